@@ -1,0 +1,3 @@
+"""A keyboard cockpit for reviewing pull requests."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,58 @@
+"""What has been said on a request's forge, and which checks fail there."""
+
+from dataclasses import dataclass
+
+from cockpit.review.anchor import Anchor
+from cockpit.review.request import Stance, Who
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    author: str
+    who: Who
+    body: str
+    at: float
+    url: str = ""
+    stance: Stance | None = None
+    """Set when this is the body of a review."""
+    dismissed: bool = False
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: str
+    anchor: Anchor
+    """At the commit that its first comment was made on."""
+    comments: tuple[Comment, ...]
+    code: str = ""
+    """The end of the hunk that it was written on, so that an outdated thread still has its code."""
+    resolved: bool = False
+    outdated: bool = False
+    can_resolve: bool = True
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    name: str
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class PendingReview:
+    """A review that I began on the forge and did not submit."""
+
+    id: str
+    body: str = ""
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Conversation:
+    comments: tuple[Comment, ...] = ()
+    """Comments on the request as a whole, and the bodies of reviews, oldest first."""
+    threads: tuple[Thread, ...] = ()
+    failed_checks: tuple[FailedCheck, ...] = ()
+    pending: PendingReview | None = None
+    stamp: str = ""
+    """The request's stamp when this was read."""

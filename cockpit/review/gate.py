@@ -1,0 +1,46 @@
+"""The gate: what the notes alone say of a request's head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cockpit.review.chain import fold
+from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.round import Round, Verdict
+
+
+@dataclass(frozen=True)
+class Gate:
+    word: str
+    round: Round | None = None
+    findings: tuple[Finding, ...] = ()
+    """The rulings, or what blocks."""
+
+    @property
+    def opens(self) -> bool:
+        return self.word in ("passed", "ruled")
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"{self.word} {len(self.findings)}" if self.word in ("ruled", "blocked") else self.word
+        )
+
+
+def judge(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
+    # With `human`, an agent's round cannot close a finding either.
+    rounds = [round for round in rounds if not (human and round.by_agent)]
+    round = next((round for round in rounds if round.commit == head), None)
+    if round is None:
+        return Gate("unreviewed")
+    findings = fold(rounds)
+    blocking = tuple(f for f in findings if f.blocks or _is_ruled_blocker(f))
+    if blocking or round.verdict is Verdict.REQUEST_CHANGES:
+        return Gate("blocked", round, blocking)
+    rulings = tuple(f for f in findings if f.outcome is Outcome.ACCEPTED)
+    return Gate("ruled" if rulings else "passed", round, rulings)
+
+
+def _is_ruled_blocker(finding: Finding) -> bool:
+    """Cockpit refuses to write this, but another tool may have."""
+    ruled = finding.outcome.dismisses and finding.outcome is not Outcome.REJECTED
+    return ruled and finding.severity is Severity.BLOCKER

@@ -1,0 +1,130 @@
+"""Turning a draft into the next round, and laying a draft over rounds that have changed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cockpit.review.anchor import Place
+from cockpit.review.finding import Finding, next_id
+from cockpit.review.note_body import remark_uid
+from cockpit.review.reconcile import both_texts, merge_finding
+from cockpit.review.round import (
+    NO_PREVIOUS,
+    Round,
+    Verdict,
+    earned_verdict,
+    same_person,
+    settle_verdict,
+)
+from cockpit.review.row import Draft, Row, Status
+
+
+def next_round(
+    row: Row, places: Mapping[str, Place], *, reviewer: str, date: str, base: str
+) -> Round:
+    """The round that the draft makes. On a commit that has one, it is that round with mine added.
+
+    `places` says where each finding is at the head that I read.
+    """
+    draft, last = row.draft, row.last_round
+    signed = (f if f.by or f.uid in row.recorded else replace(f, by=reviewer) for f in row.findings)
+    findings = tuple(_carried(finding, places.get(finding.uid)) for finding in signed)
+    remarks = [_carried(remark, places.get(remark.uid)) for remark in row.remarks]
+    round = Round(
+        commit=row.read_head,
+        branch=row.request.branch,
+        number=max(row.last_number, last.number if last else 0) + 1,
+        verdict=settle_verdict(findings, draft.verdict),
+        previous=last.commit if last else NO_PREVIOUS,
+        findings=findings,
+        remarks=tuple(replace(r, uid=remark_uid(r), origin=None, by="") for r in remarks),
+        summary=draft.summary,
+        reviewers=(reviewer,),
+        date=date,
+        pr=row.request.number,
+        base=base,
+    )
+    existing = row.round_on(round.commit)
+    return _added_to(existing, round, last) if existing and last else round
+
+
+def _carried(finding: Finding, place: Place | None) -> Finding:
+    if place is None:
+        return finding
+    origin = None if place.drift.certain else finding.origin or finding.anchor
+    if origin and not origin.commit:  # an old-side line from a note that names no base
+        origin = None
+    return replace(finding, anchor=place.anchor, origin=origin)
+
+
+def _added_to(existing: Round, mine: Round, last: Round) -> Round:
+    others = tuple(r for r in existing.reviewers if not same_person(r, mine.reviewers[0]))
+    summary = mine.summary or existing.summary
+    if others and existing.summary not in summary:
+        summary = f"{existing.summary}\n\n{summary}"
+    # A teammate who was stricter than their findings meant it, and I cannot approve for them.
+    strict = existing.verdict is Verdict.REQUEST_CHANGES
+    insisted = others and strict and earned_verdict(existing.findings) is Verdict.APPROVE
+    # When the author went back to a head reviewed long ago, its note becomes the latest round.
+    kept = existing if existing.number == last.number else mine
+    return replace(
+        mine,
+        number=kept.number,
+        previous=kept.previous,
+        verdict=Verdict.REQUEST_CHANGES if insisted else mine.verdict,
+        summary=summary,
+        reviewers=(*others, *mine.reviewers),
+        extras=tuple(pair for pair in existing.extras if pair[0] != "agent"),
+        faults=existing.faults,
+    )
+
+
+def draft_left_after(now: Draft, recorded: Draft) -> Draft:
+    """What was typed while the note was being written."""
+    findings = tuple(f for f in now.findings if f not in recorded.findings)
+    summary = "" if now.summary == recorded.summary else now.summary
+    return replace(now, findings=findings, summary=summary, verdict=None, recording="") or Draft()
+
+
+def with_rounds(row: Row, rounds: tuple[Round, ...]) -> Row:
+    """Take in the notes as they now are. The draft gives way to them on ids, and on nothing else."""
+    if rounds == row.rounds:
+        return row
+    new = replace(row, rounds=rounds, places={})
+    if row.draft.recording and any(round.date == row.draft.recording for round in rounds):
+        return new  # the draft is in those notes, and finishing the record clears it
+    taken = [*new.recorded.values(), *(r for round in rounds[-1:] for r in round.remarks)]
+    findings = []
+    for finding in row.draft.findings:
+        if noted := new.recorded.get(finding.uid):
+            finding = _redone(row.recorded.get(finding.uid), finding, noted)
+        elif any(other.id == finding.id and other.uid != finding.uid for other in taken):
+            id = next_id((*taken, *row.draft.findings), remark=finding.is_remark)
+            finding = replace(finding, id=id, was=finding.id)
+            taken.append(finding)
+        if finding != noted:
+            findings.append(finding)
+    return replace(new, draft=replace(row.draft, findings=tuple(findings)))
+
+
+def _redone(before: Finding | None, mine: Finding, noted: Finding) -> Finding:
+    """My change to a finding, on top of what a teammate has since recorded about it."""
+    return replace(merge_finding(before, mine, noted), id=noted.id, was=noted.was)
+
+
+def absorb(row: Row, twin: Row) -> Row:
+    """Two rows turned out to be one request. Keep the work that was drafted on either."""
+    findings = list(row.draft.findings)
+    for finding in twin.draft.findings:
+        taken = (*row.findings, *twin.recorded.values(), *findings)
+        if any(other.id == finding.id and other.uid != finding.uid for other in taken):
+            id = next_id((*taken, *twin.draft.findings), remark=finding.is_remark)
+            finding = replace(finding, id=id, was=finding.id)
+        if all(other.uid != finding.uid for other in findings):
+            findings.append(finding)
+    draft = replace(
+        row.draft if row.draft else twin.draft,
+        findings=tuple(findings),
+        summary=both_texts(row.draft.summary, twin.draft.summary),
+    )
+    untouched = row.status is Status.AWAITING
+    return replace(twin if untouched else row, request=row.request, draft=draft, key=row.key)

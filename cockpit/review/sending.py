@@ -1,0 +1,174 @@
+"""Composing the one review that is posted on a forge."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cockpit.review.anchor import Anchor
+from cockpit.review.conversation import Conversation, Thread
+from cockpit.review.diff import FileDiff
+from cockpit.review.finding import Finding, digest
+from cockpit.review.request import Stance, Who
+from cockpit.review.round import Round, same_person
+from cockpit.review.text import count, short
+
+MAX_BODY = 65_536
+_ROOM = MAX_BODY - 2_000
+_CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
+_FINDING_MARKER = re.compile(r"<!-- cockpit:finding:(\S+) -->")
+_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review):\S+ -->")
+_VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
+
+
+@dataclass(frozen=True)
+class Inline:
+    anchor: Anchor
+    body: str
+
+
+@dataclass(frozen=True)
+class Review:
+    commit: str
+    stance: Stance
+    body: str
+    inline: tuple[Inline, ...]
+    marker: str
+    uids: tuple[str, ...]
+    """The findings and remarks that it posts."""
+    notices: tuple[str, ...] = ()
+    already_there: bool = False
+
+
+def without_markers(text: str) -> str:
+    return _MARKERS.sub("", text)
+
+
+def posted(conversation: Conversation) -> dict[str, str]:
+    """A link for each finding that is on the forge already, by uid."""
+    openers = [thread.comments[0] for thread in conversation.threads if thread.comments]
+    return {
+        uid: comment.url
+        for comment in (*conversation.comments, *openers)
+        for uid in _FINDING_MARKER.findall(comment.body)
+    }
+
+
+def thread_uid(thread: Thread) -> str:
+    """The uid of the finding that a thread was started for, if any."""
+    match = _FINDING_MARKER.search(thread.comments[0].body) if thread.comments else None
+    return match[1] if match else ""
+
+
+def thread_of(finding: Finding, conversation: Conversation) -> Thread | None:
+    """A finding's thread: the one it was sent as, or the one it was taken from."""
+    taken_from = dict(finding.extras).get("thread")
+    return next(
+        (t for t in conversation.threads if thread_uid(t) == finding.uid or t.id == taken_from),
+        None,
+    )
+
+
+def is_mine(finding: Finding, round: Round, me: str) -> bool:
+    return same_person(finding.by, me) if finding.by else finding.is_remark or round.is_by(me)
+
+
+def compose(
+    round: Round,
+    stance: Stance,
+    conversation: Conversation,
+    files: Sequence[FileDiff],
+    *,
+    me: str,
+    own_request: bool = False,
+    picked: Collection[str] = (),
+) -> Review:
+    """The review for a round. A finding goes inline only where `files` show its lines."""
+    links = posted(conversation)
+    for finding in round.findings:
+        if thread := thread_of(finding, conversation):
+            links[finding.uid] = thread.comments[0].url
+    standing = [f for f in (*round.findings, *round.remarks) if f.is_open]
+    wanted = [f for f in standing if is_mine(f, round, me) or f.id in picked]
+    fresh = [f for f in wanted if f.uid not in links]
+    # The same verdict, words and findings on the same commit make the same marker, on any machine.
+    marker = digest(round.commit, stance, round.summary, *sorted(f.uid for f in wanted))
+    marked = f"<!-- cockpit:review:{marker} -->"
+    notices = []
+    parts = [_fitted(round.summary, _ROOM // 2)] if round.summary.strip() else []
+    if own_request and stance is not Stance.COMMENT:
+        parts.insert(0, f"Verdict: **{_VERDICT_LINES[stance]}**")
+        notices.append("This is my own request, so the verdict goes out as a comment.")
+        stance = Stance.COMMENT
+    parts += _earlier(round, links)
+    by_path = {file.path: file for file in files} | {file.old_path: file for file in files}
+    inline, uids, left_over = [], [], 0
+    for finding in fresh:
+        if anchor := _placeable(finding, by_path):
+            inline.append(Inline(anchor, _text(finding, "")))
+        else:
+            text = _text(finding, f" at `{finding.anchor}`" if finding.anchor else "")
+            if parts and sum(len(part) + 2 for part in parts) + len(text) > _ROOM:
+                left_over += 1
+                continue
+            parts.append(text)
+        uids.append(finding.uid)
+    if left_over:
+        notices.append(f"{count(left_over, 'finding')} will not fit. Send again to post the rest.")
+    if any(_CUT in text for text in (*parts, *(comment.body for comment in inline))):
+        notices.append(f"Text past the forge's limit of {MAX_BODY:,} characters is cut.")
+    if held := [f.id for f in standing if f not in wanted and f.uid not in links]:
+        notices.append(f"Teammates' findings stay out unless picked: {', '.join(held)}.")
+    body = "\n\n".join([*(parts or [f"Reviewed {short(round.commit)}."]), marked])
+    there = not fresh and marked in _my_last_review(conversation)
+    return Review(
+        round.commit, stance, body, tuple(inline), marker, tuple(uids), tuple(notices), there
+    )
+
+
+def has_arrived(review: Review, conversation: Conversation) -> bool:
+    marked = f"<!-- cockpit:review:{review.marker} -->" in _my_last_review(conversation)
+    return marked and set(review.uids) <= posted(conversation).keys()
+
+
+def _my_last_review(conversation: Conversation) -> str:
+    mine = [
+        "" if comment.dismissed else comment.body
+        for comment in conversation.comments
+        if comment.who is Who.ME
+        and ("<!-- cockpit:review:" in comment.body or comment.stance in _VERDICT_LINES)
+    ]
+    return mine[-1] if mine else ""
+
+
+def _earlier(round: Round, links: Mapping[str, str]) -> list[str]:
+    """What became of the findings that the author has seen before."""
+    lines = [
+        f"- [{f.id}]({links[f.uid]}) {f.title}: **{'still open' if f.is_open else f.outcome}**"
+        + (f" ({f.reason})" if f.outcome.dismisses else "")
+        for f in round.findings
+        if f.uid in links
+    ]
+    return [_fitted("Earlier findings:\n\n" + "\n".join(lines), _ROOM // 4)] if lines else []
+
+
+def _placeable(finding: Finding, files: Mapping[str, FileDiff]) -> Anchor | None:
+    """A forge takes a line, or a range, only inside one hunk. A guessed line never goes inline."""
+    anchor = finding.anchor
+    if not anchor or not anchor.line or finding.origin or anchor.path not in files:
+        return None
+    file, first, last = files[anchor.path], anchor.line, anchor.end or anchor.line
+    inside = any(h.covers(anchor.side, first) and h.covers(anchor.side, last) for h in file.hunks)
+    return replace(anchor, path=file.path) if inside else None
+
+
+def _text(finding: Finding, where: str) -> str:
+    label = "" if finding.is_remark else f"**{finding.id} · {finding.severity}**"
+    lead = f"{label}{where}".strip()
+    text = "\n\n".join(
+        filter(None, [f"{lead}: {finding.title}" if lead else finding.title, finding.body])
+    )
+    return f"{_fitted(text, _ROOM - 200)}\n\n<!-- cockpit:finding:{finding.uid} -->"
+
+
+def _fitted(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - len(_CUT)] + _CUT

@@ -1,0 +1,47 @@
+"""Short phrases about rows and findings, shared by the app and the commands."""
+
+from collections.abc import Sequence
+
+from cockpit.review.anchor import Place, Side
+from cockpit.review.finding import describe_open
+from cockpit.review.round import Round
+from cockpit.review.row import Row
+from cockpit.review.text import count, short
+
+
+def why_here(row: Row) -> str:
+    return "; ".join(filter(None, [row.news or row.why, row.request.caveat]))
+
+
+def round_summary(row: Row) -> str:
+    last = row.last_round
+    parts = [f"round {last.number}, {last.verdict}"] if last else []
+    if any(finding.is_open for finding in row.findings):
+        parts.append(describe_open(row.findings))
+    return ", ".join(parts)
+
+
+def round_line(round: Round) -> tuple[str, ...]:
+    return (
+        f"round {round.number}",
+        short(round.commit),
+        round.verdict,
+        round.date[:10],
+        describe_open(round.findings) + (f"; by {round.names}" if round.reviewers else ""),
+    )
+
+
+def where(place: Place | None) -> str:
+    if place is None:
+        return ""
+    notes = ["deleted"] * (place.anchor.side is Side.OLD) + [place.drift] * (
+        not place.drift.certain
+    )
+    return str(place.anchor) + (f" ({', '.join(notes)})" if notes else "")
+
+
+def arrival_notice(rows: Sequence[Row]) -> str:
+    if len(rows) == 1:
+        return f"{rows[0].request.id} {rows[0].request.title}: {rows[0].why}"
+    ids = ", ".join(row.request.id for row in rows[:3]) + " and more" * (len(rows) > 3)
+    return f"{count(len(rows), 'request')} came to my turn: {ids}"

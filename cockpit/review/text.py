@@ -1,0 +1,78 @@
+"""Making other people's text safe to show, and wording small facts."""
+
+import re
+
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
+_BIDI_AND_SEPARATORS = "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+UNSAFE = re.compile(f"[{_CONTROLS}{_BIDI_AND_SEPARATORS}\ud800-\udfff]")
+_LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
+_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+def _mark(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if code < 0x20:
+        return chr(0x2400 + code)  # Unicode's picture of that control
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"<{code - 0xDC00:02X}>"  # a byte that was not UTF-8
+    return f"<U+{code:04X}>"
+
+
+def visible(text: str) -> str:
+    """Swap whatever a terminal would obey for a mark. Newlines and tabs stay."""
+    return UNSAFE.sub(_mark, text.replace("\r\n", "\n"))
+
+
+def visible_line(text: str) -> str:
+    """Like `visible`, for a place that holds one line."""
+    return UNSAFE.sub(_mark, text).replace("\n", "␊").replace("\t", " ")
+
+
+def one_line(text: str) -> str:
+    """Turn everything that any reader takes for a line break into a space."""
+    return _LINE_BREAKS.sub(" ", text).replace("\0", " ").strip()
+
+
+def decode(data: bytes) -> str:
+    """Read bytes as UTF-8 in a way that `encode` reverses exactly."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:  # half of a surrogate pair, which JSON allows
+        return text.encode("utf-8", "replace")
+
+
+def decode_saved(data: bytes) -> str:
+    """Read a text file as editors save them: UTF-8 or UTF-16, with or without a BOM."""
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return data.decode("utf-16", "replace")
+    return decode(data).removeprefix("\ufeff")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def short(commit: str) -> str:
+    return commit[:7]
+
+
+def age(seconds: float) -> str:
+    """A span of time in its largest unit: `3d`."""
+    for unit, size in _UNITS:
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return "now"
+
+
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 60 else f"{age(seconds)} ago"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that no backticks inside it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

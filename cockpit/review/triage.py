@@ -1,0 +1,120 @@
+"""Adding, changing and closing findings, and the discipline that goes with it."""
+
+from dataclasses import replace
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import (
+    CATEGORIES,
+    FLOORED_CATEGORIES,
+    Finding,
+    Outcome,
+    Severity,
+    next_id,
+)
+from cockpit.review.row import Draft, Row
+from cockpit.review.text import one_line
+
+
+class ReasonNeeded(CockpitError):
+    """The step is allowed, once it comes with a reason."""
+
+
+def find(row: Row, id: str) -> Finding:
+    """By id, or by uid, which a sync cannot change."""
+    everything = (*row.findings, *row.remarks)
+    for finding in everything:
+        if id == finding.uid or finding.id.casefold() == id.strip().casefold():
+            return finding
+    ids = ", ".join(finding.id for finding in everything)
+    raise CockpitError(
+        f"{row.request.id} has no finding {id}.", f"It has {ids}." if ids else "It has none yet."
+    )
+
+
+def added(row: Row, finding: Finding) -> Finding:
+    """A new finding or remark, under the next id."""
+    id = next_id((*row.findings, *row.remarks), remark=finding.is_remark)
+    return _checked(replace(finding, id=id))
+
+
+def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
+    reason = one_line(reason)
+    if finding.is_remark:
+        raise CockpitError(f"{finding.id} is a remark, which has no outcome.", "Edit or remove it.")
+    if outcome.dismisses and finding.severity is Severity.BLOCKER and outcome != Outcome.REJECTED:
+        raise _never_ruled_away(finding)
+    if outcome.dismisses and not reason:
+        needed = "the evidence" if outcome is Outcome.REJECTED else "a reason"
+        raise ReasonNeeded(f"Marking {finding.id} as {outcome} needs {needed}.")
+    # A mild regression's reason explains its severity, and so outlasts a change of outcome.
+    keeps_reason = finding.regression or outcome is finding.outcome
+    return replace(finding, outcome=outcome, reason=reason or finding.reason * keeps_reason)
+
+
+def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
+    """`new` in place of `old`, provided that the change is allowed."""
+    reason = one_line(reason)
+    if old.is_remark != new.is_remark:
+        if not is_only_drafted(row, old):
+            raise CockpitError(
+                f"{old.id} is on record, so it stays a {'remark' if old.is_remark else 'finding'}.",
+                "Add a new one instead.",
+            )
+        new = added(row, replace(new, outcome=Outcome.OPEN))
+    if old.severity is Severity.BLOCKER and new.severity is not old.severity and not reason:
+        raise ReasonNeeded(f"Regrading {old.id}, a blocker, needs a reason.")
+    ruled = new.outcome.dismisses and new.outcome is not Outcome.REJECTED
+    if ruled and new.severity is Severity.BLOCKER and old.severity is not Severity.BLOCKER:
+        new = replace(new, outcome=Outcome.OPEN, reason="")
+    return _checked(replace(new, reason=reason or new.reason))
+
+
+def is_only_drafted(row: Row, finding: Finding) -> bool:
+    """Whether nobody else can have seen it."""
+    noted = {f.uid for round in row.rounds for f in (*round.findings, *round.remarks)}
+    return finding.uid not in noted and all(finding.uid not in sent.uids for sent in row.sent)
+
+
+def put(row: Row, finding: Finding) -> Draft:
+    """The draft with this version of a finding in it."""
+    others = tuple(f for f in row.draft.findings if f.uid != finding.uid)
+    as_recorded = row.recorded.get(finding.uid) == finding
+    return replace(row.draft, findings=others if as_recorded else (*others, finding))
+
+
+def without(row: Row, finding: Finding) -> Draft:
+    if not is_only_drafted(row, finding):
+        raise CockpitError(
+            f"{finding.id} is on record, and nothing is discarded without one.",
+            "Dismiss it with a reason instead.",
+        )
+    return replace(row.draft, findings=tuple(f for f in row.draft.findings if f.uid != finding.uid))
+
+
+def _never_ruled_away(finding: Finding) -> CockpitError:
+    return CockpitError(
+        f"{finding.id} is a blocker, and a blocker is never ruled away.",
+        "Mark it fixed, reject it with evidence, or regrade it with a reason.",
+    )
+
+
+def _checked(finding: Finding) -> Finding:
+    finding = replace(finding, title=one_line(finding.title), reason=one_line(finding.reason))
+    if not finding.title:
+        raise CockpitError("A finding needs a title.", "Say in one line what is wrong.")
+    if finding.regression and finding.severity and not finding.severity.blocks:
+        if finding.category in FLOORED_CATEGORIES:
+            raise CockpitError(
+                f"A {finding.category} regression is at least major.",
+                "Raise its severity, or take the regression flag off.",
+            )
+        if not finding.reason:
+            raise ReasonNeeded("A regression below major needs a reason.")
+    return finding
+
+
+def parse_category(word: str) -> str:
+    category = "-".join(word.lower().replace("_", " ").split())
+    if category and category not in CATEGORIES:
+        raise CockpitError(f"`{word}` is not a category.", f"Use one of {', '.join(CATEGORIES)}.")
+    return category

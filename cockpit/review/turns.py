@@ -1,0 +1,80 @@
+"""How a row's status follows from what I do."""
+
+from dataclasses import replace
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.request import State
+from cockpit.review.round import Round, Verdict
+from cockpit.review.row import Arrival, Draft, Mark, Row, Status
+
+
+def move(row: Row, status: Status, why: str, now: float, arrival: Arrival | None = None) -> Row:
+    """Pass the turn. Only what happens after this can pass it again."""
+    if status.my_turn:
+        status = Status.READY if row.draft or row.unsent else Status.AWAITING
+    return replace(
+        row,
+        status=status,
+        why=why,
+        arrival=arrival or row.arrival,
+        since=now,
+        mark=Mark.of(row.request),
+        filed=False,
+        left_alone=row.left_alone if status is row.status else (),
+    )
+
+
+def skip(row: Row, now: float) -> Row:
+    return row if row.status is Status.SKIPPED else move(row, Status.SKIPPED, "I skipped it", now)
+
+
+def done(row: Row, now: float) -> Row:
+    if row.status is Status.REVIEWED and not row.filed:
+        return row
+    return move(replace(row, unsent=False), Status.REVIEWED, "I marked it done", now)
+
+
+def reopen(row: Row, now: float) -> Row:
+    if row.request.state is not State.OPEN:
+        raise CockpitError(
+            f"{row.request.id} is {row.request.state}, so it stays archived.",
+            "It comes back by itself if it is opened again.",
+        )
+    if row.status.my_turn:
+        return row
+    return move(row, Status.AWAITING, "I reopened it", now, Arrival.BY_HAND)
+
+
+def with_draft(row: Row, draft: Draft, now: float) -> Row:
+    """Store a draft. Having one makes it my turn."""
+    if draft and not draft.head:
+        draft = replace(draft, head=row.request.head, base=row.request.base)
+    row = replace(row, draft=replace(draft, recording=""))
+    if draft and not row.status.my_turn:
+        return move(row, Status.READY, "I took it up again", now, Arrival.BY_HAND)
+    if row.status not in (Status.AWAITING, Status.READY):
+        return row
+    status = Status.READY if draft or row.unsent else Status.AWAITING
+    return row if status is row.status else replace(row, status=status, left_alone=())
+
+
+def hand_over(row: Row, verdict: Verdict | None, head: str, base: str, why: str, now: float) -> Row:
+    """The author can now see my review of `head`. No verdict means a comment."""
+    status = Status.REVIEWED if verdict is Verdict.APPROVE else Status.WAITING
+    row = move(replace(row, unsent=False), status, why, now)
+    return replace(row, mark=replace(row.mark, head=head, base=base))
+
+
+def after_record(row: Row, round: Round, now: float) -> Row:
+    """A forge does not show notes, so there a round stays with me until the author can see it."""
+    if row.request.hosted:
+        why = f"round {round.number} is recorded, not sent"
+        if row.status.my_turn:
+            return replace(row, status=Status.READY, why=why, unsent=True)
+        return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
+    return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
+
+
+def describe_verdict(round: Round) -> str:
+    deed = "approved" if round.verdict is Verdict.APPROVE else "asked for changes"
+    return f"I {deed} in round {round.number}"

@@ -1,0 +1,47 @@
+"""Taking one step back, while keeping whatever else has happened to the row since."""
+
+from dataclasses import replace
+
+from cockpit.review import triage
+from cockpit.review.finding import next_id
+from cockpit.review.row import Draft, Row, Status
+
+
+def undone(row: Row, before: Row, after: Row) -> Row:
+    row = replace(row, draft=_draft_undone(row, before.draft, after.draft))
+    if (row.status, row.since) != (after.status, after.since):
+        return row  # the turn has passed again since, for reasons of its own
+    status = before.status
+    if status in (Status.AWAITING, Status.READY):
+        status = Status.READY if row.draft or before.unsent else Status.AWAITING
+    return replace(
+        row,
+        status=status,
+        why=before.why,
+        arrival=before.arrival,
+        since=before.since,
+        mark=before.mark,
+        filed=before.filed,
+        unsent=before.unsent,
+        left_alone=row.left_alone if status is row.status else (),
+    )
+
+
+def _draft_undone(row: Row, before: Draft, after: Draft) -> Draft:
+    old = {finding.uid: finding for finding in before.findings}
+    touched = {f.uid for f in set(before.findings) ^ set(after.findings)}
+    kept = tuple(finding for finding in row.draft.findings if finding.uid not in touched)
+    row = replace(row, draft=replace(row.draft, findings=kept))
+    for finding in (old[uid] for uid in old if uid in touched):
+        others = [f for f in (*row.findings, *row.remarks) if f.uid != finding.uid]
+        if noted := row.recorded.get(finding.uid):
+            finding = replace(finding, id=noted.id, was=noted.was)
+        elif any(other.id == finding.id for other in others):
+            finding = replace(finding, id=next_id(others, remark=finding.is_remark))
+        row = replace(row, draft=triage.put(row, finding))
+    draft = row.draft
+    if draft.summary == after.summary:
+        draft = replace(draft, summary=before.summary)
+    if draft.verdict == after.verdict:
+        draft = replace(draft, verdict=before.verdict)
+    return draft if draft.head else replace(draft, head=before.head, base=before.base)
