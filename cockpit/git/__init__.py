@@ -1,0 +1,1 @@
+"""Git: objects, notes, diffs and remotes."""

@@ -1,0 +1,139 @@
+"""Diffs from the git executable, the same whatever the user has configured."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from cockpit.git.objects import OBJECT_ID
+from cockpit.git.repo import Repo
+from cockpit.review.diff import ABSENT, FileDiff, split_patches
+from cockpit.review.errors import CockpitError
+from cockpit.review.text import decode
+
+# Plumbing ignores most diff settings. These are the ones that it still reads.
+_NEUTRAL = (
+    "-c", "core.quotePath=false",
+    "-c", "core.attributesFile=/dev/null",
+    "-c", "core.bigFileThreshold=512m",
+    "-c", "diff.suppressBlankEmpty=false",
+    "diff-tree", "-r", "--find-renames", "-l5000", "--full-index", "--no-ext-diff", "--no-textconv",
+    "--no-color", "--diff-algorithm=myers", "--indent-heuristic", "--ignore-submodules=none",
+)  # fmt: skip
+_SNIFF = 8000
+_SNIFFED_AT_MOST = 200
+_BATCH = 200
+
+
+def changed_files(repo: Repo, old: str, new: str) -> list[FileDiff]:
+    """The files alone, which takes a few milliseconds however large their patches are."""
+    return _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new).out)[0]
+
+
+def diff(
+    repo: Repo, old: str, new: str, only: Sequence[FileDiff] = (), flags: Sequence[str] = ()
+) -> list[FileDiff]:
+    """Every changed file with its patch, or `only` some."""
+    files = _patched(repo, old, new, only, flags)
+    # An attribute can call any file binary, and a change must not be able to hide behind that.
+    binary = [file for file in files if file.is_binary][:_SNIFFED_AT_MOST]
+    if text := [file for file in binary if not _holds_nul(repo, file)]:
+        redone = {file.path: file for file in _patched(repo, old, new, text, (*flags, "--text"))}
+        files = [redone.get(file.path, file) for file in files]
+    return files
+
+
+def _patched(
+    repo: Repo, old: str, new: str, only: Sequence[FileDiff], flags: Sequence[str]
+) -> list[FileDiff]:
+    paths = sorted({path for file in only for path in (file.old_path, file.path)})
+    if "-w" in flags:
+        # Here git leaves out the patches that come to nothing, and some versions their files too.
+        return _patched_by_blob(repo, old, new, paths, flags)
+    files, rest = _parse(
+        repo.git(*_NEUTRAL, "-z", "--raw", "-p", *flags, old, new, "--", *paths).out
+    )
+    patches = iter(split_patches(rest))
+    return [
+        replace(file, patch=b"".join(next(patches, b"") for _ in range(1 + _changes_type(file))))
+        for file in files
+    ]
+
+
+def _patched_by_blob(
+    repo: Repo, old: str, new: str, paths: Sequence[str], flags: Sequence[str]
+) -> list[FileDiff]:
+    files = _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new, "--", *paths).out)[0]
+    patches = {}
+    for patch in split_patches(repo.git(*_NEUTRAL, "-p", *flags, old, new, "--", *paths).out):
+        if blobs := re.search(rb"^index (\w+)\.\.(\w+)", patch, re.MULTILINE):
+            patches[blobs[1].decode(), blobs[2].decode()] = patch
+    return [replace(file, patch=patches.get((file.old_blob, file.blob), b"")) for file in files]
+
+
+def _changes_type(file: FileDiff) -> bool:
+    return ABSENT not in (file.old_mode, file.mode) and file.old_mode[:2] != file.mode[:2]
+
+
+def _holds_nul(repo: Repo, file: FileDiff) -> bool:
+    blobs = [blob for blob in (file.old_blob, file.blob) if blob.strip("0")]
+    return any(b"\0" in data[:_SNIFF] for data in repo.objects.blobs(blobs))
+
+
+def _parse(out: bytes) -> tuple[list[FileDiff], bytes]:
+    """Read `--raw -z` records, and return what follows them."""
+    files, position = [], 0
+
+    def field() -> str:
+        nonlocal position
+        start, position = position, out.index(b"\0", position) + 1
+        return decode(out[start : position - 1])
+
+    while out[position : position + 1] == b":":
+        old_mode, mode, old_blob, blob, status = field()[1:].split()
+        old_path = field()
+        path = field() if status[0] == "R" else old_path
+        files.append(FileDiff(old_path, path, old_mode, mode, old_blob, blob))
+    return files, out[position:].removeprefix(b"\0")
+
+
+def bare_patches(repo: Repo, pairs: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+    """The patch, without context, for each (old, new) pair of commits. One process per 200."""
+    waiting = list(pairs)
+    for start in range(0, len(waiting), _BATCH):
+        asked = "".join(f"{new} {old}\n" for old, new in waiting[start : start + _BATCH])
+        args = (*_NEUTRAL, "--stdin", "--always", "-p", "-U0")
+        out = repo.git(*args, input=asked.encode()).out
+        # Each patch follows its commit's id, and no line of a patch starts with bare hex digits.
+        yield from re.split(rb"(?m)^(?:%s)\n" % OBJECT_ID.pattern.encode(), out)[1:]
+
+
+def read_file(repo: Repo, commit: str, path: str) -> bytes | None:
+    result = repo.attempt("cat-file", "blob", f"{commit}:{path}")
+    odd = path.startswith(("./", "../"))  # git would read these relative to the current folder
+    return None if result.code or odd else result.out
+
+
+def lines_of(data: bytes) -> list[str]:
+    """Lines as git counts them."""
+    return decode(data).removesuffix("\n").split("\n") if data else []
+
+
+def find_base(repo: Repo, head: str, target_tip: str) -> str:
+    """Where a request's change starts. For a merged one, where it started before the merge."""
+    base = repo.objects.merge_base(head, target_tip)
+    if base is None:
+        raise CockpitError(
+            "This request shares no history with its target, so it has no diff.",
+            "If the clone is shallow, run `git fetch --unshallow`.",
+        )
+    if base != head or head == target_tip:
+        return base
+    span = f"{head}..{target_tip}"
+    descendants = set(repo.git("rev-list", "--ancestry-path", span).text.split())
+    mainline = repo.git("rev-list", "--first-parent", "--parents", span).text.split("\n")
+    merges = [line.split() for line in mainline if line.split()[0] in descendants]
+    before = merges[-1][1] if merges else head
+    if before == head:  # fast-forwarded, so all that can be told apart is its last commit
+        commit = repo.objects.commit(head)
+        return commit.parents[0] if commit and commit.parents else head
+    return repo.objects.merge_base(head, before) or head

@@ -1,0 +1,131 @@
+"""The notes on a remote: fetching them to a ref of our own, and pushing ours."""
+
+from cockpit.git import remotes
+from cockpit.git.notes import NOTES_REF, Notes, advance
+from cockpit.git.repo import Repo
+from cockpit.git.run import Result
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import digest
+
+_TRACKING = "refs/cockpit/notes"
+_NO_RIGHTS = ("denied", "403", "not allowed", "declined", "hidden ref", "permission", "read-only")
+
+
+class PushRejected(CockpitError):
+    """The remote has notes that this clone lacks."""
+
+
+class PushRefused(CockpitError):
+    """The remote does not let me write notes."""
+
+
+def tracking_ref(remote: str) -> str:
+    """Where a remote's notes are kept. Fetching onto the local ref would drop unpushed ones."""
+    return f"{_TRACKING}/{remote if remote.replace('-', '').isalnum() else digest(remote)}"
+
+
+def remote_notes(repo: Repo, remote: str) -> Notes:
+    """As last fetched."""
+    return Notes.at(repo, tracking_ref(remote))
+
+
+def fetch_notes(repo: Repo, remote: str, listing: remotes.Advertised | None = None) -> Notes:
+    ref = tracking_ref(remote)
+    wanted = (listing or remotes.advertised(repo, remote, NOTES_REF)).refs.get(NOTES_REF)
+    if wanted != repo.ref(ref):
+        if wanted is None:
+            repo.set_refs({ref: None})
+        else:
+            flags = ["--no-filter"] if repo.is_partial else []
+            remotes.fetch(repo, remote, [f"+{NOTES_REF}:{ref}"], *flags)
+    return Notes.at(repo, ref)
+
+
+def fast_forward(repo: Repo, theirs: Notes) -> None:
+    def propose(mine: Notes) -> str | None:
+        behind = theirs.tip and (mine.tip is None or repo.contains(theirs.tip, mine.tip))
+        return theirs.tip if behind else None
+
+    advance(repo, propose)
+
+
+def common_notes(mine: Notes, theirs: Notes) -> Notes:
+    both = mine.tip and theirs.tip and mine.repo.objects.merge_base(mine.tip, theirs.tip)
+    return Notes(mine.repo, both or None)
+
+
+def unpushed(mine: Notes, theirs: Notes) -> dict[str, str]:
+    """The blobs of the notes that I wrote or changed and the remote lacks, by commit."""
+    changed = mine.differences(common_notes(mine, theirs))
+    return {c: blob for c, blob in changed.items() if blob and blob != theirs.blob_id(c)}
+
+
+def push_notes(repo: Repo, remote: str) -> int:
+    """Push, never forced. Returns how many notes went out."""
+    mine = Notes.at(repo)
+    if mine.tip is None:
+        raise CockpitError("There are no review notes to push.", "Record a round first.")
+    theirs = fetch_notes(repo, remote)
+    if theirs.tip and repo.contains(theirs.tip, mine.tip):
+        return 0
+    going = unpushed(mine, theirs)
+    ahead = theirs.tip is None or repo.contains(mine.tip, theirs.tip)
+    tip = _without_replaced_notes(mine, theirs) if ahead else mine.tip
+    if tip and tip != theirs.tip:
+        # A mirror remote refuses a refspec, and the rest keeps the user's tags and submodules home.
+        flags = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+        command = ("-c", f"remote.{remote}.mirror=false", "push", *flags, "--", remote)
+        result = remotes.talk(repo, *command, f"{tip}:{NOTES_REF}")
+        if result.code:
+            raise _push_error(remote, result)
+        repo.set_refs({tracking_ref(remote): tip})
+    if tip and tip != mine.tip:
+        advance(repo, lambda now: tip if now.tip == mine.tip else _regrafted(now, mine.tip, tip))
+    return len(going)
+
+
+def _without_replaced_notes(mine: Notes, theirs: Notes) -> str | None:
+    """The commit to push: mine, or one that skips its history if that holds a withdrawn note."""
+    repo = mine.repo
+    assert mine.tip and mine.tree
+    published = [f"^{theirs.tip}"] if theirs.tip else []
+    commits = repo.git("rev-list", mine.tip, *published).out
+    raw = repo.git("diff-tree", "--stdin", "--root", "-r", "-m", "--no-commit-id", input=commits)
+    written = {line.split()[3] for line in raw.text.split("\n") if line}
+    standing = {*mine.blob_ids().values(), *theirs.blob_ids().values()}
+    if all(blob in standing or not blob.strip("0") for blob in written):
+        return mine.tip
+    if mine.tree == theirs.tree or not standing:
+        return theirs.tip
+    parents = [theirs.tip] if theirs.tip else []
+    return repo.objects.write_commit(mine.tree, parents, "Record review rounds\n", repo.user)
+
+
+def _regrafted(now: Notes, old_tip: str | None, pushed: str) -> str | None:
+    """Put what was recorded during the push on top of what went out."""
+    repo = now.repo
+    if not (now.tip and now.tree and old_tip and repo.contains(now.tip, old_tip)):
+        return None
+    return repo.objects.write_commit(now.tree, [pushed], "Record review rounds\n", repo.user)
+
+
+def _push_error(remote: str, result: Result) -> CockpitError:
+    verdict = next((line for line in result.text.split("\n") if line.startswith("!")), "")
+    reason = verdict.rpartition("\t")[2]
+    said = [line[7:].strip() for line in result.err.splitlines() if line.startswith("remote:")]
+    if any(
+        words in reason + result.err
+        for words in ("fetch first", "non-fast-forward", "but expected")
+    ):
+        return PushRejected(
+            f"{remote} rejected the push, {reason}: it has notes that this clone lacks.",
+            "Run `cockpit note sync`, then push again.",
+        )
+    if verdict or any(words in result.err.lower() for words in _NO_RIGHTS):
+        why = "; ".join(filter(None, [reason, *said])) or result.reason
+        return PushRefused(
+            f"{remote} refused the notes: {why}.",
+            "Ask for write access, or set `notes_remote` to a remote that you can push to, "
+            'or to "none" to keep notes in this clone.',
+        )
+    return remotes.unreachable(remote, result)

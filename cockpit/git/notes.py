@@ -1,0 +1,155 @@
+"""The notes ref: reading its tree, and writing it by compare-and-swap.
+
+Neither `git notes add` nor libgit2's note calls are used, because both lose concurrent writes.
+"""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+
+from cockpit.git.objects import FILE, FOLDER, OBJECT_ID, Entry, Objects
+from cockpit.git.repo import Repo
+from cockpit.git.run import GitError
+
+NOTES_REF = "refs/notes/review"
+_MOST_IN_A_FOLDER = 255
+_ATTEMPTS = 200
+
+
+class Notes:
+    """The notes as of one commit of a notes ref."""
+
+    def __init__(self, repo: Repo, tip: str | None) -> None:
+        self.repo = repo
+        self.tip = tip
+
+    @classmethod
+    def at(cls, repo: Repo, ref: str = NOTES_REF) -> "Notes":
+        return cls(repo, repo.ref(ref))
+
+    @property
+    def tree(self) -> str | None:
+        commit = self.repo.objects.commit(self.tip) if self.tip else None
+        if self.tip and not commit:
+            raise GitError(
+                f"A notes ref points at {self.tip}, which is no commit.", "Run `git fsck`."
+            )
+        return commit.tree if commit else None
+
+    def blob_ids(self) -> dict[str, str]:
+        """Each note's blob, by the commit that it is on. Other files in the tree are no notes."""
+        files = self.repo.objects.files(tree) if (tree := self.tree) else ()
+        named = ((path.replace("/", ""), blob) for path, blob in files)
+        return {commit: blob for commit, blob in named if OBJECT_ID.fullmatch(commit)}
+
+    def blob_id(self, commit: str) -> str | None:
+        tree, rest = self.tree, commit
+        while tree:
+            entries = {entry.name: entry for entry in self.repo.objects.tree(tree)}
+            if rest in entries:
+                return entries[rest].id
+            folder = entries.get(rest[:2])
+            tree, rest = folder.id if folder and folder.mode == FOLDER else None, rest[2:]
+        return None
+
+    def read(self, commit: str) -> bytes | None:
+        blob = self.blob_id(commit)
+        return next(self.repo.objects.blobs([blob])) if blob else None
+
+    def differences(self, other: "Notes") -> dict[str, str | None]:
+        """The notes that are not as in `other`: the blob here, or None where there is none."""
+        if self.tip == other.tip:
+            return {}
+        if not (self.tip and other.tip):
+            return {**dict.fromkeys(other.blob_ids()), **self.blob_ids()}
+        raw = self.repo.git("diff-tree", "-r", "-z", "--no-renames", other.tip, self.tip).text
+        fields = raw.split("\0")
+        gone, here = {}, {}
+        for facts, path in zip(fields[::2], fields[1::2], strict=False):
+            commit = path.replace("/", "")
+            if OBJECT_ID.fullmatch(commit):
+                _, _, old, new, letter = facts.split()
+                if letter != "A":
+                    gone[commit] = old
+                if letter != "D":
+                    here[commit] = new
+        # A note that only moved, as the tree fanned out, is the same note.
+        return {c: here.get(c) for c in gone | here if here.get(c) != gone.get(c)}
+
+    def writes_of(self, commits: Iterable[str]) -> list[tuple[str, str]]:
+        """Each time that one of these notes was written, newest first: (commit, writer)."""
+        paths = [path for commit in commits for path in _possible_paths(commit)]
+        if not self.tip or not paths:
+            return []
+        listed = self.repo.git("rev-list", "--topo-order", self.tip, "--", *paths).out
+        shown = ("--stdin", "--root", "-r", "-c", "--format=%x00%an <%ae>", "--name-status")
+        log = self.repo.git("diff-tree", *shown, "-M100%", "--", *paths, input=listed).text
+        writes = []
+        for record in log.split("\0")[1:]:
+            writer, *changes = filter(None, record.split("\n"))
+            for change in changes:
+                if change[0] not in "RD":
+                    writes.append((change.partition("\t")[2].replace("/", ""), writer))
+        return writes
+
+    def tree_with(self, blobs: Mapping[str, str | None]) -> str:
+        return _rewrite(self.repo.objects, self.tree, blobs) or self.repo.objects.write_tree([])
+
+
+def _possible_paths(commit: str) -> list[str]:
+    pairs = [commit[i : i + 2] for i in (0, 2, 4)]
+    return ["/".join((*pairs[:depth], commit[2 * depth :])) for depth in range(4)]
+
+
+def _rewrite(objects: Objects, tree: str | None, blobs: Mapping[str, str | None]) -> str | None:
+    """A tree with these notes set or removed. A full folder fans out by two digits, as in git."""
+    entries = {entry.name: entry for entry in objects.tree(tree)} if tree else {}
+    length = len(next(iter(blobs), ""))
+    notes: dict[str, str | None] = {
+        name: entry.id
+        for name, entry in entries.items()
+        if len(name) == length and not name.strip("0123456789abcdef")
+    }
+    folders = {name: e.id for name, e in entries.items() if len(name) == 2 and e.mode == FOLDER}
+    kept = {name: entry for name, entry in entries.items() if name not in notes}
+    notes.update(blobs)
+    if folders or len(notes) > _MOST_IN_A_FOLDER:
+        below: dict[str, dict[str, str | None]] = defaultdict(dict)
+        for name, blob in notes.items():
+            below[name[:2]][name[2:]] = blob
+        for name, changes in below.items():
+            kept.pop(name, None)
+            if folder := _rewrite(objects, folders.get(name), changes):
+                kept[name] = Entry(name, FOLDER, folder)
+    else:
+        kept |= {name: Entry(name, FILE, blob) for name, blob in notes.items() if blob}
+    return objects.write_tree(kept.values()) if kept else None
+
+
+def advance(repo: Repo, propose: Callable[[Notes], str | None]) -> None:
+    """Move the notes ref to the commit that `propose` makes from it, again if it moved meanwhile."""
+    for attempt in range(_ATTEMPTS):
+        notes = Notes.at(repo)
+        tip = propose(notes)
+        if tip in (None, notes.tip) or repo.swap_ref(NOTES_REF, notes.tip, tip or ""):
+            return
+        time.sleep(random.uniform(0, min(0.005 * (attempt + 1), 0.1)))
+    raise GitError(f"{NOTES_REF} kept changing under this write.", "Try again.")
+
+
+def change_note(
+    repo: Repo, commit: str, change: Callable[[bytes | None], bytes | None], message: str
+) -> None:
+    """Replace one note by what `change` makes of it. None stands for no note."""
+
+    def propose(notes: Notes) -> str | None:
+        old = notes.read(commit)
+        new = change(old)
+        if new == old:
+            return None
+        author = repo.user
+        tree = notes.tree_with({commit: None if new is None else repo.objects.write_blob(new)})
+        return repo.objects.write_commit(tree, [notes.tip] if notes.tip else [], message, author)
+
+    advance(repo, propose)

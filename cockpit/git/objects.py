@@ -1,0 +1,56 @@
+"""Reading and writing git objects, behind the one interface that the rest of cockpit sees."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from cockpit.git.repo import Repo
+
+FILE, FOLDER = 0o100644, 0o040000
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Entry(NamedTuple):
+    name: str
+    mode: int
+    id: str
+
+
+class Commit(NamedTuple):
+    tree: str
+    parents: tuple[str, ...]
+
+
+class Objects(Protocol):
+    def commit(self, id: str) -> Commit | None: ...
+
+    def tree(self, id: str) -> list[Entry]: ...
+
+    def files(self, tree: str) -> Iterator[tuple[str, str]]:
+        """The path and id of every blob below a tree."""
+
+    def blobs(self, ids: Iterable[str]) -> Iterator[bytes]: ...
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """None when they share no history here, or one of them is missing."""
+
+    def write_blob(self, data: bytes) -> str: ...
+
+    def write_tree(self, entries: Iterable[Entry]) -> str: ...
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str: ...
+
+
+def open_objects(repo: Repo) -> Objects:
+    """Through libgit2 where it can, which is far faster; otherwise through the git executable."""
+    from cockpit.git.objects_exe import ExecutableObjects
+
+    # libgit2 cannot fetch what a partial clone lacks, nor notice that a shallow one was deepened.
+    if repo.is_partial or repo.is_shallow or "extensions.objectformat" in repo.config:
+        return ExecutableObjects(repo)
+    from cockpit.git.objects_lib import LibraryObjects
+
+    return LibraryObjects.open(repo.common_dir) or ExecutableObjects(repo)

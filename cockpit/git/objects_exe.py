@@ -1,0 +1,74 @@
+"""Objects through the git executable, for reftable, SHA-256, partial and shallow repositories."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from cockpit.git.objects import FOLDER, OBJECT_ID, Commit, Entry
+from cockpit.git.run import GitError
+from cockpit.review.text import encode
+
+if TYPE_CHECKING:
+    from cockpit.git.repo import Repo
+
+
+class ExecutableObjects:
+    def __init__(self, repo: "Repo") -> None:
+        self._repo = repo
+
+    def commit(self, id: str) -> Commit | None:
+        if not OBJECT_ID.fullmatch(id):
+            return None
+        # `--missing` keeps a partial clone from going to the network just to answer no.
+        asked = ("--missing=allow-any", "--no-walk", "--format=%T %P", id, "--")
+        result = self._repo.attempt("rev-list", *asked)
+        if result.code or not result.out:
+            return None
+        tree, *parents = result.text.split("\n")[1].split()
+        return Commit(tree, tuple(parents))
+
+    def _listing(self, *args: str) -> list[Entry]:
+        entries = []
+        for line in self._repo.git("ls-tree", "-z", "--full-tree", *args).text.split("\0")[:-1]:
+            facts, _, name = line.partition("\t")
+            mode, _, id = facts.split()
+            entries.append(Entry(name, int(mode, 8), id))
+        return entries
+
+    def tree(self, id: str) -> list[Entry]:
+        return self._listing(id)
+
+    def files(self, tree: str) -> Iterator[tuple[str, str]]:
+        return ((entry.name, entry.id) for entry in self._listing("-r", tree))
+
+    def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
+        asked = "".join(f"{id}\n" for id in ids)
+        out = self._repo.git("cat-file", "--batch", input=asked.encode()).out if asked else b""
+        position = 0
+        while position < len(out):
+            start = out.index(b"\n", position) + 1
+            id, *_, size = out[position:start].split()
+            if not size.isdigit():
+                raise GitError(f"The object {id.decode()} is missing.", "Fetch, then try again.")
+            position = start + int(size) + 1
+            yield out[start : position - 1]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        if self.commit(one) is None or self.commit(other) is None:
+            return None
+        return self._repo.attempt("merge-base", one, other).text or None
+
+    def write_blob(self, data: bytes) -> str:
+        return self._repo.git("hash-object", "-w", "--stdin", "--no-filters", input=data).text
+
+    def write_tree(self, entries: Iterable[Entry]) -> str:
+        kinds = {FOLDER: "tree", 0o160000: "commit"}
+        lines = (f"{e.mode:06o} {kinds.get(e.mode, 'blob')} {e.id}\t{e.name}\0" for e in entries)
+        return self._repo.git("mktree", "-z", "--missing", input=encode("".join(lines))).text
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
+        name, _, address = author.removesuffix(">").rpartition(" <")
+        env = {f"GIT_{role}_NAME": name for role in ("AUTHOR", "COMMITTER")}
+        env |= {f"GIT_{role}_EMAIL": address for role in ("AUTHOR", "COMMITTER")}
+        flags = [flag for parent in parents for flag in ("-p", parent)]
+        args = ("commit-tree", "--no-gpg-sign", *flags, tree)
+        return self._repo.git(*args, input=encode(message), env=env).text

@@ -1,0 +1,88 @@
+"""Objects through pygit2."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import ObjectType
+
+from cockpit.git.objects import FOLDER, OBJECT_ID, Commit, Entry
+from cockpit.git.run import GitError
+from cockpit.review.text import decode, encode
+
+
+class LibraryObjects:
+    def __init__(self, repository: pygit2.Repository) -> None:
+        self._repository = repository
+
+    @classmethod
+    def open(cls, git_dir: Path) -> "LibraryObjects | None":
+        try:
+            return cls(pygit2.Repository(str(git_dir)))
+        except (pygit2.GitError, ValueError):
+            return None
+
+    @contextmanager
+    def _reporting(self, deed: str) -> Iterator[None]:
+        try:
+            yield
+        except (pygit2.GitError, OSError, KeyError, ValueError) as error:
+            raise GitError(
+                f"Cannot {deed} an object in {self._repository.path}: {error}.",
+                "Check the disk's free space and permissions, then run `git fsck`.",
+            ) from None
+
+    def commit(self, id: str) -> Commit | None:
+        with self._reporting("read"):
+            found = self._repository.get(id) if len(id) == 40 and OBJECT_ID.fullmatch(id) else None
+        if not isinstance(found, pygit2.Commit):
+            return None
+        return Commit(str(found.tree_id), tuple(map(str, found.parent_ids)))
+
+    def tree(self, id: str) -> list[Entry]:
+        with self._reporting("read"):
+            tree = self._repository[id].peel(pygit2.Tree)
+            return [
+                Entry(decode(item.raw_name or b""), item.filemode, str(item.id)) for item in tree
+            ]
+
+    def files(self, tree: str) -> Iterator[tuple[str, str]]:
+        for name, mode, id in self.tree(tree):
+            if mode == FOLDER:
+                yield from ((f"{name}/{path}", blob) for path, blob in self.files(id))
+            else:
+                yield name, id
+
+    def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
+        with self._reporting("read"):
+            database = self._repository.odb
+            for id in ids:
+                yield database.read(id)[1]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        if self.commit(one) is None or self.commit(other) is None:
+            return None
+        with self._reporting("read"):
+            base = self._repository.merge_base(one, other)
+        return str(base) if base else None
+
+    def write_blob(self, data: bytes) -> str:
+        with self._reporting("write"):
+            return str(self._repository.create_blob(data))
+
+    def write_tree(self, entries: Iterable[Entry]) -> str:
+        # Written raw, since a TreeBuilder refuses names that another tool may have put there.
+        ordered = sorted(entries, key=lambda e: encode(e.name) + b"/" * (e.mode == FOLDER))
+        raw = (b"%o %s\0%s" % (e.mode, encode(e.name), bytes.fromhex(e.id)) for e in ordered)
+        with self._reporting("write"):
+            return str(self._repository.odb.write(ObjectType.TREE, b"".join(raw)))
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
+        name, _, address = encode(author).decode("utf-8", "replace").rpartition(" <")
+        with self._reporting("write"):
+            signature = pygit2.Signature(name, address.removesuffix(">") or "unknown")
+            ids = [pygit2.Oid(hex=parent) for parent in parents]
+            return str(
+                self._repository.create_commit(None, signature, signature, message, tree, ids)
+            )

@@ -1,0 +1,143 @@
+"""Remotes: where they point, and fetching from them."""
+
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from cockpit.git.repo import Repo
+from cockpit.git.run import NETWORK_SECONDS, GitError, Result, without_credentials
+from cockpit.review.reference import Address, parse_remote_url
+
+HOME_REMOTES = ("upstream", "origin")
+"""The project's own remotes. With both, `origin` is a fork and `upstream` the project."""
+
+# A mirror's refspec would otherwise overwrite unpushed notes, and prune cockpit's pins.
+_NEVER_FETCHED_OVER = ("refs/notes/review", "refs/cockpit/*")
+_SSH_FRONTS = {"ssh.github.com": "github.com"}
+
+
+class RemoteError(GitError):
+    pass
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    url: str
+    """Safe to show: a password in it is left out."""
+    address: Address | None
+
+
+def list_remotes(repo: Repo) -> list[Remote]:
+    """Every remote, the project's first."""
+    remotes = []
+    for line in repo.git("remote", "-v").text.split("\n"):
+        name, _, rest = line.partition("\t")
+        url, fetches, _ = rest.rpartition(" (fetch)")
+        if fetches and not name.startswith("-"):
+            # `insteadOf` may expand a shorthand into a host, or turn a host into a local mirror.
+            address = parse_remote_url(url) or parse_remote_url(
+                repo.config.get(f"remote.{name}.url", "")
+            )
+            remotes.append(Remote(name, without_credentials(url), address and _resolved(address)))
+    order = {name: index for index, name in enumerate(HOME_REMOTES)}
+    return sorted(remotes, key=lambda remote: order.get(remote.name, len(order)))
+
+
+def _resolved(address: Address) -> Address:
+    host = address.host
+    if address.ssh and host != "github.com":
+        host = _ssh_host_name(host)
+    host = host.lower().removeprefix("www.")
+    return replace(address, host=_SSH_FRONTS.get(host, host))
+
+
+@cache
+def _ssh_host_name(alias: str) -> str:
+    """Ask ssh what an alias stands for. `-G` only prints its configuration."""
+    try:
+        printed = subprocess.run(
+            ["ssh", "-G", "--", alias],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=5,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return alias
+    names = (line.split()[-1] for line in printed.splitlines() if line.startswith("hostname "))
+    return next(names, alias)
+
+
+def talk(repo: Repo, *args: str, input: bytes = b"") -> Result:
+    return repo.attempt(*args, input=input, timeout=NETWORK_SECONDS)
+
+
+def unreachable(remote: str, result: Result) -> RemoteError:
+    needs_login = any(
+        words in result.err
+        for words in ("could not read", "Authentication failed", "Permission denied", "Host key")
+    )
+    remedy = (
+        "Cockpit never prompts: set up a credential helper or ssh-agent so that `git fetch` "
+        "works unattended."
+        if needs_login
+        else "Check the network and `git remote -v`."
+    )
+    return RemoteError(f"Cannot reach {without_credentials(remote)}: {result.reason}.", remedy)
+
+
+@dataclass(frozen=True)
+class Advertised:
+    """The refs that a remote has right now."""
+
+    refs: dict[str, str]
+    default_branch: str = ""
+
+
+def advertised(repo: Repo, remote: str, *patterns: str) -> Advertised:
+    result = talk(repo, "ls-remote", "--symref", "--", remote, *patterns)
+    if result.code:
+        raise unreachable(remote, result)
+    refs, default = {}, ""
+    for line in result.text.split("\n"):
+        value, _, name = line.partition("\t")
+        if not value.startswith("ref: "):
+            refs[name] = value
+        elif name == "HEAD":
+            default = value.removeprefix("ref: refs/heads/")
+    return Advertised(refs, default)
+
+
+def fetch_as_configured(repo: Repo, remote: str) -> None:
+    """What `git fetch` would do, short of touching the notes."""
+    if f"remote.{remote}.fetch" not in repo.config:
+        return
+    guards = [
+        flag for ref in _NEVER_FETCHED_OVER for flag in ("-c", f"remote.{remote}.fetch=^{ref}")
+    ]
+    result = talk(repo, *guards, *_FETCH, "--", remote)
+    if result.code and "cannot lock ref" not in result.err:  # the user's own fetch won that race
+        raise unreachable(remote, result)
+
+
+def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *flags: str) -> None:
+    """Fetch exactly these refspecs, and update no other ref."""
+    asked = (*_FETCH, "--no-tags", "--no-prune", "--refmap=", *flags, "--", remote, *refspecs)
+    for _ in range(5):
+        result = talk(repo, *asked)
+        if "cannot lock ref" not in result.err:  # another cockpit is fetching the same ref
+            break
+    if result.code:
+        raise unreachable(remote, result)
+
+
+_FETCH = (
+    "fetch",
+    "--quiet",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-maintenance",
+)

@@ -1,0 +1,142 @@
+"""A repository: finding it, its config and its refs."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from cockpit.git.objects import Objects, open_objects
+from cockpit.git.run import LOCAL_SECONDS, GitError, Result, run_git
+from cockpit.review.errors import CockpitError
+from cockpit.review.text import encode
+
+# A hook sets these for its own repository, and they must not follow us into another.
+_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
+
+
+class NoRepository(CockpitError):
+    pass
+
+
+class Repo:
+    def __init__(self, git_dir: Path, common_dir: Path, work_tree: Path | None) -> None:
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.work_tree = work_tree
+        self.env: dict[str, str | None] = dict(UNLOCATED)
+
+    @classmethod
+    def find(cls, folder: Path, *, exactly: bool = False) -> "Repo":
+        """The repository that git would use in `folder`. `exactly` ignores `GIT_DIR`."""
+        asked = ("--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
+        result = run_git(["rev-parse", *asked], folder, env=UNLOCATED if exactly else None)
+        paths = [Path(line) for line in result.text.split("\n") if line]
+        if len(paths) >= 2:  # without a work tree, git fails only after printing the first two
+            return cls(paths[0], paths[1], paths[2] if len(paths) > 2 else None)
+        if "not a git repository" in result.err:
+            raise NoRepository(
+                f"{folder} is not in a git repository.",
+                "Run cockpit in a clone, name one with -C DIR, or try `cockpit demo`.",
+            )
+        raise GitError(f"Git cannot open the repository at {folder}: {result.reason}.")
+
+    @property
+    def folder(self) -> Path:
+        return self.work_tree or self.git_dir
+
+    def attempt(
+        self,
+        *args: str,
+        input: bytes = b"",
+        env: Mapping[str, str | None] | None = None,
+        timeout: float = LOCAL_SECONDS,
+    ) -> Result:
+        """Run git here, and leave the judging to the caller."""
+        where = [f"--git-dir={self.git_dir}"]
+        if self.work_tree:
+            where.append(f"--work-tree={self.work_tree}")
+        env = {**self.env, **(env or {})}
+        return run_git([*where, *args], self.folder, input=input, env=env, timeout=timeout)
+
+    def git(
+        self, *args: str, input: bytes = b"", env: Mapping[str, str | None] | None = None
+    ) -> Result:
+        result = self.attempt(*args, input=input, env=env)
+        if result.code:
+            verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            raise GitError(f"git {verb} failed in {self.folder}: {result.reason}.")
+        return result
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        """Every setting; of one given twice, the last."""
+        entries = self.git("config", "-z", "--list").text.split("\0")
+        return dict(entry.partition("\n")[::2] for entry in entries if entry)
+
+    @cached_property
+    def objects(self) -> Objects:
+        return open_objects(self)
+
+    @cached_property
+    def user(self) -> str:
+        """`Name <address>`, as git would sign a commit."""
+        result = self.attempt("var", "GIT_AUTHOR_IDENT")
+        if result.code:
+            raise CockpitError(
+                "Git does not know who you are, and a round names its reviewer.",
+                "Set `git config user.name` and `git config user.email`, then try again.",
+            )
+        return result.text.rpartition("> ")[0] + ">"
+
+    def commit_of(self, revision: str) -> str | None:
+        spec = f"{revision}^{{commit}}"
+        result = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", spec)
+        return None if result.code else result.text
+
+    @property
+    def current_branch(self) -> str | None:
+        result = self.attempt("symbolic-ref", "--quiet", "HEAD")
+        return None if result.code else result.text.removeprefix("refs/heads/")
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *patterns).text
+        return dict(line.partition(" ")[::2] for line in listed.split("\n") if line)
+
+    def ref(self, name: str) -> str | None:
+        return self.refs(name).get(name)
+
+    def set_refs(self, refs: Mapping[str, str | None]) -> None:
+        """Point each ref at its commit, or delete it for None."""
+        orders = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
+        patience = "core.filesRefLockTimeout=5000"
+        self.git("-c", patience, "update-ref", "--stdin", input=encode("".join(orders)))
+
+    def swap_ref(self, name: str, old: str | None, new: str) -> bool:
+        """Compare and swap. False means that another writer got there first."""
+        patience = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+        result = self.attempt(*patience, "update-ref", name, new, old or "")
+        if result.code and self.ref(name) == old:
+            raise GitError(
+                f"Cannot write {name}: {result.reason}.",
+                "Check that the repository is writable and that no git process holds a lock.",
+            )
+        return not result.code
+
+    def has(self, commit: str) -> bool:
+        return self.objects.commit(commit) is not None
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return commit == ancestor or self.objects.merge_base(commit, ancestor) == ancestor
+
+    def pin(self, *commits: str) -> None:
+        """Keep commits from git's garbage collection, whatever happens to their branch."""
+        if present := [commit for commit in commits if self.has(commit)]:
+            self.set_refs({f"refs/cockpit/pins/{commit}": commit for commit in present})
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    @property
+    def is_partial(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self.config)

@@ -1,0 +1,79 @@
+"""What an author changed since a review, without what a rebase or a merge brought in."""
+
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.git.diffs import bare_patches
+from cockpit.git.repo import Repo
+from cockpit.review.diff import fingerprint
+from cockpit.review.text import encode
+
+_AUTHOR = "cockpit <cockpit@localhost>"
+_BASE, _TARGET, _REVIEWED = "123"
+
+
+@dataclass(frozen=True)
+class Replay:
+    commit: str
+    """The reviewed change, as if it had been made on the new base."""
+    conflicts: tuple[str, ...] = ()
+    """The files where it did not apply. In the conflicting parts, the new base's text stands."""
+
+
+def is_same_change(repo: Repo, old_base: str, old_head: str, base: str, head: str) -> bool:
+    old, new = bare_patches(repo, [(old_base, old_head), (base, head)])
+    return fingerprint(old) == fingerprint(new)
+
+
+def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None:
+    """None when this git is too old to merge without a work tree, which came in 2.38."""
+    if old_base == base:
+        return Replay(old_head)
+
+    def copy(commit: str, *parents: str) -> str:
+        found = repo.objects.commit(commit)
+        assert found
+        return repo.objects.write_commit(found.tree, parents, "Replay\n", _AUTHOR)
+
+    # Both sides get the old base as their only parent, since a stacked branch's may be rewritten.
+    root = copy(old_base)
+    flags = ("-c", "merge.renames=true", "-c", "merge.directoryRenames=true", "merge-tree")
+    sides = copy(base, root), copy(old_head, root)
+    result = repo.attempt(*flags, "--write-tree", "-z", "--no-messages", *sides)
+    if result.code not in (0, 1) or not result.out:
+        return None
+    tree, *records = filter(None, result.text.split("\0"))
+    stages: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+    for record in records:
+        facts, _, path = record.partition("\t")
+        mode, blob, stage = facts.split()
+        stages[path][stage] = mode, blob
+    if stages:
+        tree = _resolved(repo, tree, stages)
+    return Replay(repo.objects.write_commit(tree, [base], "Replay\n", _AUTHOR), tuple(stages))
+
+
+def _resolved(repo: Repo, tree: str, stages: dict[str, dict[str, tuple[str, str]]]) -> str:
+    """Settle each conflict for the target, so that none of its lines passes for the author's."""
+    with tempfile.TemporaryDirectory() as scratch:
+        orders = []
+        for path, versions in stages.items():
+            mode, blob = versions.get(_TARGET, ("0", "0" * len(tree)))
+            if len(versions) == 3 and all(m.startswith("100") for m, _ in versions.values()):
+                order = (_TARGET, _BASE, _REVIEWED)
+                files = [Path(scratch, stage) for stage in order]
+                contents = repo.objects.blobs([versions[stage][1] for stage in order])
+                for file, data in zip(files, contents, strict=True):
+                    file.write_bytes(data)
+                merged = repo.attempt("merge-file", "-p", "--ours", *map(str, files))
+                blob = blob if merged.code else repo.objects.write_blob(merged.out)
+            orders.append(f"{mode} {blob}\t{path}\0")
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        plain = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+        repo.git(*plain, "read-tree", tree, env=env)
+        repo.git(
+            *plain, "update-index", "-z", "--index-info", input=encode("".join(orders)), env=env
+        )
+        return repo.git(*plain, "write-tree", "--missing-ok", env=env).text

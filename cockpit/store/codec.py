@@ -1,0 +1,30 @@
+"""Values as JSON text. A field added later needs a default, and then older records still load."""
+
+import json
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+def dump(value: object) -> str:
+    # The standard encoder, because paths that are not UTF-8 hold surrogates, which msgspec refuses.
+    return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
+
+
+def load(text: str | bytes, kind: type[T]) -> T | None:
+    """None when the text is not such a value."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, UnicodeError):
+        pass
+    try:
+        return msgspec.convert(json.loads(text), kind)
+    except (msgspec.ValidationError, ValueError):
+        return None
+
+
+def column(text: str) -> str:
+    """Text that SQLite can hold, whatever bytes it came from."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -1,0 +1,43 @@
+"""Small values kept beside the rows, which have no history: clones, poll results, caches."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from cockpit.store.codec import column, dump, load
+from cockpit.store.database import Database
+
+T = TypeVar("T")
+
+
+class Facts(Generic[T]):
+    """The values of one type, each under a name."""
+
+    def __init__(self, database: Database, kind: str, type: type[T]) -> None:
+        self._database = database
+        self._kind = kind
+        self._type = type
+
+    def get(self, name: object) -> T | None:
+        sql = "SELECT value FROM facts WHERE kind = ? AND name = ?"
+        found = self._database.run(sql, (self._kind, column(str(name))))
+        return load(found[0][0], self._type) if found else None
+
+    def all(self) -> dict[str, T]:
+        found = self._database.run("SELECT name, value FROM facts WHERE kind = ?", (self._kind,))
+        loaded = {name: load(text, self._type) for name, text in found}
+        return {name: value for name, value in loaded.items() if value is not None}
+
+    def set(self, name: object, value: T) -> None:
+        if self.get(name) != value:
+            sql = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)"
+            self._database.run(sql, (self._kind, column(str(name)), dump(value)))
+
+    def update(self, name: object, change: Callable[[T | None], T]) -> T:
+        with self._database.transaction():
+            value = change(self.get(name))
+            self.set(name, value)
+        return value
+
+    def remove(self, name: object) -> None:
+        sql = "DELETE FROM facts WHERE kind = ? AND name = ?"
+        self._database.run(sql, (self._kind, column(str(name))))

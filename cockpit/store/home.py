@@ -1,0 +1,44 @@
+"""Where cockpit keeps its files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Home:
+    config_dir: Path
+    data_dir: Path
+
+    @classmethod
+    def find(cls) -> "Home":
+        if folder := os.environ.get("COCKPIT_HOME"):
+            top = Path(folder).expanduser().absolute()
+            return cls(top, top)
+        import platformdirs
+
+        return cls(platformdirs.user_config_path("cockpit"), platformdirs.user_data_path("cockpit"))
+
+    @property
+    def config(self) -> Path:
+        return self.config_dir / "config.toml"
+
+    @property
+    def saved(self) -> Path:
+        return self.config_dir / "saved.toml"
+
+    @property
+    def themes(self) -> Path:
+        return self.config_dir / "themes"
+
+    @property
+    def database(self) -> Path:
+        return self.data_dir / "cockpit.db"
+
+    @property
+    def clones(self) -> Path:
+        return self.data_dir / "clones"
+
+    @property
+    def locks(self) -> Path:
+        return self.data_dir / "locks"

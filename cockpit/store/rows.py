@@ -1,0 +1,190 @@
+"""Rows, and the one path by which they are saved."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cockpit.review import listing
+from cockpit.review.errors import CockpitError
+from cockpit.review.history import RESTARTED, Entry, describe_change
+from cockpit.review.recording import absorb
+from cockpit.review.request import ForgeKind, Request
+from cockpit.review.row import Row, Tab
+from cockpit.store.codec import column, dump, load
+from cockpit.store.database import Database
+from cockpit.store.facts import Facts
+from cockpit.store.history import append_history, read_history
+
+_IN_SCOPE = "scope IN (SELECT value FROM json_each(?))"
+
+
+def scope_of(request: Request) -> str:
+    """A forge's rows show wherever that forge is in use; a clone's branches only in that clone."""
+    return request.host if request.hosted else local_scope(request.repo)
+
+
+def local_scope(repo: str) -> str:
+    return f"local {repo}"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The inbox in order, as keys. A row is parsed only when something needs it."""
+
+    tabs: dict[Tab, list[int]]
+    muted: int
+
+
+class Rows:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, key: int) -> Row:
+        if found := self._select("key = ?", key):
+            return found[0]
+        raise CockpitError("That row has become one with its pull request's.", "Select it again.")
+
+    def numbered(self, repo: str, number: int) -> Row | None:
+        return next(iter(self._select("repo = ? AND number = ?", column(repo), number)), None)
+
+    def with_number(self, number: int) -> list[Row]:
+        return self._select("number = ?", number)
+
+    def on_branch(self, branch: str) -> list[Row]:
+        """Newest first. A bare name also finds the forks' branches of that name."""
+        name = column(branch)
+        sql = "branch = ? OR substr(branch, instr(branch, ':') + 1) = ? ORDER BY key DESC"
+        return self._select(sql, name, name)
+
+    def of_repo(self, repo: str) -> list[Row]:
+        return self._select("repo = ?", column(repo))
+
+    def in_scope(self, scopes: Collection[str], *, archived: bool = False) -> list[Row]:
+        order = "ORDER BY urgency, position, key"
+        sql = f"{_IN_SCOPE} AND (? OR tab != ?) {order}"
+        return self._select(sql, _as_json(scopes), archived, Tab.ARCHIVED)
+
+    def has_open(self, scope: str) -> bool:
+        sql = "SELECT 1 FROM rows WHERE scope = ? AND tab != ? LIMIT 1"
+        return bool(self._database.run(sql, (column(scope), Tab.ARCHIVED)))
+
+    def listing(
+        self, scopes: Collection[str], mute: Collection[str] = (), search: str = ""
+    ) -> Listing:
+        words = column(search).casefold().split()
+        matching = " AND instr(words, ?)" * len(words)
+        sql = f"""SELECT key{", labels" * bool(mute)} FROM rows
+            WHERE tab = ? AND {_IN_SCOPE}{matching} ORDER BY urgency, position, key"""
+        tabs, muted = {}, 0
+        for tab in Tab:
+            found = self._database.run(sql, (tab, _as_json(scopes), *words))
+            if mute and tab is not Tab.ARCHIVED:
+                heard = [row for row in found if not listing.is_muted(row[1].split("\n"), mute)]
+                muted, found = muted + len(found) - len(heard), heard
+            tabs[tab] = [row[0] for row in found]
+        return Listing(tabs, muted)
+
+    def history(self, key: int) -> list[Entry]:
+        return read_history(self._database, key)
+
+    def update(self, key: int, change: Callable[[Row], Row]) -> Row:
+        """Apply `change` to the row as it is stored now. There is no way to save a stale copy."""
+        with self._database.transaction():
+            old = self.get(key)
+            return self._save(old, change(old))
+
+    def observe(
+        self,
+        request: Request,
+        change: Callable[[Row | None], Row],
+        *,
+        key: int = 0,
+        announce: bool = False,
+    ) -> Row:
+        """Like `update`, for whichever row is this request's, if there is one yet."""
+        with self._database.transaction():
+            old = self._row_of(request, key)
+            row = self._save(old, change(old))
+            if announce and row.tab is Tab.MY_TURN and (old is None or old.tab is not Tab.MY_TURN):
+                self._database.run("UPDATE rows SET announce = 1 WHERE key = ?", (row.key,))
+            return row
+
+    def take_arrivals(self) -> list[Row]:
+        """The rows that came to my turn and have not been announced. Each is returned once."""
+        if not self._database.run("SELECT 1 FROM rows WHERE announce LIMIT 1"):
+            return []
+        with self._database.transaction():
+            rows = self._select("announce AND tab = ?", Tab.MY_TURN)
+            self._database.run("UPDATE rows SET announce = 0 WHERE announce")
+        return rows
+
+    def _row_of(self, request: Request, key: int) -> Row | None:
+        """A branch and its pull request are one row, whichever was seen first."""
+        repo, branch = column(request.repo), column(request.branch)
+        by_branch = self._select("repo = ? AND branch = ? AND number IS NULL", repo, branch)
+        numbered = None if request.number is None else self.numbered(request.repo, request.number)
+        found = [*filter(None, [numbered]), *(self._select("key = ?", key) if key else ())]
+        for row in by_branch:
+            same_work = row.request.head == request.head or row.request.state is request.state
+            if request.number is None or (same_work and row.tab is not Tab.ARCHIVED):
+                found.append(row)
+        if not found:
+            return None
+        row, *twins = {row.key: row for row in found}.values()
+        for twin in twins:
+            self._database.run("UPDATE history SET row = ? WHERE row = ?", (row.key, twin.key))
+            self._database.run("DELETE FROM rows WHERE key = ?", (twin.key,))
+            row = self._save(row, absorb(row, twin))
+        return row
+
+    def _save(self, old: Row | None, new: Row) -> Row:
+        if new == old:
+            return new
+        request = new.request
+        values = (
+            column(request.repo),
+            request.number,
+            column(request.branch),
+            column(scope_of(request)),
+            new.tab,
+            *listing.sort_key(new),
+            "\n".join(listing.mute_labels(new)),
+            listing.search_words(new),
+            dump(new),
+        )
+        names = "repo, number, branch, scope, tab, urgency, position, labels, words, record"
+        marks = ", ".join("?" * len(values))
+        if old is None:
+            sql = f"INSERT INTO rows ({names}) VALUES ({marks}) RETURNING key"
+            key = self._database.run(sql, values)[0][0]
+        else:
+            key = old.key
+            self._database.run(
+                f"UPDATE rows SET ({names}) = ({marks}) WHERE key = ?", (*values, key)
+            )
+        append_history(self._database, key, describe_change(old, new))
+        return replace(new, key=key)
+
+    def _select(self, where: str, *values: object) -> list[Row]:
+        sql = f"SELECT key, record, repo, number, branch, scope FROM rows WHERE {where}"
+        return [self._parse(*found) for found in self._database.run(sql, values)]
+
+    def _parse(self, key: int, record: Any, repo: str, number: int, branch: str, scope: str) -> Row:
+        if row := load(record, Row) if isinstance(record, str | bytes) else None:
+            return row if row.key == key else replace(row, key=key)
+        # Keep what could not be read, and start the row again from its columns.
+        kind = ForgeKind.LOCAL if scope == local_scope(repo) else ForgeKind.GITHUB
+        request = Request(repo, kind, number, branch, head="", title=branch)
+        row = Row(request, why="its record could not be read", key=key)
+        with self._database.transaction():
+            Facts(self._database, "unreadable row", str).set(key, repr(record))
+            sql = "UPDATE rows SET record = ?, tab = ? WHERE key = ? AND record IS ? RETURNING key"
+            if self._database.run(sql, (dump(row), row.tab, key, record)):
+                append_history(self._database, key, [RESTARTED])
+        return row
+
+
+def _as_json(scopes: Collection[str]) -> str:
+    names: Sequence[str] = [column(scope) for scope in scopes]
+    return json.dumps(names)
