@@ -1,0 +1,183 @@
+"""A forge's HTTP API through ghapi, typed, with every failure put into plain words."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx2
+from ghapi.core import APIError, GhApi
+
+from cockpit import __version__
+from cockpit.forges.hosts import Host, Token
+from cockpit.forges.protocol import ForgeError, NotFound, RateLimited, Refused, Unauthorized
+from cockpit.review.text import one_line
+
+Json = Any
+TIMEOUT_SECONDS = 20
+_MOST_PAGES = 200
+
+
+class Api:
+    def __init__(self, host: Host, token: Token) -> None:
+        self.host = host
+        self._token = token
+        if not (token.secret.isascii() and token.secret.isprintable()):
+            raise Unauthorized(
+                f"{token.source} holds characters that no token has.", "Set it again."
+            )
+        # ghapi would let GITHUB_JWT_TOKEN replace the token, and GHAPI_DEBUG print to the screen.
+        self._api: Any = GhApi(  # type: ignore[no-untyped-call]
+            gh_host=host.api, authenticate=False, sync=True, debug=lambda *_: None
+        )
+        self._api.transport.retries = 0
+        # httpx drops the Authorization header when a redirect leaves the host.
+        self._api.transport.client = httpx2.Client(
+            headers={
+                "Authorization": f"token {token.secret}",
+                "User-Agent": f"cockpit/{__version__}",
+            },
+            timeout=float(os.environ.get("COCKPIT_HTTP_TIMEOUT") or TIMEOUT_SECONDS),
+            follow_redirects=True,
+        )
+
+    def call(self, operation: str, *args: object, **values: object) -> Json:
+        """One of ghapi's generated endpoints, such as `pulls.create_review`."""
+        group, name = operation.split(".")
+        endpoint = getattr(getattr(self._api, group), name)
+        return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
+
+    def request(self, verb: str, path: str, body: Json = None, **query: object) -> httpx2.Response:
+        url = path if path == self.host.graphql else self.host.api + path
+        send = self._api.transport.request
+        return self._send(lambda: send(verb, url, raw=True, params=query or None, json=body))
+
+    def get(self, path: str, **query: object) -> Json:
+        return self.json(self.request("GET", path, **query))
+
+    def post(self, path: str, body: Json = None) -> Json:
+        return self.json(self.request("POST", path, body))
+
+    def pages(self, path: str, **query: object) -> list[Json]:
+        """Every item of a list. Pages are asked for by number, so no link can lead elsewhere."""
+        items: list[Json] = []
+        for page in range(1, _MOST_PAGES):
+            response = self.request("GET", path, page=page, **query)
+            found = self.json(response) or []
+            if not isinstance(found, list):
+                raise self.unexpected()
+            items += found
+            total = response.headers.get("x-total-count", "")
+            more = "next" in response.links or (total.isdigit() and len(items) < int(total))
+            if not found or not (more or (not response.links and len(found) == query.get("limit"))):
+                break
+        return items
+
+    def json(self, response: httpx2.Response) -> Json:
+        try:
+            return response.json() if response.status_code != 204 else None
+        except ValueError:
+            page = "html" in response.headers.get("content-type", "")
+            what = "a web page instead of data" if page else "an answer that is cut off or not JSON"
+            remedy = "Check `api` in the settings, and any proxy or login portal." * page
+            raise ForgeError(f"{self.host.name} sent {what}.", remedy) from None
+
+    def unexpected(self) -> ForgeError:
+        return ForgeError(
+            f"{self.host.name} sent an answer that is not {self.host.kind}'s.",
+            "Check `kind` and `api` in the settings.",
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around code that picks an answer apart, in case it has some other shape."""
+        try:
+            yield
+        except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+            raise self.unexpected() from None
+
+    def quote(self, words: object) -> str:
+        """The forge's own words, made fit to show. A proxy may echo the token back."""
+        return one_line(str(words)).replace(self._token.secret, "[token]")[:300].rstrip(".")
+
+    def _send(self, send: Callable[[], httpx2.Response]) -> httpx2.Response:
+        try:
+            response = send()
+        except (APIError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+            failed = getattr(error, "response", None)
+            problem = self._refusal(failed) if failed is not None else self._silence(error)
+        else:
+            # A 301 turns a POST into a GET, which then looks like success.
+            if (
+                not response.history
+                or response.history[0].request.method == response.request.method
+            ):
+                return response
+            problem = ForgeError(
+                f"{self.host.name} has moved its API.", "Correct `api` in the settings."
+            )
+        raise problem  # outside the handler, so that it holds no request and thus no token
+
+    def _silence(self, error: Exception) -> ForgeError:
+        cause = error.__cause__ if isinstance(error, APIError) and error.__cause__ else error
+        if isinstance(cause, httpx2.TimeoutException):
+            return ForgeError(f"{self.host.name} did not answer in time.", "Check the network.")
+        if isinstance(cause, httpx2.RemoteProtocolError | httpx2.ReadError):
+            return ForgeError(
+                f"The answer from {self.host.name} was cut off.", "Check the network."
+            )
+        return ForgeError(
+            f"Cannot reach {self.host.name}: {self.quote(cause)}.", "Check the network."
+        )
+
+    def _refusal(self, response: httpx2.Response) -> ForgeError:
+        name, status = self.host.name, response.status_code
+        said = response.reason_phrase
+        with suppress(ValueError, TypeError, AttributeError, KeyError):
+            answer = response.json()
+            details = (
+                e if isinstance(e, str) else e.get("message") for e in answer.get("errors") or ()
+            )
+            said = "; ".join(filter(None, [answer["message"], *details]))
+        cause = f"{name} answered {status}: {self.quote(said)}."
+        headers = response.headers
+        if status == 401:
+            remedy = (
+                f"The token from {self._token.source} is not valid: {self.host.how_to_connect}."
+            )
+            return Unauthorized(cause, remedy)
+        limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
+        if status == 429 or (status == 403 and (limited or "rate limit" in said.lower())):
+            return RateLimited(cause, wait_asked(response))
+        if link := headers.get("x-github-sso", "").partition("url=")[2]:
+            return ForgeError(
+                cause, f"Authorise the token for single sign-on at {self.quote(link)}"
+            )
+        if status in (404, 405):
+            return NotFound(cause, "Check the name, and that the token can see it.")
+        if status in (400, 409, 422):
+            return Refused(cause)
+        return ForgeError(cause, "Check the token's permissions." if status == 403 else "")
+
+
+def server_time(response: httpx2.Response) -> float:
+    try:
+        return parsedate_to_datetime(response.headers["date"]).timestamp()
+    except (KeyError, ValueError):
+        return time.time()
+
+
+def wait_asked(response: httpx2.Response) -> float | None:
+    """Seconds to wait, by the forge's clock, since this machine's may be off."""
+    headers = response.headers
+    with suppress(KeyError, ValueError):
+        after = headers["retry-after"]
+        if after.isdigit():
+            return float(after)
+        return max(0, parsedate_to_datetime(after).timestamp() - server_time(response))
+    with suppress(KeyError, ValueError):
+        if headers["x-ratelimit-remaining"] == "0":
+            return max(1, int(headers["x-ratelimit-reset"]) - server_time(response))
+    return None

@@ -1,0 +1,218 @@
+"""The Gitea and Forgejo forge."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from urllib.parse import quote
+
+from cockpit.forges.api import Api, Json, server_time
+from cockpit.forges.gitea import reading
+from cockpit.forges.hosted import pick_by_branch, seconds, teams_asking
+from cockpit.forges.protocol import ForgeError, NotFound, Partial, RateLimited, Survey
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.conversation import Conversation, FailedCheck, PendingReview, Thread
+from cockpit.review.poll import Observed
+from cockpit.review.reference import Reference
+from cockpit.review.request import Checks, Request, Stance, State
+from cockpit.review.sending import Review
+
+_PAGE = 50
+# GitHub's word, APPROVE, is accepted here too, and silently leaves the review pending.
+_EVENTS = {stance: word for word, stance in reading.STANCES.items()}
+
+
+class Gitea:
+    def __init__(self, api: Api, watch: Sequence[str]) -> None:
+        self._api = api
+        self._watch = watch
+
+    def login(self) -> str:
+        return self._me
+
+    @cached_property
+    def _me(self) -> str:
+        with self._api.reading():
+            return str(self._api.get("/user")["login"])
+
+    def survey(self, known: Sequence[Request]) -> Survey:
+        survey = Survey()
+        try:
+            with self._api.reading():
+                self._survey({request.node: request for request in known}, survey)
+        except ForgeError as fault:
+            survey.faults.insert(0, fault)
+        return survey
+
+    def _survey(self, known: dict[str, Request], survey: Survey) -> None:
+        asked, mine = self._search("review_requested"), self._search("created")
+        watched: dict[str, Json] = {}
+        for slug in self._watch:
+            try:
+                watched |= self._issues(f"/repos/{slug}/issues")
+            except NotFound as error:
+                survey.faults.append(Partial(f"Cannot watch {slug}: {error.cause}", error.remedy))
+        unlisted = {id for id, r in known.items() if r.state is State.OPEN} - {
+            *asked,
+            *mine,
+            *watched,
+        }
+        reviewed = self._search("reviewed") if unlisted or watched else {}
+        watched = {id: issue for id, issue in watched.items() if id not in reviewed}
+        listed = asked | mine | watched | {id: reviewed[id] for id in unlisted & reviewed.keys()}
+        for id in dict.fromkeys([*listed, *sorted(unlisted), *(known.keys() & reviewed.keys())]):
+            issue, request = listed.get(id) or reviewed.get(id), known.get(id)
+            if not (issue and request and _is_current(request, issue)):
+                slug = issue["repository"]["full_name"] if issue else known[id].slug
+                try:
+                    request = self._read(slug, int(id.partition("#")[2]), request, id in asked)
+                except NotFound as error:
+                    survey.faults.append(
+                        Partial(f"Cannot read {slug}: {error.cause}", error.remedy)
+                    )
+                    continue
+            assert request
+            is_watched = id in watched and not request.is_draft
+            if id in known or id in asked or id in mine or is_watched:
+                survey.seen.append(Observed(request, id in asked, is_watched))
+
+    def _search(self, involvement: str) -> dict[str, Json]:
+        return self._issues("/repos/issues/search", **{involvement: "true"})
+
+    def _issues(self, path: str, **query: object) -> dict[str, Json]:
+        issues = self._api.pages(path, type="pulls", state="open", limit=_PAGE, **query)
+        return {f"{issue['repository']['id']}#{issue['number']}": issue for issue in issues}
+
+    def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
+        self.login()  # so that a missing API is not taken for a missing request
+        before = {request.number: request for request in known}
+        try:
+            with self._api.reading():
+                numbers = [reference.number] if reference.number else self._numbers(reference)
+                found = [self._read(reference.slug, n, before.get(n), False) for n in numbers]
+        except NotFound:
+            return None
+        return pick_by_branch(found, reference)
+
+    def _numbers(self, reference: Reference) -> list[int]:
+        pulls = self._api.pages(f"/repos/{reference.slug}/pulls", state="open", limit=_PAGE)
+        bare = reference.branch.rpartition(":")[2]
+        return [pull["number"] for pull in pulls if pull["head"]["ref"] == bare]
+
+    def _read(self, slug: str, number: int, before: Request | None, in_search: bool) -> Request:
+        response = self._api.request("GET", f"/repos/{slug}/pulls/{number}")
+        pull = self._api.json(response)
+        same_head = before and before.head == pull["head"]["sha"]
+        as_issue = pull | {"repository": pull["base"]["repo"]}
+        if before and same_head and not in_search and _is_current(before, as_issue):
+            return before
+        path = f"/repos/{pull['base']['repo']['full_name']}"
+        reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=_PAGE)
+        timeline = self._api.pages(f"{path}/issues/{number}/timeline", limit=_PAGE)
+        # The timeline leaves out what reviews say inline, and a mention there counts too.
+        for review in [r for r in reviews if r["comments_count"] and r["state"] != "PENDING"][-5:]:
+            inline = self._api.get(f"{path}/pulls/{number}/reviews/{review['id']}/comments")
+            review["said"] = [comment["body"] for comment in inline]
+        status = self._api.get(f"{path}/commits/{quote(pull['head']['sha'], safe='')}/status")
+        request = reading.read_request(
+            pull, reviews, timeline, status, self._api.host.name, self._me
+        )
+        listed = reading.listed_teams(pull, reviews)
+        teams = teams_asking(
+            listed,
+            self._my_teams if listed else (),
+            before.asks_teams if before else (),
+            found_through_team=in_search and not request.asks_me,
+        )
+        # Times are whole seconds, so a change within this one would not show as a later time.
+        settled = server_time(response) > seconds(pull["updated_at"]) + 1
+        return replace(request, asks_teams=teams, stamp=pull["updated_at"] + "?" * (not settled))
+
+    @cached_property
+    def _my_teams(self) -> list[str]:
+        try:
+            teams = self._api.pages("/user/teams", limit=_PAGE)
+        except RateLimited:
+            raise
+        except ForgeError:
+            return []  # the token may not read organisations, so the search has to tell
+        return [f"{team['organization']['username']}/{team['name']}" for team in teams]
+
+    def conversation(self, request: Request) -> Conversation:
+        with self._api.reading():
+            return self._conversation(request)
+
+    def _conversation(self, request: Request) -> Conversation:
+        said = self._api.get(f"/repos/{request.slug}/issues/{request.number}/comments")
+        inline, pending = [], None
+        for review in self._api.pages(f"{_pull(request)}/reviews", limit=_PAGE):
+            path = f"{_pull(request)}/reviews/{review['id']}/comments"
+            comments = self._api.get(path) if review["comments_count"] else []
+            if review["state"] == "PENDING":
+                if review["user"]["login"] == self._me:
+                    bodies = tuple(comment["body"] for comment in comments)
+                    pending = PendingReview(str(review["id"]), review["body"], bodies)
+            elif review["state"] in reading.STANCES:
+                inline += [comment | {"reviewed": review["commit_id"]} for comment in comments]
+                said += [review] if review["body"] or review["state"] != "COMMENT" else []
+        comments = sorted(
+            (reading.read_comment(item, self._me) for item in said), key=lambda c: c.at
+        )
+        return Conversation(
+            comments=tuple(comments),
+            threads=reading.read_threads(inline, request, self._me),
+            failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
+            pending=pending,
+            stamp=request.stamp,
+        )
+
+    def _failed(self, request: Request) -> Iterator[FailedCheck]:
+        path = f"/repos/{request.slug}/commits/{quote(request.head, safe='')}/status"
+        for check in self._api.get(path, limit=_PAGE)["statuses"] or ():
+            if check["status"] in reading.FAILED:
+                yield FailedCheck(check["context"], check["target_url"] or "")
+
+    def post_review(self, request: Request, review: Review) -> None:
+        comments = [_comment(inline.anchor, inline.body) for inline in review.inline]
+        self._post(request, review.commit, review.stance, review.body, comments)
+
+    def submit_pending(self, request: Request, pending: PendingReview) -> None:
+        body = {"event": "COMMENT", "body": pending.body or "Comments begun earlier."}
+        self._api.post(f"{_pull(request)}/reviews/{pending.id}", body)
+
+    def reply(self, request: Request, thread: Thread, text: str) -> None:
+        comment = _comment(replace(thread.anchor, line=thread.anchor.last, end=None), text)
+        self._post(request, thread.anchor.commit, Stance.COMMENT, "", [comment])
+
+    def _post(
+        self, request: Request, commit: str, stance: Stance, body: str, comments: Json
+    ) -> None:
+        review = {"commit_id": commit, "event": _EVENTS[stance], "body": body, "comments": comments}
+        self._api.post(f"{_pull(request)}/reviews", review)
+
+    def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
+        verb = "resolve" if resolved else "unresolve"
+        try:
+            self._api.post(f"/repos/{request.slug}/pulls/comments/{thread.id}/{verb}")
+        except NotFound:
+            raise ForgeError(
+                f"This version of {self._api.host.name}'s API cannot {verb} a thread.",
+                f"Do it in the browser: {thread.comments[0].url}",
+            ) from None
+
+
+def _pull(request: Request) -> str:
+    return f"/repos/{request.slug}/pulls/{request.number}"
+
+
+def _is_current(request: Request, issue: Json) -> bool:
+    # A check that finishes, or is run again, does not count as an update of its request.
+    unsettled = request.checks in (Checks.PENDING, Checks.FAILING)
+    renamed = issue["repository"]["full_name"].lower() != request.slug
+    return request.stamp == issue["updated_at"] and not unsettled and not renamed
+
+
+def _comment(anchor: Anchor, body: str) -> dict[str, object]:
+    """Gitea has no ranges, so a range sits on its last line and says where it begins."""
+    position = "old_position" if anchor.side is Side.OLD else "new_position"
+    lines = f"Lines {anchor.line}-{anchor.end}\n\n" if anchor.end else ""
+    return {"path": anchor.path, position: anchor.last, "body": lines + body}

@@ -1,0 +1,162 @@
+"""Gitea's pull requests, in cockpit's words."""
+
+from collections.abc import Iterator, Sequence
+
+from cockpit.forges.api import Json
+from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.conversation import Comment, Thread
+from cockpit.review.request import (
+    Checks,
+    Deed,
+    Event,
+    ForgeKind,
+    Request,
+    Size,
+    Stance,
+    State,
+    Who,
+)
+
+STANCES = {
+    "APPROVED": Stance.APPROVE,
+    "REQUEST_CHANGES": Stance.REQUEST_CHANGES,
+    "COMMENT": Stance.COMMENT,
+}
+FAILED = ("failure", "error")
+_CHECKS = {"success": Checks.PASSING, "warning": Checks.PASSING, "pending": Checks.PENDING}
+
+
+def person(user: Json, me: str) -> tuple[str, Who]:
+    if not user or user["id"] == -1:
+        return GHOST, Who.PERSON
+    # Gitea's own accounts, such as the one for Actions, have ids below zero.
+    return user["login"], who_is(user["login"], me, bot=user["id"] < 0)
+
+
+def _standing(reviews: Sequence[Json], me: str) -> dict[str, Json]:
+    """Each reviewer's last review, or the request for one. Teams go by `org/name`."""
+    standing = {}
+    for review in sorted(reviews, key=lambda review: review["id"]):
+        if review["state"] != "PENDING" and not review.get("team"):
+            standing[person(review["user"], me)[0]] = review
+    return standing
+
+
+def listed_teams(pull: Json, reviews: Sequence[Json]) -> list[str]:
+    owner = pull["base"]["repo"]["owner"]["login"]
+    asked = (r["team"] for r in reviews if r.get("team") and r["state"] == "REQUEST_REVIEW")
+    return [f"{owner}/{team['name']}" for team in asked]
+
+
+def read_request(
+    pull: Json, reviews: Sequence[Json], timeline: Sequence[Json], status: Json, host: str, me: str
+) -> Request:
+    base, head = pull["base"], pull["head"]
+    # Once its branch is deleted, `ref` is the pull ref and only the label has the name.
+    branch = head["label"] or head["ref"]
+    if head["repo_id"] != base["repo_id"]:
+        fork = head["repo"]
+        branch = f"{fork['owner']['login']}:{branch}" if fork else f"pull/{pull['number']}"
+    author, who = person(pull["user"], me)
+    standing = _standing(reviews, me)
+    verdicts = _standing(
+        [r for r in reviews if r["state"] in STANCES and r["state"] != "COMMENT"], me
+    )
+    state = State.MERGED if pull["merged"] else State(pull["state"])
+    summary = status["state"] if status["total_count"] else ""
+    sized = pull.get("changed_files") is not None
+    return Request(
+        repo=f"{host}/{base['repo']['full_name'].lower()}",
+        forge=ForgeKind.GITEA,
+        number=pull["number"],
+        branch=branch,
+        head=head["sha"],
+        title=pull["title"],
+        author=author,
+        description=(pull["body"] or "").replace("\r\n", "\n"),
+        url=pull["html_url"],
+        clone_url=base["repo"]["clone_url"],
+        target=base["ref"],
+        target_tip=base["sha"] if state is State.OPEN else pull["merge_base"],
+        state=state,
+        updated_at=seconds(pull["updated_at"]),
+        size=Size(pull["changed_files"], pull["additions"], pull["deletions"]) if sized else None,
+        is_draft=bool(pull.get("draft")),
+        mine=who is Who.ME,
+        checks=Checks.FAILING if summary in FAILED else _CHECKS.get(summary, Checks.NONE),
+        conflicts=state is State.OPEN and not pull["mergeable"] and not pull.get("draft"),
+        asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
+        stances=tuple(
+            (login, STANCES[review["state"]])
+            for login, review in verdicts.items()
+            if login != me and not review["dismissed"]
+        ),
+        events=tuple(_events(timeline, {review["id"]: review for review in reviews}, me))[-50:],
+        node=f"{base['repo_id']}#{pull['number']}",
+    )
+
+
+def _events(timeline: Sequence[Json], reviews: dict[int, Json], me: str) -> Iterator[Event]:
+    for item in timeline:
+        actor, id, at = person(item["user"], me), item["id"], item["created_at"]
+        review = reviews.get(item["review_id"], {})
+        named = mentions([item["body"] or "", *review.get("said", ())], me)
+        match item["type"]:
+            case "review_request" if not item["removed_assignee"]:
+                if item["assignee_team"]:
+                    yield event(id, Deed.ASKED_TEAM, *actor, at)
+                elif person(item["assignee"], me)[1] is Who.ME:
+                    yield event(id, Deed.ASKED_ME, *actor, at)
+            case "comment":
+                yield event(id, Deed.COMMENTED, *actor, at, mentions_me=named)
+            case "code" if review.get("state") != "PENDING":
+                yield event(id, Deed.COMMENTED, *actor, at, mentions_me=named)
+            case "review" if stance := STANCES.get(review.get("state", "")):
+                yield event(id, Deed.REVIEWED, *actor, at, mentions_me=named, stance=stance)
+            case "dismiss_review" if review.get("state") == "APPROVED":
+                if person(review["user"], me)[1] is Who.ME:
+                    yield event(id, Deed.DISMISSED_MY_APPROVAL, *actor, at)
+
+
+def read_comment(item: Json, me: str) -> Comment:
+    return Comment(
+        str(item["id"]),
+        *person(item["user"], me),
+        body=(item["body"] or "").replace("\r\n", "\n"),
+        at=seconds(item.get("submitted_at") or item["created_at"]),
+        url=item["html_url"],
+        stance=STANCES.get(item.get("state")),
+        dismissed=bool(item.get("dismissed")),
+    )
+
+
+def read_threads(comments: Sequence[Json], request: Request, me: str) -> tuple[Thread, ...]:
+    """Gitea has no threads: the comments on one line of one file make a conversation.
+
+    Two findings that cockpit posted on one line stay two threads all the same.
+    """
+    groups: list[list[Json]] = []
+    latest: dict[object, list[Json]] = {}
+    for comment in sorted(comments, key=lambda comment: comment["id"]):
+        spot = comment["path"], comment["position"], comment["original_position"]
+        if spot not in latest or "<!-- cockpit:finding:" in comment["body"]:
+            latest[spot] = []
+            groups.append(latest[spot])
+        latest[spot].append(comment)
+    threads = []
+    for group in groups:
+        first = group[0]
+        side = Side.NEW if first["position"] else Side.OLD
+        line = first["position"] or first["original_position"] or None
+        threads.append(
+            Thread(
+                id=str(first["id"]),
+                anchor=Anchor(first["reviewed"], first["path"], line, side=side),
+                comments=tuple(read_comment(comment, me) for comment in group),
+                code="\n".join(first["diff_hunk"].rpartition("@@")[2].strip("\n").split("\n")[-4:]),
+                resolved=bool(first["resolver"]),
+                outdated=first["reviewed"] != request.head,
+            )
+        )
+    return tuple(threads)

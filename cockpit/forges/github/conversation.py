@@ -1,0 +1,95 @@
+"""Reading the comments, threads and failing checks of one pull request."""
+
+from collections.abc import Iterator
+
+from cockpit.forges.api import Api, Json
+from cockpit.forges.github import queries
+from cockpit.forges.github.graphql import ask
+from cockpit.forges.github.reading import STANCES, nodes, person, rollup
+from cockpit.forges.hosted import seconds
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.conversation import Comment, Conversation, FailedCheck, PendingReview, Thread
+from cockpit.review.request import Checks, Request
+
+_FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED", "CANCELLED")
+
+
+class ConversationReader:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._me = ""
+
+    def read(self, request: Request) -> Conversation:
+        reviews = list(self._list(queries.REVIEWS, request.node))
+        said = [*self._list(queries.COMMENTS, request.node)]
+        said += [
+            r for r in reviews if r["submittedAt"] and (r["body"] or r["state"] != "COMMENTED")
+        ]
+        threads, unsubmitted = [], []
+        for thread in self._list(queries.THREADS, request.node):
+            comments = nodes(thread["comments"])
+            if (page := thread["comments"]["pageInfo"])["hasNextPage"]:
+                comments += self._list(queries.THREAD_COMMENTS, thread["id"], page["endCursor"])
+            unsubmitted += [c["body"] for c in comments if c["state"] == "PENDING"]
+            if public := [c for c in comments if c["state"] != "PENDING"]:
+                threads.append(self._thread(thread, public, request))
+        pending = next((review for review in reviews if review["state"] == "PENDING"), None)
+        return Conversation(
+            comments=tuple(sorted(map(self._comment, said), key=lambda comment: comment.at)),
+            threads=tuple(threads),
+            failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
+            pending=pending
+            and PendingReview(str(pending["fullDatabaseId"]), pending["body"], tuple(unsubmitted)),
+            stamp=request.stamp,
+        )
+
+    def _list(self, query: str, id: str, after: str | None = None) -> Iterator[Json]:
+        while True:
+            data = ask(self._api, query, id=id, after=after).whole()
+            self._me = data["viewer"]["login"]
+            yield from nodes(data["node"]["list"])
+            page = data["node"]["list"]["pageInfo"]
+            if not page["hasNextPage"] or page["endCursor"] == after:
+                return
+            after = page["endCursor"]
+
+    def _comment(self, node: Json) -> Comment:
+        return Comment(
+            node["id"],
+            *person(node["author"], self._me),
+            body=node["body"].replace("\r\n", "\n"),
+            at=seconds(node.get("submittedAt") or node["createdAt"]),
+            url=node["url"],
+            stance=STANCES.get(node.get("state")),
+            dismissed=node.get("state") == "DISMISSED",
+        )
+
+    def _thread(self, node: Json, comments: list[Json], request: Request) -> Thread:
+        last, first = node["originalLine"], node["originalStartLine"]
+        commit = (comments[0]["originalCommit"] or {}).get("oid", "")
+        side = Side.OLD if node["diffSide"] == "LEFT" else Side.NEW
+        ranged = first and last and first < last
+        return Thread(
+            id=node["id"],
+            anchor=Anchor(
+                commit, node["path"], first if ranged else last, last if ranged else None, side
+            ),
+            comments=tuple(map(self._comment, comments)),
+            code="\n".join(comments[0]["diffHunk"].split("\n")[1:][-4:]),
+            resolved=node["isResolved"],
+            outdated=node["isOutdated"],
+            can_resolve=node["viewerCanResolve"] or node["viewerCanUnresolve"],
+        )
+
+    def _failed(self, request: Request) -> Iterator[FailedCheck]:
+        after = None
+        while True:
+            data = ask(self._api, queries.CHECKS, id=request.node, after=after).whole()
+            contexts = rollup(data["node"]).get("contexts")
+            for check in nodes(contexts):
+                if (check.get("conclusion") or check.get("state")) in _FAILED:
+                    url = check.get("detailsUrl") or check.get("targetUrl") or ""
+                    yield FailedCheck(check.get("name") or check["context"], url)
+            if not contexts or not contexts["pageInfo"]["hasNextPage"]:
+                return
+            after = contexts["pageInfo"]["endCursor"]

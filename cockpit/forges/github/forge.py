@@ -1,0 +1,120 @@
+"""The GitHub forge."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cockpit.forges.api import Api, Json
+from cockpit.forges.github import queries
+from cockpit.forges.github.conversation import ConversationReader
+from cockpit.forges.github.graphql import ask
+from cockpit.forges.github.reading import nodes, read_request, reviewers
+from cockpit.forges.github.survey import Surveyor
+from cockpit.forges.hosted import pick_by_branch, teams_asking
+from cockpit.forges.protocol import ForgeError, NotFound, RateLimited, Survey
+from cockpit.review.anchor import Side
+from cockpit.review.conversation import Conversation, PendingReview, Thread
+from cockpit.review.poll import Observed
+from cockpit.review.reference import Reference
+from cockpit.review.request import Request, Stance
+from cockpit.review.sending import Inline, Review
+
+_EVENTS = {
+    Stance.APPROVE: "APPROVE",
+    Stance.REQUEST_CHANGES: "REQUEST_CHANGES",
+    Stance.COMMENT: "COMMENT",
+}
+
+
+class GitHub:
+    def __init__(self, api: Api, watch: Sequence[str]) -> None:
+        self._api = api
+        self._watch = watch
+
+    def login(self) -> str:
+        with self._api.reading():
+            return str(ask(self._api, queries.VIEWER).whole()["viewer"]["login"])
+
+    def survey(self, known: Sequence[Request]) -> Survey:
+        return Surveyor(self._api, self._watch, self._read).survey(known)
+
+    def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
+        owner, _, name = reference.slug.partition("/")
+        wanted: dict[str, object] = {"number": reference.number}
+        if reference.number is None:
+            wanted = {"branch": reference.branch.rpartition(":")[2]}
+        query = queries.BY_BRANCH if reference.number is None else queries.BY_NUMBER
+        try:
+            data = ask(self._api, query, owner=owner, name=name, **wanted).whole()
+        except NotFound as error:
+            if "answered 40" in error.cause:  # the endpoint is missing, not the request
+                raise
+            return None
+        with self._api.reading():
+            repository = data["repository"] or {}
+            pulls = [repository.get("pullRequest"), *nodes(repository.get("pullRequests"))]
+            before = {request.node: request for request in known}
+            me = data["viewer"]["login"]
+            found = [self._read(pull, me, before.get(pull["id"]), False) for pull in pulls if pull]
+        return pick_by_branch(found, reference)
+
+    def _read(self, pull: Json, me: str, before: Request | None, in_search: bool) -> Request:
+        request = read_request(pull, self._api.host.name, me)
+        listed = reviewers(pull, "combinedSlug")
+        teams = teams_asking(
+            listed,
+            self._my_teams if listed else (),
+            before.asks_teams if before else (),
+            found_through_team=in_search
+            and not request.asks_me
+            and not (listed and self._my_teams),
+        )
+        return replace(request, asks_teams=teams)
+
+    @cached_property
+    def _my_teams(self) -> list[str]:
+        try:
+            teams = self._api.pages("/user/teams", per_page=100)
+        except RateLimited:
+            raise
+        except ForgeError:
+            return []  # the token lacks read:org, so the search has to tell
+        return [f"{team['organization']['login']}/{team['slug']}" for team in teams]
+
+    def conversation(self, request: Request) -> Conversation:
+        with self._api.reading():
+            return ConversationReader(self._api).read(request)
+
+    def post_review(self, request: Request, review: Review) -> None:
+        self._api.call(
+            "pulls.create_review",
+            *request.slug.split("/"),
+            request.number,
+            commit_id=review.commit,
+            body=review.body,
+            event=_EVENTS[review.stance],
+            comments=[_comment(inline) for inline in review.inline],
+        )
+
+    def submit_pending(self, request: Request, pending: PendingReview) -> None:
+        self._api.call(
+            "pulls.submit_review",
+            *request.slug.split("/"),
+            request.number,
+            int(pending.id),
+            event="COMMENT",
+            body=pending.body or "Comments begun earlier.",
+        )
+
+    def reply(self, request: Request, thread: Thread, text: str) -> None:
+        ask(self._api, queries.REPLY, thread=thread.id, body=text).whole()
+
+    def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
+        ask(self._api, queries.RESOLVE if resolved else queries.UNRESOLVE, thread=thread.id).whole()
+
+
+def _comment(inline: Inline) -> dict[str, object]:
+    anchor = inline.anchor
+    side = "LEFT" if anchor.side is Side.OLD else "RIGHT"
+    comment = {"path": anchor.path, "body": inline.body, "line": anchor.last, "side": side}
+    return comment | ({"start_line": anchor.line, "start_side": side} if anchor.end else {})

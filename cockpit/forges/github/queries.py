@@ -1,0 +1,139 @@
+"""The GraphQL documents.
+
+GitHub stops a query after ten seconds. So a poll first reads a few cheap fields of every request,
+a hundred at a time, and then the costly ones of those that changed, twenty at a time.
+"""
+
+GLANCES_AT_ONCE = 100
+DETAILS_AT_ONCE = 20
+
+_GLANCE = """
+fragment Glance on PullRequest {
+  id number state isDraft updatedAt headRefOid
+  repository { nameWithOwner }
+  asked: reviewRequests { totalCount }
+  commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }
+}"""
+
+_ACTOR = "fragment Name on Actor { __typename login }"
+_REVIEWER = "requestedReviewer { __typename ... on User { login } ... on Team { combinedSlug } }"
+
+_DETAIL = f"""
+fragment Detail on PullRequest {{
+  ...Glance
+  title body url createdAt additions deletions changedFiles mergeable
+  author {{ ...Name }}
+  repository {{ url }}
+  headRefName baseRefName baseRefOid isCrossRepository
+  headRepositoryOwner {{ login }}
+  reviewRequests(first: 50) {{ nodes {{ {_REVIEWER} }} }}
+  latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ ...Name }} }} }}
+  timelineItems(last: 50, itemTypes: [
+    REVIEW_REQUESTED_EVENT, ISSUE_COMMENT, PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT
+  ]) {{
+    nodes {{
+      __typename
+      ... on ReviewRequestedEvent {{ id createdAt actor {{ ...Name }} {_REVIEWER} }}
+      ... on IssueComment {{ id createdAt author {{ ...Name }} body }}
+      ... on PullRequestReview {{
+        id submittedAt state author {{ ...Name }} body
+        comments(last: 10) {{ nodes {{ body }} }}
+      }}
+      ... on ReviewDismissedEvent {{
+        id createdAt previousReviewState actor {{ ...Name }} review {{ author {{ ...Name }} }}
+      }}
+    }}
+  }}
+}}
+{_GLANCE}
+{_ACTOR}"""
+
+_PAGE = "pageInfo { hasNextPage endCursor }"
+
+VIEWER = "query Viewer { viewer { login } }"
+
+
+def searches(names: list[str]) -> str:
+    """Several searches in one request. Each takes the variables NAME and NAMEAfter."""
+    variables = ", ".join(f"${name}: String!, ${name}After: String" for name in names)
+    fields = "\n".join(
+        f"""{name}: search(type: ISSUE, query: ${name}, first: {GLANCES_AT_ONCE}, after: ${name}After)
+        {{ issueCount {_PAGE} nodes {{ ...Glance }} }}"""
+        for name in names
+    )
+    return f"query Search({variables}) {{ viewer {{ login }} {fields} }} {_GLANCE}"
+
+
+GLANCES = f"query Glances($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Glance }} }} {_GLANCE}"
+DETAILS = f"query Details($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Detail }} }} {_DETAIL}"
+
+BY_NUMBER = f"""
+query ByNumber($owner: String!, $name: String!, $number: Int!) {{
+  viewer {{ login }}
+  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ ...Detail }} }}
+}} {_DETAIL}"""
+
+BY_BRANCH = f"""
+query ByBranch($owner: String!, $name: String!, $branch: String!) {{
+  viewer {{ login }}
+  repository(owner: $owner, name: $name) {{
+    pullRequests(headRefName: $branch, states: [OPEN], last: {DETAILS_AT_ONCE}) {{
+      nodes {{ ...Detail }}
+    }}
+  }}
+}} {_DETAIL}"""
+
+_SAID = "id url body createdAt author { ...Name }"
+_THREAD_COMMENT = f"{_SAID} state diffHunk originalCommit {{ oid }}"
+
+
+def _list(on: str, field: str, size: int, node: str) -> str:
+    return f"""
+    query List($id: ID!, $after: String) {{
+      viewer {{ login }}
+      node(id: $id) {{
+        ... on {on} {{ list: {field}(first: {size}, after: $after) {{ {_PAGE} nodes {{ {node} }} }} }}
+      }}
+    }} {_ACTOR}"""
+
+
+COMMENTS = _list("PullRequest", "comments", 100, _SAID)
+REVIEWS = _list("PullRequest", "reviews", 100, f"{_SAID} fullDatabaseId state submittedAt")
+THREADS = _list(
+    "PullRequest",
+    "reviewThreads",
+    50,
+    f"""id path diffSide originalLine originalStartLine isResolved isOutdated
+    viewerCanResolve viewerCanUnresolve
+    comments(first: 30) {{ {_PAGE} nodes {{ {_THREAD_COMMENT} }} }}""",
+)
+THREAD_COMMENTS = _list("PullRequestReviewThread", "comments", 100, _THREAD_COMMENT)
+
+CHECKS = f"""
+query Checks($id: ID!, $after: String) {{
+  node(id: $id) {{ ... on PullRequest {{ commits(last: 1) {{ nodes {{ commit {{ statusCheckRollup {{
+    contexts(first: 100, after: $after) {{
+      {_PAGE}
+      nodes {{
+        __typename
+        ... on CheckRun {{ name conclusion detailsUrl }}
+        ... on StatusContext {{ context state targetUrl }}
+      }}
+    }}
+  }} }} }} }} }} }}
+}}"""
+
+REPLY = """
+mutation Reply($thread: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) {
+    comment { id }
+  }
+}"""
+RESOLVE = """
+mutation Resolve($thread: ID!) {
+  resolveReviewThread(input: {threadId: $thread}) { thread { id } }
+}"""
+UNRESOLVE = """
+mutation Unresolve($thread: ID!) {
+  unresolveReviewThread(input: {threadId: $thread}) { thread { id } }
+}"""

@@ -1,0 +1,129 @@
+"""GitHub's pull requests, in cockpit's words."""
+
+from collections.abc import Iterator
+
+from cockpit.forges.api import Json
+from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
+from cockpit.review.finding import digest
+from cockpit.review.request import (
+    Checks,
+    Deed,
+    Event,
+    ForgeKind,
+    Request,
+    Size,
+    Stance,
+    State,
+    Who,
+)
+
+STANCES = {
+    "APPROVED": Stance.APPROVE,
+    "CHANGES_REQUESTED": Stance.REQUEST_CHANGES,
+    "COMMENTED": Stance.COMMENT,
+    "DISMISSED": Stance.COMMENT,
+}
+_CHECKS = {
+    "SUCCESS": Checks.PASSING,
+    "FAILURE": Checks.FAILING,
+    "ERROR": Checks.FAILING,
+    "PENDING": Checks.PENDING,
+    "EXPECTED": Checks.PENDING,
+}
+
+
+def nodes(connection: Json) -> list[Json]:
+    return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def person(actor: Json, me: str) -> tuple[str, Who]:
+    login = actor["login"] if actor else GHOST
+    return login, who_is(login, me, bot=bool(actor) and actor.get("__typename") == "Bot")
+
+
+def rollup(pull: Json) -> Json:
+    commits = nodes(pull.get("commits"))
+    return (commits[-1]["commit"]["statusCheckRollup"] if commits else None) or {}
+
+
+def stamp(glance: Json) -> str:
+    """Sums up the cheap fields, so that a poll can tell which requests need reading."""
+    facts = (glance[name] for name in ("state", "isDraft", "updatedAt", "headRefOid", "asked"))
+    return digest(*facts, glance["repository"]["nameWithOwner"], rollup(glance).get("state"))
+
+
+def reviewers(pull: Json, key: str) -> list[str]:
+    """The logins, or the teams' slugs, that a request lists."""
+    asked = (node["requestedReviewer"] or {} for node in nodes(pull["reviewRequests"]))
+    return [reviewer[key] for reviewer in asked if key in reviewer]
+
+
+def read_request(pull: Json, host: str, me: str) -> Request:
+    branch = pull["headRefName"]
+    if pull["isCrossRepository"]:
+        owner = pull["headRepositoryOwner"]
+        branch = f"{owner['login']}:{branch}" if owner else f"pull/{pull['number']}"
+    author, who = person(pull["author"], me)
+    opinions = [
+        (person(r["author"], me), r["state"]) for r in nodes(pull["latestOpinionatedReviews"])
+    ]
+    return Request(
+        repo=f"{host}/{pull['repository']['nameWithOwner'].lower()}",
+        forge=ForgeKind.GITHUB,
+        number=pull["number"],
+        branch=branch,
+        head=pull["headRefOid"],
+        title=pull["title"],
+        author=author,
+        description=(pull["body"] or "").replace("\r\n", "\n"),
+        url=pull["url"],
+        clone_url=pull["repository"]["url"].removesuffix(".git") + ".git",
+        target=pull["baseRefName"],
+        target_tip=pull["baseRefOid"],
+        state=State(pull["state"].lower()),
+        updated_at=seconds(pull["updatedAt"]),
+        size=Size(pull["changedFiles"], pull["additions"], pull["deletions"]),
+        is_draft=pull["isDraft"],
+        mine=who is Who.ME,
+        checks=_CHECKS.get(rollup(pull).get("state"), Checks.NONE),
+        conflicts=pull["mergeable"] == "CONFLICTING",
+        asks_me=me.casefold() in map(str.casefold, reviewers(pull, "login")),
+        stances=tuple(
+            (login, STANCES[state])
+            for (login, who), state in opinions
+            if who is not Who.ME and state in ("APPROVED", "CHANGES_REQUESTED")
+        ),
+        events=tuple(sorted(_events(pull, me), key=lambda event: event.at)),
+        node=pull["id"],
+        stamp=stamp(pull),
+    )
+
+
+def _events(pull: Json, me: str) -> Iterator[Event]:
+    for item in nodes(pull["timelineItems"]):
+        actor = person(item.get("actor") or item.get("author"), me)
+        match item["__typename"]:
+            case "ReviewRequestedEvent":
+                asked = item["requestedReviewer"] or {}
+                if asked.get("login", "").casefold() == me.casefold():
+                    yield event(item["id"], Deed.ASKED_ME, *actor, item["createdAt"])
+                elif "combinedSlug" in asked:
+                    yield event(item["id"], Deed.ASKED_TEAM, *actor, item["createdAt"])
+            case "IssueComment":
+                named = mentions([item["body"]], me)
+                yield event(
+                    item["id"], Deed.COMMENTED, *actor, item["createdAt"], mentions_me=named
+                )
+            case "PullRequestReview" if item["submittedAt"]:
+                texts = [item["body"], *(comment["body"] for comment in nodes(item["comments"]))]
+                yield event(
+                    item["id"],
+                    Deed.REVIEWED,
+                    *actor,
+                    item["submittedAt"],
+                    mentions_me=mentions(texts, me),
+                    stance=STANCES[item["state"]],
+                )
+            case "ReviewDismissedEvent" if item["previousReviewState"] == "APPROVED":
+                if person((item["review"] or {}).get("author"), me)[1] is Who.ME:
+                    yield event(item["id"], Deed.DISMISSED_MY_APPROVAL, *actor, item["createdAt"])

@@ -1,0 +1,66 @@
+"""What the hosted forges share in reading people, times and requests."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.poll import Observed
+from cockpit.review.reference import Reference
+from cockpit.review.request import Deed, Event, Request, Stance, Who
+
+GHOST = "ghost"
+"""The name for a deleted account."""
+
+_NOT_SPOKEN = re.compile(r"```.*?```|`[^`\n]*`|<!--.*?-->|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
+
+
+def seconds(stamp: str | None) -> float:
+    return datetime.fromisoformat(stamp).timestamp() if stamp else 0
+
+
+def who_is(login: str, me: str, *, bot: bool = False) -> Who:
+    if login.casefold() == me.casefold():
+        return Who.ME
+    return Who.BOT if bot or login.endswith("[bot]") else Who.PERSON
+
+
+def mentions(texts: Iterable[str], login: str) -> bool:
+    """Whether a text addresses `@login`, outside code and quotations."""
+    mention = re.compile(rf"(?<![\w/@.-])@{re.escape(login)}(?![\w/-]|\.\w)", re.IGNORECASE)
+    return any(mention.search(_NOT_SPOKEN.sub(" ", text)) for text in texts if "@" in text)
+
+
+def event(
+    id: object,
+    deed: Deed,
+    actor: str,
+    who: Who,
+    stamp: str,
+    *,
+    mentions_me: bool = False,
+    stance: Stance | None = None,
+) -> Event:
+    at = seconds(stamp)
+    when = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return Event(str(id), deed, actor, who, at, when, mentions_me, stance)
+
+
+def teams_asking(
+    listed: Iterable[str], mine: Iterable[str], before: Iterable[str], *, found_through_team: bool
+) -> tuple[str, ...]:
+    """My teams among those listed. A token may not list my teams, so the search counts too."""
+    listed, known = tuple(listed), {team.casefold() for team in (*mine, *before)}
+    certain = tuple(team for team in listed if team.casefold() in known)
+    return certain or (listed if found_through_team else ())
+
+
+def pick_by_branch(found: Sequence[Request], reference: Reference) -> Observed | None:
+    """The request that a reference names, among those with its number or its bare branch name."""
+    if reference.number is None:
+        exact = [request for request in found if request.branch == reference.branch]
+        found = exact or [r for r in found if r.branch.partition(":")[2] == reference.branch]
+        if len(found) > 1 and not exact:
+            names = ", ".join(f"{request.branch} (#{request.number})" for request in found)
+            raise CockpitError(f"Several forks have a {reference.branch}: {names}.", "Name one.")
+    return Observed(found[-1], by_hand=True) if found else None

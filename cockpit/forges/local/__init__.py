@@ -1,0 +1,1 @@
+"""The branches and pull refs of a clone, with no account."""

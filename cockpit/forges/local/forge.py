@@ -1,0 +1,244 @@
+"""The local forge: every branch with commits that its target lacks, and every fetched pull ref."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from cockpit.forges.local.refs import NoTarget, Refs, Tip, fetch_default, fetch_from, fetch_refs
+from cockpit.forges.protocol import Survey
+from cockpit.git.landed import Change, landed, measure
+from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote, RemoteError, advertised
+from cockpit.git.repo import Repo
+from cockpit.review.errors import CockpitError
+from cockpit.review.poll import Observed
+from cockpit.review.reference import Reference
+from cockpit.review.request import ForgeKind, Request, State
+
+Pair = tuple[Request, Request | None]
+"""A request as it is now, and as it was known."""
+
+
+class Local:
+    def __init__(
+        self, repo: Repo, name: str, remotes: Sequence[Remote], default_branch: str
+    ) -> None:
+        self._repo = repo
+        self._name = name
+        self._remotes = remotes
+        self._default_branch = default_branch
+        self._live: dict[str, Advertised] = {}
+
+    def survey(self, known: Sequence[Request]) -> Survey:
+        survey = Survey(faults=self.fetch())
+        try:
+            survey.seen = self._read(known, self._live)
+        except CockpitError as fault:
+            survey.faults.append(fault)
+        return survey
+
+    def fetch(self) -> list[CockpitError]:
+        """Fetch from the project's remotes. Returns what went wrong."""
+        faults: list[CockpitError] = []
+        for remote in self._remotes:
+            if remote is self._remotes[0] or remote.name in HOME_REMOTES:
+                try:
+                    is_project = remote is self._remotes[0]
+                    self._live[remote.name] = fetch_from(
+                        self._repo, remote.name, is_project=is_project
+                    )
+                except RemoteError as fault:
+                    faults.append(fault)
+        return faults
+
+    def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
+        """From the clone's refs as they are. Only what they lack is asked of the remote."""
+        try:
+            found = self.read_again(reference, known)
+        except NoTarget:
+            if not self._remotes:
+                raise
+            # A checkout made for CI has one commit, and not the branch that it is to join.
+            fetch_default(self._repo, self._remotes[0].name, self._default_branch)
+            found = self.read_again(reference, known)
+        if found or not self._remotes:
+            return found
+        remote = self._remotes[0].name
+        wanted = [f"refs/pull/{reference.number}/head"] * (reference.number is not None)
+        wanted += [f"refs/heads/{reference.branch}"] * bool(reference.branch)
+        listing = advertised(self._repo, remote, *wanted).refs
+        if there := [ref for ref in wanted if ref in listing][:1]:
+            fetch_from(self._repo, remote, is_project=False)
+            if not self.read_again(reference, known):
+                fetch_refs(self._repo, remote, there)
+        return self.read_again(reference, known) if there else None
+
+    def read_again(self, reference: Reference, known: Sequence[Request]) -> Observed | None:
+        """One request, without the network."""
+        names = {reference.branch}
+        names |= {reference.branch.removeprefix(f"{remote.name}/") for remote in self._remotes}
+
+        def is_wanted(request: Request) -> bool:
+            return request.branch in names or (request.number or -1) == reference.number
+
+        found = self._read(known, self._live, is_wanted)
+        found.sort(
+            key=lambda o: (
+                o.request.number != reference.number,
+                o.request.branch != reference.branch,
+            )
+        )
+        return replace(found[0], by_hand=True) if found else None
+
+    def _read(
+        self,
+        known: Sequence[Request],
+        live: dict[str, Advertised],
+        is_wanted: Callable[[Request], bool] = lambda _: True,
+    ) -> list[Observed]:
+        refs = Refs(self._repo, self._remotes, live)
+        if not refs.branches:
+            raise NoTarget(
+                "This repository has no branch with commits yet.", "Commit or fetch something."
+            )
+        pairs = [pair for pair in self._pairs(refs, known, bool(live)) if is_wanted(pair[0])]
+        stale = [pair for pair in pairs if pair[0] is not pair[1]]
+        fresh = self._measured(stale)
+        return [
+            *(Observed(now) for now, before in pairs if now is before),
+            *(Observed(now, name_reused=self._is_new_work(now, before)) for now, before in fresh),
+        ]
+
+    def _pairs(self, refs: Refs, known: Sequence[Request], fetched: bool) -> Iterator[Pair]:
+        """Each request with what was known of it: the same object, where nothing has changed."""
+        default = refs.default_branch(self._default_branch)
+        targets = {default: refs.target_tip(default)}
+        merged = self._repo.git(
+            "for-each-ref", "--format=%(objectname)", "--merged", targets[default]
+        )
+        in_default = set(merged.text.split())
+        unclaimed = {request.number or request.branch: request for request in known}
+        for number, branch, tips in _candidates(refs, known, default):
+            as_branch = unclaimed.pop(branch, None) if len(tips) > 1 or number is None else None
+            before = unclaimed.pop(number or "", None) or as_branch
+            tip, caveat = refs.head_of(tips)
+            if not before and number is None and tip.commit in in_default:
+                continue
+            # A branch that tracks another local branch is stacked on it.
+            parents = (t.upstream.removeprefix("refs/heads/") for t in tips)
+            target = next((name for name in parents if name in refs.branches), default)
+            if target not in targets:
+                targets[target] = refs.target_tip(target)
+            now = Request(
+                repo=self._name,
+                forge=ForgeKind.LOCAL,
+                number=number,
+                branch=branch,
+                head=tip.commit,
+                title=tip.subject,
+                author=tip.author,
+                description=tip.body,
+                clone_url=str(self._repo.common_dir),
+                target=target,
+                target_tip=targets[target],
+                updated_at=tip.date,
+                caveat=caveat,
+            )
+            only_remote = not any(t.ref.startswith("refs/heads/") for t in tips)
+            same = before and _is_current(before, now, trust_closed=only_remote and not fetched)
+            yield (before if before and same else now), before
+        for before in unclaimed.values():
+            if before.state is State.OPEN and before.clone_url == str(self._repo.common_dir):
+                yield replace(before, state=State.CLOSED, target_tip=targets[default]), before
+
+    def _measured(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """Fill in each request's base, size and fingerprint, and find those that have landed."""
+        based = [(self._with_base(now, before), before) for now, before in pairs]
+        unmeasured = list({_change(now) for now, _ in based if now.base and not now.stamp})
+        measures = dict(zip(unmeasured, measure(self._repo, unmeasured), strict=True))
+        based = [
+            (
+                replace(now, size=m.size, stamp=m.patch)
+                if (m := measures.get(_change(now)))
+                else now,
+                before,
+            )
+            for now, before in based
+        ]
+        # A change that was looked for before is only looked for in what the target has gained.
+        searches: dict[tuple[str, str], dict[Change, str]] = defaultdict(dict)
+        for now, before in based:
+            if now.base and now.state is not State.MERGED:
+                again = before and before.head == now.head and self._repo.has(before.target_tip)
+                searches[now.target_tip, before.target_tip if before and again else ""][
+                    _change(now)
+                ] = now.stamp
+        done = {
+            c
+            for (tip, since), found in searches.items()
+            for c in landed(self._repo, tip, found, since)
+        }
+        return [
+            (replace(now, state=State.MERGED) if _change(now) in done else now, before)
+            for now, before in based
+        ]
+
+    def _with_base(self, now: Request, before: Request | None) -> Request:
+        base = self._repo.objects.merge_base(now.head, now.target_tip) or ""
+        same_head = before if before and before.head == now.head else None
+        if base == now.head:
+            now = replace(now, state=State.MERGED)
+            base = same_head.base if same_head else ""
+        if same_head and same_head.base == base:
+            return replace(now, base=base, size=same_head.size, stamp=same_head.stamp)
+        return replace(now, base=base, size=None, stamp="")
+
+    def _is_new_work(self, now: Request, before: Request | None) -> bool:
+        """Whether a branch name that stood for one change now stands for another."""
+        if not before or now.number or now.state is not State.OPEN or now.head == before.head:
+            return False
+        repo = self._repo
+        if before.state is State.MERGED or repo.contains(now.target_tip, before.head):
+            return True
+        if repo.contains(now.head, before.head) or now.stamp == before.stamp:
+            return False
+        if before.state is State.CLOSED:
+            return True
+        readable = before.base and repo.has(before.head)
+        return bool(readable and landed(repo, now.target_tip, {_change(before): before.stamp}))
+
+
+def _change(request: Request) -> Change:
+    return Change(request.base, request.head, request.title)
+
+
+def _is_current(before: Request, now: Request, *, trust_closed: bool) -> bool:
+    def told(r: Request) -> object:
+        return r.repo, r.number, r.branch, r.head, r.target, r.caveat, r.clone_url
+
+    if told(before) != told(now):
+        return False
+    if before.state is State.OPEN:
+        return before.target_tip == now.target_tip
+    # Only a fetch can say that a branch which the remote had lost is back.
+    return before.state is State.MERGED or trust_closed
+
+
+def _candidates(
+    refs: Refs, known: Sequence[Request], default: str
+) -> Iterator[tuple[int | None, str, list[Tip]]]:
+    """Pull refs and branches. A pull ref and the branch at the same commit are one request."""
+    branches = {n: tips for n, tips in refs.branches.items() if n.rpartition(":")[2] != default}
+    at_commit = {tip.commit: name for name, tips in reversed(branches.items()) for tip in tips}
+    linked = {request.number: request for request in known if request.number}
+    for number, tip in sorted(refs.pulls.items(), reverse=True):
+        before = linked.get(number)
+        name = before.branch if before and before.branch != f"pull/{number}" else ""
+        name = name or at_commit.get(tip.commit, "")
+        # Once the request has landed, a branch of that name that has moved on is new work.
+        moved_on = before and before.state is State.MERGED and at_commit.get(tip.commit) != name
+        if name in branches and not moved_on:
+            yield number, name, [tip, *branches.pop(name)]
+        else:
+            yield number, before.branch if before else f"pull/{number}", [tip]
+    for name, tips in branches.items():
+        yield None, name, tips

@@ -1,0 +1,69 @@
+"""What cockpit asks of a forge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from cockpit.review.conversation import Conversation, PendingReview, Thread
+from cockpit.review.errors import CockpitError
+from cockpit.review.poll import Observed
+from cockpit.review.reference import Reference
+from cockpit.review.request import Request
+from cockpit.review.sending import Review
+
+
+class ForgeError(CockpitError):
+    """A forge could not be read or written. Unless it says more, trying later may help."""
+
+
+class Unauthorized(ForgeError):
+    """The token is missing or bad. Asking again could lock the account."""
+
+
+class RateLimited(ForgeError):
+    def __init__(self, cause: str, seconds: float | None) -> None:
+        super().__init__(cause)
+        self.seconds = seconds
+        """How long the forge asked us to wait, if it said."""
+
+
+class NotFound(ForgeError):
+    pass
+
+
+class Refused(ForgeError):
+    """The forge understood the request and said no, so nothing was stored."""
+
+
+class Partial(ForgeError):
+    """Part of an answer is missing. The rest is good, and waiting would not help."""
+
+
+@dataclass
+class Survey:
+    """What one poll of a forge found. Whatever is missing from it is simply not known."""
+
+    seen: list[Observed] = field(default_factory=list)
+    faults: list[CockpitError] = field(default_factory=list)
+
+
+class Forge(Protocol):
+    def survey(self, known: Sequence[Request]) -> Survey:
+        """Read the requests awaiting me, and the state of those in `known` that are open."""
+
+    def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
+        """Read one request, whether or not it awaits me."""
+
+
+class HostedForge(Forge, Protocol):
+    def login(self) -> str: ...
+
+    def conversation(self, request: Request) -> Conversation: ...
+
+    def post_review(self, request: Request, review: Review) -> None: ...
+
+    def submit_pending(self, request: Request, pending: PendingReview) -> None: ...
+
+    def reply(self, request: Request, thread: Thread, text: str) -> None: ...
+
+    def resolve(self, request: Request, thread: Thread, resolved: bool) -> None: ...
