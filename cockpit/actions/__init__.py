@@ -1,0 +1,1 @@
+"""What a reviewer does, a module each. The app and the commands both call these."""

@@ -1,0 +1,79 @@
+"""When a forge may be asked again, after it has failed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from cockpit.actions.inbox import Health, healths
+from cockpit.actions.workspace import Workspace
+from cockpit.forges.hosts import Host
+from cockpit.forges.protocol import ForgeError, HostedForge, Partial, RateLimited, Unauthorized
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import digest
+from cockpit.review.request import Request
+
+_FIRST_WAIT = 60
+_LONGEST_WAIT = 3600
+
+
+def token_digest(host: Host) -> str:
+    token = host.token()
+    return digest(token.secret)[:8] if token else ""
+
+
+def may_poll(health: Health, host: Host, *, timed: bool) -> bool:
+    """A person may try again at once, except against a rate limit. The timer waits its turn."""
+    if time.time() < health.retry_at and (timed or health.rate_limited):
+        return False
+    return not (timed and health.bad_token and health.bad_token == token_digest(host))
+
+
+def after(health: Health, host: Host | None, faults: Sequence[CockpitError]) -> Health:
+    """A forge's health after a poll that met these faults."""
+    now = time.time()
+    told = tuple(dict.fromkeys(map(str, faults)))
+    fatal = next(
+        (f for f in faults if isinstance(f, ForgeError) and not isinstance(f, Partial)), None
+    )
+    if fatal is None or host is None:
+        return Health(now, told, has_answered=health.has_answered or not faults or host is not None)
+    failed = Health(now, told, has_answered=health.has_answered, failures=health.failures + 1)
+    if isinstance(fatal, Unauthorized):
+        return replace(failed, bad_token=token_digest(host))
+    wait = float(min(_FIRST_WAIT * 2 ** min(health.failures, 10), _LONGEST_WAIT))
+    if isinstance(fatal, RateLimited) and fatal.seconds is not None:
+        wait = fatal.seconds
+    until = time.strftime("%H:%M:%S", time.localtime(now + wait))
+    return replace(
+        failed,
+        faults=(f"{fatal} The poll waits until {until}.", *(t for t in told if t != str(fatal))),
+        retry_at=now + wait,
+        rate_limited=isinstance(fatal, RateLimited),
+    )
+
+
+def require_hosted(request: Request) -> None:
+    if not request.hosted:
+        raise CockpitError(
+            f"{request.id} is not on a forge that cockpit is connected to.",
+            "Share the round with `cockpit note push`, or see `cockpit doctor` for how to connect.",
+        )
+
+
+@contextmanager
+def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedForge]:
+    """A forge for use outside the poll. Its rate limit holds here too."""
+    if isinstance(source, Request):
+        require_hosted(source)
+    host = source if isinstance(source, Host) else workspace.host_named(source.host)
+    if host is None:
+        raise ForgeError("That request's forge is not in use here.", "Add it under [[forges]].")
+    health = healths(workspace).get(host.name) or Health()
+    if health.rate_limited and time.time() < health.retry_at:
+        raise ForgeError(health.faults[0])
+    try:
+        yield workspace.forge(host)
+    except RateLimited as fault:
+        healths(workspace).set(host.name, replace(after(health, host, [fault]), at=health.at))
+        raise

@@ -1,0 +1,130 @@
+"""Clones: the one that cockpit runs in, those that it remembers, and those that it makes."""
+
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.forges.hosts import Host
+from cockpit.git.remotes import Remote, list_remotes, unreachable
+from cockpit.git.repo import UNLOCATED, Repo
+from cockpit.git.run import NETWORK_SECONDS, run_git
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import digest
+from cockpit.review.request import Request
+from cockpit.store.home import Home
+from cockpit.store.locks import locked
+from cockpit.store.settings import NO_REMOTE, RepoSettings, Settings
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Clone:
+    repo: Repo
+    remotes: tuple[Remote, ...]
+    name: str
+    """Its project: `host/owner/name`, or its own git directory when no forge hosts it."""
+    settings: RepoSettings
+
+    @classmethod
+    def of(cls, repo: Repo, settings: Settings, name: str = "") -> "Clone":
+        remotes = tuple(list_remotes(repo))
+        hosted = (_repo_name(remote) for remote in remotes if remote.address)
+        name = name or next(hosted, str(repo.common_dir))
+        folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
+        return cls(repo, remotes, name, settings.for_repo(name, folder))
+
+    @property
+    def path(self) -> str:
+        return str(self.repo.common_dir)
+
+    @property
+    def slug(self) -> str:
+        """`owner/name`, or nothing when no forge hosts it."""
+        return "" if self.name == self.path else self.name.partition("/")[2]
+
+    @property
+    def repos(self) -> tuple[str, ...]:
+        """Every repository that it has a remote for, the project first."""
+        return tuple(
+            dict.fromkeys([self.name, *(_repo_name(r) for r in self.remotes if r.address)])
+        )
+
+    def remote_for(self, request: Request) -> str:
+        """The remote that has a request's pull ref, or else its URL."""
+        names = (r.name for r in self.remotes if r.address and _repo_name(r) == request.repo)
+        mirrors = (r.name for r in self.remotes if not r.address)
+        return next(names, "") or next(mirrors, request.clone_url)
+
+    @property
+    def notes_remote(self) -> str | None:
+        chosen = self.settings.notes_remote or self.repo.config.get("review.notesremote", "")
+        if chosen.lower() == NO_REMOTE:
+            return None
+        names = [remote.name for remote in self.remotes]
+        return chosen or ("origin" if "origin" in names else next(iter(names), None))
+
+
+def _repo_name(remote: Remote) -> str:
+    assert remote.address
+    return f"{remote.address.host}/{remote.address.slug}"
+
+
+def own_clone_path(home: Home, repo: str) -> Path:
+    readable = re.sub(r"[^\w-]+", "-", repo.rpartition("/")[2])[:40]
+    return home.clones / f"{readable}-{digest(repo)}.git"
+
+
+def credentials(host: Host, url: str) -> dict[str, str | None]:
+    """An environment in which git offers the forge's token, to that forge's host alone."""
+    token = host.token()
+    origin = re.match(r"(https?)://([^/@]+)/", url)
+    api_host = host.api.split("/")[2]
+    secure = origin and (origin[1] == "https" or host.api.startswith("http://"))
+    if not (token and origin and secure and origin[2].lower() in (host.name, api_host)):
+        return {}
+    key = f"credential.{origin[1]}://{origin[2]}.helper"
+    helper = '!f() { echo username=x-access-token; echo "password=$COCKPIT_GIT_TOKEN"; }; f'
+    # The empty value drops the user's helpers, which git would ask to store the token.
+    return {
+        "COCKPIT_GIT_TOKEN": token.secret,
+        "GIT_CONFIG_COUNT": "2",
+        "GIT_CONFIG_KEY_0": key,
+        "GIT_CONFIG_VALUE_0": "",
+        "GIT_CONFIG_KEY_1": key,
+        "GIT_CONFIG_VALUE_1": helper,
+    }
+
+
+def make_own_clone(home: Home, request: Request, host: Host | None, progress: Progress) -> None:
+    path = own_clone_path(home, request.repo)
+    if not request.clone_url:
+        raise CockpitError(f"No clone of {request.repo} is known.", "Run cockpit in one.")
+    with locked(home, path.name):
+        if path.exists():
+            return
+        # Cloned under another name, so that an interrupted clone is never taken for a whole one.
+        pending = path.with_suffix(".pending")
+        shutil.rmtree(pending, ignore_errors=True)
+        home.clones.mkdir(parents=True, exist_ok=True)
+        progress(f"Cloning {request.slug}")
+        result = run_git(
+            [
+                "clone",
+                "--bare",
+                "--progress",
+                "--origin=origin",
+                "--",
+                request.clone_url,
+                str(pending),
+            ],
+            home.clones,
+            env={**UNLOCATED, **(credentials(host, request.clone_url) if host else {})},
+            timeout=NETWORK_SECONDS,
+            progress=lambda line: progress(f"Cloning {request.slug}: {line}"),
+        )
+        if result.code:
+            raise unreachable(request.clone_url, result)
+        pending.rename(path)

@@ -1,0 +1,1 @@
+"""A scratch repository to try cockpit on."""

@@ -1,0 +1,110 @@
+"""Checking that everything cockpit relies on is there."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from cockpit.actions.backoff import forge_of
+from cockpit.actions.clones import Clone
+from cockpit.actions.workspace import Workspace
+from cockpit.forges.hosts import Host
+from cockpit.forges.local.refs import Refs
+from cockpit.git import remotes
+from cockpit.git.notes import Notes
+from cockpit.git.run import run_git
+from cockpit.review.errors import CockpitError
+from cockpit.review.note_reader import read_note
+from cockpit.review.text import count, short
+
+Grade = Literal["ok", "note", "fail"]
+_OLDEST_GIT = (2, 31)
+_FULL_GIT = (2, 38)
+
+
+@dataclass(frozen=True)
+class Check:
+    grade: Grade
+    subject: str
+    text: str
+
+
+def examine(folder: Path) -> Iterator[Check]:
+    yield _attempt("git", _git_version)
+    try:
+        workspace = Workspace(folder)
+    except CockpitError as error:
+        yield Check("fail", "setup", str(error))
+        return
+    home = workspace.home
+    yield Check(
+        "ok",
+        "settings",
+        str(home.config) + " (absent: defaults apply)" * (not home.config.exists()),
+    )
+    yield from (Check("note", "settings", warning) for warning in workspace.warnings)
+    yield Check("ok", "store", str(home.database))
+    if clone := workspace.clone:
+        yield Check("ok", "repository", str(clone.repo.folder))
+        yield _attempt("reviewer", lambda: ("ok", clone.repo.user))
+        yield _attempt("default branch", partial(_default_branch, clone))
+        for remote in clone.remotes:
+            yield _attempt(f"remote {remote.name}", partial(_reach, clone, remote))
+        yield from _notes(clone)
+    for host in workspace.hosts:
+        yield _attempt(f"forge {host.name}", partial(_log_in, workspace, host))
+    if not workspace.hosts:
+        text = (
+            "none, so requests are local branches. To connect one, add [[forges]] to the settings."
+        )
+        yield Check("note", "forge", text)
+
+
+def _attempt(subject: str, check: Callable[[], tuple[Grade, str]]) -> Check:
+    try:
+        grade, text = check()
+    except CockpitError as error:
+        return Check("fail", subject, str(error))
+    return Check(grade, subject, text)
+
+
+def _git_version() -> tuple[Grade, str]:
+    told = run_git(["--version"], Path("/")).text
+    version = tuple(map(int, re.findall(r"\d+", told)[:2]))
+    if version < _OLDEST_GIT:
+        return "fail", f"{told} is too old. Install 2.31 or later."
+    if version < _FULL_GIT:
+        return "note", f"{told}. Leaving a rebase out of what changed since a round needs 2.38."
+    return "ok", told
+
+
+def _default_branch(clone: Clone) -> tuple[Grade, str]:
+    return "ok", Refs(clone.repo, clone.remotes, {}).default_branch(clone.settings.default_branch)
+
+
+def _reach(clone: Clone, remote: remotes.Remote) -> tuple[Grade, str]:
+    remotes.advertised(clone.repo, remote.name, "HEAD")
+    return "ok", remote.url
+
+
+def _notes(clone: Clone) -> Iterator[Check]:
+    blobs = Notes.at(clone.repo).blob_ids()
+    where = f"shared through {clone.notes_remote}" if clone.notes_remote else "kept in this clone"
+    yield Check("ok", "notes", f"{count(len(blobs), 'note')}, {where}")
+    for commit, data in zip(blobs, clone.repo.objects.blobs(blobs.values()), strict=True):
+        note = read_note(commit, data)
+        for fault in note.faults if note else ():
+            yield Check("note", "notes", f"the note on {short(commit)}, {fault}")
+
+
+def _log_in(workspace: Workspace, host: Host) -> tuple[Grade, str]:
+    token = host.token()
+    if token is None and not workspace.settings.forges:
+        return (
+            "note",
+            f"no token, so requests are local branches. To connect, {host.how_to_connect}.",
+        )
+    with forge_of(workspace, host) as forge:
+        return "ok", f"{forge.login()}, with the token from {token.source if token else ''}"

@@ -1,0 +1,106 @@
+"""The protocol's commands that need only a repository: show, write, latest and log."""
+
+from cockpit.git.note_index import NoteIndex, label
+from cockpit.git.notes import Notes, change_note
+from cockpit.git.objects import OBJECT_ID
+from cockpit.git.repo import Repo
+from cockpit.review.chain import identify, in_order
+from cockpit.review.errors import CockpitError
+from cockpit.review.note_reader import Unreadable, check_note, read_note
+from cockpit.review.reference import parse_reference
+from cockpit.review.round import Fault, Round
+from cockpit.review.text import short
+
+MAX_NOTE_BYTES = 16 * 2**20
+
+
+def show(repo: Repo, revision: str = "HEAD") -> bytes:
+    notes = Notes.at(repo)
+    commit = repo.commit_of(revision)
+    if commit is None and len(revision) >= 4:  # a note outlives its commit
+        noted = [id for id in notes.blob_ids() if id.startswith(revision.lower())]
+        commit = noted[0] if len(noted) == 1 else None
+    if commit is None and not OBJECT_ID.fullmatch(revision):
+        raise CockpitError(f"{revision} is not a commit here.", "Check it with `git log`.")
+    note = notes.read(commit or revision)
+    if note is None:
+        raise CockpitError(
+            f"There is no review note on {short(commit or revision)}.",
+            "`cockpit note latest` finds the branch's last round.",
+        )
+    return note
+
+
+def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[Fault, ...]]:
+    """Attach the exact bytes to HEAD. Returns the commit, and the lines that readers will report."""
+    if len(note) > MAX_NOTE_BYTES:
+        raise CockpitError(f"A note holds {MAX_NOTE_BYTES // 2**20} MB at most.", "Check the file.")
+    check_note(note)
+    commit = repo.commit_of("HEAD")
+    if commit is None:
+        raise CockpitError("HEAD is not a commit yet.", "Commit first.")
+
+    def attach(existing: bytes | None) -> bytes:
+        if existing is not None and not force:
+            raise CockpitError(f"{short(commit)} already has a note.", "--force replaces it.")
+        return note
+
+    change_note(repo, commit, attach, "Write a review note\n")
+    repo.pin(commit)
+    read = read_note(commit, note)
+    return commit, read.faults if read else ()
+
+
+def _branch_or_current(repo: Repo, branch: str | None) -> str:
+    if name := branch or repo.current_branch:
+        return name
+    raise CockpitError("HEAD is detached, so there is no current branch.", "Name the branch.")
+
+
+def latest(repo: Repo, branch: str | None = None) -> bytes:
+    """The highest round. A tie goes to the descendant commit, else to the later written."""
+    branch, notes = _branch_or_current(repo, branch), Notes.at(repo)
+    found = NoteIndex(notes).about([label("branch", branch)])
+    read = [read_note(commit, data) for commit, data in found.items()]
+    rounds = [round for round in read if isinstance(round, Round) and round.branch == branch]
+    if not rounds:
+        broken = [u for u in read if isinstance(u, Unreadable) and u.branch == branch]
+        why = (
+            f" The note on {short(broken[0].commit)} is malformed, {broken[0].faults[0]}."
+            if broken
+            else ""
+        )
+        raise CockpitError(
+            f"No round is recorded for {branch}.{why}", "`cockpit note sync` fetches the remote's."
+        )
+    top = max(round.number for round in rounds)
+    tied = [round.commit for round in rounds if round.number == top]
+    tips = [one for one in tied if not any(o != one and repo.contains(o, one) for o in tied)]
+    if len(tips) > 1:
+        tips = [commit for commit, _ in notes.writes_of(tips)] or tips
+    return found[tips[0]]
+
+
+def log(repo: Repo, request: str | None = None) -> list[Round]:
+    """A request's rounds from the notes alone, so also when its branch and commits are gone."""
+    name = _branch_or_current(repo, request)
+    reference, index = parse_reference(name), NoteIndex(Notes.at(repo))
+
+    def rounds(*labels: str) -> list[Round]:
+        read = (read_note(commit, data) for commit, data in index.about(labels).items())
+        return [round for round in read if isinstance(round, Round)]
+
+    number, branches = reference.number, {reference.branch, f"pull/{reference.number}"}
+    if number is not None:
+        branches |= {round.branch for round in rounds(label("pr", number)) if round.pr == number}
+    found = [
+        round
+        for round in rounds(label("pr", number), *(label("branch", name) for name in branches))
+        if round.branch == reference.branch
+        or (round.pr == number if round.pr and number else round.branch in branches)
+    ]
+    if not found:
+        raise CockpitError(
+            f"No round is recorded for {name}.", "`cockpit note sync` fetches the remote's."
+        )
+    return identify(in_order(found))

@@ -1,0 +1,47 @@
+"""Findings and threads in the terms of one comparison, and the other way round."""
+
+from dataclasses import replace
+
+from cockpit.actions.code import Code, Span
+from cockpit.git.anchors import Anchors
+from cockpit.review.anchor import Anchor, Drift, Place, Side
+from cockpit.review.conversation import Thread
+from cockpit.review.finding import Finding
+from cockpit.review.row import Row
+
+
+class Placer:
+    def __init__(self, code: Code, span: Span) -> None:
+        self._code = code
+        self._span = span
+        self._here = Anchors(code.clone.repo, span.new, span.old)
+
+    def of_finding(self, row: Row, finding: Finding) -> Place | None:
+        known = row.places.get(finding.uid)
+        if known and known.anchor.commit == self._commit(known.anchor.side):
+            return known
+        return self._here.place(finding)
+
+    def of_thread(self, thread: Thread) -> Place:
+        anchor = thread.anchor
+        if anchor.side is Side.NEW:
+            return self._here.follow(anchor)
+        # A forge numbers a deleted line as in the merge base of the time, and does not name that.
+        base = self._code.base_of(anchor.commit)
+        if base:
+            return self._here.follow(replace(anchor, commit=base))
+        return Place(replace(anchor, line=None, end=None), Drift.CHANGED)
+
+    def _commit(self, side: Side) -> str:
+        return self._span.old if side is Side.OLD else self._span.new
+
+    def anchor_for(self, anchor: Anchor) -> Anchor:
+        """The anchor to keep for lines that were pointed at. Only the merge base is an old side."""
+        code = self._code
+        if anchor.side is Side.NEW or anchor.commit == code.base:
+            return anchor
+        at_base = Anchors(code.clone.repo, code.head, code.base).follow(anchor)
+        if at_base.drift.certain:
+            return at_base.anchor
+        # The request itself added these lines and then took them out, so point at what is left.
+        return self._here.follow(replace(anchor, side=Side.NEW)).anchor

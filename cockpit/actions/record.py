@@ -1,0 +1,221 @@
+"""Recording the draft as a round."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from cockpit.actions.clones import Clone
+from cockpit.actions.code import Code, mark_read
+from cockpit.actions.notebook import Notebook
+from cockpit.actions.rounds import (
+    count_unpushed,
+    notes_lock,
+    places_at,
+    refresh_rounds,
+    save_rounds,
+)
+from cockpit.actions.steps import Step
+from cockpit.actions.workspace import Workspace
+from cockpit.git.notes import change_note
+from cockpit.review.anchor import Place
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import describe_open
+from cockpit.review.note_reader import read_note
+from cockpit.review.note_writer import write_note
+from cockpit.review.recording import draft_left_after, next_round
+from cockpit.review.round import Round, Verdict, same_person
+from cockpit.review.row import Row
+from cockpit.review.text import short
+from cockpit.review.turns import after_record
+
+PARKED = "refs/cockpit/parked"
+
+
+class AlreadyRecorded(CockpitError):
+    """My own note is on this commit."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a round needs from git, so that previews can follow the typing."""
+
+    places: Mapping[str, Place]
+    reviewer: str
+    base: str
+    notices: tuple[str, ...]
+
+    def round(self, row: Row, date: str = "") -> Round:
+        date = date or datetime.now(UTC).isoformat(timespec="seconds")
+        return next_round(row, self.places, reviewer=self.reviewer, date=date, base=self.base)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    round: Round
+    step: Step
+    notices: tuple[str, ...]
+
+
+def plan(code: Code, row: Row) -> Plan:
+    head, tip = row.read_head, row.request.head
+    base = code.base_of(head, row.draft.base)
+    notices = []
+    if head != tip:
+        notices.append(
+            f"The round is on {short(head)}, the head that I read. "
+            f"That is no longer the tip, which is {short(tip)}."
+        )
+    places = places_at(code.clone, row, head, base)
+    if missing := sorted({short(place.missing) for place in places.values() if place.missing}):
+        notices.append(f"Findings from {', '.join(missing)} could not be followed: it is not here.")
+    return Plan(places, code.clone.repo.user, base, tuple(notices))
+
+
+def record(
+    workspace: Workspace,
+    code: Code,
+    *,
+    verdict: Verdict | None = None,
+    summary: str | None = None,
+    force: bool = False,
+) -> Recorded:
+    """Write the note first and then clear the draft, so that a retry after a kill finishes the job."""
+    clone, key = code.clone, code.row.key
+    with notes_lock(workspace):
+        notebook = Notebook(clone)
+        before = save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        draft = before.draft
+        wanted = replace(
+            draft,
+            verdict=verdict or draft.verdict,
+            summary=draft.summary if summary is None else summary,
+        )
+        row = replace(before, draft=wanted)
+        planned, head = plan(code, row), row.read_head
+        round, old_note = before.round_on(head), notebook.mine.read(head)
+        if not (round and draft.recording and round.date == draft.recording):
+            _check_room(clone, notebook, row, force)
+            round = planned.round(_with_writers(clone, row))
+            workspace.rows.update(key, partial(_marked, head, round.date))
+            clone.repo.pin(head)
+            _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
+        notebook = Notebook(clone)
+        count_unpushed(workspace, clone, notebook)
+
+        def finish(stored: Row) -> Row:
+            filled = notebook.fill(replace(stored, draft=draft_left_after(stored.draft, draft)))
+            return after_record(filled, round, time.time())
+
+        after = save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))
+    label = f"Round {round.number} recorded on {short(head)}: {round.verdict}, {describe_open(round.findings)}"
+    revert = partial(_take_back, workspace, clone, key, head, notebook.mine.read(head), old_note)
+    return Recorded(round, Step(label, before, after, revert), planned.notices)
+
+
+def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
+    """After a pure rebase, record my last verdict on the new head."""
+    last = code.my_last_round()
+    if not code.since_review().pure_rebase:
+        raise CockpitError(
+            f"This head is not a pure rebase of round {last.number}.", "Write the round as usual."
+        )
+    mark_read(workspace, code)
+    summary = workspace.rows.get(code.row.key).draft.summary
+    summary = summary or f"The same change as in round {last.number}, rebased."
+    return record(workspace, code, verdict=last.verdict, summary=summary)
+
+
+def _marked(head: str, date: str, row: Row) -> Row:
+    return replace(row, draft=replace(row.draft, head=row.draft.head or head, recording=date))
+
+
+def is_my_round(clone: Clone, round: Round) -> bool:
+    """A plain note names no reviewer, so the notes' history is asked who wrote it."""
+    if round.reviewers:
+        return round.is_by(clone.repo.user)
+    return any(same_person(writer, clone.repo.user) for writer in writers_of(clone, round))
+
+
+def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
+    notebook = Notebook(clone)
+    writes = (notes.writes_of([round.commit]) for notes in (notebook.mine, notebook.theirs))
+    return round.reviewers or tuple(dict.fromkeys(w for found in writes for _, w in found[:1]))
+
+
+def _with_writers(clone: Clone, row: Row) -> Row:
+    """Name the writer of a plain note that my round is about to join, so that it stays theirs."""
+
+    def named(round: Round) -> Round:
+        writers = writers_of(clone, round)
+        findings = tuple(replace(f, by=f.by or next(iter(writers), "")) for f in round.findings)
+        return replace(round, reviewers=writers, findings=findings)
+
+    plain = [r for r in row.rounds if r.commit == row.read_head and not r.reviewers]
+    return replace(row, rounds=tuple(named(r) if r in plain else r for r in row.rounds))
+
+
+def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None:
+    head = row.read_head
+    existing = row.round_on(head)
+    data = notebook.mine.read(head)
+    if force or (existing is None and data is None):
+        return
+    if existing and is_my_round(clone, existing):
+        raise AlreadyRecorded(
+            f"My round {existing.number} is already on {short(head)}.",
+            "Amend it with --force, or wait for a new head.",
+        )
+    if existing is None and data is not None:
+        other = read_note(head, data)
+        what = (
+            f"a round of {other.branch}" if isinstance(other, Round) else "a note that is no round"
+        )
+        raise CockpitError(
+            f"{short(head)} already has {what}.",
+            f"Read it with `cockpit note show {short(head)}`. "
+            f"--force replaces it, and keeps it under {PARKED}/.",
+        )
+
+
+def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> None:
+    repo = clone.repo
+    if old is not None and keep_old:
+        park(clone, round.commit, old)
+
+    def swap(current: bytes | None) -> bytes:
+        if current != old:
+            raise CockpitError(
+                f"Another note was just written on {short(round.commit)}.",
+                "The draft is kept. Record again.",
+            )
+        return write_note(round)
+
+    change_note(repo, round.commit, swap, f"Record round {round.number}\n")
+
+
+def park(clone: Clone, commit: str, note: bytes) -> str:
+    """Keep a note that lost its place. Returns the ref to `git show`."""
+    blob = clone.repo.objects.write_blob(note)
+    ref = f"{PARKED}/{commit[:12]}-{blob[:7]}"
+    clone.repo.set_refs({ref: blob})
+    return ref
+
+
+def _take_back(
+    workspace: Workspace, clone: Clone, key: int, head: str, note: bytes | None, old: bytes | None
+) -> None:
+    def swap(current: bytes | None) -> bytes | None:
+        if current != note:
+            raise CockpitError("That note has changed since, so it stays.", "Amend it instead.")
+        return old
+
+    with notes_lock(workspace):
+        was_sent = any(sent.head == head for sent in workspace.rows.get(key).sent)
+        if was_sent or head not in Notebook(clone).unpushed:
+            raise CockpitError(
+                "Others can see that round already, so it stays.", "Amend it instead."
+            )
+        change_note(clone.repo, head, swap, "Take a round back\n")
+    refresh_rounds(workspace, key)

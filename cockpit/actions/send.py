@@ -1,0 +1,206 @@
+"""Sending a round, or the draft, to the forge as one review."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cockpit.actions import lookup, record
+from cockpit.actions.backoff import forge_of
+from cockpit.actions.code import Code, Span
+from cockpit.actions.conversation import read_conversation
+from cockpit.actions.workspace import Workspace
+from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.review import sending
+from cockpit.review.conversation import Conversation, PendingReview
+from cockpit.review.diff import FileDiff
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding
+from cockpit.review.note_body import remark_uid
+from cockpit.review.request import Stance
+from cockpit.review.round import Round, Verdict, earned_verdict
+from cockpit.review.row import Row, Sent
+from cockpit.review.sending import Review
+from cockpit.review.text import count, short
+from cockpit.review.turns import hand_over
+from cockpit.store.locks import locked
+
+
+@dataclass(frozen=True)
+class Letter:
+    """All that goes into a review, read once, so that the preview is exactly what is posted."""
+
+    row: Row
+    round: Round
+    stance: Stance
+    conversation: Conversation
+    files: tuple[FileDiff, ...]
+    me: str
+    notices: tuple[str, ...]
+    picked: frozenset[str] = frozenset()
+
+    @property
+    def review(self) -> Review:
+        review = sending.compose(
+            self.round,
+            self.stance,
+            self.conversation,
+            self.files,
+            me=self.me,
+            own_request=self.row.request.mine,
+            picked=self.picked,
+        )
+        return replace(review, notices=(*self.notices, *review.notices))
+
+    @property
+    def pending(self) -> PendingReview | None:
+        return self.conversation.pending
+
+    @property
+    def teammates_findings(self) -> list[Finding]:
+        posted = sending.posted(self.conversation)
+        unsent = (f for f in self.round.findings if f.is_open and f.uid not in posted)
+        return [f for f in unsent if not sending.is_mine(f, self.round, self.me)]
+
+    def with_stance(self, stance: Stance) -> "Letter":
+        blocking = [finding.id for finding in self.round.findings if finding.blocks]
+        if stance is Stance.APPROVE and blocking:
+            raise CockpitError(f"Cannot approve over {', '.join(blocking)}.", "Triage them first.")
+        return replace(self, stance=stance)
+
+
+def prepare(
+    workspace: Workspace,
+    code: Code,
+    stance: Stance | None = None,
+    picked: Collection[str] = (),
+    *,
+    refresh: bool = False,
+) -> Letter:
+    """This head's round, or else the draft. `refresh` first asks whether the head has moved."""
+    row = workspace.rows.get(code.row.key)
+    if refresh:
+        row = lookup.refresh(workspace, row).row
+    conversation = read_conversation(workspace, row)
+    notices = []
+    round = row.round_on(row.read_head) or (
+        row.last_round if row.unsent and not row.draft else None
+    )
+    if round and record.is_my_round(code.clone, round):
+        round = replace(round, reviewers=round.reviewers or (code.clone.repo.user,))
+        wanted = Stance(round.verdict)
+        if row.draft:
+            notices.append(
+                f"This is round {round.number}. What I drafted since goes out once recorded."
+            )
+    elif row.draft or stance or picked:
+        round, wanted = _draft_as_round(code, row)
+    else:
+        raise CockpitError(
+            f"There is nothing to send for {row.request.id}.", "Record a round, or add a finding."
+        )
+    if round.commit != row.request.head:
+        notices.insert(
+            0,
+            f"The head has moved to {short(row.request.head)}. "
+            f"The review is pinned to {short(round.commit)}, which I read.",
+        )
+    base = code.base_of(round.commit, round.base)
+    files = tuple(code.patches(Span(base, round.commit, ""))) if base else ()
+    ids = frozenset(id.upper() for id in picked)
+    if unknown := ids - {finding.id for finding in round.findings}:
+        raise CockpitError(
+            f"There is no finding {min(unknown)} to pick.", "`cockpit show` lists them."
+        )
+    letter = Letter(
+        row, round, wanted, conversation, files, code.clone.repo.user, tuple(notices), ids
+    )
+    return letter.with_stance(stance) if stance else letter
+
+
+def _draft_as_round(code: Code, row: Row) -> tuple[Round, Stance]:
+    """A draft approves only when I have said so."""
+    round = record.plan(code, row).round(row)
+    own = {remark_uid(remark) for remark in row.draft.findings}
+    remarks = tuple(remark for remark in round.remarks if remark.uid in own)
+    round = replace(round, summary=row.draft.summary, remarks=remarks)
+    blocked = earned_verdict(round.findings) is Verdict.REQUEST_CHANGES
+    return round, Stance(round.verdict) if blocked or row.draft.verdict else Stance.COMMENT
+
+
+def send(workspace: Workspace, letter: Letter, *, submit_pending: bool = False) -> str:
+    """Post the review at most once, and say what happened. A failure changes nothing here."""
+    row, review = letter.row, letter.review
+    with locked(workspace.home, f"send-{row.key}"):
+        # The preview may be minutes old, and an earlier try may have arrived after all.
+        conversation = read_conversation(workspace, row)
+        outcome = f"{row.request.id} has this review already, so nothing was posted."
+        if not sending.has_arrived(review, conversation):
+            if set(review.uids) & sending.posted(conversation).keys():
+                raise CockpitError(
+                    "Part of this has been posted meanwhile.", "Send again, for the rest."
+                )
+            _clear_pending(workspace, row, conversation.pending, submit_pending)
+            review, outcome = _post(workspace, letter, review)
+        workspace.rows.update(row.key, lambda stored: _after_send(stored, letter, review))
+    with suppress(CockpitError):
+        read_conversation(workspace, row)
+    return outcome
+
+
+def _clear_pending(
+    workspace: Workspace, row: Row, pending: PendingReview | None, submit: bool
+) -> None:
+    if pending and not submit:
+        raise CockpitError(
+            f"I have a pending review on the forge, with {count(len(pending.comments), 'comment')}.",
+            f"Publish it first with --submit-pending, or discard it at {row.request.url}",
+        )
+    if pending:
+        with forge_of(workspace, row.request) as forge:
+            forge.submit_pending(row.request, pending)
+
+
+def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review, str]:
+    row = letter.row
+    try:
+        with forge_of(workspace, row.request) as forge:
+            forge.post_review(row.request, review)
+    except Refused as refusal:
+        if not review.inline:
+            raise Refused(refusal.cause, "Nothing was posted, and the draft is kept.") from None
+        # The forge's diff can differ from git's, and one anchor must never fail the review.
+        review, outcome = _post(workspace, letter, replace(letter, files=()).review)
+        return (
+            review,
+            f"{outcome} The forge would not place the findings inline, so they are in its body.",
+        )
+    except ForgeError as error:
+        arrived = False
+        with suppress(CockpitError):
+            arrived = sending.has_arrived(review, read_conversation(workspace, row))
+        if not arrived:
+            raise ForgeError(
+                str(error), "The draft is kept. Sending again never posts twice."
+            ) from None
+    return (
+        review,
+        f"Sent to {row.request.id}: {review.stance}, {count(len(review.uids), 'finding')}.",
+    )
+
+
+def _after_send(row: Row, letter: Letter, review: Review) -> Row:
+    if row.sent and row.sent[-1].marker == review.marker and not review.uids and not row.unsent:
+        return row
+    row = replace(
+        row, sent=(*row.sent, Sent(review.commit, review.stance, review.marker, review.uids))
+    )
+    if row.request.mine:
+        return replace(row, unsent=False)
+    verdict = None if review.stance is Stance.COMMENT else Verdict(review.stance)
+    why = {
+        Stance.APPROVE: "I approved it",
+        Stance.REQUEST_CHANGES: "I asked for changes",
+        Stance.COMMENT: "I sent a comment",
+    }[review.stance]
+    return hand_over(row, verdict, review.commit, letter.round.base, why, time.time())

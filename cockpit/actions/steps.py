@@ -1,0 +1,62 @@
+"""A step is one change to a row that I made, and can take back."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from cockpit.actions.workspace import Workspace
+from cockpit.review import turns
+from cockpit.review.row import Row
+from cockpit.review.undo import undone
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    before: Row
+    after: Row
+    revert: Callable[[], None] | None = None
+    """Takes back whatever the step did outside the store."""
+
+
+def take_step(workspace: Workspace, key: int, change: Callable[[Row], tuple[Row, str]]) -> Step:
+    """`change` gives the new row and says what it did."""
+    steps = []
+
+    def changed(row: Row) -> Row:
+        after, label = change(row)
+        steps.append(Step(label, row, after))
+        return after
+
+    saved = workspace.rows.update(key, changed)
+    return replace(steps[0], after=saved)
+
+
+def undo(workspace: Workspace, step: Step) -> Row:
+    if step.revert:
+        step.revert()
+    return workspace.rows.update(step.after.key, lambda row: undone(row, step.before, step.after))
+
+
+def _turn(workspace: Workspace, key: int, rule: Callable[[Row, float], Row], deed: str) -> Step:
+    def change(row: Row) -> tuple[Row, str]:
+        after = rule(row, time.time())
+        return after, f"{row.request.id} {f'is already {row.status}' if after == row else deed}"
+
+    return take_step(workspace, key, change)
+
+
+def skip(workspace: Workspace, key: int) -> Step:
+    return _turn(workspace, key, turns.skip, "skipped")
+
+
+def done(workspace: Workspace, key: int) -> Step:
+    return _turn(workspace, key, turns.done, "marked done")
+
+
+def reopen(workspace: Workspace, key: int) -> Step:
+    return _turn(workspace, key, turns.reopen, "reopened")
+
+
+def clear_news(workspace: Workspace, key: int) -> None:
+    workspace.rows.update(key, lambda row: replace(row, news=""))

@@ -1,0 +1,149 @@
+"""Adding, editing and closing findings, and the rest of a draft."""
+
+import posixpath
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cockpit.actions.code import Code
+from cockpit.actions.steps import Step, take_step
+from cockpit.actions.workspace import Workspace
+from cockpit.review import triage
+from cockpit.review.anchor import Anchor, Side, parse_anchor
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding, Outcome
+from cockpit.review.round import Verdict
+from cockpit.review.row import Row
+from cockpit.review.text import count, short
+from cockpit.review.turns import with_draft
+
+
+def new_uid() -> str:
+    return secrets.token_hex(6)
+
+
+def locate(code: Code, text: str, side: Side = Side.NEW, folder: Path | None = None) -> Anchor:
+    """The anchor for a typed `PATH:LINE`, which has to exist. `folder` is where it was typed."""
+    commit = code.base if side is Side.OLD else code.head
+    typed = parse_anchor(text, commit, side)
+    paths, tree = [typed.path], code.clone.repo.work_tree
+    if tree and folder and (place := (folder / typed.path).resolve()).is_relative_to(tree):
+        paths.append(place.relative_to(tree).as_posix())
+    anchors = [replace(typed, path=posixpath.normpath(path)) for path in paths]
+    # A file can be called `a:1`, and then the whole text is its name.
+    for anchor in (*anchors, Anchor(commit, text, side=side)):
+        lines = code.lines(commit, anchor.path)
+        if lines is None:
+            continue
+        if anchor.line is not None and not 1 <= anchor.line <= (anchor.last or 0) <= max(
+            len(lines), 1
+        ):
+            raise CockpitError(
+                f"{anchor.path} has {count(len(lines), 'line')} at {short(commit)}, so {anchor} is not in it.",
+                "Take the line number from `cockpit diff`.",
+            )
+        return anchor
+    changed = {file.path: file for file in code.files(code.whole())}
+    if file := changed.get(anchors[0].path):
+        if file.letter == "D" and side is Side.NEW and file.old_mode.startswith("100"):
+            return locate(code, text, Side.OLD, folder)
+        if file.letter != "A" or side is Side.NEW:  # a submodule has no lines to point at
+            return Anchor(code.head, file.path)
+    raise CockpitError(
+        f"There is no file {typed.path} at {short(commit)}.",
+        "Give its path from the top of the repository, as `cockpit diff` shows it.",
+    )
+
+
+def add(
+    workspace: Workspace, key: int, finding: Finding, code: Code | None = None
+) -> tuple[Step, Finding]:
+    """Add a finding or a remark under the next id. `code` is what I was looking at."""
+    finding = replace(finding, uid=finding.uid or new_uid(), by=finding.by or _me(workspace, key))
+    if code:
+        code.clone.repo.pin(code.head, finding.anchor.commit if finding.anchor else code.head)
+
+    def change(row: Row) -> tuple[Row, str]:
+        new = triage.added(row, finding)
+        draft = triage.put(row, new)
+        if code:
+            draft = replace(draft, head=code.head, base=code.base)
+        return with_draft(row, draft, time.time()), f"{new.id} added"
+
+    step = take_step(workspace, key, change)
+    return step, next(f for f in step.after.draft.findings if f.uid == finding.uid)
+
+
+def _me(workspace: Workspace, key: int) -> str:
+    # A missing identity must not cost a finding. Recording asks for it, and fills this in.
+    with suppress(CockpitError):
+        if clone := workspace.clone_for(workspace.rows.get(key)):
+            return clone.repo.user
+    return ""
+
+
+def _revise(
+    workspace: Workspace, key: int, id: str, revise: Callable[[Row, Finding], Finding], deed: str
+) -> Step:
+    def change(row: Row) -> tuple[Row, str]:
+        old = triage.find(row, id)
+        new = revise(row, old)
+        places = {
+            uid: p for uid, p in row.places.items() if uid != new.uid or new.anchor == old.anchor
+        }
+        after = with_draft(replace(row, places=places), triage.put(row, new), time.time())
+        return after, f"{new.id} {deed}"
+
+    step = take_step(workspace, key, change)
+    if step.after.draft.head != step.before.draft.head and (
+        clone := workspace.clone_for(step.after)
+    ):
+        clone.repo.pin(step.after.draft.head)
+    return step
+
+
+def set_outcome(
+    workspace: Workspace, key: int, id: str, outcome: Outcome, reason: str = ""
+) -> Step:
+    deed = "is open" if outcome is Outcome.OPEN else f"marked {outcome}"
+    return _revise(workspace, key, id, lambda _, old: triage.triaged(old, outcome, reason), deed)
+
+
+def edit(
+    workspace: Workspace, key: int, id: str, change: Callable[[Finding], Finding], reason: str = ""
+) -> Step:
+    def revise(row: Row, old: Finding) -> Finding:
+        return triage.edited(row, old, change(old), reason)
+
+    return _revise(workspace, key, id, revise, "changed")
+
+
+def remove(workspace: Workspace, key: int, id: str) -> Step:
+    def change(row: Row) -> tuple[Row, str]:
+        finding = triage.find(row, id)
+        return with_draft(row, triage.without(row, finding), time.time()), f"{finding.id} removed"
+
+    return take_step(workspace, key, change)
+
+
+def set_summary(workspace: Workspace, key: int, summary: str) -> Row:
+    def change(row: Row) -> Row:
+        return with_draft(row, replace(row.draft, summary=summary), time.time())
+
+    return workspace.rows.update(
+        key, lambda row: row if row.draft.summary == summary else change(row)
+    )
+
+
+def set_verdict(workspace: Workspace, key: int, verdict: Verdict | None) -> Row:
+    """None leaves the verdict to the findings."""
+
+    def change(row: Row) -> Row:
+        return with_draft(row, replace(row.draft, verdict=verdict), time.time())
+
+    return workspace.rows.update(
+        key, lambda row: row if row.draft.verdict == verdict else change(row)
+    )

@@ -1,0 +1,145 @@
+"""Where an action runs: the settings, the store, the clones and the forges in use."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cockpit.actions.clones import Clone, credentials, own_clone_path
+from cockpit.forges.connect import connect
+from cockpit.forges.hosts import Host, Token, configured_hosts, discovered_hosts
+from cockpit.forges.protocol import HostedForge, Unauthorized
+from cockpit.git.repo import NoRepository, Repo
+from cockpit.review.errors import CockpitError
+from cockpit.review.request import ForgeKind, Request
+from cockpit.review.row import Row
+from cockpit.store.database import Database
+from cockpit.store.facts import Facts
+from cockpit.store.home import Home
+from cockpit.store.rows import Rows, local_scope
+from cockpit.store.settings import load_settings
+
+
+@dataclass(frozen=True)
+class KnownClone:
+    repos: tuple[str, ...]
+
+
+class Workspace:
+    def __init__(self, folder: Path, home: Home | None = None, *, local_only: bool = False) -> None:
+        """Opens without the network. `local_only` leaves the forges out."""
+        self.folder = folder
+        self.home = home or Home.find()
+        self.local_only = local_only
+        self.settings, self.warnings = load_settings(self.home)
+        self.hosts = [] if local_only else configured_hosts(self.settings.forges)
+        self.clone: Clone | None = None
+        try:
+            self.clone = Clone.of(Repo.find(folder), self.settings)
+        except NoRepository:
+            if not self.hosts:
+                raise
+        if self.clone and not local_only and not self.settings.forges:
+            self.hosts = discovered_hosts(repo.partition("/")[0] for repo in self.clone.repos)
+        self.database = Database(self.home)
+        self.warnings += filter(None, [self.database.notice])
+        self.rows = Rows(self.database)
+        self.known_clones = Facts(self.database, "clone", KnownClone)
+        self._clones: dict[str, Clone] = {}
+        self._forges: dict[str, tuple[Token, HostedForge]] = {}
+        if self.clone:
+            self._remember(self.clone)
+
+    def read_settings_again(self) -> None:
+        self.settings = load_settings(self.home)[0]
+        self.clone = self.clone and Clone.of(self.clone.repo, self.settings)
+        self._clones.clear()
+
+    @property
+    def scopes(self) -> list[str]:
+        """Whose rows are in this inbox."""
+        local = [local_scope(self.clone.name)] if self.clone else []
+        return [*(host.name for host in self.hosts), *local]
+
+    @property
+    def wants_branches(self) -> bool:
+        """Whether plain branches were asked for, rather than being all that there is."""
+        return self.local_only or any(f.kind is ForgeKind.LOCAL for f in self.settings.forges)
+
+    def host_named(self, name: str) -> Host | None:
+        return next((host for host in self.hosts if host.name == name), None)
+
+    def forge(self, host: Host) -> HostedForge:
+        token = host.token()
+        if token is None:
+            raise Unauthorized(f"No token for {host.name}.", f"To connect, {host.how_to_connect}.")
+        if host.name not in self._forges or self._forges[host.name][0] != token:
+            self._forges[host.name] = token, connect(host, token, self._watched(host))
+        return self._forges[host.name][1]
+
+    def _watched(self, host: Host) -> list[str]:
+        """A name without a host is on the first forge."""
+        first = self.hosts[0].name
+        named = (name if name.count("/") > 1 else f"{first}/{name}" for name in self.settings.watch)
+        return [name.partition("/")[2] for name in named if name.startswith(f"{host.name}/")]
+
+    def clone_for(self, row: Row) -> Clone | None:
+        """The best clone that exists for a row. One that holds its unpushed rounds comes first."""
+        request = row.request
+        current = [self.clone.path] if self.clone and request.repo in self.clone.repos else []
+        if not request.hosted:
+            paths = [request.clone_url, *current]
+        else:
+            known = self.known_clones.all().items()
+            paths = [row.clone, *current, *(path for path, c in known if request.repo in c.repos)]
+        for path in filter(None, paths):
+            if clone := self._open(path, request):
+                return clone
+        if self.clone and request.hosted and self._mirrors(self.clone, request):
+            return self.clone
+        return self._open(str(own_clone_path(self.home, request.repo)), request)
+
+    @staticmethod
+    def _mirrors(clone: Clone, request: Request) -> bool:
+        """A clone of a local mirror names no forge, but it can be told by its commits."""
+        unnamed = clone.name == clone.path
+        return unnamed and (clone.repo.has(request.head) or clone.repo.has(request.target_tip))
+
+    def _open(self, path: str, request: Request) -> Clone | None:
+        if self.clone and path == self.clone.path:
+            return self.clone
+        if path not in self._clones:
+            try:
+                repo = Repo.find(Path(path), exactly=True)
+            except CockpitError:
+                return None
+            if str(repo.common_dir) != str(Path(path).resolve()):
+                return None  # it was deleted, and git found a repository further up
+            own = Path(path).resolve().is_relative_to(self.home.clones.resolve())
+            if own:
+                self._equip(repo, request)
+            self._clones[path] = Clone.of(repo, self.settings, request.repo if own else "")
+        return self._clones[path]
+
+    def _equip(self, repo: Repo, request: Request) -> None:
+        """A clone of cockpit's own has no credentials or identity, so it borrows them."""
+        if host := self.host_named(request.host):
+            repo.env |= credentials(host, request.clone_url)
+        for key in ("name", "email"):
+            if self.clone and (value := self.clone.repo.config.get(f"user.{key}")):
+                repo.env[f"GIT_AUTHOR_{key.upper()}"] = repo.config.get(f"user.{key}", value)
+
+    def _remember(self, clone: Clone) -> None:
+        before = self.known_clones.get(clone.path)
+        if before and before.repos[0] != clone.name:
+            # Its remotes changed, and its branches' rows go with it.
+            taken = {(r.request.number or r.request.branch) for r in self.rows.of_repo(clone.name)}
+            for row in self.rows.of_repo(before.repos[0]):
+                request = row.request
+                if (
+                    request.clone_url == clone.path
+                    and (request.number or request.branch) not in taken
+                ):
+                    self.rows.update(
+                        row.key,
+                        lambda row: replace(row, request=replace(row.request, repo=clone.name)),
+                    )
+        self.known_clones.set(clone.path, KnownClone(clone.repos))

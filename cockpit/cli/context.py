@@ -1,0 +1,21 @@
+"""What most commands start with."""
+
+from argparse import Namespace
+
+from cockpit.actions.lookup import find
+from cockpit.actions.workspace import Workspace
+from cockpit.cli.output import warn_all
+from cockpit.review.row import Row
+
+
+def open_workspace(args: Namespace) -> Workspace:
+    workspace = Workspace(args.cwd, local_only=args.local)
+    warn_all(workspace.warnings)
+    return workspace
+
+
+def open_row(args: Namespace, *, network: bool = True) -> tuple[Workspace, Row]:
+    workspace = open_workspace(args)
+    found = find(workspace, args.request, network=network)
+    warn_all([found.offline, *(f"Cannot read {fault}" for fault in found.row.note_faults)])
+    return workspace, found.row

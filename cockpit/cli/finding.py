@@ -1,0 +1,78 @@
+"""finding add, set, edit and remove."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from cockpit.actions import triage
+from cockpit.actions.code import Code, open_code
+from cockpit.actions.workspace import Workspace
+from cockpit.cli.context import open_row
+from cockpit.cli.output import say, show_progress
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.row import Row
+from cockpit.review.triage import ReasonNeeded, parse_category
+
+
+@contextmanager
+def _reason_by_flag() -> Iterator[None]:
+    try:
+        yield
+    except ReasonNeeded as error:
+        raise CockpitError(error.cause, "Give it with --reason.") from None
+
+
+def _locate(args: Namespace, workspace: Workspace, row: Row) -> tuple[Code | None, Anchor | None]:
+    if args.at is None:
+        return None, None
+    code = open_code(workspace, row.key, show_progress)
+    return code, triage.locate(code, args.at, Side(args.side), args.cwd)
+
+
+def _with_flags(finding: Finding, args: Namespace, anchor: Anchor | None) -> Finding:
+    if args.severity:
+        finding = replace(
+            finding, severity=None if args.severity == "none" else Severity(args.severity)
+        )
+    if args.category is not None:
+        finding = replace(finding, category=parse_category(args.category))
+    if anchor:
+        finding = replace(finding, anchor=anchor, origin=None)
+    given = {name: getattr(args, name) for name in ("title", "body", "regression")}
+    return replace(finding, **{name: value for name, value in given.items() if value is not None})
+
+
+def run_add(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    code, anchor = _locate(args, workspace, row)
+    finding = _with_flags(Finding("", "", None, "", reason=args.reason), args, anchor)
+    with _reason_by_flag():
+        say(triage.add(workspace, row.key, finding, code)[1].id)
+
+
+def run_set(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    with _reason_by_flag():
+        say(
+            triage.set_outcome(
+                workspace, row.key, args.id, Outcome(args.outcome), args.reason
+            ).label
+        )
+
+
+def run_edit(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    _, anchor = _locate(args, workspace, row)
+    with _reason_by_flag():
+        step = triage.edit(
+            workspace, row.key, args.id, lambda f: _with_flags(f, args, anchor), args.reason
+        )
+    say(step.label)
+
+
+def run_remove(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    say(triage.remove(workspace, row.key, args.id).label)

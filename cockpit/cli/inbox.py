@@ -1,0 +1,116 @@
+"""poll, inbox, history, skip, done and reopen."""
+
+import sys
+import time
+from argparse import Namespace
+from collections import Counter
+
+from cockpit.actions import inbox, steps
+from cockpit.actions.poll import poll
+from cockpit.actions.workspace import Workspace
+from cockpit.cli.context import open_row, open_workspace
+from cockpit.cli.documents import entry_document, row_document
+from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.review.row import Tab
+from cockpit.review.summary import arrival_notice, round_summary, why_here
+from cockpit.review.text import age, count
+
+
+def run_poll(args: Namespace) -> int:
+    workspace = open_workspace(args)
+    if args.watch:
+        return _watch(workspace)
+    poll(workspace, timed=args.timed)
+    standing = inbox.standing(workspace)
+    warn_all([*standing.faults, *standing.notices])
+    if standing.faults:
+        return 1
+    tabs = workspace.rows.listing(workspace.scopes, workspace.settings.mute).tabs
+    say(", ".join(f"{len(keys)} {tab}" for tab, keys in tabs.items() if keys or tab is Tab.MY_TURN))
+    return 0
+
+
+def _watch(workspace: Workspace) -> int:
+    told: set[str] = set()
+    while True:
+        poll(workspace, timed=True)
+        standing = inbox.standing(workspace)
+        warn_all(text for text in (*standing.faults, *standing.notices) if text not in told)
+        told = {*standing.faults, *standing.notices}
+        for row in inbox.take_arrivals(workspace):
+            say(f"{time.strftime('%H:%M:%S')}  {arrival_notice([row])}")
+        sys.stdout.flush()
+        time.sleep(workspace.settings.poll_seconds)
+
+
+def run_inbox(args: Namespace) -> int:
+    workspace = open_workspace(args)
+    if not inbox.standing(workspace).polled_at:
+        poll(workspace)  # an inbox that was never filled must not pass for an empty one
+    return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
+
+
+def print_inbox(
+    workspace: Workspace, *, everything: bool = False, muted: bool = False, as_json: bool = False
+) -> int:
+    rows = inbox.rows_in_order(workspace, archived=everything)
+    silent = {row.key for row in rows if inbox.is_muted(workspace, row)}
+    shown = [row for row in rows if everything or muted or row.key not in silent]
+    standing = inbox.standing(workspace)
+    warn_all(
+        f"The last poll failed, so this is what was stored before. {f}" for f in standing.faults
+    )
+    warn_all(standing.notices)
+    if as_json:
+        say_json([row_document(row) | {"muted": row.key in silent} for row in shown])
+    elif shown:
+        sizes, now = Counter(row.tab for row in shown), time.time()
+        for tab in sizes:
+            say(f"{tab} ({sizes[tab]})")
+            table = [
+                (
+                    row.request.id,
+                    row.status,
+                    age(now - row.since),
+                    " · ".join(
+                        filter(None, [row.request.title, why_here(row), round_summary(row)])
+                    ),
+                )
+                for row in shown
+                if row.tab is tab
+            ]
+            say_table(table, "  ")
+    elif not standing.faults:
+        say("Nothing awaits me.")
+    if hidden := len(rows) - len(shown):
+        warn(f"{count(hidden, 'muted row')} not shown; --muted lists them.")
+    return 1 if standing.faults and not rows else 0
+
+
+def run_history(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    entries = workspace.rows.history(row.key)
+    if args.json:
+        say_json([entry_document(entry) for entry in entries])
+    else:
+        say_table(
+            [
+                (time.strftime("%Y-%m-%d %H:%M", time.localtime(e.at)), e.by, e.cause, e.text)
+                for e in entries
+            ]
+        )
+
+
+def run_skip(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    say(steps.skip(workspace, row.key).label)
+
+
+def run_done(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    say(steps.done(workspace, row.key).label)
+
+
+def run_reopen(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    say(steps.reopen(workspace, row.key).label)

@@ -1,0 +1,76 @@
+"""The notes protocol. These need a repository and nothing else."""
+
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from cockpit.actions import notes
+from cockpit.cli.output import say, say_bytes, say_table, warn_all
+from cockpit.git.repo import Repo
+from cockpit.review.errors import CockpitError
+from cockpit.review.summary import round_line
+from cockpit.review.text import short
+
+if TYPE_CHECKING:
+    from cockpit.actions.clones import Clone
+    from cockpit.actions.workspace import Workspace
+
+
+def run_show(args: Namespace) -> None:
+    say_bytes(notes.show(Repo.find(args.cwd), args.commit))
+
+
+def run_write(args: Namespace) -> None:
+    repo = Repo.find(args.cwd)
+    with sys.stdin.buffer if args.file == "-" else (args.cwd / args.file).open("rb") as file:
+        note = file.read(notes.MAX_NOTE_BYTES + 1)
+    commit, faults = notes.write(repo, note, force=args.force)
+    say(f"Wrote the note on {short(commit)}.")
+    warn_all(f"Readers will report {fault}" for fault in faults)
+
+
+def run_latest(args: Namespace) -> None:
+    say_bytes(notes.latest(Repo.find(args.cwd), args.branch))
+
+
+def run_log(args: Namespace) -> None:
+    rounds = notes.log(Repo.find(args.cwd), args.request)
+    say_table([round_line(round) for round in rounds])
+    warn_all(f"Cannot read the note on {short(r.commit)}, {f}" for r in rounds for f in r.faults)
+
+
+def run_push(args: Namespace) -> None:
+    from cockpit.actions.share import push
+
+    say(push(*_sharing(args)))
+
+
+def run_sync(args: Namespace) -> None:
+    from cockpit.actions.share import sync
+
+    for line in sync(*_sharing(args)):
+        say(line)
+
+
+def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
+    """The clone, and the inbox if there is one to tell. Imported late, to keep the rest quick."""
+    from cockpit.actions.clones import Clone
+    from cockpit.actions.workspace import Workspace
+    from cockpit.store.home import Home
+    from cockpit.store.settings import Settings, load_settings
+
+    home, repo = Home.find(), Repo.find(args.cwd)
+    try:
+        settings = load_settings(home)[0]
+    except CockpitError:
+        # Broken settings matter here only if they may say where notes are to go.
+        files = (path for path in (home.config, home.saved) if path.is_file())
+        if any(b"notes_remote" in path.read_bytes() for path in files):
+            raise
+        settings = Settings()
+    workspace = None
+    if home.database.exists():
+        with suppress(CockpitError):
+            workspace = Workspace(args.cwd, home, local_only=args.local)
+    return Clone.of(repo, settings), workspace

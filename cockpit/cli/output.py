@@ -1,0 +1,50 @@
+"""Printing. Everything passes through here, so no escape sequence reaches the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from cockpit.review.text import decode, visible, visible_line
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    print(visible(text), end=end)
+
+
+def warn(text: str) -> None:
+    sys.stdout.flush()
+    print(f"cockpit: {visible_line(text)}", file=sys.stderr)
+
+
+def warn_all(texts: Iterable[str]) -> None:
+    for text in filter(None, texts):
+        warn(text)
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{visible_line(text)[:100]}", end="\r", file=sys.stderr, flush=True)
+    elif ":" not in text:
+        warn(text)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def say_bytes(data: bytes) -> None:
+    """The exact bytes for a program; for a person, with controls shown as marks."""
+    if sys.stdout.isatty():
+        say(decode(data), end="")
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+
+
+def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Aligned columns. The last one is left ragged, so it can hold text of any width."""
+    cells = [[visible_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for *leading, last in cells:
+        padded = (cell.ljust(width) for cell, width in zip(leading, widths, strict=False) if width)
+        print((indent + "  ".join([*padded, last])).rstrip())

@@ -1,0 +1,92 @@
+"""record, diff, gate, brief and checkout."""
+
+import shlex
+import sys
+from argparse import Namespace
+
+from cockpit.actions.brief import brief
+from cockpit.actions.checkout import checkout
+from cockpit.actions.code import mark_read, open_code
+from cockpit.actions.gate import gate
+from cockpit.actions.record import record
+from cockpit.cli.context import open_row, open_workspace
+from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.review.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.errors import CockpitError
+from cockpit.review.round import Verdict
+from cockpit.review.summary import where
+from cockpit.review.text import decode, short, visible_line
+
+
+def run_record(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    code = open_code(workspace, row.key, show_progress)
+    verdict = Verdict(args.verdict) if args.verdict else None
+    recorded = record(workspace, code, verdict=verdict, summary=args.summary, force=args.force)
+    say(f"{recorded.step.label}.")
+    warn_all(recorded.notices)
+
+
+def run_diff(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    code = open_code(workspace, row.key, show_progress)
+    span = code.since_review() if args.since_review else code.whole()
+    files = code.patches(span)
+    mark_read(workspace, code)
+    if args.since_review and not files and not span.notices:
+        say(f"The author has changed nothing {span.title}.")
+    for notice in span.notices:
+        # With a patch to print, standard output stays a patch.
+        (warn if files else say)(notice)
+    for file in files:
+        patch = decode(file.patch or b"")
+        # A CRLF file's patch has to keep its endings to apply, and a terminal does not show them.
+        lines = patch.split("\r\n")
+        for line in lines[:-1]:
+            say(line, end="\n" if sys.stdout.isatty() else "\r\n")
+        say(lines[-1], end="")
+
+
+def run_gate(args: Namespace) -> int:
+    judged = gate(open_workspace(args), args.request, human=args.human)
+    row, round = judged.row, judged.gate.round
+    name = shlex.quote(row.request.id)
+    say(judged.gate.headline)
+    for finding in judged.gate.findings:
+        place = where(row.place_of(finding))
+        say(visible_line(" ".join(filter(None, [finding.id, finding.grade, place, finding.title]))))
+        if judged.gate.opens:
+            say(f"  reason: {finding.reason or 'none given'}")
+        else:
+            say(f"  cockpit finding set {name} {shlex.quote(finding.id)} fixed")
+    if round:
+        by = ", ".join(judged.recorded_by) + " (agent)" * round.by_agent
+        say(f"Round {round.number} on {short(round.commit)}, {round.verdict}, recorded by {by}.")
+    else:
+        whose = "a person's round" if args.human else "a round"
+        say(f"{row.request.id} lacks {whose} on its head, {short(row.request.head)}.")
+    if stuck(row.rounds):
+        say(UPSTREAM_WARNING)
+    warn_all([*judged.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])
+    return 0 if judged.gate.opens else 1
+
+
+def run_brief(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    try:
+        code = open_code(workspace, row.key, show_progress)
+    except CockpitError as error:
+        warn(f"The brief has no code. {error}")
+        code = None
+    say(brief(code.row if code else row, code), end="")
+
+
+def run_checkout(args: Namespace) -> int:
+    workspace, row = open_row(args)
+    result = checkout(workspace, row.key, check=args.check)
+    for line in (*result.report, *result.obstacles):
+        say(visible_line(line))
+    if result.obstacles and not args.check:
+        warn("The working tree is in use, so it was not moved. Commit, stash or finish that first.")
+        return 1
+    return 0

@@ -1,0 +1,67 @@
+"""send, thread reply and thread resolve."""
+
+import sys
+from argparse import Namespace
+from textwrap import indent
+
+from cockpit.actions import conversation
+from cockpit.actions.backoff import require_hosted
+from cockpit.actions.code import open_code
+from cockpit.actions.send import Letter, prepare, send
+from cockpit.cli.context import open_row
+from cockpit.cli.output import say, show_progress
+from cockpit.review.anchor import Side
+from cockpit.review.errors import CockpitError
+from cockpit.review.request import Stance
+from cockpit.review.sending import without_markers
+from cockpit.review.text import short
+
+
+def run_send(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    require_hosted(row.request)
+    code = open_code(workspace, row.key, show_progress)
+    letter = prepare(workspace, code, Stance(args.stance) if args.stance else None, args.pick)
+    _print_preview(letter)
+    if args.dry_run:
+        return
+    if not (args.yes or letter.review.already_there):
+        if not sys.stdin.isatty():
+            raise CockpitError("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
+        say("Post this review? [y/N] ", end="")
+        sys.stdout.flush()
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise CockpitError("Nothing was posted.")
+    say(send(workspace, letter, submit_pending=args.submit_pending))
+
+
+def _print_preview(letter: Letter) -> None:
+    review = letter.review
+    for notice in review.notices:
+        say(notice)
+    if review.already_there:
+        say("The forge has this review already.")
+        return
+    if letter.pending:
+        say("A pending review of mine has to be published first, with --submit-pending:")
+        for text in filter(None, (letter.pending.body, *letter.pending.comments)):
+            say(indent(text, "    "))
+    say(f"{review.stance} on {letter.row.request.id} at {short(review.commit)}\n")
+    say(indent(without_markers(review.body), "    ") + "\n")
+    for inline in review.inline:
+        say(f"{inline.anchor}{' (deleted)' * (inline.anchor.side is Side.OLD)}")
+        say(indent(without_markers(inline.body), "    ") + "\n")
+
+
+def run_reply(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    thread = conversation.find_thread(conversation.read_conversation(workspace, row), args.thread)
+    conversation.reply(workspace, row, thread, args.text)
+    say(f"Replied on {thread.anchor}.")
+
+
+def run_resolve(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    thread = conversation.find_thread(conversation.read_conversation(workspace, row), args.thread)
+    conversation.resolve(workspace, row, thread, not args.undo)
+    say(f"The thread on {thread.anchor} is {'open again' if args.undo else 'resolved'}.")

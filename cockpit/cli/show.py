@@ -1,0 +1,89 @@
+"""show."""
+
+from argparse import Namespace
+from textwrap import indent
+
+from cockpit.actions.conversation import read_conversation
+from cockpit.actions.lookup import find
+from cockpit.actions.memory import conversations
+from cockpit.cli.context import open_workspace
+from cockpit.cli.documents import show_document
+from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.review.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.conversation import Conversation
+from cockpit.review.errors import CockpitError
+from cockpit.review.row import Row
+from cockpit.review.sending import without_markers
+from cockpit.review.summary import round_line, where, why_here
+from cockpit.review.text import count, short
+
+
+def run_show(args: Namespace) -> None:
+    workspace = open_workspace(args)
+    found = find(workspace, args.request)
+    row = found.row
+    warn_all([found.offline, *(f"Cannot read {fault}" for fault in row.note_faults)])
+    if row.request.hosted and not found.offline:
+        try:
+            read_conversation(workspace, row)
+        except CockpitError as error:
+            warn(f"The conversation is as last stored. {error}")
+    conversation = conversations(workspace).get(row.key)
+    if args.json:
+        say_json(show_document(row, conversation))
+    else:
+        _print_row(row)
+        _print_conversation(conversation or Conversation())
+
+
+def _print_row(row: Row) -> None:
+    request, size = row.request, row.request.size
+    facts = [
+        ("request", f"{request.id}  {request.title}"),
+        ("author", request.author),
+        ("branch", f"{request.branch} → {request.target} at {short(request.head)}"),
+        ("status", f"{row.status} ({row.tab}): {why_here(row)}"),
+        ("size", f"{count(size.files, 'file')}, +{size.added} -{size.removed}" if size else ""),
+        ("checks", request.checks if request.checks != "none" else ""),
+        ("conflicts", f"with {request.target}" * request.conflicts),
+        ("reviews", ", ".join(f"{login}: {stance}" for login, stance in request.stances)),
+        ("url", request.url),
+        ("warning", UPSTREAM_WARNING * stuck(row.rounds)),
+    ]
+    say_table([fact for fact in facts if fact[1]])
+    if request.description:
+        say("\n" + indent(request.description, "  "))
+    if findings := (*row.findings, *row.remarks):
+        say("\nfindings")
+        say_table(
+            [
+                (
+                    f.id + f" (was {f.was})" * bool(f.was),
+                    f.grade,
+                    "" if f.is_remark else f.outcome,
+                    where(row.place_of(f)),
+                    f.title + f" ({f.reason})" * bool(f.reason),
+                )
+                for f in findings
+            ],
+            "  ",
+        )
+    if row.rounds:
+        say("\nrounds")
+        say_table([round_line(round) for round in row.rounds], "  ")
+
+
+def _print_conversation(conversation: Conversation) -> None:
+    if conversation.failed_checks:
+        say("\nfailing checks")
+        say_table([(check.name, check.url) for check in conversation.failed_checks], "  ")
+    if conversation.comments or conversation.threads:
+        say("\nconversation")
+    for comment in conversation.comments:
+        say(f"  {comment.author}{f' ({comment.stance})' if comment.stance else ''}:")
+        say(indent(without_markers(comment.body), "    "))
+    for number, thread in enumerate(conversation.threads, 1):
+        state = " (resolved)" * thread.resolved + " (outdated)" * thread.outdated
+        say(f"  T{number} {thread.anchor}{state}")
+        for comment in thread.comments:
+            say(indent(f"{comment.author}: {without_markers(comment.body)}", "    "))
