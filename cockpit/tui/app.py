@@ -1,0 +1,212 @@
+"""The app. It wires the screens, the keyboard, the poll and the store together, and no more."""
+
+import asyncio
+import traceback
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import App
+from textual.binding import BindingType
+from textual.filter import LineFilter
+
+from cockpit.actions import inbox
+from cockpit.actions.workspace import Workspace
+from cockpit.review.errors import CockpitError
+from cockpit.review.summary import arrival_notice
+from cockpit.review.text import visible
+from cockpit.tui.bars import Hints, StatusLine
+from cockpit.tui.blocks import BlockList
+from cockpit.tui.inbox.screen import InboxScreen
+from cockpit.tui.jobs import Jobs, in_thread
+from cockpit.tui.keyboard import Keyboard
+from cockpit.tui.keymap import Keymap
+from cockpit.tui.page import Page
+from cockpit.tui.paint import ControlFilter
+from cockpit.tui.poller import Poller
+from cockpit.tui.theme import DEFAULT_THEME, Look, load_look
+
+if TYPE_CHECKING:
+    from cockpit.actions.steps import Step
+    from cockpit.tui.dialogs.dialog import Dialog
+
+T = TypeVar("T")
+_STORE_CHECK_SECONDS = 1
+_QUICK = 0.15
+"""Work that is done within this many seconds shows no progress."""
+
+
+class Cockpit(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    TITLE = "cockpit"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = []
+
+    def __init__(self, workspace: Workspace, request: str | None = None) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.keymap = Keymap(workspace.settings.keys)
+        self.jobs = Jobs(self.fail)
+        self.keyboard = Keyboard(self, super().on_event)
+        self.poller = Poller(workspace)
+        self.standing = inbox.standing(workspace)
+        self.steps: list[list[Step]] = []
+        self.activity = ""
+        self.message = ""
+        self.home = InboxScreen(request)
+        self.animation_level = "none"
+        self._store_version = workspace.database.version
+        self._control_filter = ControlFilter()
+        self._warnings = [*workspace.warnings, *self.keymap.warnings]
+        try:
+            self.wear(load_look(workspace.settings.theme, workspace.home.themes))
+        except CockpitError as error:
+            self._warnings.append(f"{error} Using {DEFAULT_THEME}.")
+            self.wear(load_look(DEFAULT_THEME))
+
+    def get_default_screen(self) -> InboxScreen:
+        return self.home
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), self._control_filter]
+
+    def on_ready(self) -> None:
+        for warning in self._warnings:
+            self.notify(visible(warning), severity="warning", timeout=12, markup=False)
+        self.poll()
+        self.set_interval(self.workspace.settings.poll_seconds, self.poll)
+        self.set_interval(_STORE_CHECK_SECONDS, self._check_store)
+
+    def on_unmount(self) -> None:
+        self.poller.stop()
+        self.jobs.cancel_all()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.message = ""
+            self.keyboard.take(event)
+        else:
+            await super().on_event(event)
+
+    @property
+    def is_home(self) -> bool:
+        return self.screen is self.home and self.home.is_at_rest
+
+    def wear(self, look: Look) -> None:
+        self.palette = look.palette
+        self.register_theme(look.theme)
+        self.theme = look.theme.name
+        for screen in self.screen_stack:
+            for pane in screen.query(BlockList):
+                self.call_after_refresh(pane.redraw)
+
+    def perform(self, id: str, cause: str) -> None:
+        """Run an action as its key would."""
+        if isinstance(self.screen, Page) and not self.jobs.holding:
+            self.keyboard.run(self.screen, self.keymap.actions[id], cause)
+
+    async def ask(self, dialog: "Dialog[T]") -> T | None:
+        """Show a dialog and wait for its answer. None means that it was cancelled."""
+        await self.push_screen(dialog)
+        answer = await self.jobs.park(dialog.answer, dialog.when_answered)
+        await self.pop_screen()
+        return answer
+
+    async def work(self, activity: str, work: Callable[[], T]) -> T:
+        """Run `work` off the screen's thread, with `activity` on the status line if it is slow."""
+        slow = asyncio.get_running_loop().call_later(_QUICK, self.report, activity)
+        try:
+            return await in_thread(work)
+        finally:
+            slow.cancel()
+            self.report("")
+
+    def report(self, activity: str) -> None:
+        self.activity = activity
+        self.show_hints()
+
+    def progress(self, activity: str) -> None:
+        """`report`, from the thread that does the work."""
+        if self.is_running:
+            self.call_later(self.report, activity)
+
+    def tell(self, message: str) -> None:
+        """Say something on the status line, until the next key."""
+        self.message = message
+        self.show_hints()
+
+    def warn(self, *texts: str) -> None:
+        for text in texts:
+            self.notify(visible(text), severity="warning", timeout=8, markup=False)
+
+    def did(self, *steps: "Step") -> None:
+        """Show what steps did, and remember them as one for undo."""
+        if changed := [step for step in steps if step.before != step.after]:
+            self.steps.append(changed)
+        self.reload()
+        self.tell(", ".join(step.label for step in steps) + ".")
+
+    def reload(self) -> None:
+        self._store_version = self.workspace.database.version
+        self.standing = inbox.standing(self.workspace)
+        for screen in self.screen_stack:
+            if isinstance(screen, Page) and screen.is_mounted:
+                screen.reload()
+        self.show_hints()
+
+    def show_hints(self) -> None:
+        for bar in self.screen.children if self.screen_stack else ():
+            if isinstance(bar, Hints | StatusLine):
+                bar.update()
+
+    def poll(self, *, timed: bool = True) -> None:
+        async def poll() -> None:
+            self.call_later(self.show_hints)
+            await self.poller.poll(timed=timed)
+            self.reload()
+            self._announce()
+
+        if not (timed and self.poller.running):
+            self.jobs.start(poll())
+
+    def _announce(self) -> None:
+        if arrivals := inbox.take_arrivals(self.workspace):
+            from cockpit.tui.outside import notify_terminal
+
+            notice = arrival_notice(arrivals)
+            self.notify(visible(notice), title="My turn", timeout=8, markup=False)
+            if self.workspace.settings.notify:
+                notify_terminal(self, notice)
+
+    def _check_store(self) -> None:
+        """Rows show up while a poll is still running, and when a command changes them."""
+        try:
+            if not self.jobs.holding and self.workspace.database.version != self._store_version:
+                self.reload()
+        except CockpitError as error:
+            self.tell(str(error))
+        self.show_hints()
+
+    async def idle(self) -> None:
+        """Wait until nothing is under way. Timers do not count."""
+        await self.jobs.until(lambda: not self.jobs.busy)
+
+    def fail(self, error: BaseException) -> None:
+        if isinstance(error, OSError):
+            error = CockpitError(
+                f"{error.filename or 'A file'}: {error.strerror}.", "Check the disk."
+            )
+        if isinstance(error, CockpitError):
+            self.notify(visible(str(error)), severity="error", timeout=10, markup=False)
+            self.show_hints()
+        else:
+            self.call_later(_raise, error)
+
+    def _fatal_error(self) -> None:
+        # Textual's own crash screen prints every local variable, and one could hold a token.
+        self.panic(Text(visible(traceback.format_exc()) + "\nCockpit crashed. Drafts are saved."))
+
+
+def _raise(error: BaseException) -> Any:
+    raise error

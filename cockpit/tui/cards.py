@@ -1,0 +1,110 @@
+"""How findings, threads and comments look, in the detail pane and under their lines alike."""
+
+from collections.abc import Sequence
+
+from textual.strip import Strip
+
+from cockpit.review.anchor import Place
+from cockpit.review.conversation import Comment, Thread
+from cockpit.review.finding import Finding, Outcome
+from cockpit.review.request import Stance
+from cockpit.review.round import name_of
+from cockpit.review.sending import without_markers
+from cockpit.review.summary import where
+from cockpit.review.text import ago, count
+from cockpit.tui.paint import BOLD, Part, hanging, indented, joined, line, wrapped
+from cockpit.tui.theme import Palette
+
+_OLD_LINES = 4
+
+
+def prose(text: str, width: int, palette: Palette) -> list[Strip]:
+    if not text.strip():
+        return []
+    # Imported late: the first frame is drawn without it.
+    from cockpit.tui.markdown import markdown
+
+    return markdown(text, width, palette)
+
+
+def finding_card(
+    finding: Finding,
+    place: Place | None,
+    thread: Thread | None,
+    width: int,
+    palette: Palette,
+    now: float,
+) -> list[Strip]:
+    """A finding, with the replies that it got on the forge. A closed one shrinks to its outcome."""
+    muted = palette.muted
+    color = palette.severity(finding.severity) if finding.is_open else muted
+    title: Part = (finding.title, BOLD if finding.is_open else muted)
+    lines = hanging([(f"{finding.id} {finding.grade}  ", color + BOLD)], [title], width)
+    outcome: list[Part] = []
+    if not finding.is_open:
+        fixed = finding.outcome is Outcome.FIXED
+        outcome = [
+            (
+                f"{'✓' if fixed else '–'} {finding.outcome}",
+                palette.good if fixed else palette.warning,
+            )
+        ]
+    doubtful = place and finding.is_open and not place.drift.certain
+    facts = [
+        finding.category,
+        "regression" * finding.regression,
+        finding.was and f"was {finding.was}",
+        finding.source or name_of(finding.by),
+        thread and ("resolved on the forge" if thread.resolved else "sent"),
+        place and place.missing and f"cannot be followed: {place.missing[:14]} is not here",
+    ]
+    groups: list[Sequence[Part]] = [
+        outcome,
+        [(where(place), palette.warning if doubtful else muted)] if place else [],
+        *([(fact, muted)] for fact in facts if fact),
+    ]
+    inner = wrapped(joined(groups, (" · ", muted)), width - 2) if any(groups) else []
+    if finding.reason:
+        inner += hanging([("reason: ", muted)], [finding.reason], width - 2)
+    if finding.is_open:
+        for old in place.old_text.split("\n")[:_OLD_LINES] if place and place.old_text else ():
+            inner.append(line([("was: ", muted), (old.strip(), palette.removed_line)], width - 2))
+        inner += prose(finding.body, width - 2, palette)
+        for reply in thread.comments[1:] if thread else ():
+            inner += comment_card(reply, width - 2, palette, now)
+    return lines + indented(["  "], inner)
+
+
+def comment_card(comment: Comment, width: int, palette: Palette, now: float) -> list[Strip]:
+    deeds: dict[Stance | None, Part] = {
+        Stance.APPROVE: (" ✓ approved", palette.good),
+        Stance.REQUEST_CHANGES: (" ✗ asked for changes", palette.danger),
+    }
+    header = [
+        (comment.author, BOLD),
+        deeds.get(comment.stance, ""),
+        (f" · {ago(now - comment.at)}", palette.muted),
+    ]
+    body = prose(without_markers(comment.body), width - 2, palette)
+    return [line(header, width), *indented(["  "], body)]
+
+
+def thread_card(
+    thread: Thread, width: int, palette: Palette, now: float, *, with_code: bool
+) -> list[Strip]:
+    muted = palette.muted
+    state = " · resolved" * thread.resolved + " · outdated" * thread.outdated
+    lines = [line([("thread ", palette.accent + BOLD), (f"{thread.anchor}{state}", muted)], width)]
+    if thread.resolved:
+        first = thread.comments[0]
+        gist = without_markers(first.body).strip().partition("\n")[0]
+        more = count(len(thread.comments), "comment")
+        return [*lines, line([(f"  {first.author}: {gist}", muted)], width, [(more, muted)])]
+    tints = {"+": palette.added_line, "-": palette.removed_line}
+    for code in thread.code.split("\n") if with_code and thread.code else ():
+        lines.append(
+            line(["  ", (code.rstrip("\r").expandtabs(4), tints.get(code[:1], muted))], width)
+        )
+    for comment in thread.comments:
+        lines += indented(["  "], comment_card(comment, width - 2, palette, now))
+    return lines

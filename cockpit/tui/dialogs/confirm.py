@@ -1,0 +1,39 @@
+"""Showing something, and asking whether to go on."""
+
+from collections.abc import Callable, Iterable
+
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Reader
+
+
+class Confirm(Dialog[bool]):
+    DEFAULT_CSS = "Confirm Reader { max-height: 75vh; margin-bottom: 1; }"
+
+    def __init__(self, title: str, draw: Callable[[int], list[Strip]], deed: str = "") -> None:
+        """Without a `deed` it is only there to be read."""
+        super().__init__(title)
+        self._reader = Reader(draw)
+        self._deed = deed
+
+    def body(self) -> Iterable[Widget]:
+        yield self._reader
+
+    def hints(self) -> list[tuple[str, str]]:
+        scroll = [("down", "scroll")]
+        return (
+            [("accept", self._deed), ("cancel", "cancel"), *scroll]
+            if self._deed
+            else [("cancel", "close"), *scroll]
+        )
+
+    def do_accept(self) -> None:
+        self.close(True)
+
+    def on_key(self, event: events.Key) -> None:
+        actions = self.cockpit.keymap.actions
+        if event.character in (*actions["quit"].keys, *actions["help"].keys):
+            self.close(None)

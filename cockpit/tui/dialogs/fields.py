@@ -1,0 +1,215 @@
+"""The fields of forms: a line of text, a choice, a tick, and read-only text."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from rich.style import Style
+from textual import events
+from textual.containers import Horizontal
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Input
+
+from cockpit.tui.bars import Bar
+from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.page import cockpit_of
+from cockpit.tui.paint import BOLD, Part, filled, line, strip
+
+T = TypeVar("T")
+
+
+def _nothing() -> None:
+    pass
+
+
+class LineField(Input):
+    DEFAULT_CSS = """
+    LineField, LineField:focus, LineField.-textual-compact {
+        width: 1fr;
+        background: $background;
+        background-tint: transparent;
+    }
+    """
+
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(value, placeholder, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+    def takes_as_text(self, key: str) -> bool:
+        return len(key) == 1 or key in ("space", "left", "right")
+
+
+class Labelled(Horizontal):
+    """A field with its name in front, lit while it has the focus."""
+
+    DEFAULT_CSS = """
+    Labelled { height: auto; }
+    Labelled > Bar { width: 12; }
+    """
+
+    def __init__(self, label: str, field: Widget) -> None:
+        def draw(width: int) -> Strip:
+            palette = cockpit_of(self).palette
+            return line(
+                [(label, palette.accent + BOLD if field.has_focus else palette.muted)], width
+            )
+
+        self._label = Bar(draw)
+        super().__init__(self._label, field)
+
+    def on_descendant_focus(self) -> None:
+        self._label.refresh()
+
+    def on_descendant_blur(self) -> None:
+        self._label.refresh()
+
+
+class Choice(Widget, Generic[T], can_focus=True):
+    """One of a few values, all in view."""
+
+    DEFAULT_CSS = "Choice { height: 1; width: 1fr; }"
+
+    def __init__(
+        self, options: Sequence[tuple[T, str]], value: T, on_change: Callable[[], object] = _nothing
+    ) -> None:
+        super().__init__()
+        self._options = options
+        self._on_change = on_change
+        self.value = value
+
+    def _cells(self) -> list[Part]:
+        palette = cockpit_of(self).palette
+        chosen = palette.accent + BOLD + Style(reverse=self.has_focus)
+        return [
+            (f"● {label}", chosen) if value == self.value else (f"○ {label}", palette.muted)
+            for value, label in self._options
+        ]
+
+    def render_line(self, y: int) -> Strip:
+        cells, width = self._cells(), self.size.width
+        parts = [part for cell in cells for part in (cell, "  ")]
+        if strip(parts).cell_length - 2 > width:
+            parts = ["‹ ", cells[self._index], " ›"]
+        return filled(
+            line(parts[:-1] if parts[-1] == "  " else parts, width), width, self.rich_style
+        )
+
+    @property
+    def _index(self) -> int:
+        return [value for value, _ in self._options].index(self.value)
+
+    def pick(self, index: int) -> None:
+        self.value = self._options[index % len(self._options)][0]
+        self.refresh()
+        self._on_change()
+
+    def do_next_choice(self) -> None:
+        self.pick(self._index + 1)
+
+    def do_previous_choice(self) -> None:
+        self.pick(self._index - 1)
+
+    do_toggle = do_next_choice
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("h", "l"):
+            self.pick(self._index + (1 if event.key == "l" else -1))
+        elif event.key in map(str, range(1, len(self._options) + 1)):
+            self.pick(int(event.key) - 1)
+
+    def on_click(self, event: events.Click) -> None:
+        x = event.x
+        for index, cell in enumerate(self._cells()):
+            width = strip([cell]).cell_length + 2
+            if 0 <= x < width:
+                self.pick(index)
+            x -= width
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    on_blur = on_focus
+
+
+class Tick(Widget, can_focus=True):
+    DEFAULT_CSS = "Tick { height: 1; width: 1fr; }"
+
+    def __init__(
+        self, label: str, value: bool = False, on_change: Callable[[], object] = _nothing
+    ) -> None:
+        super().__init__()
+        self._label = label
+        self._on_change = on_change
+        self.value = value
+
+    def render_line(self, y: int) -> Strip:
+        palette, width = cockpit_of(self).palette, self.size.width
+        style = (palette.accent if self.value or self.has_focus else palette.muted) + Style(
+            reverse=self.has_focus
+        )
+        row = line([("[x]" if self.value else "[ ]", style), f" {self._label}"], width)
+        return filled(row, width, self.rich_style)
+
+    def do_toggle(self) -> None:
+        self.value = not self.value
+        self.refresh()
+        self._on_change()
+
+    def on_click(self) -> None:
+        self.do_toggle()
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    on_blur = on_focus
+
+
+class Reader(BlockList):
+    """Text to read and scroll. It takes the height that it needs, within its style's limits."""
+
+    DEFAULT_CSS = "Reader { height: auto; }"
+
+    def __init__(self, draw: Callable[[int], list[Strip]], *, scrolls: bool = True) -> None:
+        super().__init__()
+        self._draw = draw
+        self.can_focus = scrolls
+
+    def blocks_in(self, section: int) -> int:
+        return 1
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        return self._draw(width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._draw(max(width - 1, 1)))
+
+    def update(self) -> None:
+        self.redraw()
+        self.refresh(layout=True)
+
+    def is_lit(self, spot: Spot) -> bool:
+        return False
+
+    def has_bar(self, spot: Spot) -> bool:
+        return False
+
+    def do_next_choice(self) -> None:
+        self.scroll_lines(1)
+
+    def do_previous_choice(self) -> None:
+        self.scroll_lines(-1)
+
+    def on_key(self, event: events.Key) -> None:
+        page = max(self.size.height // 2, 1)
+        lines = {
+            "down": 1,
+            "up": -1,
+            "page_down": page,
+            "page_up": -page,
+            "bottom": 10**9,
+            "top": -(10**9),
+        }
+        for id, distance in lines.items():
+            if event.key in cockpit_of(self).keymap.actions[id].keys:
+                self.scroll_lines(distance)

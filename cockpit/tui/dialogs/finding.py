@@ -1,0 +1,161 @@
+"""The form for a finding or a remark."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.actions.memory import Typing
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import CATEGORIES, Finding, Severity
+from cockpit.review.text import fenced
+from cockpit.review.triage import ReasonNeeded
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader, Tick
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.dialogs.text_field import TextField
+from cockpit.tui.paint import line, wrapped
+
+Submit = Callable[[Finding, str, str], Awaitable[None]]
+"""Takes the finding, its place as typed and a reason. An error keeps the form open."""
+
+_SEVERITIES = [*((str(severity), str(severity)) for severity in Severity), ("", "remark")]
+_CODE_LINES = 4
+
+
+class FindingForm(Dialog[bool]):
+    DEFAULT_CLASSES = "low"
+
+    def __init__(
+        self, title: str, finding: Finding, at: str, code: list[str], kept: Kept, submit: Submit
+    ) -> None:
+        super().__init__(title)
+        self._finding, self._code, self._kept, self._submit = finding, code, kept, submit
+        self._fresh = {
+            "title": finding.title,
+            "severity": finding.severity or "",
+            "body": finding.body,
+            "at": at,
+            "category": finding.category if finding.category in CATEGORIES else "",
+            "regression": "yes" * finding.regression,
+            "reason": "",
+        }
+        left = kept.load().values
+        values = self._fresh | left
+        self._notice = "This is as it was left. Clear the title and the text to drop it." * bool(
+            left
+        )
+        self._title_field = LineField(values["title"], "What is wrong, in one line")
+        self._severity = Choice(_SEVERITIES, values["severity"], self._keep)
+        self._body = TextField(values["body"], "Why it matters and what to do, in markdown")
+        self._at = LineField(values["at"], "path:line, or nothing for the request as a whole")
+        self._category = Choice(
+            [("", "none"), *((c, c) for c in CATEGORIES)], values["category"], self._keep
+        )
+        self._regression = Tick(
+            "it changes behaviour without saying so", bool(values["regression"]), self._keep
+        )
+        self._reason = LineField(values["reason"])
+        self._reason_row = Labelled("Reason", self._reason)
+        self._reason_row.display = bool(values["reason"])
+        self._above = Reader(self._draw_above, scrolls=False)
+
+    def body(self) -> Iterable[Widget]:
+        yield self._above
+        yield Labelled("Title", self._title_field)
+        yield Labelled("Severity", self._severity)
+        yield Labelled("Text", self._body)
+        yield Labelled("Where", self._at)
+        yield Labelled("Category", self._category)
+        yield Labelled("Regression", self._regression)
+        yield self._reason_row
+
+    def _draw_above(self, width: int) -> list[Strip]:
+        palette = self.cockpit.palette
+        shown = self._code[:_CODE_LINES] if self._at.value == self._fresh["at"] else []
+        lines = [
+            line([("│ ", palette.border), (code.expandtabs(4), palette.muted)], width)
+            for code in shown
+        ]
+        return lines + (wrapped([(self._notice, palette.warning)], width) if self._notice else [])
+
+    def hints(self) -> list[tuple[str, str]]:
+        save = "save" if self.focused is self._body else "accept"
+        severity = [("↑↓", "severity")] * (self.focused is self._title_field)
+        extras = [*[("suggest", "suggest")] * bool(self._code), ("compose", "editor")]
+        return [(save, "save"), *severity, ("next_field", "next"), *extras, ("cancel", "close")]
+
+    @property
+    def _values(self) -> dict[str, str]:
+        return {
+            "title": self._title_field.value,
+            "severity": self._severity.value,
+            "body": self._body.text,
+            "at": self._at.value,
+            "category": self._category.value,
+            "regression": "yes" * self._regression.value,
+            "reason": self._reason.value,
+        }
+
+    def _keep(self) -> None:
+        values = self._values
+        if not self.answer.done():
+            worth_it = values != self._fresh and (values["title"] or values["body"])
+            self._kept.save(Typing(values if worth_it else {}))
+
+    def on_input_changed(self) -> None:
+        self._keep()
+
+    def on_text_area_changed(self) -> None:
+        self._keep()
+
+    def do_cancel(self) -> None:
+        self._keep()
+        self.close(None)
+
+    def do_next_choice(self) -> None:
+        self._severity.do_next_choice()
+
+    def do_previous_choice(self) -> None:
+        self._severity.do_previous_choice()
+
+    def do_compose(self) -> None:
+        self._body.do_compose()
+
+    def do_suggest(self) -> None:
+        if not self._code:
+            raise CockpitError("A suggestion replaces lines of the new side.", "Comment on some.")
+        self.set_focus(self._body)
+        self._body.insert(
+            "\n\n" * bool(self._body.text) + fenced("\n".join(self._code), "suggestion"),
+            self._body.document.end,
+        )
+        last = self._body.document.line_count - 2
+        self._body.move_cursor((last, len(self._body.document[last])))
+
+    async def do_accept(self) -> None:
+        values = self._values
+        finding = replace(
+            self._finding,
+            title=values["title"],
+            severity=Severity(values["severity"]) if values["severity"] else None,
+            body=values["body"],
+            category=values["category"]
+            if values["category"] != self._fresh["category"]
+            else self._finding.category,
+            regression=bool(values["regression"]),
+        )
+        try:
+            await self._submit(finding, values["at"].strip(), values["reason"])
+        except CockpitError as error:
+            self._notice = str(error)
+            self._above.update()
+            if isinstance(error, ReasonNeeded):
+                self._reason_row.display = True
+                self.set_focus(self._reason)
+            return
+        self.close(True)
+        self._kept.clear()
+
+    do_save = do_accept

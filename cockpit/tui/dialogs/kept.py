@@ -1,0 +1,30 @@
+"""Keeping what is typed into a form, so that it is there after esc, quit or a kill."""
+
+from typing import TYPE_CHECKING
+
+from cockpit.actions.memory import Typing, typing
+from cockpit.review.errors import CockpitError
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+
+class Kept:
+    def __init__(self, app: "Cockpit", *name: object) -> None:
+        self._app = app
+        self._name = " ".join(map(str, name))
+        self._warned = False
+
+    def load(self) -> Typing:
+        return typing(self._app.workspace).get(self._name) or Typing()
+
+    def save(self, form: Typing) -> None:
+        try:
+            typing(self._app.workspace).set(self._name, form)
+        except CockpitError as error:
+            if not self._warned:
+                self._app.warn(f"This text is on screen only. {error}")
+            self._warned = True
+
+    def clear(self) -> None:
+        typing(self._app.workspace).remove(self._name)

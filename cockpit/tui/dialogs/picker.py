@@ -1,0 +1,95 @@
+"""Picking one of a list, by arrows or by typing part of its name."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.tui.blocks import START, BlockList, Spot
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import LineField
+from cockpit.tui.paint import line
+
+T = TypeVar("T")
+_TALLEST = 14
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    value: T
+    label: str
+    aside: str = ""
+
+
+class _Options(BlockList, Generic[T], can_focus=False):
+    options: Sequence[Option[T]] = ()
+
+    def blocks_in(self, section: int) -> int:
+        return len(self.options)
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        option = self.options[spot[1]]
+        return [line([option.label], width, [(f"{option.aside} ", self.palette.muted)])]
+
+    def draw_empty(self, width: int) -> list[Strip]:
+        return [line([(" Nothing matches.", self.palette.muted)], width)]
+
+
+class Picker(Dialog[T]):
+    DEFAULT_CLASSES = "slim"
+
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[Option[T]],
+        *,
+        start: int = 0,
+        on_highlight: Callable[[T], None] = lambda _: None,
+    ) -> None:
+        super().__init__(title)
+        self._all = options
+        self._query = ""
+        self._field = LineField(placeholder="Type to narrow the list")
+        self._list = _Options[T]()
+        self._list.options, self._list.cursor = options, (0, start)
+        self._list.styles.height = max(min(len(options), _TALLEST), 1)
+        self._list.on_move = lambda: on_highlight(self._chosen.value) if self._chosen else None
+
+    def body(self) -> Iterable[Widget]:
+        return self._field, self._list
+
+    @property
+    def _chosen(self) -> Option[T] | None:
+        return self._list.options[self._list.cursor[1]] if self._list.options else None
+
+    def _narrow(self) -> None:
+        query = self._field.value.casefold()
+        if query != self._query:
+            self._query = query
+            found = [
+                o
+                for o in self._all
+                if all(w in f"{o.label} {o.aside}".casefold() for w in query.split())
+            ]
+            self._list.options = sorted(
+                found, key=lambda o: not o.label.casefold().startswith(query)
+            )
+            self._list.redraw()
+            self._list.go_to(START)
+
+    def on_input_changed(self) -> None:
+        self._narrow()
+
+    def do_next_choice(self) -> None:
+        self._narrow()
+        self._list.do_down()
+
+    def do_previous_choice(self) -> None:
+        self._list.do_up()
+
+    def do_accept(self) -> None:
+        self._narrow()
+        if self._chosen:
+            self.close(self._chosen.value)

@@ -1,0 +1,55 @@
+"""The form for a reply in a thread."""
+
+from collections.abc import Iterable
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.actions.memory import Typing
+from cockpit.review.conversation import Thread
+from cockpit.review.sending import without_markers
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Reader
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.dialogs.text_field import TextField
+from cockpit.tui.paint import wrapped
+
+
+class ReplyForm(Dialog[str]):
+    DEFAULT_CLASSES = "low"
+
+    def __init__(self, thread: Thread, kept: Kept) -> None:
+        super().__init__(f"Reply on {thread.anchor}")
+        self._last = thread.comments[-1]
+        self._kept = kept
+        self._text = TextField(kept.load().values.get("text", ""), "Markdown", enter_confirms=True)
+
+    def body(self) -> Iterable[Widget]:
+        return Reader(self._draw_last, scrolls=False), self._text
+
+    def _draw_last(self, width: int) -> list[Strip]:
+        said = f"{self._last.author}: {without_markers(self._last.body)}"
+        return wrapped([(said[:1000], self.cockpit.palette.muted)], width)[:4]
+
+    def hints(self) -> list[tuple[str, str]]:
+        return [
+            ("accept", "post"),
+            ("new_line", "new line"),
+            ("compose", "editor"),
+            ("cancel", "close"),
+        ]
+
+    def on_text_area_changed(self) -> None:
+        if not self.answer.done():
+            self._kept.save(Typing({"text": self._text.text}))
+
+    def do_cancel(self) -> None:
+        self.on_text_area_changed()
+        self.close(None)
+
+    def do_accept(self) -> None:
+        if self._text.text.strip():
+            self.on_text_area_changed()
+            self.close(self._text.text)
+
+    do_save = do_accept

@@ -1,0 +1,46 @@
+"""A field for several lines of markdown. It is a module of its own because it is slow to import."""
+
+from textual.widgets import TextArea
+
+from cockpit.review.text import encode
+from cockpit.tui.outside import edit_text
+
+
+class TextField(TextArea):
+    DEFAULT_CSS = """
+    TextField, TextField.-textual-compact {
+        width: 1fr;
+        padding: 0;
+        height: auto;
+        min-height: 3;
+        max-height: 12;
+        background: $background;
+        scrollbar-size-vertical: 1;
+    }
+    """
+
+    def __init__(self, text: str, placeholder: str, *, enter_confirms: bool = False) -> None:
+        super().__init__(
+            _storable(text), compact=True, placeholder=placeholder, highlight_cursor_line=False
+        )
+        self.cursor_blink = False
+        self._enter_confirms = enter_confirms
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def takes_as_text(self, key: str) -> bool:
+        if key == "enter":
+            return not self._enter_confirms
+        return len(key) == 1 or key in ("space", "left", "right", "up", "down")
+
+    def do_new_line(self) -> None:
+        self.insert("\n")
+
+    def do_compose(self) -> None:
+        self.text = _storable(edit_text(self.app, self.text).rstrip("\n"))
+        self.move_cursor(self.document.end)
+
+
+def _storable(text: str) -> str:
+    return encode(text).decode("utf-8", "replace")

@@ -1,0 +1,1 @@
+"""The diff screen, and the walk over open findings."""

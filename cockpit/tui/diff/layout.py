@@ -1,0 +1,155 @@
+"""One file's diff as a flat list of items: lines, gaps, and the cards under their lines."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from cockpit.review.anchor import Place, Side
+from cockpit.review.conversation import Thread
+from cockpit.review.diff import SUBMODULE, FileDiff, Hunk, Kind, Line
+from cockpit.review.finding import Finding
+
+_AROUND_CARD = 2
+_CONTEXT = 3
+
+
+@dataclass(frozen=True)
+class Header:
+    pass
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Unchanged lines that are not shown, numbered on the new side."""
+
+    first: int
+    last: int | None
+    """None below the last hunk, until the file has been read."""
+    heading: str = ""
+
+
+class Pair(NamedTuple):
+    """A line of code. In a unified diff only `shown` is drawn, and the other marks its words."""
+
+    old: Line | None
+    new: Line | None
+    hunk: Hunk
+    shown: Side | None = None
+
+    def line(self, side: Side) -> Line | None:
+        """The line that this row draws on one side."""
+        line = self.old if side is Side.OLD else self.new
+        return line if self.shown in (None, side) or (line and line.kind is Kind.CONTEXT) else None
+
+    @property
+    def is_change(self) -> bool:
+        return self.old is not self.new
+
+
+@dataclass(frozen=True)
+class Card:
+    subject: Finding | Thread
+    place: Place
+    thread: Thread | None = None
+    """The thread that a finding was sent as."""
+
+    @property
+    def name(self) -> str:
+        return self.subject.uid if isinstance(self.subject, Finding) else self.subject.id
+
+
+Item = Header | Fact | Gap | Pair | Card
+Source = Callable[[], Sequence[str]]
+"""Reads the file's new side, which is only done when lines outside the hunks are wanted."""
+
+
+def lay_out(
+    file: FileDiff, cards: Sequence[Card], revealed: Collection[int], source: Source, *, split: bool
+) -> list[Item]:
+    by_line: dict[tuple[Side, int | None], list[Card]] = defaultdict(list)
+    wanted = set(revealed)
+    for card in cards:
+        anchor = card.place.anchor
+        by_line[anchor.side, anchor.last].append(card)
+        if (
+            anchor.line
+            and anchor.last
+            and not any(h.covers(anchor.side, anchor.last) for h in file.hunks)
+        ):
+            shift = _shift_at(file, anchor.last) if anchor.side is Side.OLD else 0
+            wanted.update(
+                range(anchor.line + shift - _AROUND_CARD, anchor.last + shift + _AROUND_CARD + 1)
+            )
+    body: list[Item] = []
+    for item in _lines_and_gaps(file, wanted, source, split):
+        body.append(item)
+        if by_line and isinstance(item, Pair):
+            for side in (Side.OLD, Side.NEW):
+                if line := item.line(side):
+                    body += by_line.pop((side, line.number(side)), ())
+    homeless = [card for group in by_line.values() for card in group]  # on the file as a whole
+    return [Header(), *map(Fact, file.facts), *homeless, *body]
+
+
+def _shift_at(file: FileDiff, old: int) -> int:
+    return sum(hunk.new_count - hunk.old_count for hunk in file.hunks if hunk.old_start <= old)
+
+
+def _lines_and_gaps(
+    file: FileDiff, wanted: set[int], source: Source, split: bool
+) -> Iterator[Item]:
+    if file.is_binary or SUBMODULE in (file.old_mode, file.mode):
+        return
+    new, old = 1, 1
+    for hunk in file.hunks:
+        yield from _between(new, hunk.new_start - 1, old - new, wanted, source, hunk.heading)
+        yield from pairs(hunk, split=split)
+        new, old = hunk.new_start + hunk.new_count, hunk.old_start + hunk.old_count
+    trailing = file.hunks[-1].lines[-_CONTEXT:] if file.hunks else ()
+    if any(number >= new for number in wanted) and file.letter != "D":
+        yield from _between(new, len(source()), old - new, wanted, source, "")
+    elif len(trailing) == _CONTEXT and all(line.kind is Kind.CONTEXT for line in trailing):
+        yield Gap(new, None)
+
+
+def _between(
+    first: int, last: int, shift: int, wanted: set[int], source: Source, heading: str
+) -> Iterator[Item]:
+    if first <= last and not wanted:
+        yield Gap(first, last, heading)
+        return
+    for shown, group in groupby(range(first, last + 1), key=wanted.__contains__):
+        numbers = list(group)
+        if shown:
+            texts = source()[numbers[0] - 1 : numbers[-1]]
+            lines = tuple(
+                Line(Kind.CONTEXT, n + shift, n, text)
+                for n, text in zip(numbers, texts, strict=False)
+            )
+            hunk = Hunk(numbers[0] + shift, len(lines), numbers[0], len(lines), "", lines)
+            yield from (Pair(line, line, hunk) for line in lines)
+        else:
+            yield Gap(numbers[0], numbers[-1], heading if numbers[-1] == last else "")
+
+
+def pairs(hunk: Hunk, *, split: bool) -> Iterable[Pair]:
+    for unchanged, group in groupby(hunk.lines, key=lambda line: line.kind is Kind.CONTEXT):
+        lines = list(group)
+        if unchanged:
+            yield from (Pair(line, line, hunk) for line in lines)
+            continue
+        removed = [line for line in lines if line.kind is Kind.REMOVED]
+        added = [line for line in lines if line.kind is Kind.ADDED]
+        facing = list(zip_longest(removed, added))
+        if split:
+            yield from (Pair(old, new, hunk) for old, new in facing)
+        else:
+            yield from (Pair(old, new, hunk, Side.OLD) for old, new in facing if old)
+            yield from (Pair(old, new, hunk, Side.NEW) for old, new in facing if new)

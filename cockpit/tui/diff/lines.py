@@ -1,0 +1,154 @@
+"""Drawing lines of code: gutter, syntax colour, changed words and wrapping."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import pairwise, zip_longest
+
+from rich.cells import chop_cells
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from cockpit.review.anchor import Side
+from cockpit.review.diff import Kind, Line
+from cockpit.tui.diff.layout import Pair
+from cockpit.tui.diff.syntax import Highlighter, cleaned
+from cockpit.tui.paint import PLAIN
+from cockpit.tui.theme import Palette
+
+Stretch = tuple[int, int]
+_WORDS = re.compile(r"\w+|\s+|.")
+_MOST_WORDS = 300
+_ALIKE = 0.5
+_MATCH = Style(reverse=True)
+
+
+def changed_words(text: str, other: str) -> list[Stretch]:
+    """Where `text` differs from `other`. Nothing, when they are too unlike for that to help."""
+    mine, theirs = _WORDS.findall(text), _WORDS.findall(other)
+    if max(len(mine), len(theirs)) > _MOST_WORDS:
+        return []
+    blocks = SequenceMatcher(None, mine, theirs, autojunk=False).get_matching_blocks()
+    shared = sum(len("".join(mine[b.a : b.a + b.size]).strip()) for b in blocks)
+    if 2 * shared < _ALIKE * (len(text.strip()) + len(other.strip())):
+        return []
+    stretches, position = [], 0
+    for block in blocks:
+        if block.a > position:
+            stretches.append((len("".join(mine[:position])), len("".join(mine[: block.a]))))
+        position = block.a + block.size
+    return stretches
+
+
+def _cut(
+    segments: Sequence[Segment], stretches: Sequence[Stretch], style: Style
+) -> Iterator[Segment]:
+    """The segments, with `style` laid over some stretches of their text."""
+    edges = sorted({edge for stretch in stretches for edge in stretch})
+    position = 0
+    for text, own, _ in segments:
+        end = position + len(text)
+        cuts = [position, *(edge for edge in edges if position < edge < end), end]
+        for start, stop in pairwise(cuts):
+            inside = any(low <= start < high for low, high in stretches)
+            yield Segment(
+                text[start - position : stop - position], (own or PLAIN) + style if inside else own
+            )
+        position = end
+
+
+@dataclass(frozen=True)
+class CodePainter:
+    highlighter: Highlighter
+    palette: Palette
+    digits: int
+    needle: str = ""
+
+    def gutter_width(self, *, split: bool) -> int:
+        return self.digits + 3 if split else 2 * self.digits + 4
+
+    def unified(self, pair: Pair, width: int) -> list[Strip]:
+        side = pair.shown or Side.NEW
+        line = pair.line(side)
+        assert line
+        numbers = f"{line.old or '':>{self.digits}} {line.new or '':>{self.digits}}"
+        return self._half(pair, side, numbers, width)
+
+    def split(self, pair: Pair, width: int, pointed: Side | None = None) -> list[Strip]:
+        left_width = (width - 1) // 2
+        widths = {Side.OLD: left_width, Side.NEW: width - 1 - left_width}
+        halves = []
+        for side, room in widths.items():
+            line = pair.line(side)
+            number = f"{line.number(side):>{self.digits}}" if line else ""
+            halves.append(self._half(pair, side, number, room, pointed is side) if line else [])
+        divider = Strip([Segment("│", self.palette.border)], 1)
+        blank = [Strip.blank(room, PLAIN) for room in widths.values()]
+        return [
+            Strip.join([left or blank[0], divider, right or blank[1]])
+            for left, right in zip_longest(*halves)
+        ]
+
+    def _half(
+        self, pair: Pair, side: Side, numbers: str, width: int, pointed: bool = False
+    ) -> list[Strip]:
+        palette = self.palette
+        line, other = (pair.old, pair.new) if side is Side.OLD else (pair.new, pair.old)
+        assert line
+        ground, sign = {
+            Kind.ADDED: (palette.added_line, palette.good),
+            Kind.REMOVED: (palette.removed_line, palette.danger),
+            Kind.CONTEXT: (PLAIN, PLAIN),
+        }[line.kind]
+        segments = self._code(pair, line, other, ground)
+        numbered = palette.accent + _MATCH if pointed else palette.muted + ground
+        first = [Segment(numbers, numbered), Segment(f" {line.kind} ", sign + ground)]
+        later = [Segment(" " * len(numbers) + " ↪ ", palette.muted + ground)]
+        room = max(width - len(numbers) - 3, 2)
+        code = Strip(segments)
+        rows = [code] if code.cell_length <= room else _wrapped(segments, code.text, room)
+        return [
+            Strip([*(later if index else first), *row]).adjust_cell_length(width, ground)
+            for index, row in enumerate(rows)
+        ]
+
+    def _code(self, pair: Pair, line: Line, other: Line | None, ground: Style) -> list[Segment]:
+        palette, text = self.palette, cleaned(line)
+        runs = self.highlighter.runs(pair.hunk, line)
+        segments = [
+            Segment(run, getattr(palette, color) + ground if color else ground)
+            for run, color in runs
+            if run
+        ]
+        word = palette.added_word if line.kind is Kind.ADDED else palette.removed_word
+        if other and other is not line:
+            segments = list(_cut(segments, changed_words(text, cleaned(other)), word))
+            if line.text.endswith("\r") != other.text.endswith("\r"):
+                segments.append(
+                    Segment(" CRLF" if line.text.endswith("\r") else " LF", palette.warning + word)
+                )
+        if self.needle:
+            found = [
+                match.span() for match in re.finditer(re.escape(self.needle), text, re.IGNORECASE)
+            ]
+            segments = list(_cut(segments, found, _MATCH))
+        if line.unterminated:
+            segments.append(Segment("  ⊘ no newline at end of file", palette.warning + ground))
+        return segments
+
+
+def _wrapped(segments: Sequence[Segment], text: str, room: int) -> list[Strip]:
+    """Cut by characters that fit, so that a wide one is never split in two."""
+    rows, position, waiting = [], 0, list(reversed(segments))
+    for piece in chop_cells(text, room):
+        row, position = [], len(piece)
+        while waiting and position:
+            segment = waiting.pop()
+            row.append(Segment(segment.text[:position], segment.style))
+            if len(segment.text) > position:
+                waiting.append(Segment(segment.text[position:], segment.style))
+            position -= len(row[-1].text)
+        rows.append(Strip(row))
+    return rows

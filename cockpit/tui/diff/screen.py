@@ -1,0 +1,374 @@
+"""The diff screen: the file tree, and the diff with its findings."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.strip import Strip
+
+from cockpit.actions.code import Code, Span, mark_read, open_code
+from cockpit.actions.memory import Reading, conversations, readings
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.conversation import Thread
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding
+from cockpit.review.text import count, visible_line
+from cockpit.store.settings import save_setting
+from cockpit.tui.bars import Bar, Hints, StatusLine
+from cockpit.tui.dialogs.fields import Reader
+from cockpit.tui.diff.layout import Card
+from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.diff.tree import FileTree
+from cockpit.tui.diff.view import DiffView
+from cockpit.tui.inbox.screen import NARROW
+from cockpit.tui.jobs import in_thread
+from cockpit.tui.keys import Action, Scope
+from cockpit.tui.page import RequestPage
+from cockpit.tui.paint import BOLD, hanging, line
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+
+def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
+    sheet = Sheet(code, span, start)
+    sheet.split = app.workspace.settings.side_by_side
+    sheet.place(code.row, conversations(app.workspace).get(code.row.key))
+    return sheet
+
+
+class DiffScreen(RequestPage):
+    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+        super().__init__()
+        self.code: Code = sheet.code
+        self.current = sheet.code.row
+        self.view = DiffView(sheet)
+        self.files = FileTree(sheet)
+        self._reading = reading
+        self._whole = sheet
+        self._section = -1
+        self._shows_tree = True
+        self._title = Bar(self._draw_title, "top")
+        self._notices = Reader(self._draw_notices, scrolls=False)
+
+    @classmethod
+    async def open(cls, app: "Cockpit", code: Code, finding: str = "") -> None:
+        """On a finding, given its uid; otherwise where the reading stopped last time."""
+        reading = readings(app.workspace).get(code.row.key) or Reading()
+        wanted = [
+            code.row.place_of(f)
+            for f in (*code.row.findings, *code.row.remarks)
+            if f.uid == finding
+        ]
+        start = wanted[0].anchor if wanted and wanted[0] else reading.place
+
+        def read() -> Sheet:
+            mark_read(app.workspace, code)
+            return _read_sheet(app, code, code.whole(), start.path if start else "")
+
+        screen = cls(await app.work("Reading the diff", read), reading)
+        await app.push_screen(screen)
+        if finding:
+            screen.view.show_card(finding)
+        elif start:
+            screen.view.show(start)
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.view.sheet
+
+    def compose(self) -> ComposeResult:
+        yield self._title
+        yield self._notices
+        yield Container(self.files, self.view, id="panes")
+        yield StatusLine()
+        yield Hints()
+
+    def on_mount(self) -> None:
+        self.view.on_move = self._follow_view
+        self.files.on_move = self._follow_tree
+        self.set_focus(self.view)
+        self._arrange()
+        self._take(self.sheet)
+
+    def _take(self, sheet: Sheet) -> None:
+        for pane in (self.view, self.files):
+            pane.sheet, pane.cursor = sheet, (0, 0)
+        self._mark_reviewed(sheet)
+        self._section = -1
+        self.files.redraw()
+        self.view.redraw()
+        self.view.go_to((0, 0), top=True)
+        self._show_bars()
+        if not sheet.is_whole:
+            self.call_after_refresh(lambda: self.cockpit.jobs.start(self._read_the_rest(sheet)))
+
+    async def _read_the_rest(self, sheet: Sheet) -> None:
+        patched = await in_thread(lambda: self.code.patches(sheet.span))
+
+        def change() -> None:
+            sheet.take(patched)
+            self._mark_reviewed(sheet)
+
+        if self.is_attached:
+            self.view.relay(change)
+            self.files.redraw()
+            self._show_bars()
+
+    def _mark_reviewed(self, sheet: Sheet) -> None:
+        """A mark is about the file's whole change, so only the whole diff can tell if it holds."""
+        marks = self._reading.reviewed
+        held = (
+            f.path
+            for f in self._whole.files
+            if f.path in marks and f.patch and f.fingerprint == marks[f.path]
+        )
+        sheet.reviewed = set(held)
+        sheet.forget()
+
+    def reload(self) -> None:
+        workspace = self.cockpit.workspace
+        with suppress(CockpitError):
+            self.current = workspace.rows.get(self.code.row.key)
+        self.view.relay(
+            lambda: self.sheet.place(self.row, conversations(workspace).get(self.row.key))
+        )
+        self.files.redraw()
+        self._show_bars()
+
+    def _show_bars(self) -> None:
+        done = f"{len(self.sheet.reviewed)} of " * bool(self.sheet.reviewed)
+        self.files.border_title = done + count(self.sheet.changed, "file")
+        self._title.refresh()
+        self._notices.display = bool(self._draw_notices(80))
+        self._notices.update()
+        self.cockpit.show_hints()
+
+    def _draw_title(self, width: int) -> Strip:
+        palette, request = self.cockpit.palette, self.row.request
+        style = palette.muted if self.sheet is self._whole else palette.warning + BOLD
+        title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
+        return line(title, width, [(f" {self.sheet.span.title} ", style)])
+
+    def _draw_notices(self, width: int) -> list[Strip]:
+        app, span = self.cockpit, self.sheet.span
+        notices = list(span.notices)
+        if span.pure_rebase:
+            notices.append(
+                f"{app.keymap.label('same_verdict')} records the same verdict on this head."
+            )
+        if self.row.request.head != self.code.head:
+            notices.append(
+                f"The author has pushed since this was opened. {app.keymap.label('diff')} shows the new head."
+            )
+        return (
+            hanging(
+                [("! ", app.palette.warning)], [(" ".join(notices), app.palette.warning)], width
+            )[:3]
+            if notices
+            else []
+        )
+
+    def _follow_view(self) -> None:
+        section = self.view.cursor[0]
+        if section != self._section:
+            self._section = section
+            self.files.show_file(section)
+            self.view.border_title = Content(
+                "" if self.view.is_empty else visible_line(self.view.file.path)
+            )
+
+    def _follow_tree(self) -> None:
+        if self.files.cursor[0] != self._section and not self.view.is_empty:
+            self.view.go_to((self.files.cursor[0], 0), top=True)
+
+    def _arrange(self) -> None:
+        narrow, on_tree = self.app.size.width < NARROW, self.focused is self.files
+        self.set_class(narrow, "narrow")
+        self.files.display = on_tree or (self._shows_tree and not narrow)
+        self.view.display = not (narrow and on_tree)
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_screen_resume(self) -> None:
+        self.cockpit.show_hints()
+
+    def on_unmount(self) -> None:
+        with suppress(CockpitError):
+            self._remember(replace(self._reading, place=self.view.pointed_at()[0]))
+
+    def _remember(self, reading: Reading) -> None:
+        self._reading = reading
+        readings(self.cockpit.workspace).set(self.code.row.key, reading)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return self.scopes_around(Scope.DIFF)
+
+    @property
+    def handlers(self) -> list[object]:
+        return [self, self.focused, self.view]
+
+    @property
+    def at_cursor(self) -> Finding | Thread | None:
+        item = self.view.item
+        return item.subject if isinstance(item, Card) and self.focused is self.view else None
+
+    @property
+    def copyable(self) -> str:
+        anchor, lines = self.view.pointed_at()
+        return "\n".join(lines) if self.view.range_start else str(anchor)
+
+    def offers(self, action: Action) -> bool:
+        return action.id not in ("diff", "go_to_code", "skip", "history") and super().offers(action)
+
+    def do_next_pane(self) -> None:
+        pane = self.view if self.focused is self.files else self.files
+        pane.display = True
+        self.set_focus(pane)
+        self._arrange()
+
+    def do_file_tree(self) -> None:
+        self._shows_tree = not self.files.display
+        self.set_focus(self.view)
+        self._arrange()
+        if self._shows_tree and not self.files.display:
+            self.do_next_pane()
+
+    def do_unfold(self) -> None:
+        if self.focused is self.files:
+            self.do_next_pane()
+        else:
+            self.view.do_unfold()
+
+    async def do_back(self) -> None:
+        if self.view.range_start:
+            self.view.do_select_range()
+        elif self.focused is self.files:
+            self.do_next_pane()
+        else:
+            await super().do_back()
+            self.cockpit.reload()
+
+    async def do_comment(self) -> None:
+        await self._add(*self.view.pointed_at())
+
+    async def do_comment_on_file(self) -> None:
+        await self._add(self.view.whole_file(), [])
+
+    async def _add(self, pointed: Anchor, lines: list[str]) -> None:
+        from cockpit.tui.flows import findings
+
+        anchor = await self.cockpit.work(
+            "Placing it", lambda: self.sheet.placer.anchor_for(pointed)
+        )
+        self.view.lift()
+        await findings.add(self, anchor, lines if pointed.side is Side.NEW else [])
+
+    def do_file_reviewed(self) -> None:
+        path, index = self.view.file.path, self._whole.index_of(self.view.file.path)
+        whole = self._whole.files[index] if index is not None else None
+        if whole is None or not whole.patch:
+            raise CockpitError(
+                f"{path} is still being read."
+                if whole and whole.patch is None
+                else f"The request leaves {path} as it is."
+            )
+        marks = {name: mark for name, mark in self._reading.reviewed.items() if name != path}
+        was_reviewed = path in self.sheet.reviewed
+        self._remember(
+            replace(
+                self._reading, reviewed=marks | ({} if was_reviewed else {path: whole.fingerprint})
+            )
+        )
+        self.sheet.folds.pop(path, None)
+        self.view.go_to((self.view.cursor[0], 0))
+        self.view.relay(lambda: self._mark_reviewed(self.sheet))
+        self.files.redraw()
+        self._show_bars()
+        order = [*range(self.view.cursor[0], self.sheet.changed), *range(self.view.cursor[0])]
+        following = next(
+            (i for i in order if self.sheet.files[i].path not in self.sheet.reviewed), None
+        )
+        if following is None:
+            self.cockpit.tell(
+                f"Every file is reviewed. {self.cockpit.keymap.label('write')} writes the round."
+            )
+        elif not was_reviewed:
+            self.view.go_to((following, 0), top=True)
+
+    def do_side_by_side(self) -> None:
+        workspace, split = self.cockpit.workspace, not self.sheet.split
+        self.view.relay(lambda: setattr(self.sheet, "split", split))
+        self.cockpit.warn(*filter(None, [save_setting(workspace.home, ["side_by_side"], split)]))
+        workspace.read_settings_again()
+
+    async def _compare(self, span: Span) -> None:
+        app, code, split = self.cockpit, self.code, self.sheet.split
+        place = None if self.view.is_empty else self.view.pointed_at()[0]
+        if span == self._whole.span:
+            sheet = self._whole
+        else:
+            sheet = await app.work(
+                "Comparing", lambda: _read_sheet(app, code, span, place.path if place else "")
+            )
+        sheet.split = split
+        self._take(sheet)
+        self.reload()
+        if place and place.commit == span.new and place.line:
+            self.view.show(place)
+
+    async def do_since_review(self) -> None:
+        if self.sheet.span.title.startswith("since"):
+            await self._compare(self._whole.span)
+        else:
+            await self._compare(await self.cockpit.work("Comparing", self.code.since_review))
+
+    async def _spans(self) -> list[Span]:
+        return [self._whole.span, *await self.cockpit.work("Listing commits", self.code.commits)]
+
+    async def _turn_commit(self, step: int) -> None:
+        spans = await self._spans()
+        here = spans.index(self.sheet.span) if self.sheet.span in spans else 0
+        index = (here + step) % len(spans)
+        await self._compare(spans[index])
+        self.cockpit.tell(f"Commit {index} of {len(spans) - 1}." if index else "The whole diff.")
+
+    async def do_next_commit(self) -> None:
+        await self._turn_commit(1)
+
+    async def do_previous_commit(self) -> None:
+        await self._turn_commit(-1)
+
+    async def do_pick_commit(self) -> None:
+        from cockpit.tui.dialogs.picker import Option, Picker
+
+        whole, *commits = await self._spans()
+        options = [Option(whole, "The whole diff"), *(Option(span, span.title) for span in commits)]
+        if span := await self.cockpit.ask(Picker("Commits", options)):
+            await self._compare(span)
+
+    async def show_new_head(self) -> None:
+        app, key = self.cockpit, self.row.key
+        if self.row.request.head != self.code.head:
+            code = await app.work(
+                "Fetching the code", lambda: open_code(app.workspace, key, app.progress)
+            )
+            await app.pop_screen()
+            await DiffScreen.open(app, code)
+
+    def do_editor(self) -> None:
+        from cockpit.tui.outside import edit_text
+
+        anchor, file = self.view.pointed_at()[0], self.view.file
+        text = "".join(f"{row}\n" for row in self.sheet.source(file, anchor.side))
+        if edit_text(self.app, text, file.path.rpartition("/")[2], anchor.line) != text.replace(
+            "\r\n", "\n"
+        ).removeprefix("\ufeff"):
+            self.cockpit.warn(
+                "That was a copy, so the edit is not kept. Check the request out to change it."
+            )

@@ -1,0 +1,142 @@
+"""Syntax colours, a piece of a hunk at a time."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments.token import Token
+from textual.cache import LRUCache
+
+from cockpit.review.anchor import Side
+from cockpit.review.diff import Hunk, Line
+from cockpit.review.text import visible
+
+Run = tuple[str, str]
+"""Some text, and the name of its colour in the palette."""
+
+LONGEST_LINE = 2000
+_PIECE = 80
+_LONGEST_LEXED = 400
+_COLORS = (
+    (Token.Comment, "comment"),
+    (Token.String, "string"),
+    (Token.Number, "number"),
+    (Token.Keyword.Type, "type"),
+    (Token.Keyword, "keyword"),
+    (Token.Operator.Word, "keyword"),
+    (Token.Name.Function, "function"),
+    (Token.Name.Decorator, "function"),
+    (Token.Name.Tag, "function"),
+    (Token.Generic.Heading, "function"),
+    (Token.Generic.Subheading, "function"),
+    (Token.Name.Class, "type"),
+    (Token.Name.Builtin, "type"),
+    (Token.Name.Exception, "type"),
+)
+# Where several lexers claim an ending, the one that a repository most likely means.
+_PREFERRED = {
+    ".h": "cpp",
+    ".m": "objective-c",
+    ".pl": "perl",
+    ".sql": "sql",
+    ".r": "r",
+    ".ts": "typescript",
+    ".inc": "php",
+}
+_PYTHON_PARTS = re.compile(
+    r"""(\"\"\"|''')(?:\\.|.)*?(\1|\Z)|#[^\n]*|"(?:\\.|[^"\n])*"|'(?:\\.|[^'\n])*'""", re.DOTALL
+)
+_ready: dict[str, Lexer] = {}
+
+
+@cache
+def _languages() -> dict[str, str]:
+    """Lexer names by file name or ending. Pygments' own look-up takes 100 ms to find plugins."""
+    names = dict(_PREFERRED)
+    for _, aliases, patterns, _ in sorted(
+        get_all_lexers(plugins=False), key=lambda entry: "+" in entry[0]
+    ):
+        for pattern in patterns if aliases else ():
+            names.setdefault(pattern.removeprefix("*"), aliases[0])
+    return names | {".py": "python"}
+
+
+def language_of(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return _languages().get(name) or _languages().get("." + name.rpartition(".")[2].lower(), "")
+
+
+def is_loaded(language: str) -> bool:
+    return not language or language in _ready
+
+
+def load(language: str) -> None:
+    """Compiling a lexer takes up to 100 ms, so this is for a background thread."""
+    _ready[language] = get_lexer_by_name(language, stripnl=False, ensurenl=False, startinline=True)
+
+
+def cleaned(line: Line) -> str:
+    """A line as it is drawn: tabs as spaces, controls as marks, and not endless."""
+    text = line.text.removesuffix("\r")
+    shown = visible(text[:LONGEST_LINE]).expandtabs(4)
+    return shown + f" … {len(text) - LONGEST_LINE:,} more characters" * (len(text) > LONGEST_LINE)
+
+
+@lru_cache(maxsize=256)
+def _color(token: Any) -> str:
+    return next((color for kind, color in _COLORS if token in kind), "")
+
+
+class Highlighter:
+    """Colours the lines of one file. `read` gives the whole of one side of it."""
+
+    def __init__(self, path: str, read: Callable[[Side], Sequence[str]]) -> None:
+        self.language = language_of(path)
+        self._read = read
+        self._pieces: LRUCache[tuple[Side, int], list[list[Run]]] = LRUCache(24)
+
+    def runs(self, hunk: Hunk, line: Line) -> list[Run]:
+        lexer = _ready.get(self.language)
+        if lexer is None or len(line.text) > _LONGEST_LEXED:
+            return [(cleaned(line), "")]
+        side = Side.NEW if line.new else Side.OLD
+        number, start = line.number(side) or 0, hunk.new_start if line.new else hunk.old_start
+        first = number - (number - start) % _PIECE
+        piece = self._pieces.get((side, first))
+        if piece is None or number - first >= len(piece):
+            lines = [
+                other for other in hunk.lines if first <= (other.number(side) or 0) < first + _PIECE
+            ]
+            texts = ["" if len(other.text) > _LONGEST_LEXED else cleaned(other) for other in lines]
+            piece = self._pieces[side, first] = _lex(lexer, self._opener(side, first, texts), texts)
+        return piece[number - first]
+
+    def _opener(self, side: Side, first: int, texts: Sequence[str]) -> str:
+        """What a piece is in the middle of, if anything. Without it, its colours would be inverted."""
+        if self.language == "python" and first > 1:
+            above = "\n".join(self._read(side)[: first - 1])
+            last = None
+            for last in _PYTHON_PARTS.finditer(above):  # noqa: B007
+                pass
+            return last[1] if last and last[1] and not last[2] else ""
+        text = "\n".join(texts)
+        closes = re.search(r"^\s*\*/|\s\*/\s*$", text, re.MULTILINE)
+        return "/*" if closes and "/*" not in text[: closes.end()] else ""
+
+
+def _lex(lexer: Lexer, opener: str, texts: Sequence[str]) -> list[list[Run]]:
+    rows: list[list[Run]] = [[]]
+    for _, token, value in lexer.get_tokens_unprocessed("\n".join([opener, *texts, ""])):
+        first, *rest = value.split("\n")
+        color = _color(token)
+        rows[-1].append((first, color))
+        rows += ([(part, color)] for part in rest)
+    # A lexer that loses or invents text must not change what the reviewer reads.
+    lexed = [*rows[1:], *[[]] * len(texts)]
+    return [
+        runs if "".join(text for text, _ in runs) == plain else [(plain, "")]
+        for runs, plain in zip(lexed, texts, strict=False)
+    ]

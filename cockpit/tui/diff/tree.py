@@ -1,0 +1,60 @@
+"""The file tree beside the diff."""
+
+from textual.strip import Strip
+
+from cockpit.review.finding import Finding
+from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.inbox.lines import size_parts
+from cockpit.tui.paint import PLAIN, Part, line
+
+
+class FileTree(BlockList):
+    """A section for each file, of its folder's line where a new folder starts, and then its own."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__(id="tree")
+        self.add_class("pane")
+        self.sheet = sheet
+
+    def _folder(self, section: int) -> str:
+        return self.sheet.files[section].path.rpartition("/")[0] if section >= 0 else ""
+
+    def sections(self) -> int:
+        return len(self.sheet.files)
+
+    def blocks_in(self, section: int) -> int:
+        return 1 + (self._folder(section) != self._folder(section - 1))
+
+    def is_stop(self, spot: Spot) -> bool:
+        return spot[1] == self.blocks_in(spot[0]) - 1
+
+    def show_file(self, section: int) -> None:
+        if not self.is_empty and (section != self.cursor[0] or not self.is_stop(self.cursor)):
+            self.go_to((section, 1))
+
+    def do_top(self) -> None:
+        self.go_to((0, 1))
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        palette, file, folder = self.palette, self.sheet.files[spot[0]], self._folder(spot[0])
+        if not self.is_stop(spot):
+            shown = folder if len(folder) < width - 1 else "…" + folder[3 - width :]
+            return [line([(f"{shown}/", palette.muted)], width)]
+        reviewed = file.path in self.sheet.reviewed
+        colors = {"A": palette.good, "D": palette.danger, "R": palette.warning}
+        letter = file.letter if spot[0] < self.sheet.changed else "·"
+        mark: Part = (
+            ("✓", palette.good) if reviewed else (letter, colors.get(letter, palette.muted))
+        )
+        cards = self.sheet.cards.get(file.path, ())
+        open_cards = sum(
+            c.subject.is_open if isinstance(c.subject, Finding) else not c.subject.resolved
+            for c in cards
+        )
+        counts = [
+            (f"◆{open_cards} " * bool(open_cards), palette.warning),
+            *(size_parts(file.size, palette) if file.patch else ()),
+        ]
+        name = file.path.rpartition("/")[2], palette.muted if reviewed else PLAIN
+        return [line([" " * bool(folder), mark, " ", name], width, counts)]

@@ -1,0 +1,1 @@
+"""What a key does, from its first question to its last toast. The rules are not here."""

@@ -1,0 +1,79 @@
+"""Undo, poll, help, the palette and the theme."""
+
+from functools import partial
+
+from textual.strip import Strip
+
+from cockpit.actions import steps
+from cockpit.review.errors import CockpitError
+from cockpit.store.settings import save_setting
+from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.dialogs.picker import Option, Picker
+from cockpit.tui.keymap import spell
+from cockpit.tui.keys import Scope
+from cockpit.tui.page import Page
+from cockpit.tui.paint import BLANK, BOLD, hanging, line
+from cockpit.tui.theme import DEFAULT_THEME, load_look, theme_files
+
+
+async def undo(page: Page) -> None:
+    app = page.cockpit
+    if not app.steps:
+        app.tell("Nothing to undo.")
+        return
+    taken = app.steps.pop()
+    for step in reversed(taken):
+        await app.work("Undoing", partial(steps.undo, app.workspace, step))
+    app.reload()
+    if page is app.home:
+        app.home.show_row(taken[0].after.key)
+    app.tell(f"Undone: {', '.join(step.label for step in taken)}.")
+
+
+def poll(page: Page) -> None:
+    page.cockpit.poll(timed=False)
+
+
+async def help(page: Page) -> None:
+    app = page.cockpit
+    scopes = dict.fromkeys([*page.scopes, *Scope])
+
+    def draw(width: int) -> list[Strip]:
+        rows = []
+        for scope in scopes:
+            rows += [BLANK, line([(scope, app.palette.accent + BOLD)], width)]
+            for action in app.keymap.within([scope]):
+                keys = spell(action.keys) or "(palette)"
+                rows += hanging([(f"  {keys:<20}", app.palette.warning)], [action.help], width)
+        return rows[1:]
+
+    await app.ask(Confirm("Keys", draw))
+
+
+async def palette(page: Page) -> None:
+    app = page.cockpit
+    actions = [a for a in app.keymap.within(page.scopes) if app.keyboard.handler(page, a)]
+    options = [Option(a, a.help, spell(a.keys)) for a in actions if a.id != "palette"]
+    if action := await app.ask(Picker("Actions", options)):
+        app.keyboard.run(page, action, f"palette: {action.id}")
+
+
+async def theme(page: Page) -> None:
+    app = page.cockpit
+    home, before = app.workspace.home, app.theme
+    looks = {DEFAULT_THEME: load_look(DEFAULT_THEME)}
+    for name in theme_files(home.themes):
+        try:
+            looks[name] = load_look(name, home.themes)
+        except CockpitError as error:
+            app.warn(str(error))
+    names = sorted(looks)
+    options = [Option(name, name) for name in names]
+    start = names.index(before) if before in names else 0
+    picked = await app.ask(
+        Picker("Theme", options, start=start, on_highlight=lambda name: app.wear(looks[name]))
+    )
+    app.wear(looks[picked or names[start]])
+    app.reload()
+    if picked and (clash := save_setting(home, ["theme"], picked)):
+        app.warn(clash)

@@ -1,0 +1,115 @@
+"""The keys that act on a request as a whole."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cockpit.actions import checkout as working_tree
+from cockpit.actions import steps
+from cockpit.actions.code import Code, open_code
+from cockpit.actions.workspace import Workspace
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding
+from cockpit.review.summary import where
+from cockpit.tui import outside
+from cockpit.tui.page import RequestPage
+
+
+async def code_of(page: RequestPage) -> Code:
+    """The code on this screen, or else the request's code, fetched if need be."""
+    app, key = page.cockpit, page.row.key
+    shown: Code | None = getattr(page, "code", None)
+    if shown:
+        return replace(shown, row=replace(page.row, request=shown.row.request))
+    return await app.work("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
+
+
+async def _settle(page: RequestPage, action: Callable[[Workspace, int], steps.Step]) -> None:
+    app, keys = page.cockpit, page.chosen
+    taken = await app.work("Saving", lambda: [action(app.workspace, key) for key in keys])
+    await app.home.come_home()
+    app.home.list.marked.clear()
+    app.did(*taken)
+    if len(taken) > 3:
+        app.tell(f"{len(taken)} rows changed.")
+
+
+async def skip(page: RequestPage) -> None:
+    await _settle(page, steps.skip)
+
+
+async def done(page: RequestPage) -> None:
+    await _settle(page, steps.done)
+
+
+async def reopen(page: RequestPage) -> None:
+    await _settle(page, steps.reopen)
+
+
+async def history(page: RequestPage) -> None:
+    home, key = page.cockpit.home, page.row.key
+    await home.come_home()
+    home.open_row(key)
+    home.detail.toggle_history()
+
+
+async def diff(page: RequestPage) -> None:
+    from cockpit.tui.diff.screen import DiffScreen
+
+    if isinstance(page, DiffScreen):
+        await page.show_new_head()
+    else:
+        await DiffScreen.open(page.cockpit, await code_of(page))
+
+
+async def walk(page: RequestPage) -> None:
+    from cockpit.tui.diff.walk import WalkScreen
+
+    if not page.row.still_open:
+        raise CockpitError("No finding is open from an earlier round.")
+    if not isinstance(page, WalkScreen):
+        await WalkScreen.open(page.cockpit, await code_of(page))
+
+
+async def checkout(page: RequestPage) -> None:
+    from cockpit.tui.dialogs.confirm import Confirm
+    from cockpit.tui.paint import wrapped
+
+    app, row = page.cockpit, page.row
+
+    def run(*, check: bool) -> working_tree.Checkout:
+        return working_tree.checkout(app.workspace, row.key, check=check)
+
+    async def show(result: working_tree.Checkout, deed: str = "") -> bool | None:
+        stop = ["", "The working tree is in use, so it stays as it is:"] * bool(result.obstacles)
+        text = "\n".join([*result.report, *stop, *result.obstacles])
+        return await app.ask(
+            Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
+        )
+
+    result = await app.work("Fetching the code", lambda: run(check=True))
+    if (
+        await show(result, "" if result.obstacles else "detach at its head")
+        and not result.obstacles
+    ):
+        result = await app.work("Checking out", lambda: run(check=False))
+        await show(result if result.obstacles else replace(result, report=result.report[-1:]))
+
+
+async def browser(page: RequestPage) -> None:
+    at, request = page.at_cursor, page.row.request
+    url = request.url if at is None or isinstance(at, Finding) else at.comments[0].url
+    if not url:
+        raise CockpitError(f"{request.id} is not on a forge, so it has no web page.")
+    await page.cockpit.work("Opening the browser", lambda: outside.open_in_browser(url))
+    page.cockpit.tell(f"Opened {url}")
+
+
+def copy(page: RequestPage) -> None:
+    row, at = page.row, page.at_cursor
+    text = page.copyable or row.request.url or row.request.branch
+    if isinstance(at, Finding):
+        text = f"{at.id} {at.grade} {where(row.place_of(at))}: {at.title}\n\n{at.body}".strip()
+    elif at:
+        text = at.comments[0].url
+    outside.copy(page.cockpit, text)
+    page.cockpit.tell(f"Copied {text.strip().splitlines()[0] if text.strip() else 'a blank line'}")

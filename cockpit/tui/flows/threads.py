@@ -1,0 +1,27 @@
+"""Replying to and resolving threads."""
+
+from cockpit.actions import conversation
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.dialogs.reply import ReplyForm
+from cockpit.tui.page import RequestPage
+
+
+async def reply(page: RequestPage) -> None:
+    app, row, thread = page.cockpit, page.row, page.thread
+    kept = Kept(app, row.key, "reply", thread.id)
+    if text := await app.ask(ReplyForm(thread, kept)):
+        await app.work(
+            "Posting the reply", lambda: conversation.reply(app.workspace, row, thread, text)
+        )
+        kept.clear()
+        app.reload()
+        app.tell("Replied.")
+
+
+async def resolve(page: RequestPage) -> None:
+    app, row, thread = page.cockpit, page.row, page.thread
+    await app.work(
+        "Saving", lambda: conversation.resolve(app.workspace, row, thread, not thread.resolved)
+    )
+    app.reload()
+    app.tell("The thread is open again." if thread.resolved else "The thread is resolved.")

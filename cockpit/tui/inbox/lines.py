@@ -1,0 +1,93 @@
+"""How a row looks in the inbox."""
+
+from rich.style import Style
+from textual.strip import Strip
+
+from cockpit.review.finding import open_counts
+from cockpit.review.request import Checks, Size
+from cockpit.review.round import Verdict
+from cockpit.review.row import Row, Status, Tab
+from cockpit.review.summary import why_here
+from cockpit.review.text import age
+from cockpit.tui.paint import BOLD, PLAIN, Part, joined, line
+from cockpit.tui.theme import Palette
+
+_MARKS = {
+    Status.AWAITING: "●",
+    Status.RUNNING: "◌",
+    Status.FAILED: "✗",
+    Status.READY: "◐",
+    Status.WAITING: "○",
+    Status.REVIEWED: "✓",
+    Status.SKIPPED: "–",
+}
+
+
+def status_style(row: Row, palette: Palette) -> Style:
+    if row.tab is Tab.ARCHIVED:
+        return palette.muted
+    return {
+        Status.AWAITING: palette.accent,
+        Status.RUNNING: palette.accent,
+        Status.FAILED: palette.danger,
+        Status.READY: palette.warning,
+        Status.REVIEWED: palette.good,
+    }.get(row.status, palette.muted)
+
+
+def size_parts(size: Size | None, palette: Palette) -> list[Part]:
+    if size is None:
+        return []
+    return [(f"+{size.added:,}", palette.good), " ", (f"−{size.removed:,}", palette.danger)]
+
+
+def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
+    looks: dict[Checks, list[Part]] = {
+        Checks.PASSING: [("✓ checks", palette.good)],
+        Checks.FAILING: [("✗ checks", palette.danger)],
+        Checks.PENDING: [("… checks", palette.warning)],
+    }
+    return looks.get(checks, [])
+
+
+def verdict_part(verdict: Verdict, palette: Palette, *, brief: bool = False) -> Part:
+    if verdict is Verdict.APPROVE:
+        return "✓ approve", palette.good
+    return "✗ changes" if brief else "✗ request changes", palette.danger
+
+
+def row_lines(
+    row: Row, width: int, palette: Palette, *, here: str, now: float, marked: bool
+) -> list[Strip]:
+    """Title; why it is here; and where its review stands, once there is one. `here` is this clone."""
+    request, last, muted = row.request, row.last_round, palette.muted
+    mark: Part = (_MARKS[row.status], status_style(row, palette))
+    if marked or row.news:
+        mark = ("■" if marked else "!", palette.warning + BOLD)
+    name = "" if request.number is None else f"#{request.number} "
+    if request.hosted and request.repo != here:
+        name = request.slug.partition("/")[2] + name
+    title = [mark, " ", (name, muted), ("draft " * request.is_draft, palette.warning)]
+    title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
+    who = request.author if request.number else request.branch
+    facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
+    lines = [
+        line(title, width, [(f" {age(now - row.since)} ", muted)]),
+        line([(f"  {who} · {why_here(row)}", muted)], width, [*facts, " "]),
+    ]
+    review: list[list[Part]] = [
+        [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]
+        if last
+        else [],
+        [("not sent", palette.warning)] if row.unsent else [],
+        joined(
+            (
+                [(f"{n} {severity}", palette.severity(severity))]
+                for severity, n in open_counts(row.findings).items()
+            ),
+            " ",
+        ),
+    ]
+    if any(review):
+        lines.append(line(["  ", *joined(review, (" · ", muted))], width))
+    return lines

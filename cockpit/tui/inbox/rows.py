@@ -1,0 +1,60 @@
+"""The list of rows. It holds keys, and reads a row only to draw it."""
+
+import time
+
+from textual.strip import Strip
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.row import Row
+from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.inbox.lines import row_lines
+from cockpit.tui.page import cockpit_of
+from cockpit.tui.paint import BLANK, Parts, indented, wrapped
+
+
+class RowList(BlockList):
+    margin = 2
+
+    def __init__(self) -> None:
+        super().__init__(id="inbox")
+        self.add_class("pane")
+        self.keys: list[int] = []
+        self.marked: set[int] = set()
+        self.empty_notice: Parts = ()
+
+    @property
+    def key(self) -> int | None:
+        return self.keys[self.cursor[1]] if self.keys else None
+
+    def row_at(self, index: int) -> Row | None:
+        try:
+            return cockpit_of(self).workspace.rows.get(self.keys[index])
+        except (CockpitError, IndexError):
+            return None  # a poll has just merged it into another, and a reload follows
+
+    def show(self, keys: list[int], follow: int | None) -> None:
+        """The cursor stays on the row `follow`; if that has left, on the one that came after it."""
+        present = set(keys)
+        later = self.keys[self.cursor[1] :] if follow == self.key else []
+        target = next((key for key in (follow, *later) if key in present), None)
+
+        def change() -> Spot:
+            self.keys = keys
+            self.marked &= present
+            return 0, keys.index(target) if target else len(keys) * bool(later)
+
+        self.keep_in_place(self.cursor, change)
+        self.go_to(self.cursor)
+
+    def blocks_in(self, section: int) -> int:
+        return len(self.keys)
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        row, clone = self.row_at(spot[1]), cockpit_of(self).workspace.clone
+        if row is None:
+            return []
+        here, marked = clone.name if clone else "", row.key in self.marked
+        return row_lines(row, width, self.palette, here=here, now=time.time(), marked=marked)
+
+    def draw_empty(self, width: int) -> list[Strip]:
+        return [BLANK, *indented(["  "], wrapped(self.empty_notice, width - 4))]

@@ -1,0 +1,243 @@
+"""The first screen: the inbox on the left, the detail pane on the right."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+
+from cockpit.review.conversation import Thread
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding
+from cockpit.review.row import Tab
+from cockpit.review.text import visible_line
+from cockpit.store.rows import Listing
+from cockpit.store.writer import writing_as
+from cockpit.tui.bars import Hints, StatusLine
+from cockpit.tui.detail.pane import DetailPane
+from cockpit.tui.inbox.rows import RowList
+from cockpit.tui.inbox.tabs import TabBar
+from cockpit.tui.keys import Action, Scope
+from cockpit.tui.page import RequestPage
+from cockpit.tui.paint import Parts
+
+NARROW = 100
+"""Below this many columns, the panes take turns."""
+
+_EMPTY = {
+    Tab.MY_TURN: "Nothing awaits me. New requests arrive with the poll.",
+    Tab.WAITING: "Nothing is waiting on an author. A row comes here once I ask for changes.",
+    Tab.MINE: "No open request on a forge is my own.",
+    Tab.SETTLED: "Rows that I approve, skip or mark done come here.",
+    Tab.ARCHIVED: "Merged and closed requests come here.",
+}
+
+
+class InboxScreen(RequestPage):
+    def __init__(self, request: str | None) -> None:
+        super().__init__()
+        self.tab = Tab.MY_TURN
+        self.filter = ""
+        self.shows_muted = False
+        self.list = RowList()
+        self.detail = DetailPane()
+        self._tabs = TabBar(self.pick_tab)
+        self._wanted = request
+        self._cursors: dict[Tab, int | None] = {}
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        yield Container(self.list, self.detail, id="panes")
+        yield StatusLine()
+        yield Hints()
+
+    def on_mount(self) -> None:
+        self.list.on_move = self._show_detail
+        self.set_focus(self.list)
+        self.reload()
+        self._arrange()
+        self.cockpit.show_hints()
+        if self._wanted is not None:
+            self.cockpit.jobs.start(self._open_wanted(self._wanted), holds_keys=True)
+
+    async def _open_wanted(self, request: str) -> None:
+        from cockpit.actions.lookup import find
+
+        app = self.cockpit
+        try:
+            with writing_as("tui", "--pr"):
+                found = await app.work(
+                    f"Looking up {request}", lambda: find(app.workspace, request, network=False)
+                )
+        except CockpitError as error:
+            app.exit(return_code=1, message=Text(f"cockpit: {visible_line(str(error))}"))
+            return
+        self.open_row(found.row.key)
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether there is nothing left to go back from."""
+        return not (self.focused is self.detail or self.filter or self.list.marked)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return self.scopes_around(Scope.DETAIL if self.focused is self.detail else Scope.INBOX)
+
+    @property
+    def handlers(self) -> list[object]:
+        return [self.focused, self]
+
+    @property
+    def at_cursor(self) -> Finding | Thread | None:
+        return self.detail.subject if self.focused is self.detail else None
+
+    @property
+    def chosen(self) -> list[int]:
+        return [key for key in self.list.keys if key in self.list.marked] or super().chosen
+
+    def offers(self, action: Action) -> bool:
+        return self.cockpit.standing.unpushed > 0 if action.id == "push" else super().offers(action)
+
+    def _listing(self) -> Listing:
+        workspace = self.cockpit.workspace
+        mute = () if self.shows_muted else workspace.settings.mute
+        return workspace.rows.listing(workspace.scopes, mute, self.filter)
+
+    def reload(self) -> None:
+        listing, key = self._listing(), self.list.key
+        # A request that is open stays open, whichever tab it has moved to.
+        if key and (self.focused is self.detail or len(self.app.screen_stack) > 1):
+            self.tab = next((tab for tab, keys in listing.tabs.items() if key in keys), self.tab)
+        self._show(listing, key)
+
+    def _show(self, listing: Listing, follow: int | None) -> None:
+        clone = self.cockpit.workspace.clone
+        place = (clone.slug or clone.repo.folder.name) if clone else ""
+        aside = f"{listing.muted} muted · " * bool(listing.muted) + place
+        self._tabs.show(self.tab, {tab: len(keys) for tab, keys in listing.tabs.items()}, aside)
+        self.list.empty_notice = self._empty_notice(listing)
+        title = (
+            self.tab + f" · /{self.filter}" * bool(self.filter) + " · with muted" * self.shows_muted
+        )
+        self.list.border_title = Content(visible_line(title))
+        self.list.show(listing.tabs[self.tab], follow)
+
+    def _empty_notice(self, listing: Listing) -> Parts:
+        app = self.cockpit
+        if self.filter:
+            return [(f"No row here matches “{self.filter}”.", app.palette.muted)]
+        if faults := [*app.standing.faults, *filter(None, [app.poller.fault])]:
+            return [
+                ("This list may be incomplete: the poll failed.\n\n", app.palette.danger),
+                "\n\n".join(faults),
+            ]
+        if not app.standing.polled_at:
+            return [("Looking for requests…", app.palette.muted)]
+        return [("\n\n".join([_EMPTY[self.tab], *app.standing.notices]), app.palette.muted)]
+
+    def _show_detail(self) -> None:
+        self.current = self.list.row_at(self.list.cursor[1])
+        self.detail.show(self.current)
+        if self.current is None and self.focused is self.detail:
+            self._focus(self.list)
+
+    def show_row(self, key: int) -> None:
+        """Put the cursor on a row, wherever it is."""
+        listing = self._listing()
+        if not any(key in keys for keys in listing.tabs.values()):
+            self.filter, self.shows_muted = "", True
+            listing = self._listing()
+        self.tab = next((tab for tab, keys in listing.tabs.items() if key in keys), self.tab)
+        self._show(listing, key)
+
+    def open_row(self, key: int) -> None:
+        self.show_row(key)
+        self.do_open()
+
+    async def come_home(self) -> None:
+        """Close whatever is open above the inbox, and stand on its list."""
+        while self.app.screen is not self:
+            await self.app.pop_screen()
+        self._focus(self.list)
+
+    def pick_tab(self, tab: Tab) -> None:
+        self._cursors[self.tab], self.tab = self.list.key, tab
+        self._focus(self.list)
+        self.list.keys, self.list.cursor = [], (0, 0)
+        self._show(self._listing(), self._cursors.get(tab))
+        self.cockpit.show_hints()
+
+    def _focus(self, pane: RowList | DetailPane) -> None:
+        pane.display = True
+        self.set_focus(pane, scroll_visible=False)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        narrow = self.app.size.width < NARROW
+        self.set_class(narrow, "narrow")
+        self.list.display = not narrow or self.focused is not self.detail
+        self.detail.display = not narrow or self.focused is self.detail
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_screen_resume(self) -> None:
+        self.cockpit.show_hints()
+
+    def do_open(self) -> None:
+        if self.current:
+            self._focus(self.detail)
+            self.detail.enter()
+
+    def do_next_pane(self) -> None:
+        if self.focused is self.detail:
+            self._focus(self.list)
+        else:
+            self.do_open()
+
+    def do_next_finding(self) -> None:
+        if self.current:
+            self._focus(self.detail)
+            self.detail.do_next_finding()
+
+    def do_next_tab(self) -> None:
+        self.pick_tab([*Tab, *Tab][list(Tab).index(self.tab) + 1])
+
+    def do_previous_tab(self) -> None:
+        self.pick_tab(list(Tab)[list(Tab).index(self.tab) - 1])
+
+    def do_mark(self) -> None:
+        self.list.marked ^= {self.row.key}
+        self.list.redraw()
+        self.list.do_down()
+        self.cockpit.tell(f"{len(self.list.marked)} marked.")
+
+    def do_show_muted(self) -> None:
+        self.shows_muted = not self.shows_muted
+        self.reload()
+
+    async def do_search(self) -> None:
+        from cockpit.tui.dialogs.prompt import Prompt
+
+        typed = await self.cockpit.ask(Prompt("Filter", self.filter, on_change=self._set_filter))
+        self._set_filter(typed or "")
+
+    def _set_filter(self, text: str) -> None:
+        self.filter = text.strip()
+        self._show(self._listing(), self.list.key)
+
+    async def do_back(self) -> None:
+        if self.focused is self.detail:
+            self._focus(self.list)
+        elif self.list.marked:
+            self.list.marked.clear()
+            self.list.redraw()
+        else:
+            self._set_filter("")
+
+    async def do_quit(self) -> None:
+        if self.is_at_rest:
+            self.app.exit()
+        await self.do_back()
+
+    async def triaged(self) -> None:
+        self.detail.go_to_open_finding()

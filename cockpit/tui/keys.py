@@ -1,0 +1,172 @@
+"""The one table of actions. Bindings, the footer, help, the palette and the docs come from it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Scope(StrEnum):
+    """Where an action applies."""
+
+    EVERYWHERE = "Everywhere"
+    REQUEST = "A request"
+    INBOX = "The inbox"
+    DETAIL = "The detail pane"
+    FINDING = "On a finding"
+    THREAD = "On a thread"
+    DIFF = "The diff"
+    WALK = "Re-review"
+    DIALOG = "Forms and previews"
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    """Its name under [keys], and the name of what carries it out."""
+    keys: tuple[str, ...]
+    help: str
+    scope: Scope
+    flow: str = ""
+    """The module under `flows` that has its function. Without one, a pane has a `do_` method."""
+    hint: str = ""
+    """Its word in the footer, if it is shown there."""
+
+
+def _group(scope: Scope, flow: str, *rows: tuple[str, ...]) -> list[Action]:
+    return [
+        Action(id, tuple(keys.split()), help, scope, flow, *hint) for id, keys, help, *hint in rows
+    ]
+
+
+# fmt: off
+ACTIONS = (
+    *_group(
+        Scope.FINDING, "findings",
+        ("fixed", "f", "Mark it fixed", "fixed"),
+        ("dismiss", "x", "Dismiss it, with a kind and a reason", "dismiss"),
+        ("open_again", "u", "Open it again", "open again"),
+        ("edit", "e", "Edit it", "edit"),
+        ("go_to_code", "enter", "Go to its code", "code"),
+        ("blocker", "1", "Regrade it as a blocker"),
+        ("major", "2", "Regrade it as major"),
+        ("minor", "3", "Regrade it as minor"),
+        ("nit", "4", "Regrade it as a nit"),
+        ("remove", "delete", "Remove it from the draft"),
+    ),
+    *_group(
+        Scope.THREAD, "threads",
+        ("reply", "c", "Reply", "reply"),
+        ("resolve", "X", "Resolve it, or open it again", "resolve"),
+    ),
+    *_group(
+        Scope.WALK, "",
+        ("not_addressed", "space l", "Not addressed: leave it open and go on", "not addressed"),
+        ("step_back", "h", "Back to the finding before"),
+    ),
+    *_group(
+        Scope.DIFF, "",
+        ("comment", "c", "Add a finding or remark on this line", "comment"),
+        ("select_range", "v", "Start or end a range of lines", "range"),
+        ("file_reviewed", "r", "Mark the file reviewed, and go to the next", "reviewed"),
+        ("since_review", "i", "Only what changed since my last round", "since round"),
+        ("side_by_side", "|", "Side by side, or unified", "split"),
+        ("comment_on_file", "C", "Add a finding or remark on the file"),
+        ("unfold", "enter", "Show more context, or fold and unfold the file"),
+        ("whole_file", "+", "Show the whole file"),
+        ("next_hunk", "]", "Next hunk"),
+        ("previous_hunk", "[", "Previous hunk"),
+        ("next_file", "}", "Next file"),
+        ("previous_file", "{", "Previous file"),
+        ("old_side", "h left", "Side by side: point at the old side"),
+        ("new_side", "l right", "Side by side: point at the new side"),
+        ("next_commit", ".", "Next commit, on its own"),
+        ("previous_commit", ",", "Previous commit, on its own"),
+        ("pick_commit", "L", "Pick a commit, or the whole diff"),
+        ("file_tree", "t", "Show or hide the file tree"),
+        ("editor", "e", "Read the file in $EDITOR"),
+    ),
+    *_group(
+        Scope.INBOX, "",
+        ("open", "enter", "Open the request", "open"),
+        ("next_tab", "l right", "Next tab"),
+        ("previous_tab", "h left", "Previous tab"),
+        ("mark", "v", "Mark several, for skip, done or reopen"),
+        ("show_muted", "-", "Show or hide muted rows"),
+    ),
+    *_group(
+        Scope.DETAIL, "",
+        ("expand", "enter", "Fold or unfold a round, a comment or the history"),
+    ),
+    *_group(
+        Scope.REQUEST, "request",
+        ("diff", "d", "Read the diff", "diff"),
+        ("walk", "F", "Re-review: walk the open findings", "re-review"),
+    ),
+    *_group(
+        Scope.REQUEST, "finish",
+        ("write", "w", "Write the round", "write round"),
+        ("same_verdict", "W", "After a pure rebase, record the same verdict again"),
+    ),
+    *_group(
+        Scope.REQUEST, "findings",
+        ("add", "a", "Add a finding or remark"),
+    ),
+    *_group(
+        Scope.REQUEST, "request",
+        ("skip", "s", "Skip it", "skip"),
+        ("done", "D", "Mark it done"),
+        ("reopen", "u", "Bring it back to my turn", "reopen"),
+        ("history", "H", "Unfold the history card", "history"),
+        ("checkout", "O", "Check it out"),
+        ("browser", "o", "Open it in the browser"),
+        ("copy", "y", "Copy its link, or the finding or lines at the cursor"),
+    ),
+    *_group(
+        Scope.REQUEST, "sharing",
+        ("send", "S", "Send the review to the forge, after a preview", "send"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "sharing",
+        ("push", "P", "Push the notes, after a preview", "push"),
+        ("sync", "", "Fetch the remote's notes and merge them"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "",
+        ("down", "j down", "Down"),
+        ("up", "k up", "Up"),
+        ("top", "g home", "To the top"),
+        ("bottom", "G end", "To the bottom"),
+        ("page_down", "ctrl+d pagedown", "Half a page down"),
+        ("page_up", "ctrl+u pageup", "Half a page up"),
+        ("next_finding", "m", "Next finding or thread"),
+        ("previous_finding", "M", "Previous finding or thread"),
+        ("next_pane", "tab shift+tab", "Next pane"),
+        ("search", "/", "Search, or filter the inbox"),
+        ("next_match", "n", "Next match"),
+        ("previous_match", "N", "Previous match"),
+        ("back", "escape", "Back"),
+        ("quit", "q", "Back, then quit"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "general",
+        ("undo", "z", "Undo the last step"),
+        ("poll", "R", "Poll now"),
+        ("theme", "T", "Pick a theme"),
+        ("palette", "ctrl+p", "Find an action by name"),
+        ("help", "?", "List the keys"),
+    ),
+    *_group(
+        Scope.DIALOG, "",
+        ("accept", "enter", "Confirm; in a finding's text, start a new line"),
+        ("save", "ctrl+s", "Confirm, from any field"),
+        ("new_line", "ctrl+j shift+enter", "Start a new line in a summary or a reply"),
+        ("next_field", "tab", "Next field"),
+        ("previous_field", "shift+tab", "Previous field"),
+        ("toggle", "space", "Tick or untick"),
+        ("next_choice", "down right", "Next choice; in a title, the next severity"),
+        ("previous_choice", "up left", "Previous choice"),
+        ("suggest", "ctrl+g", "Insert a suggestion block with the lines"),
+        ("compose", "ctrl+o", "Write the text in $EDITOR"),
+        ("cancel", "escape", "Close, keeping what was typed"),
+    ),
+)
+# fmt: on

@@ -1,0 +1,107 @@
+"""Markdown as strips, with HTML shown as typed."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from cockpit.review.text import visible, visible_line
+from cockpit.tui.paint import BOLD, PLAIN, wrapped
+from cockpit.tui.theme import Palette
+
+_LONGEST = 70_000
+_HIDDEN = re.compile(r"^[ \t]*<!--.*?-->[ \t]*$", re.DOTALL | re.MULTILINE)
+
+
+class _Heading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        self.text.justify = "left"
+        yield self.text
+
+
+class _Code(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        suggests = self.lexer_name == "suggestion"
+        if suggests:
+            yield Text("Suggested change", style="markdown.hr")
+        style = console.get_style("suggestion" if suggests else "markdown.code_block")
+        inner = options.update_width(options.max_width - 2)
+        for code in str(self.text).removesuffix("\n").split("\n"):
+            rows = console.render_lines(Text(code, overflow="fold"), inner, style=style)
+            for index, row in enumerate(rows):
+                lead = "↪ " if index else "+ " if suggests else "  "
+                yield from (Segment(lead, style), *row, Segment.line())
+
+
+class _Markdown(Markdown):
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
+        **Markdown.elements,
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = list(_without_images(_parser().parse(text)))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # With HTML on, `Vec<T>` would lose its `<T>` and a <details> block its contents.
+    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+
+
+def _without_images(tokens: list[Token]) -> Iterator[Token]:
+    for token in tokens:
+        if token.type == "image":
+            token = Token("text", "", 0, content=f"[{token.content or 'image'}]")
+        elif token.children:
+            token.children = list(_without_images(token.children))
+        yield token
+
+
+@cache
+def _console(palette: Palette) -> Console:
+    styles = {f"h{level}": palette.accent + BOLD for level in range(1, 7)} | {
+        "code": palette.number,
+        "code_block": palette.surface,
+        "block_quote": palette.muted,
+        "hr": palette.muted,
+        "link": palette.accent,
+        "link_url": palette.muted + Style(underline=True),
+        "list": PLAIN,
+        "item.bullet": palette.muted,
+        "item.number": palette.muted,
+        "table.border": palette.border,
+        "table.header": BOLD,
+    }
+    named = {f"markdown.{name}": style for name, style in styles.items()}
+    theme = Theme(named | {"suggestion": palette.added_line})
+    return Console(theme=theme, color_system="truecolor", force_terminal=True, legacy_windows=False)
+
+
+def markdown(text: str, width: int, palette: Palette) -> list[Strip]:
+    """A comment on lines of its own is hidden, as on the forge, unless the text has code in it."""
+    shown = visible(text if "```" in text else _HIDDEN.sub("", text)).strip("\n")
+    if not shown.strip():
+        return []
+    if len(shown) > _LONGEST or width < 10:
+        return wrapped([shown], width)
+    console = _console(palette)
+    rows = console.render_lines(_Markdown(shown), console.options.update_width(width), pad=False)
+    # An entity such as &#x202e; only becomes a control character once it is parsed.
+    strips = [Strip([Segment(visible_line(s.text), s.style or PLAIN) for s in row]) for row in rows]
+    while strips and not strips[0].text.strip():
+        del strips[0]
+    return strips

@@ -1,0 +1,116 @@
+"""What every screen tells the keyboard and the footer."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.screen import Screen
+from textual.widget import Widget
+
+from cockpit.review.conversation import Thread
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding
+from cockpit.review.row import Row
+from cockpit.tui.keys import Action, Scope
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+
+def cockpit_of(widget: Widget) -> "Cockpit":
+    return cast("Cockpit", widget.app)
+
+
+class Page(Screen[None]):
+    AUTO_FOCUS = ""
+    ALLOW_SELECT = False
+    is_dialog = False
+
+    @property
+    def cockpit(self) -> "Cockpit":
+        return cockpit_of(self)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        """Those in force, the most specific first."""
+        return [Scope.EVERYWHERE]
+
+    @property
+    def handlers(self) -> list[object]:
+        """Where `do_` methods are looked for."""
+        return [self, self.focused]
+
+    def takes_as_text(self, key: str) -> bool:
+        return False
+
+    def offers(self, action: Action) -> bool:
+        """Whether the footer should show an action that is in force."""
+        return True
+
+    def reload(self) -> None:
+        """The store has changed."""
+
+    async def do_back(self) -> None:
+        await self.app.pop_screen()
+
+    async def do_quit(self) -> None:
+        await self.do_back()
+
+
+class RequestPage(Page):
+    """A screen on which the keys of a request work."""
+
+    current: Row | None = None
+
+    @property
+    def row(self) -> Row:
+        if self.current is None:
+            raise CockpitError("There is no request here.")
+        return self.current
+
+    @property
+    def chosen(self) -> list[int]:
+        """The keys of the rows that skip, done and reopen act on."""
+        return [self.row.key]
+
+    @property
+    def at_cursor(self) -> Finding | Thread | None:
+        return None
+
+    @property
+    def finding(self) -> Finding:
+        assert isinstance(self.at_cursor, Finding)
+        return self.at_cursor
+
+    @property
+    def thread(self) -> Thread:
+        assert isinstance(self.at_cursor, Thread)
+        return self.at_cursor
+
+    @property
+    def copyable(self) -> str:
+        """What `y` copies here, if it is more specific than the request."""
+        return ""
+
+    def scopes_around(self, *own: Scope) -> list[Scope]:
+        at = self.at_cursor
+        cursor = [Scope.FINDING if isinstance(at, Finding) else Scope.THREAD] if at else []
+        return [*cursor, *own, *[Scope.REQUEST] * bool(self.current), Scope.EVERYWHERE]
+
+    def offers(self, action: Action) -> bool:
+        row, at = self.current, self.at_cursor
+        if row is None:
+            return False
+        is_open = isinstance(at, Finding) and at.is_open and not at.is_remark
+        return {
+            "fixed": is_open,
+            "dismiss": is_open,
+            "open_again": isinstance(at, Finding) and not at.is_open,
+            "walk": bool(row.still_open) and not row.round_on(row.request.head),
+            "since_review": bool(row.rounds),
+            "skip": row.status.my_turn,
+            "reopen": not row.status.my_turn and not at,
+            "send": row.request.hosted and bool(row.draft or row.unsent),
+            "push": any(not round.pushed for round in row.rounds),
+        }.get(action.id, True)
+
+    async def triaged(self) -> None:
+        """The finding at the cursor was just fixed or dismissed."""

@@ -1,0 +1,48 @@
+"""Searching a list of blocks."""
+
+from cockpit.review.errors import CockpitError
+from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.page import cockpit_of
+
+
+class SearchableList(BlockList):
+    needle = ""
+
+    def matches(self, spot: Spot) -> bool:
+        return any(self.needle in strip.text.casefold() for strip in self.draw(spot, 400))
+
+    def may_match(self, section: int) -> bool:
+        """A quick test that spares laying out a section."""
+        return True
+
+    async def do_search(self) -> None:
+        from cockpit.tui.dialogs.prompt import Prompt
+
+        needle = await cockpit_of(self).ask(Prompt("Search"))
+        if needle is not None:
+            self.needle = needle.casefold()
+            self.redraw()
+            if needle and (self.is_empty or not self.matches(self.cursor)):
+                self._find(1)
+
+    def do_next_match(self) -> None:
+        self._find(1)
+
+    def do_previous_match(self) -> None:
+        self._find(-1)
+
+    def _find(self, step: int) -> None:
+        """Go round once, from the cursor back to it."""
+        if not self.needle:
+            raise CockpitError(f"Search first, with {cockpit_of(self).keymap.label('search')}.")
+        here, sections = self.cursor, 0 if self.is_empty else self.sections()
+        for turn in range(sections + 1) if sections else ():
+            section = (here[0] + turn * step) % sections
+            if not self.may_match(section):
+                continue
+            for index in range(self.blocks_in(section))[::step]:
+                ahead = turn > 0 or (index - here[1]) * step > 0
+                if ahead and self.is_stop((section, index)) and self.matches((section, index)):
+                    self.go_to((section, index))
+                    return
+        raise CockpitError(f"Nothing matches “{self.needle}”.")

@@ -1,0 +1,151 @@
+"""Themes: TOML files of colours named by meaning."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from rich.style import Style
+from textual.color import Color, ColorParseError
+from textual.theme import Theme
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Severity
+from cockpit.store.settings import Table, nearest, read_toml
+
+DEFAULT_THEME = "cockpit-dark"
+_GROUNDS = ("background", "surface", "selection")
+_TINTS = ("added_line", "added_word", "removed_line", "removed_word")
+
+
+@dataclass(frozen=True)
+class Palette:
+    """A theme's colours, as styles. Grounds and tints set the background, the rest the text."""
+
+    background: Style
+    surface: Style
+    selection: Style
+    border: Style
+    text: Style
+    muted: Style
+    accent: Style
+    good: Style
+    warning: Style
+    danger: Style
+    blocker: Style
+    major: Style
+    minor: Style
+    nit: Style
+    added_line: Style
+    added_word: Style
+    removed_line: Style
+    removed_word: Style
+    keyword: Style
+    string: Style
+    comment: Style
+    number: Style
+    function: Style
+    type: Style
+
+    def severity(self, severity: Severity | None) -> Style:
+        style: Style = getattr(self, severity or "accent")
+        return style
+
+
+@dataclass(frozen=True)
+class Look:
+    theme: Theme
+    palette: Palette
+
+
+def _shipped() -> Path:
+    """A wheel carries the themes inside the package. A checkout has them beside it."""
+    package = Path(__file__).parent.parent
+    return package / "_themes" if (package / "_themes").is_dir() else package.parent / "themes"
+
+
+def theme_files(own: Path) -> dict[str, Path]:
+    """By name. One of the user's `own` replaces a shipped one of the same name."""
+    paths = (path for folder in (_shipped(), own) for path in sorted(folder.glob("*.toml")))
+    return {path.stem.lower(): path for path in paths}
+
+
+def load_look(name: str, own: Path | None = None) -> Look:
+    files = theme_files(own or _shipped())
+    if name not in files:
+        raise CockpitError(
+            f"There is no theme {name}.", f"The nearest is {nearest(name, [*files])}."
+        )
+    path = files[name]
+    table = {key.lower(): value for key, value in read_toml(path).items()}
+    dark, ansi = table.get("dark", True), table.get("ansi", False)
+    if not (isinstance(dark, bool) and isinstance(ansi, bool)):
+        raise CockpitError(f"{path}: `dark` and `ansi` are true or false.")
+    if stray := table.keys() - {"dark", "ansi", "colors"}:
+        raise CockpitError(f"{path}: unknown key `{min(stray)}`.", "Colours go under [colors].")
+    # A theme need only say how it differs from the shipped one of its kind.
+    kin = "terminal" if ansi else DEFAULT_THEME if dark else "cockpit-light"
+    colors = _colors(read_toml(_shipped() / f"{kin}.toml"), path) | _colors(table, path)
+    return Look(_theme(name, colors, dark=dark, ansi=ansi), _palette(colors, ansi=ansi))
+
+
+def _colors(table: Table, path: Path) -> dict[str, Color]:
+    known = [field.name for field in fields(Palette)]
+    given = table.get("colors", {})
+    if not isinstance(given, dict):
+        raise CockpitError(f"{path}: `colors` must be a table.")
+    colors = {}
+    for key, value in given.items():
+        name = key.lower().replace("-", "_")
+        if name not in known:
+            raise CockpitError(
+                f"{path}: unknown colour `{key}`.", f"The nearest is `{nearest(name, known)}`."
+            )
+        try:
+            colors[name] = Color.parse(str(value).strip().lower())
+        except ColorParseError:
+            raise CockpitError(
+                f"{path}: `{key}` is not a colour.", 'Write it as "#rrggbb".'
+            ) from None
+    return colors
+
+
+def _palette(colors: dict[str, Color], *, ansi: bool) -> Palette:
+    styles = {
+        name: Style(bgcolor=color.rich_color)
+        if name in _GROUNDS + _TINTS
+        else Style(color=color.rich_color)
+        for name, color in colors.items()
+    }
+    if ansi or "NO_COLOR" in os.environ:  # there is no tint to see
+        styles["muted"] += Style(dim=True)
+        styles["added_word"] = styles["removed_word"] = Style(underline=True)
+        styles["selection"] = Style(bold=True)
+    return Palette(**styles)
+
+
+def _theme(name: str, colors: dict[str, Color], *, dark: bool, ansi: bool) -> Theme:
+    css = {key: color.hex for key, color in colors.items()}
+    variables = {
+        "border": css["accent"],
+        "border-blurred": css["border"],
+        "text-muted": css["muted"],
+        "input-selection-background": css["accent" if ansi else "selection"],
+        "input-cursor-background": css["accent"],
+        "input-cursor-foreground": "ansi_black" if ansi else css["background"],
+    }
+    if ansi:
+        variables |= {"ansi-background": "ansi_black", "ansi-foreground": "ansi_white"}
+    return Theme(
+        name=name,
+        primary=css["accent"],
+        warning=css["warning"],
+        error=css["danger"],
+        success=css["good"],
+        foreground=css["text"],
+        background=css["background"],
+        surface=css["surface"],
+        panel=css["surface"],
+        dark=dark,
+        ansi=ansi,
+        variables=variables,
+    )
