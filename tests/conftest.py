@@ -1,0 +1,54 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_NOT_OURS = ("GIT_", "GH_", "GITHUB_", "GITEA_", "FORGEJO_", "XDG_", "SSH_")
+_NOR_THESE = ("EDITOR", "VISUAL", "BROWSER", "TMUX", "NO_COLOR", "COCKPIT_HOME", "EMAIL")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the machine's tokens, logins, proxies or git config."""
+    for name in list(os.environ):
+        if name.startswith(_NOT_OURS) or name in _NOR_THESE or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    home = tmp_path / "user"
+    (home / "bin").mkdir(parents=True)
+    # A real gh could reach a keyring, so one that is never logged in stands before it.
+    (home / "bin" / "gh").write_text("#!/bin/sh\nexit 1\n")
+    (home / "bin" / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+    monkeypatch.setenv("COCKPIT_HOME", str(home / "cockpit"))
+    monkeypatch.chdir(home)
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def author(world):
+    return world.author
+
+
+@pytest.fixture
+def me(world):
+    """A reviewer's clone, with the branch `feature` to review."""
+    world.author.propose("feature")
+    return world.reviewer("me")
