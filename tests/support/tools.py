@@ -1,0 +1,32 @@
+"""What scripts/install-test-tools installs. A test that lacks one skips, or fails in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+
+
+def _installed(name, what):
+    path = TOOLS / name
+    if not path.exists():
+        reason = f"This needs {what}. Run scripts/install-test-tools to get it."
+        if os.environ.get("COCKPIT_REQUIRE_TOOLS"):
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+    return path
+
+
+def newer_git():
+    """The folder that holds a git recent enough for reftable, to put first on PATH."""
+    return _installed("env/bin/git", "a recent git").parent
+
+
+def gitea_program():
+    return _installed("env/bin/gitea", "Gitea")
+
+
+def github_schemas():
+    """The folder with graphql.json and rest.json."""
+    return _installed("github/rest.json", "GitHub's published schemas").parent
