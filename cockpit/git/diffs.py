@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
-from cockpit.review.diff import ABSENT, FileDiff, split_patches
+from cockpit.review.diff import SUBMODULE, FileDiff, split_patches
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import decode
 
@@ -20,7 +20,6 @@ _NEUTRAL = (
     "--no-color", "--diff-algorithm=myers", "--indent-heuristic", "--ignore-submodules=none",
 )  # fmt: skip
 _SNIFF = 8000
-_SNIFFED_AT_MOST = 200
 _BATCH = 200
 
 
@@ -35,26 +34,35 @@ def diff(
     """Every changed file with its patch, or `only` some."""
     files = _patched(repo, old, new, only, flags)
     # An attribute can call any file binary, and a change must not be able to hide behind that.
-    binary = [file for file in files if file.is_binary][:_SNIFFED_AT_MOST]
-    if text := [file for file in binary if not _holds_nul(repo, file)]:
-        redone = {file.path: file for file in _patched(repo, old, new, text, (*flags, "--text"))}
-        files = [redone.get(file.path, file) for file in files]
-    return files
+    text = [file for file in files if file.is_binary and not _holds_nul(repo, file)]
+    redone: dict[str, FileDiff] = {}
+    for start in range(0, len(text), _BATCH):
+        again = _patched(repo, old, new, text[start : start + _BATCH], (*flags, "--text"))
+        redone |= {file.path: file for file in again}
+    return [redone.get(file.path, file) for file in files]
 
 
 def _patched(
     repo: Repo, old: str, new: str, only: Sequence[FileDiff], flags: Sequence[str]
 ) -> list[FileDiff]:
     paths = sorted({path for file in only for path in (file.old_path, file.path)})
-    if "-w" in flags:
-        # Here git leaves out the patches that come to nothing, and some versions their files too.
-        return _patched_by_blob(repo, old, new, paths, flags)
+    # With -w git leaves out the patches that come to nothing, and some versions their files too.
+    read = _patched_by_blob if "-w" in flags else _patched_in_order
+    files = read(repo, old, new, paths, flags)
+    # To git a path also names everything below it, which matters where a file became a folder.
+    named = set(paths)
+    return [file for file in files if not only or file.path in named]
+
+
+def _patched_in_order(
+    repo: Repo, old: str, new: str, paths: Sequence[str], flags: Sequence[str]
+) -> list[FileDiff]:
     files, rest = _parse(
         repo.git(*_NEUTRAL, "-z", "--raw", "-p", *flags, old, new, "--", *paths).out
     )
     patches = iter(split_patches(rest))
     return [
-        replace(file, patch=b"".join(next(patches, b"") for _ in range(1 + _changes_type(file))))
+        replace(file, patch=b"".join(next(patches, b"") for _ in range(1 + file.changes_type)))
         for file in files
     ]
 
@@ -67,15 +75,19 @@ def _patched_by_blob(
     for patch in split_patches(repo.git(*_NEUTRAL, "-p", *flags, old, new, "--", *paths).out):
         if blobs := re.search(rb"^index (\w+)\.\.(\w+)", patch, re.MULTILINE):
             patches[blobs[1].decode(), blobs[2].decode()] = patch
-    return [replace(file, patch=patches.get((file.old_blob, file.blob), b"")) for file in files]
 
+    def patch_of(file: FileDiff) -> bytes:
+        none = "0" * len(file.blob)
+        halves = [(file.old_blob, none), (none, file.blob)]
+        keys = halves if file.changes_type else [(file.old_blob, file.blob)]
+        return b"".join(patches.get(key, b"") for key in keys)
 
-def _changes_type(file: FileDiff) -> bool:
-    return ABSENT not in (file.old_mode, file.mode) and file.old_mode[:2] != file.mode[:2]
+    return [replace(file, patch=patch_of(file)) for file in files]
 
 
 def _holds_nul(repo: Repo, file: FileDiff) -> bool:
-    blobs = [blob for blob in (file.old_blob, file.blob) if blob.strip("0")]
+    sides = ((file.old_mode, file.old_blob), (file.mode, file.blob))
+    blobs = [blob for mode, blob in sides if mode != SUBMODULE and blob.strip("0")]
     return any(b"\0" in data[:_SNIFF] for data in repo.objects.blobs(blobs))
 
 

@@ -76,6 +76,11 @@ class FileDiff:
             return "A" if self.old_mode == ABSENT else "D"
         return "M" if self.old_path == self.path else "R"
 
+    @property
+    def changes_type(self) -> bool:
+        """Between file, symlink and submodule. Its patch is then a deletion and an addition."""
+        return ABSENT not in (self.old_mode, self.mode) and self.old_mode[:2] != self.mode[:2]
+
     @cached_property
     def hunks(self) -> tuple[Hunk, ...]:
         return tuple(_hunks(decode(self.patch or b"")))
