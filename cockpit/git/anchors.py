@@ -5,6 +5,7 @@ from dataclasses import replace
 from cockpit.git.diffs import diff
 from cockpit.git.repo import Repo
 from cockpit.review.anchor import Anchor, Drift, Place, Side
+from cockpit.review.diff import FileDiff
 from cockpit.review.finding import Finding
 from cockpit.review.follow import CONTEXT, Follower
 
@@ -41,8 +42,18 @@ class Anchors:
 
     def _follower(self, old: str, new: str) -> Follower | None:
         if (old, new) not in self._followers:
-            full = self._repo.commit_of(old) if 0 < len(old) < 40 else old
-            readable = full and self._repo.has(full) and self._repo.has(new)
-            files = diff(self._repo, old, new, flags=("-w", f"-U{CONTEXT}")) if readable else None
-            self._followers[old, new] = None if files is None else Follower(files, new)
+            self._followers[old, new] = self._read(old, new)
         return self._followers[old, new]
+
+    def _read(self, named: str, new: str) -> Follower | None:
+        repo = self._repo
+        old = repo.commit_of(named) if 0 < len(named) < 40 else named
+        if not (old and repo.has(old) and repo.has(new)):
+            return None
+        context = f"-U{CONTEXT}"
+
+        def other_readings(file: FileDiff) -> list[FileDiff]:
+            ways = ((context, "-w", "--diff-algorithm=patience"), (context,))
+            return [other for flags in ways for other in diff(repo, old, new, [file], flags)]
+
+        return Follower(diff(repo, old, new, flags=("-w", context)), new, other_readings)

@@ -1,151 +1,140 @@
 """Following an anchor from one commit to another, given the diff between them.
 
 The diff must ignore whitespace and carry `CONTEXT` lines of context. A line that it leaves alone
-is certain. A line that it removes is looked for among the lines that it adds, in any file, and
-counts as found only when enough of its surroundings came along. A wrong line is the worst result.
+is certain, unless it may be a chance match in the middle of a rewrite. A line that it removes is
+looked for among the lines that it adds, in any file. A wrong line is the worst result.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cache, cached_property
 
-from cockpit.review.anchor import Anchor, Drift, Place
+from cockpit.review.anchor import Anchor, Drift, Place, Side
 from cockpit.review.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.moves import Moves, islands
 
 CONTEXT = 3
-_REACH = 12
-"""How many neighbours on each side can vouch for a moved line."""
-_EVIDENCE = 20
-"""Letters and digits that must match for a move within a file: git blame's own threshold."""
-_EVIDENCE_ELSEWHERE = 40
 _SIMILAR = 0.5
+_COMPARED = 100
+"""How many added lines, each way, are tried as the new wording of an edited one."""
+
+_Spot = tuple[str, int]
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+class _OldSide:
+    """One file's diff, by old line number."""
 
+    def __init__(self, file: FileDiff) -> None:
+        self.file = file
+        self.lines = {line.old: (h, line) for h in file.hunks for line in h.lines if line.old}
+        self._hunks = [hunk for hunk in file.hunks if hunk.old_count]
 
-def _weight(text: str) -> int:
-    return sum(map(str.isalnum, text))
+    @cached_property
+    def islands(self) -> set[Line]:
+        return {line for hunk in self._hunks for line in islands(hunk)}
 
-
-@dataclass(frozen=True)
-class _Spot:
-    """A line among its neighbours on one side of a hunk."""
-
-    path: str
-    number: int
-    texts: Sequence[str]
-    index: int
-
-    def shared_with(self, other: "_Spot") -> int:
-        """The weight of the unbroken run of equal lines around the two spots."""
-        total = _weight(self.texts[self.index])
-        for step in (-1, 1):
-            for distance in range(1, _REACH + 1):
-                mine, theirs = self.index + step * distance, other.index + step * distance
-                if not (0 <= mine < len(self.texts) and 0 <= theirs < len(other.texts)):
-                    break
-                if self.texts[mine] != other.texts[theirs]:
-                    break
-                total += _weight(self.texts[mine])
-        return total
+    def new_number(self, number: int) -> int | None:
+        """None for a line that the diff removes."""
+        if number in self.lines:
+            return self.lines[number][1].new
+        above = bisect_right(self._hunks, number, key=lambda hunk: hunk.old_start)
+        if not above:
+            return number
+        hunk = self._hunks[above - 1]
+        return number + hunk.new_start + hunk.new_count - hunk.old_start - hunk.old_count
 
 
 class Follower:
-    """Follows any number of anchors through one diff."""
+    """Follows any number of anchors through one diff.
 
-    def __init__(self, files: Sequence[FileDiff], commit: str) -> None:
+    `other_readings` gives a file's diff as other algorithms see it, the most trusted first. It is
+    asked only about a line that may be a chance match, and the first to keep that line must agree.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[FileDiff],
+        commit: str,
+        other_readings: Callable[[FileDiff], Sequence[FileDiff]] = lambda _: (),
+    ) -> None:
         self._files = {file.old_path: file for file in files if file.letter != "A"}
         self._all = files
         self._commit = commit
+        self._side = cache(lambda path: _OldSide(self._files[path]))
+        self._others = cache(lambda path: list(map(_OldSide, other_readings(self._files[path]))))
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self._all)
 
     def follow(self, anchor: Anchor) -> Place:
         file = self._files.get(anchor.path)
         there = replace(anchor, commit=self._commit)
         if file is None:
             return Place(there)
+        in_file = replace(there, path=file.path)
         if anchor.line is None:
-            renamed = Drift.MOVED if file.letter == "R" else Drift.SAME
-            return Place(
-                replace(there, path=file.path), Drift.GONE if file.letter == "D" else renamed
-            )
+            return Place(in_file, {"D": Drift.GONE, "R": Drift.MOVED}.get(file.letter, Drift.SAME))
         if file.is_binary:
-            return Place(there, Drift.GONE if file.letter == "D" else Drift.CHANGED)
-        numbers = range(anchor.line, (anchor.end or anchor.line) + 1)
-        places = [self._follow_line(file, there, number) for number in numbers[:500]]
-        place = places[0] if len(places) == 1 else _as_range(places)
-        if place.drift.certain:
-            return replace(place, drift=Drift.SAME if place.anchor == there else Drift.MOVED)
-        return place
+            return Place(in_file, Drift.GONE if file.letter == "D" else Drift.CHANGED)
+        side, first, last = self._side(anchor.path), anchor.line, anchor.end or anchor.line
+        # Lines between hunks keep step with the context beside them, so they need no look.
+        numbers = sorted({first, last, *(n for n in side.lines if first < n < last)})
+        spots = {number: self._spot(side, number) for number in numbers}
+        if start := spots[first]:
+            path, line = start
+            if all(spot == (path, line + number - first) for number, spot in spots.items()):
+                end = anchor.end and line + last - first
+                found = replace(there, path=path, line=line, end=end)
+                return Place(found, Drift.SAME if found == there else Drift.MOVED)
+        return _guess(side, in_file, spots)
 
-    def _follow_line(self, file: FileDiff, anchor: Anchor, number: int) -> Place:
-        def at(path: str, line: int) -> Anchor:
-            return replace(anchor, path=path, line=line, end=None)
+    def _spot(self, side: _OldSide, number: int) -> _Spot | None:
+        """Where a line certainly is."""
+        file, kept = side.file, side.new_number(number)
+        if number not in side.lines:
+            return None if file.letter == "D" or file.changes_type else (file.path, kept or number)
+        hunk, line = side.lines[number]
+        if kept and line not in side.islands:
+            return file.path, kept
+        moved = self._moves.destination(file, hunk, number)
+        if kept is None:
+            return moved
+        # The diff tied it to a look-alike, while the code that it belongs to went elsewhere.
+        if moved and not (moved[0] == file.path and hunk.covers(Side.NEW, moved[1])):
+            return moved
+        opinions = (other.new_number(number) for other in self._others(file.old_path))
+        return (file.path, kept) if next(filter(None, opinions), kept) == kept else None
 
-        shift = 0
-        for hunk in file.hunks:
-            if number < hunk.old_start:
-                break
-            if number < hunk.old_start + hunk.old_count:
-                line = next(line for line in hunk.lines if line.old == number)
-                if line.new is not None:
-                    return Place(at(file.path, line.new), Drift.MOVED)
-                if spot := self._moved_to(file, line):
-                    return Place(at(spot.path, spot.number), Drift.MOVED)
-                nearest, drift = _nearest(hunk, line)
-                where = number if file.letter == "D" else nearest
-                return Place(at(file.path, where), drift, line.text.rstrip("\r"))
-            shift += hunk.new_count - hunk.old_count
-        return Place(at(file.path, number + shift), Drift.MOVED)
 
-    def _moved_to(self, file: FileDiff, line: Line) -> _Spot | None:
-        text = _squeezed(line.text)
-        candidates = self._added.get(text)
-        if not candidates:
-            return None
-        rivals = self._removed[text]
-        here = next(s for s in rivals if (s.path, s.number) == (file.path, line.old))
-        ranked = sorted(
-            ((here.shared_with(spot), spot.path == file.path, spot) for spot in candidates),
-            key=lambda item: item[:2],
-            reverse=True,
-        )
-        evidence, same_file, best = ranked[0]
-        if len(ranked) > 1 and ranked[1][:2] == (evidence, same_file):
-            return None
-        if evidence < (_EVIDENCE if same_file else _EVIDENCE_ELSEWHERE):
-            return None
-        # Where two removed lines could each be that added line, only the better claim holds.
-        if any(r is not here and r.shared_with(best) >= evidence for r in rivals):
-            return None
-        return best
-
-    @cached_property
-    def _added(self) -> dict[str, list[_Spot]]:
-        return self._spots(Kind.ADDED)
-
-    @cached_property
-    def _removed(self) -> dict[str, list[_Spot]]:
-        return self._spots(Kind.REMOVED)
-
-    def _spots(self, kind: Kind) -> dict[str, list[_Spot]]:
-        spots = defaultdict(list)
-        for file in self._all:
-            for hunk in file.hunks:
-                side = [line for line in hunk.lines if line.kind in (kind, Kind.CONTEXT)]
-                texts = [_squeezed(line.text) for line in side]
-                for index, line in enumerate(side):
-                    if line.kind is kind:
-                        number = line.new or line.old or 0
-                        spots[texts[index]].append(_Spot(file.path, number, texts, index))
-        return spots
+def _guess(side: _OldSide, anchor: Anchor, spots: dict[int, _Spot | None]) -> Place:
+    """The nearest place to lines that are not all certainly somewhere, in one piece."""
+    lost = [number for number, spot in spots.items() if spot is None and number in side.lines]
+    old_text = "\n".join(side.lines[number][1].text.rstrip("\r") for number in lost)
+    found = [spot for spot in spots.values() if spot]
+    if not found and (side.file.letter == "D" or not lost):
+        return Place(replace(anchor, end=None), Drift.GONE, old_text)
+    ends = {min(spots), max(spots)}.intersection(lost) or lost[:1]
+    nearest = [_nearest(*side.lines[number]) for number in sorted(ends)]
+    if not found and all(drift is Drift.GONE for _, drift in nearest):
+        return Place(replace(anchor, line=nearest[0][0], end=None), Drift.GONE, old_text)
+    path, start = found[0] if found else (anchor.path, nearest[0][0])
+    lines = [line for other, line in found if other == path]
+    if path == anchor.path:
+        lines += [line for line, drift in nearest if drift is Drift.CHANGED]
+    reach = 3 * (max(spots) - min(spots) + 1)
+    near = [start, *(line for line in lines if abs(line - start) <= reach)]
+    low, high = min(near), max(near)
+    spanned = replace(anchor, path=path, line=low, end=high if high > low else None)
+    return Place(spanned, Drift.CHANGED, old_text)
 
 
 def _nearest(hunk: Hunk, line: Line) -> tuple[int, Drift]:
     """The line that took this one's place; with none, the line just above the gap."""
+    if line.new:
+        return line.new, Drift.CHANGED
     start = end = hunk.lines.index(line)
     while start > 0 and hunk.lines[start - 1].kind is not Kind.CONTEXT:
         start -= 1
@@ -162,23 +151,6 @@ def _nearest(hunk: Hunk, line: Line) -> tuple[int, Drift]:
         matcher.set_seq1(other.text.strip()[:300])
         return matcher.ratio() if matcher.quick_ratio() >= _SIMILAR else 0
 
-    best = max(added[max(0, offset - 100) : offset + 100], key=likeness)
+    best = max(added[max(0, offset - _COMPARED) : offset + _COMPARED], key=likeness)
     chosen = best if likeness(best) >= _SIMILAR else added[offset]
     return chosen.new or 1, Drift.CHANGED
-
-
-def _as_range(places: Sequence[Place]) -> Place:
-    """A range is certain only when every line of it is, and they are still in one piece."""
-    first = next((p for p in places if p.drift.certain), places[0]).anchor
-    lines = [p.anchor.line or 1 for p in places if p.anchor.path == first.path]
-    old_text = "\n".join(place.old_text for place in places if not place.drift.certain)
-    start = first.line or 1
-    if all(p.drift.certain for p in places) and lines == list(range(start, start + len(places))):
-        return Place(replace(first, end=lines[-1]), Drift.MOVED)
-    if all(place.drift is Drift.GONE for place in places):
-        return Place(first, Drift.GONE, old_text)
-    near = [line for line in lines if abs(line - start) <= 3 * len(places)]
-    low, high = min(near), max(near)
-    return Place(
-        replace(first, line=low, end=high if high > low else None), Drift.CHANGED, old_text
-    )
