@@ -5,13 +5,20 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from cockpit.git.diffs import bare_patches
+from cockpit.git.diffs import diff
 from cockpit.git.repo import Repo
-from cockpit.review.diff import fingerprint
 from cockpit.review.text import encode
 
 _AUTHOR = "cockpit <cockpit@localhost>"
 _BASE, _TARGET, _REVIEWED = "123"
+_NEUTRAL = (
+    "-c", "core.attributesFile=/dev/null",
+    "-c", "merge.default=text",
+    "-c", "merge.directoryRenames=true",
+    "-c", "merge.renameLimit=5000",
+    "-c", "merge.renames=true",
+    "-c", "merge.renormalize=false",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,12 @@ class Replay:
 
 
 def is_same_change(repo: Repo, old_base: str, old_head: str, base: str, head: str) -> bool:
-    old, new = bare_patches(repo, [(old_base, old_head), (base, head)])
-    return fingerprint(old) == fingerprint(new)
+    """The same added and removed lines, byte for byte, with the same paths and modes."""
+    old, new = (
+        [file.fingerprint for file in diff(repo, *ends, flags=("-U0",))]
+        for ends in ((old_base, old_head), (base, head))
+    )
+    return old == new
 
 
 def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None:
@@ -39,9 +50,8 @@ def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None
 
     # Both sides get the old base as their only parent, since a stacked branch's may be rewritten.
     root = copy(old_base)
-    flags = ("-c", "merge.renames=true", "-c", "merge.directoryRenames=true", "merge-tree")
     sides = copy(base, root), copy(old_head, root)
-    result = repo.attempt(*flags, "--write-tree", "-z", "--no-messages", *sides)
+    result = repo.attempt(*_NEUTRAL, "merge-tree", "--write-tree", "-z", "--no-messages", *sides)
     if result.code not in (0, 1) or not result.out:
         return None
     tree, *records = filter(None, result.text.split("\0"))
