@@ -41,5 +41,9 @@ def checkout(workspace: Workspace, key: int, *, check: bool = False) -> Checkout
     if check or obstacles:
         return Checkout(tuple(report), obstacles)
     tree.detach(repo, request.head)
-    back = f"git switch {shlex.quote(branch)}" if branch else f"git switch --detach {commit}"
-    return Checkout((*report, f"Detached at {short(request.head)}. The way back: {back}"))
+    back = f"--detach {commit}"
+    if branch:  # one without commits is no ref yet, so it has to be started again
+        back = shlex.quote(branch) if commit else f"--orphan {shlex.quote(branch)}"
+    return Checkout(
+        (*report, f"Detached at {short(request.head)}. The way back: git switch {back}")
+    )
