@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cockpit.forges.hosts import Host
@@ -30,7 +30,7 @@ class Clone:
 
     @classmethod
     def of(cls, repo: Repo, settings: Settings, name: str = "") -> "Clone":
-        remotes = tuple(list_remotes(repo))
+        remotes = tuple(_with_web_port(remote, settings) for remote in list_remotes(repo))
         hosted = (_repo_name(remote) for remote in remotes if remote.address)
         name = name or next(hosted, str(repo.common_dir))
         folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
@@ -65,6 +65,15 @@ class Clone:
             return None
         names = [remote.name for remote in self.remotes]
         return chosen or ("origin" if "origin" in names else next(iter(names), None))
+
+
+def _with_web_port(remote: Remote, settings: Settings) -> Remote:
+    """A forge on `host:3000` is known by that name, and its SSH remotes leave the port out."""
+    address = remote.address
+    if not (address and address.ssh):
+        return remote
+    hosts = [f.host for f in settings.forges if f.host.partition(":")[0] == address.host]
+    return replace(remote, address=replace(address, host=min(hosts))) if hosts else remote
 
 
 def _repo_name(remote: Remote) -> str:
