@@ -47,6 +47,11 @@ class Notebook:
         has_news = self.theirs.tip != self._common.tip
         return NoteIndex(self.mine), NoteIndex(self.theirs) if has_news else None
 
+    def unmerged(self, commit: str) -> bytes | None:
+        """The remote's note on a commit, if my notes have not taken it in yet."""
+        news = self.theirs.blob_id(commit) != self._common.blob_id(commit)
+        return self.theirs.read(commit) if news else None
+
     def notes_about(self, request: Request) -> dict[str, bytes]:
         names = {request.branch, request.branch.rpartition(":")[2], f"pull/{request.number}"}
         labels = [label("pr", request.number), *(label("branch", name) for name in names)]

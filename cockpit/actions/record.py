@@ -22,6 +22,7 @@ from cockpit.git.notes import change_note
 from cockpit.review.anchor import Place
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import describe_open
+from cockpit.review.note_merge import joins
 from cockpit.review.note_reader import read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.recording import draft_left_after, next_round
@@ -98,6 +99,8 @@ def record(
         if not (round and draft.recording and round.date == draft.recording):
             _check_room(clone, notebook, row, force)
             round = planned.round(_with_writers(clone, row))
+            if row.round_on(head) and (theirs := notebook.unmerged(head)):
+                round = replace(round, extras=(*round.extras, joins(theirs)))
             workspace.rows.update(key, partial(_marked, head, round.date))
             clone.repo.pin(head)
             _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))

@@ -38,7 +38,7 @@ class Workspace:
             if not self.hosts:
                 raise
         if self.clone and not local_only and not self.settings.forges:
-            self.hosts = discovered_hosts(repo.partition("/")[0] for repo in self.clone.repos)
+            self.hosts = discovered_hosts(r.address.host for r in self.clone.remotes if r.address)
         self.database = Database(self.home)
         self.warnings += filter(None, [self.database.notice])
         self.rows = Rows(self.database)

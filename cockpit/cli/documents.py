@@ -8,6 +8,7 @@ from cockpit.review.conversation import Conversation
 from cockpit.review.finding import Finding, open_counts
 from cockpit.review.history import Entry
 from cockpit.review.row import Row
+from cockpit.review.summary import why_here
 
 Document = dict[str, object]
 
@@ -25,7 +26,7 @@ def row_document(row: Row) -> Document:
         "title": request.title,
         "status": row.status,
         "head": request.head,
-        "why": row.why,
+        "why": why_here(row),
         "tab": row.tab,
         "state": request.state,
         "since": timestamp(row.since),

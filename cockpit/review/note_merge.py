@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from cockpit.review.chain import fold, identify, split_lives
-from cockpit.review.finding import Finding, in_id_order, next_id
+from cockpit.review.finding import Finding, digest, in_id_order, next_id
 from cockpit.review.note_reader import read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.reconcile import (
@@ -35,6 +35,11 @@ class Merged:
     """The findings that took a new id, each with its branch."""
 
 
+def joins(note: bytes) -> tuple[str, str]:
+    """The header by which a round says that it was added to this note before any sync."""
+    return "joins", digest(note)
+
+
 def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
     """Different commits merge as a union, and two notes on one commit as one valid note."""
     merged = Merged({**mine, **theirs})
@@ -45,7 +50,7 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
         if mine[commit] in (theirs[commit], base.get(commit)):
             rounds.pop(commit, None)
             rounds |= {commit: other} if other else {}
-        elif theirs[commit] == base.get(commit):
+        elif theirs[commit] == base.get(commit) or (one and joins(theirs[commit]) in one.extras):
             merged.notes[commit] = mine[commit]
             rounds.pop(commit, None)
             rounds |= {commit: one} if one else {}
@@ -61,10 +66,8 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
     for chain in chains(rounds.values()):
         every = [f for round in chain for f in round.findings]
         ids = settle_ids(every, pushed)
-        known = {(f.uid, f.id) for f in every}
-        merged.renumbered += [
-            (chain[-1].branch, f) for f in ids.values() if (f.uid, f.id) not in known
-        ]
+        changed = dict.fromkeys(f.uid for f in every if f.id != ids[f.uid].id)
+        merged.renumbered += [(chain[-1].branch, ids[uid]) for uid in changed]
         for round in chain:
             findings = with_ids(round.findings, ids)
             if findings != round.findings or round.commit in merged.joined:

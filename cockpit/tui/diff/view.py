@@ -320,6 +320,8 @@ class DiffView(SearchableList):
                 range(item.hunk.new_start - _MORE_CONTEXT, end + _MORE_CONTEXT)
             )
         self.relay()
+        if isinstance(item, Header):
+            self.go_to(self.cursor, top=True)
 
     def do_whole_file(self) -> None:
         file = self.file

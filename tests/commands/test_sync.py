@@ -1,0 +1,223 @@
+"""Several writers."""
+
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.world import World, git, note
+
+
+@pytest.fixture
+def other(world, me):
+    return world.reviewer("other")
+
+
+def share(reviewer):
+    said = reviewer.run("note", "sync")
+    reviewer.run("note", "push")
+    return said
+
+
+def titles(reviewer):
+    return {id: finding["title"] for id, finding in reviewer.findings().items()}
+
+
+def test_a_teammates_round_arrives_with_the_poll(me, other):
+    me.run("poll")
+    other.add("Theirs")
+    other.run("record", "feature")
+    other.run("note", "push")
+    assert me.inbox()["feature"]["round"] == 1
+    assert me.history()[-1].startswith("round 1 by Other arrived")
+    assert me.rev("refs/notes/review") == other.rev("refs/notes/review")
+
+
+def test_two_notes_on_one_commit_become_one_and_the_unpushed_finding_is_renumbered(
+    author, me, other
+):
+    me.add("Mine", "minor")
+    me.run("record", "feature", "--summary", "My words")
+    other.add("Theirs")
+    other.run("record", "feature", "--summary", "Their words")
+    other.run("note", "push")
+    author.update("feature", {"x": "1"})
+    before = me.rev("refs/notes/review")
+    me.run("poll")
+    assert titles(me) == {"F1": "Theirs", "F2": "Mine"}, "the poll shows it before any merge"
+    assert me.rev("refs/notes/review") == before
+    me.run("record", "feature")
+    assert me.add("Drafted") == "F3"
+
+    assert "F1 is now F2" in me.run("note", "sync")
+    merged = me.note_on(author.rev("feature~"))
+    for part in (
+        "verdict: request-changes",
+        "reviewer: Me",
+        "reviewer: Other",
+        "My words",
+        "Their words",
+        "was: F1",
+    ):
+        assert merged.count(part) == 1
+    assert titles(me) == {"F1": "Theirs", "F2": "Mine", "F3": "Drafted"}
+    assert "notes synced with the remote" in me.history()
+    tip = me.rev("refs/notes/review")
+    assert "Nothing new" in me.run("note", "sync")
+    assert me.rev("refs/notes/review") == tip
+
+
+def test_my_triage_of_a_teammates_round_holds_although_our_notes_have_diverged(me, other):
+    me.run("poll")
+    me.attach(me.rev("main"), note("unrelated"))
+    other.add("Theirs")
+    other.run("record", "feature")
+    other.run("note", "push")
+    me.run("poll")
+    me.run("finding", "set", "feature", "F1", "rejected", "--reason", "See the test")
+    me.run("record", "feature")
+    assert me.findings()["F1"]["outcome"] == "rejected"
+    share(me)
+    assert me.findings()["F1"]["outcome"] == "rejected"
+
+
+def test_my_draft_gives_way_on_an_id(me, other):
+    me.add("Drafted")
+    other.add("Theirs")
+    other.run("record", "feature")
+    other.run("note", "push")
+    me.run("poll")
+    assert titles(me) == {"F1": "Theirs", "F2": "Drafted"}
+    assert me.findings()["F2"]["was"] == "F1"
+
+
+@pytest.mark.parametrize("same_commit", [True, False])
+def test_one_sided_changes_win_and_conflicts_go_to_the_more_open_and_severe(
+    author, me, other, same_commit
+):
+    for title in "ABC":
+        me.add(title, "minor")
+    me.run("record", "feature")
+    me.run("note", "push")
+    author.update("feature", {"x": "1"})
+    me.run("poll")
+    me.run("finding", "set", "feature", "F1", "fixed")
+    me.run("finding", "set", "feature", "F2", "fixed")
+    me.run("finding", "edit", "feature", "F3", "--severity", "nit")
+    me.run("record", "feature")
+    if not same_commit:
+        author.update("feature", {"x": "2"})
+    other.run("poll")
+    other.run("finding", "set", "feature", "F2", "accepted", "--reason", "Known")
+    other.run("finding", "edit", "feature", "F3", "--severity", "major")
+    other.run("record", "feature")
+    other.run("note", "push")
+    share(me)
+    author.update("feature", {"x": "3"})
+    other.run("poll")
+    assert "Round 3" in other.run("record", "feature")
+    found = [(f["outcome"], f["severity"], f["reason"]) for f in other.findings().values()]
+    assert found == [
+        ("fixed", "minor", None),
+        ("accepted", "minor", "Known"),
+        ("open", "major", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "theirs", [b"Code-Review+2: Someone\n", note("another-request"), b"round: x\nverdict: y\n"]
+)
+def test_a_note_that_cannot_merge_is_parked_and_the_sync_completes(author, me, other, theirs):
+    head = author.rev("feature")
+    me.add("Mine")
+    other.attach(head, theirs)
+    other.run("note", "push")
+    me.run("record", "feature")
+    parked = re.search(r"refs/cockpit/parked/\S+", share(me))[0]
+    assert me.attempt("note", "show", head).raw == theirs
+    assert "title: Mine" in me.git("show", parked)
+
+
+def test_hand_written_notes_merge_and_keep_their_unreadable_lines(author, me, other):
+    for reviewer, title in ((other, "Theirs"), (me, "Mine")):
+        typed = note(findings=[("F1", "Minor", "app.py:1", title, "open")]).replace(
+            b"findings", b"by hand!\nfindings"
+        )
+        reviewer.attach(author.rev("feature"), typed.replace(b"\n", b"\r\n"))
+        share(reviewer)
+    assert titles(me) == {"F1": "Theirs", "F2": "Mine"}
+    assert "by hand!" in me.run("note", "latest", "feature")
+
+
+def test_the_log_outlives_a_squash_merge(world, author, me):
+    author.publish("feature", pull=7)
+    me.run("record", "7")
+    me.run("note", "push")
+    author.git("push", "--quiet", "origin", ":feature", ":refs/pull/7/head")
+    fresh = world.reviewer("fresh", "--no-local")
+    fresh.run("note", "sync")
+    assert fresh.run("note", "log", "7") == fresh.run("note", "log", "feature")
+    assert fresh.run("note", "log", "7").startswith(
+        f"round 1  {author.rev('feature')[:7]}  approve"
+    )
+
+
+def plainly(text):
+    """A reader that knows only the protocol's keys, as sed and awk would."""
+    header = text.split("\n\n")[0]
+    assert re.match(
+        r"branch: \S+\nround: \d+\nverdict: (approve|request-changes)\nprevious: (none|\w{40})\n",
+        header,
+    )
+    item = (
+        r"  - id: (F\d+)\n    severity: (?:blocker|major|minor)\n    file: \S+:\d+\n"
+        r"    title: (.*)\n    status: (?:open|resolved|wontfix)"
+    )
+    found = re.findall(item, header)
+    assert len(found) == len(dict(found)) == header.count("- id:")
+    return dict(found)
+
+
+steps = st.tuples(
+    st.integers(0, 2),
+    st.sampled_from(["record", "record", "record", "sync", "push", "push", "poll", "commit"]),
+)
+
+
+@settings(max_examples=6)
+@given(st.lists(steps, min_size=8, max_size=14))
+def test_any_order_of_record_sync_and_push_converges_and_loses_nothing(order):
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        world.author.propose("feature")
+        clones = [world.reviewer(name) for name in ("one", "two", "three")]
+        recorded = set()
+        for number, (who, step) in enumerate(order):
+            clone = clones[who]
+            if step == "record":
+                clone.add(f"Finding {number}")
+                clone.run("record", "feature", "--force")
+                recorded.add(f"Finding {number}")
+            elif step == "commit":
+                world.author.update("feature", {"x": str(number)})
+                clone.git("fetch", "--quiet")
+            else:
+                clone.attempt(*["note"] * (step != "poll"), step)
+        for clone in clones:
+            clone.run("note", "sync")
+            clone.attempt("note", "push")
+        for clone in clones:
+            clone.run("note", "sync")
+            clone.run("poll")
+        assert len({clone.git("for-each-ref", "refs/notes") for clone in clones}) == 1
+        views = [titles(clone) for clone in clones]
+        assert views[0] == views[1] == views[2]
+        assert sorted(views[0].values()) == sorted(recorded)
+        for line in git(world.remote, "notes", "--ref=review", "list").splitlines():
+            assert (
+                plainly(git(world.remote, "cat-file", "blob", line.split()[0])).items()
+                <= views[0].items()
+            )

@@ -1,0 +1,49 @@
+import pytest
+
+from cockpit.review.reference import Address, Reference, parse_reference, parse_remote_url
+from cockpit.review.text import visible, visible_line
+
+
+@pytest.mark.parametrize(
+    ("text", "reference"),
+    [
+        ("7", Reference(7, "7")),
+        ("#7", Reference(7)),
+        ("Acme/App#7", Reference(7, slug="acme/app")),
+        (
+            "https://host.example/acme/app/pull/7/files#diff",
+            Reference(7, slug="acme/app", host="host.example"),
+        ),
+        (
+            "http://host.example:3000/git/acme/app/pulls/7",
+            Reference(7, slug="acme/app", host="host.example:3000"),
+        ),
+        ("fix/7", Reference(branch="fix/7")),
+        ("refs/heads/7", Reference(branch="7")),
+    ],
+)
+def test_naming_a_request(text, reference):
+    assert parse_reference(text) == reference
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("git@work:Acme/app.git", Address("work", "acme/app", ssh=True)),
+        ("ssh://git@ssh.github.com:443/acme/app", Address("ssh.github.com", "acme/app", ssh=True)),
+        (
+            "https://user:secret@host.example/acme/app.js.git/",
+            Address("host.example", "acme/app.js", ssh=False),
+        ),
+        ("http://127.0.0.1:3000/acme/app.git", Address("127.0.0.1:3000", "acme/app", ssh=False)),
+        ("/srv/acme/app.git", None),
+        ("file:///srv/acme/app.git", None),
+    ],
+)
+def test_where_a_remote_points(url, address):
+    assert parse_remote_url(url) == address
+
+
+def test_controls_become_marks():
+    assert visible("\x1b]52;c;x\x07\u202e\x9b\udce9\r\n\t") == "␛]52;c;x␇<U+202E><U+009B><E9>\n\t"
+    assert visible_line("a\nb") == "a␊b"
