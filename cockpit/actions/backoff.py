@@ -63,7 +63,7 @@ def require_hosted(request: Request) -> None:
 
 @contextmanager
 def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedForge]:
-    """A forge for use outside the poll. Its rate limit holds here too."""
+    """A forge for use outside the poll. A rate limit or a refused token holds here too."""
     if isinstance(source, Request):
         require_hosted(source)
     host = source if isinstance(source, Host) else workspace.host_named(source.host)
@@ -72,8 +72,11 @@ def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedFor
     health = healths(workspace).get(host.name) or Health()
     if health.rate_limited and time.time() < health.retry_at:
         raise ForgeError(health.faults[0])
+    if health.bad_token and health.bad_token == token_digest(host):
+        # Otherwise each row that the cursor rests on would try it, and could lock the account.
+        raise ForgeError(health.faults[0], "A poll by hand tries the token again.")
     try:
         yield workspace.forge(host)
-    except RateLimited as fault:
+    except (RateLimited, Unauthorized) as fault:
         healths(workspace).set(host.name, replace(after(health, host, [fault]), at=health.at))
         raise

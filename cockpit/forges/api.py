@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
 import httpx2
-from ghapi.core import APIError, GhApi
+from ghapi.core import APIError, GhApi, GhSyncTransport
 
 from cockpit import __version__
 from cockpit.forges.hosts import Host, Token
@@ -28,30 +29,42 @@ class Api:
             raise Unauthorized(
                 f"{token.source} holds characters that no token has.", "Set it again."
             )
-        # ghapi would let GITHUB_JWT_TOKEN replace the token, and GHAPI_DEBUG print to the screen.
-        self._api: Any = GhApi(  # type: ignore[no-untyped-call]
-            gh_host=host.api, authenticate=False, sync=True, debug=lambda *_: None
-        )
-        self._api.transport.retries = 0
         # httpx drops the Authorization header when a redirect leaves the host.
-        self._api.transport.client = httpx2.Client(
+        self._client = httpx2.Client(
             headers={
+                "Accept": "application/vnd.github.v3+json",
                 "Authorization": f"token {token.secret}",
                 "User-Agent": f"cockpit/{__version__}",
             },
             timeout=float(os.environ.get("COCKPIT_HTTP_TIMEOUT") or TIMEOUT_SECONDS),
             follow_redirects=True,
         )
+        self._transport = self._fitted(GhSyncTransport())  # type: ignore[no-untyped-call]
+
+    def _fitted(self, transport: Any) -> Any:
+        # Without a `debug` of ours, GHAPI_DEBUG would print to the screen.
+        transport.client, transport.retries, transport.debug = self._client, 0, lambda *_: None
+        return transport
+
+    @cached_property
+    def _endpoints(self) -> Any:
+        """Built only when needed: it takes a fifth of a second, and a poll can do without it."""
+        # With `authenticate`, ghapi would let GITHUB_JWT_TOKEN replace the token.
+        api: Any = GhApi(  # type: ignore[no-untyped-call]
+            gh_host=self.host.api, authenticate=False, sync=True
+        )
+        self._fitted(api.transport)
+        return api
 
     def call(self, operation: str, *args: object, **values: object) -> Json:
         """One of ghapi's generated endpoints, such as `pulls.create_review`."""
         group, name = operation.split(".")
-        endpoint = getattr(getattr(self._api, group), name)
+        endpoint = getattr(getattr(self._endpoints, group), name)
         return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
 
     def request(self, verb: str, path: str, body: Json = None, **query: object) -> httpx2.Response:
         url = path if path == self.host.graphql else self.host.api + path
-        send = self._api.transport.request
+        send = self._transport.request
         return self._send(lambda: send(verb, url, raw=True, params=query or None, json=body))
 
     def get(self, path: str, **query: object) -> Json:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from cockpit.review.errors import CockpitError
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
-from cockpit.review.request import Deed, Event, Request, Stance, Who
+from cockpit.review.request import Deed, Event, Request, Stance, State, Who
 
 GHOST = "ghost"
 """The name for a deleted account."""
@@ -53,6 +53,12 @@ def teams_asking(
     listed, known = tuple(listed), {team.casefold() for team in (*mine, *before)}
     certain = tuple(team for team in listed if team.casefold() in known)
     return certain or (listed if found_through_team else ())
+
+
+def lately_closed(known: Iterable[Request], most: int) -> list[Request]:
+    """Those worth a look in case they are open again: no search has one that I have reviewed."""
+    closed = (request for request in known if request.state is State.CLOSED)
+    return sorted(closed, key=lambda request: -request.updated_at)[:most]
 
 
 def pick_by_branch(found: Sequence[Request], reference: Reference) -> Observed | None:

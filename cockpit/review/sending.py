@@ -89,7 +89,10 @@ def compose(
             links[finding.uid] = thread.comments[0].url
     standing = [f for f in (*round.findings, *round.remarks) if f.is_open]
     wanted = [f for f in standing if is_mine(f, round, me) or f.id in picked]
-    fresh = [f for f in wanted if f.uid not in links]
+    # Gitea keeps the comments of a review that broke off as a pending one, which goes out first.
+    begun = conversation.pending.comments if conversation.pending else ()
+    pending = {uid for text in begun for uid in _FINDING_MARKER.findall(text)}
+    fresh = [f for f in wanted if f.uid not in links and f.uid not in pending]
     # The same verdict, words and findings on the same commit make the same marker, on any machine.
     marker = digest(round.commit, stance, round.summary, *sorted(f.uid for f in wanted))
     marked = f"<!-- cockpit:review:{marker} -->"

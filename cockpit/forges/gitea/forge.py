@@ -1,13 +1,15 @@
 """The Gitea and Forgejo forge."""
 
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from urllib.parse import quote
 
 from cockpit.forges.api import Api, Json, server_time
 from cockpit.forges.gitea import reading
-from cockpit.forges.hosted import pick_by_branch, seconds, teams_asking
+from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
 from cockpit.forges.protocol import ForgeError, NotFound, Partial, RateLimited, Survey
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.conversation import Conversation, FailedCheck, PendingReview, Thread
@@ -17,6 +19,8 @@ from cockpit.review.request import Checks, Request, Stance, State
 from cockpit.review.sending import Review
 
 _PAGE = 50
+_CLOSED_PER_POLL = 5
+_CHECKS_BEGIN_WITHIN = 3600
 # GitHub's word, APPROVE, is accepted here too, and silently leaves the review pending.
 _EVENTS = {stance: word for word, stance in reading.STANCES.items()}
 
@@ -61,19 +65,25 @@ class Gitea:
         listed = asked | mine | watched | {id: reviewed[id] for id in unlisted & reviewed.keys()}
         for id in dict.fromkeys([*listed, *sorted(unlisted), *(known.keys() & reviewed.keys())]):
             issue, request = listed.get(id) or reviewed.get(id), known.get(id)
-            if not (issue and request and _is_current(request, issue)):
-                slug = issue["repository"]["full_name"] if issue else known[id].slug
-                try:
-                    request = self._read(slug, int(id.partition("#")[2]), request, id in asked)
-                except NotFound as error:
-                    survey.faults.append(
-                        Partial(f"Cannot read {slug}: {error.cause}", error.remedy)
-                    )
-                    continue
-            assert request
+            slug = issue["repository"]["full_name"] if issue else known[id].slug
+            number = int(id.partition("#")[2])
+            try:
+                if issue and request and _is_current(request, issue):
+                    request = self._with_checks(request)
+                else:
+                    request = self._read(slug, number, request, id in asked)
+            except NotFound as error:
+                cause = f"Cannot read {slug}#{number}: {error.cause}"
+                survey.faults.append(Partial(cause, error.remedy))
+                continue
             is_watched = id in watched and not request.is_draft
             if id in known or id in asked or id in mine or is_watched:
                 survey.seen.append(Observed(request, id in asked, is_watched))
+        unseen = (r for id, r in known.items() if id not in listed and id not in reviewed)
+        for closed in lately_closed(unseen, _CLOSED_PER_POLL):
+            with suppress(NotFound):  # it may be gone for good
+                request = self._read(closed.slug, closed.number or 0, closed, False)
+                survey.seen.append(Observed(request, False))
 
     def _search(self, involvement: str) -> dict[str, Json]:
         return self._issues("/repos/issues/search", **{involvement: "true"})
@@ -104,7 +114,7 @@ class Gitea:
         same_head = before and before.head == pull["head"]["sha"]
         as_issue = pull | {"repository": pull["base"]["repo"]}
         if before and same_head and not in_search and _is_current(before, as_issue):
-            return before
+            return self._with_checks(before)
         path = f"/repos/{pull['base']['repo']['full_name']}"
         reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=_PAGE)
         timeline = self._api.pages(f"{path}/issues/{number}/timeline", limit=_PAGE)
@@ -112,7 +122,7 @@ class Gitea:
         for review in [r for r in reviews if r["comments_count"] and r["state"] != "PENDING"][-5:]:
             inline = self._api.get(f"{path}/pulls/{number}/reviews/{review['id']}/comments")
             review["said"] = [comment["body"] for comment in inline]
-        status = self._api.get(f"{path}/commits/{quote(pull['head']['sha'], safe='')}/status")
+        status = self._status(pull["base"]["repo"]["full_name"], pull["head"]["sha"])
         request = reading.read_request(
             pull, reviews, timeline, status, self._api.host.name, self._me
         )
@@ -125,7 +135,23 @@ class Gitea:
         )
         # Times are whole seconds, so a change within this one would not show as a later time.
         settled = server_time(response) > seconds(pull["updated_at"]) + 1
-        return replace(request, asks_teams=teams, stamp=pull["updated_at"] + "?" * (not settled))
+        stamp = f"{pull['updated_at']}{'?' * (not settled)} {request.checks}"
+        return replace(request, asks_teams=teams, stamp=stamp)
+
+    def _status(self, slug: str, commit: str) -> Json:
+        return self._api.get(f"/repos/{slug}/commits/{quote(commit, safe='')}/status", limit=_PAGE)
+
+    def _with_checks(self, request: Request) -> Request:
+        """A check that begins, ends or is run again does not count as an update of its request."""
+        may_change = (
+            request.mine
+            or request.checks in (Checks.PENDING, Checks.FAILING)
+            or time.time() < request.updated_at + _CHECKS_BEGIN_WITHIN
+        )
+        if request.state is not State.OPEN or not may_change:
+            return request
+        checks = reading.read_checks(self._status(request.slug, request.head))
+        return replace(request, checks=checks, stamp=f"{_updated(request)} {checks}")
 
     @cached_property
     def _my_teams(self) -> list[str]:
@@ -166,8 +192,7 @@ class Gitea:
         )
 
     def _failed(self, request: Request) -> Iterator[FailedCheck]:
-        path = f"/repos/{request.slug}/commits/{quote(request.head, safe='')}/status"
-        for check in self._api.get(path, limit=_PAGE)["statuses"] or ():
+        for check in self._status(request.slug, request.head)["statuses"] or ():
             if check["status"] in reading.FAILED:
                 yield FailedCheck(check["context"], check["target_url"] or "")
 
@@ -204,11 +229,13 @@ def _pull(request: Request) -> str:
     return f"/repos/{request.slug}/pulls/{request.number}"
 
 
+def _updated(request: Request) -> str:
+    return request.stamp.partition(" ")[0]
+
+
 def _is_current(request: Request, issue: Json) -> bool:
-    # A check that finishes, or is run again, does not count as an update of its request.
-    unsettled = request.checks in (Checks.PENDING, Checks.FAILING)
     renamed = issue["repository"]["full_name"].lower() != request.slug
-    return request.stamp == issue["updated_at"] and not unsettled and not renamed
+    return _updated(request) == issue["updated_at"] and not renamed
 
 
 def _comment(anchor: Anchor, body: str) -> dict[str, object]:

@@ -49,6 +49,11 @@ def listed_teams(pull: Json, reviews: Sequence[Json]) -> list[str]:
     return [f"{owner}/{team['name']}" for team in asked]
 
 
+def read_checks(status: Json) -> Checks:
+    summary = status["state"] if status["total_count"] else ""
+    return Checks.FAILING if summary in FAILED else _CHECKS.get(summary, Checks.NONE)
+
+
 def read_request(
     pull: Json, reviews: Sequence[Json], timeline: Sequence[Json], status: Json, host: str, me: str
 ) -> Request:
@@ -64,7 +69,6 @@ def read_request(
         [r for r in reviews if r["state"] in STANCES and r["state"] != "COMMENT"], me
     )
     state = State.MERGED if pull["merged"] else State(pull["state"])
-    summary = status["state"] if status["total_count"] else ""
     sized = pull.get("changed_files") is not None
     return Request(
         repo=f"{host}/{base['repo']['full_name'].lower()}",
@@ -84,7 +88,7 @@ def read_request(
         size=Size(pull["changed_files"], pull["additions"], pull["deletions"]) if sized else None,
         is_draft=bool(pull.get("draft")),
         mine=who is Who.ME,
-        checks=Checks.FAILING if summary in FAILED else _CHECKS.get(summary, Checks.NONE),
+        checks=read_checks(status),
         conflicts=state is State.OPEN and not pull["mergeable"] and not pull.get("draft"),
         asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
         stances=tuple(

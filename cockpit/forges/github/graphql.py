@@ -1,5 +1,6 @@
 """GraphQL answers, which arrive as HTTP 200 even when they are partial or rate limited."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from cockpit.forges.api import Api, Json, wait_asked
@@ -31,7 +32,8 @@ class Answer:
         return self.data
 
 
-def ask(api: Api, query: str, **variables: object) -> Answer:
+def ask(api: Api, query: str, excused: Collection[int] = (), /, **variables: object) -> Answer:
+    """`excused` has the places in `nodes` that may be null without that being a fault."""
     response = api.request("POST", api.host.graphql, {"query": query, "variables": variables})
     body = api.json(response)
     with api.reading():
@@ -40,6 +42,7 @@ def ask(api: Api, query: str, **variables: object) -> Answer:
             error
             for error in body.get("errors") or ()
             if "statusCheckRollup" not in (error.get("path") or ())
+            and error.get("path") not in (["nodes", index] for index in excused)
         ]
         faults: list[ForgeError] = []
         for kind, message in dict.fromkeys((e.get("type") or "", e["message"]) for e in errors):

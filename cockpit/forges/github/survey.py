@@ -1,12 +1,13 @@
 """One poll of GitHub."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cockpit.forges.api import Api, Json
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import Answer, ask
 from cockpit.forges.github.reading import nodes, stamp
+from cockpit.forges.hosted import lately_closed
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Survey
 from cockpit.review.poll import Observed
 from cockpit.review.request import Request, State
@@ -33,6 +34,7 @@ class Surveyor:
         self._read = read
         self._survey = Survey()
         self._me = ""
+        self._known: dict[str, Request] = {}
         self._stamps: dict[str, str] = {}
         self._asked = _Search(f"{_OPEN} review-requested:@me")
         self._others = {"mine": _Search(f"{_OPEN} author:@me")}
@@ -42,23 +44,20 @@ class Surveyor:
             self._others["watched"] = _Search(query)
 
     def survey(self, known: Sequence[Request]) -> Survey:
+        self._known = {request.node: request for request in known if request.node}
         try:
             with self._api.reading():
-                self._run({request.node: request for request in known if request.node})
+                self._run()
         except ForgeError as fault:
             self._survey.faults.insert(0, fault)
         return self._survey
 
-    def _run(self, known: dict[str, Request]) -> None:
-        interruption = None
+    def _run(self) -> None:
+        known, interruption = self._known, None
         try:
             self._search({"asked": self._asked})
             self._search(self._others)
-            unseen = [
-                id for id, r in known.items() if r.state is State.OPEN and id not in self._stamps
-            ]
-            for glance in self._nodes(queries.GLANCES, unseen, queries.GLANCES_AT_ONCE):
-                self._stamps[glance["id"]] = stamp(glance)
+            self._glance_at_the_rest()
         except ForgeError as fault:
             if type(fault) is not ForgeError or not self._stamps:
                 raise
@@ -76,20 +75,39 @@ class Surveyor:
         if interruption:
             raise interruption
 
+    def _glance_at_the_rest(self) -> None:
+        unseen = [request for id, request in self._known.items() if id not in self._stamps]
+        ids = [request.node for request in unseen if request.state is State.OPEN]
+        # Closed ones take the room that is left in the last query, and may be gone for good.
+        room = -len(ids) % queries.GLANCES_AT_ONCE if ids else queries.GLANCES_AT_ONCE
+        closed = [request.node for request in lately_closed(unseen, room)]
+        for glance in self._nodes(queries.GLANCES, ids + closed, queries.GLANCES_AT_ONCE, closed):
+            self._stamps[glance["id"]] = stamp(glance)
+
     def _saw(self, request: Request) -> None:
         listed = request.node in self._asked.ids
         certain = listed or (self._asked.finished and self._asked.whole)
         watched = "watched" in self._others and request.node in self._others["watched"].ids
         self._survey.seen.append(Observed(request, listed if certain else None, watched))
 
-    def _ask(self, query: str, **variables: object) -> Answer:
+    def _ask(self, query: str, excused: Collection[int] = (), /, **variables: object) -> Answer:
         limit = next((f for f in self._survey.faults if isinstance(f, RateLimited)), None)
         if limit:
             self._survey.faults.remove(limit)
             raise limit
-        answer = ask(self._api, query, **variables)
-        self._survey.faults += answer.faults
+        answer = ask(self._api, query, excused, **variables)
+        self._survey.faults += map(self._named, answer.faults)
         return answer
+
+    def _named(self, fault: ForgeError) -> ForgeError:
+        """GitHub speaks of a request that it cannot find by a node id, which tells nobody which."""
+        for word in fault.cause.split("'"):
+            if request := self._known.get(word):
+                cause = (
+                    f"{request.id} is gone from {self._api.host.name}, or hidden from the token."
+                )
+                return Partial(cause, "Its row stays as it was.")
+        return fault
 
     def _search(self, searches: dict[str, _Search]) -> None:
         while waiting := {name: search for name, search in searches.items() if not search.finished}:
@@ -116,9 +134,13 @@ class Surveyor:
                     Partial(f"{self._api.host.name}'s search gave only {told} requests.")
                 )
 
-    def _nodes(self, query: str, ids: Sequence[str], at_once: int) -> Iterator[Json]:
+    def _nodes(
+        self, query: str, ids: Sequence[str], at_once: int, optional: Collection[str] = ()
+    ) -> Iterator[Json]:
         for start in range(0, len(ids), at_once):
-            answer = self._ask(query, ids=ids[start : start + at_once])
+            batch = ids[start : start + at_once]
+            excused = [index for index, id in enumerate(batch) if id in optional]
+            answer = self._ask(query, excused, ids=batch)
             for index, node in enumerate(answer.data.get("nodes") or ()):
                 if node and answer.is_whole("nodes", index):
                     yield node
