@@ -1,0 +1,157 @@
+"""A repository on the real Gitea, driven with the same words as the stand-in for GitHub."""
+
+import pytest
+
+from tests.support.gitea_server import running_gitea, until
+from tests.support.hosting import Posted, settings, some_change
+
+_EVENTS = {
+    "approve": "APPROVED",
+    "request-changes": "REQUEST_CHANGES",
+    "comment": "COMMENT",
+    "pending": "PENDING",
+}
+
+
+class Gitea:
+    kind = "gitea"
+
+    def __init__(self, server, world):
+        self.server, self.world, self.author, self.call = server, world, world.author, server.call
+        self.url, self.host = server.url, server.url.removeprefix("http://")
+        self.call("author", "POST", "/orgs/acme/repos", {"name": "app", "default_branch": "main"})
+        self.author.git("remote", "set-url", "origin", self.git_url("author"))
+        self._empty = True
+
+    def git_url(self, login, slug="acme/app"):
+        return f"http://{login}:{self.server.tokens[login]}@{self.host}/{slug}.git"
+
+    def settings(self, more=""):
+        return settings(self.kind, self.host, f"{self.url}/api/v1", more)
+
+    def reviewer(self, name="me", more=""):
+        reviewer = self.world.reviewer(name)
+        reviewer.git("remote", "set-url", "origin", f"{self.url}/acme/app.git")
+        header = f"Authorization: token {self.server.tokens[name]}"
+        reviewer.git("config", f"http.{self.url}.extraHeader", header)
+        reviewer.configure(self.settings(more))
+        return reviewer
+
+    def open(self, branch="feature", files=None, *, by="author", fork=None, title="", body=""):
+        local = f"{fork}/{branch}" if fork else branch
+        self.author.git("checkout", "--quiet", "-B", local, "main")
+        self.author.commit(files or some_change(branch), f"Add {branch}")
+        url, refspecs = self.git_url("author"), [f"{local}:refs/heads/{branch}"]
+        if self._empty:
+            self.author.git("push", "--quiet", url, "main", *([] if fork else refspecs))
+            until(lambda: self._has("acme/app", "main"), "the first push")
+        if fork:
+            self.call(fork, "POST", "/repos/acme/app/forks", {})
+            url, by = self.git_url(fork, f"{fork}/app"), fork
+        if fork or not self._empty:
+            self.author.git("push", "--quiet", url, *refspecs)
+        self._empty = False
+        until(lambda: self._has(f"{fork or 'acme'}/app", branch), "the branch")
+        head = f"{fork}:{branch}" if fork else branch
+        pull = {"base": "main", "head": head, "title": title or f"Add {branch}", "body": body}
+        number = self.call(by, "POST", "/repos/acme/app/pulls", pull)["number"]
+        return Pull(self, number, local, [url, *refspecs])
+
+    def _has(self, slug, branch):
+        return self.call("admin", "GET", f"/repos/{slug}/branches/{branch}", check=False)
+
+    def clear(self):
+        for repo in self.call("admin", "GET", "/repos/search")["data"]:
+            self.call("admin", "DELETE", f"/repos/{repo['full_name']}")
+
+
+class Pull:
+    def __init__(self, site, number, local, destination):
+        self.site, self.call, self.number = site, site.call, number
+        self.id, self._local, self._destination = f"acme/app#{number}", local, destination
+        self.url = f"{site.url}/acme/app/pulls/{number}"
+        self._path = f"/repos/acme/app/pulls/{number}"
+        self._issue = f"/repos/acme/app/issues/{number}"
+
+    @property
+    def head(self):
+        return self.site.author.rev(self._local)
+
+    def push(self, files):
+        author = self.site.author
+        author.git("checkout", "--quiet", self._local)
+        head = author.commit(files, "Address the review")
+        author.git("push", "--quiet", *self._destination)
+
+        def noticed():
+            timeline = self.call("author", "GET", f"{self._issue}/timeline")
+            return any(item["type"] == "pull_push" and head in item["body"] for item in timeline)
+
+        until(noticed, "the push")
+        return head
+
+    def ask(self, reviewer="me", by="author"):
+        self._reviewers("POST", reviewer, by)
+        return self
+
+    def withdraw(self, reviewer="me"):
+        self._reviewers("DELETE", reviewer, "author")
+
+    def _reviewers(self, verb, reviewer, by):
+        key = "team_reviewers" if "/" in reviewer else "reviewers"
+        self.call(by, verb, f"{self._path}/requested_reviewers", {key: reviewer.split("/")[-1:]})
+
+    def comment(self, by, body):
+        self.call(by, "POST", f"{self._issue}/comments", {"body": body})
+
+    def review(self, by, stance="comment", body="", inline=()):
+        comments = [{"path": p, "new_position": line, "body": text} for p, line, text in inline]
+        review = {"event": _EVENTS[stance], "body": body, "comments": comments}
+        return self.call(by, "POST", f"{self._path}/reviews", review | {"commit_id": self.head})
+
+    def dismiss(self, review, by="author"):
+        self.call(by, "POST", f"{self._path}/reviews/{review['id']}/dismissals", {"message": "Old"})
+
+    def check(self, name, state, url=""):
+        status = {"context": name, "state": state, "target_url": url}
+        self.call("author", "POST", f"/repos/acme/app/statuses/{self.head}", status)
+
+    def merge(self):
+        merge = ("author", "POST", f"{self._path}/merge", {"Do": "merge"})
+        until(lambda: self.call(*merge, check=False), "a state in which it can merge")
+
+    def close(self):
+        self.call("author", "PATCH", self._path, {"state": "closed"})
+
+    def reopen(self):
+        self.call("author", "PATCH", self._path, {"state": "open"})
+
+    def posted(self, by="me"):
+        stances = {event: stance for stance, event in _EVENTS.items()}
+        return [
+            Posted(stances[r["state"]], r["commit_id"], r["body"], self._inline(by, r))
+            for r in self.call(by, "GET", f"{self._path}/reviews")
+            if r["state"] in stances and r["user"]["login"] == by
+        ]
+
+    def _inline(self, by, review):
+        comments = self.call(by, "GET", f"{self._path}/reviews/{review['id']}/comments")
+        return [
+            (c["path"], c["position"] or -c["original_position"], c["body"])
+            for c in sorted(comments, key=lambda comment: comment["id"])
+        ]
+
+
+@pytest.fixture(scope="session")
+def gitea_server():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(gitea_server, world, monkeypatch):
+    """Mark its tests with `xdist_group("gitea")`, so that one server does for all of them."""
+    monkeypatch.setenv("FORGE_TOKEN", gitea_server.tokens["me"])
+    site = Gitea(gitea_server, world)
+    yield site
+    site.clear()

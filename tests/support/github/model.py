@@ -1,0 +1,254 @@
+"""Repositories and pull requests, with GitHub's refusals. A test acts on these directly."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import pygit2
+
+from tests.support.hosting import Posted
+
+MAX_BODY = 65_536
+STATES = {
+    "approve": "APPROVED",
+    "request-changes": "CHANGES_REQUESTED",
+    "comment": "COMMENTED",
+    "pending": "PENDING",
+}
+
+
+class Refusal(Exception):
+    def __init__(self, message, status=422, kind="UNPROCESSABLE"):
+        super().__init__(message)
+        self.status, self.kind = status, kind
+
+
+@dataclass(eq=False)
+class Item:
+    """A comment, review or event. `kind` is its GraphQL type."""
+
+    kind: str
+    number: int
+    at: int
+    by: str | None
+    body: str = ""
+    state: str = ""
+    commit: str = ""
+    subject: object = None
+    """Who was asked, which review was dismissed, or the review that a comment is part of."""
+
+
+@dataclass(eq=False)
+class Thread:
+    id: str
+    path: str
+    line: int
+    start: int | None
+    side: str
+    commit: str
+    hunk: str
+    comments: list = field(default_factory=list)
+    resolved: bool = False
+
+
+@dataclass(eq=False)
+class Repository:
+    slug: str
+    git: pygit2.Repository
+    pulls: list = field(default_factory=list)
+    former_slugs: list = field(default_factory=list)
+
+    def rename(self, slug):
+        self.former_slugs.append(self.slug)
+        self.slug = slug
+
+    def tip(self, ref):
+        found = self.git.references.get(ref)
+        return found and str(found.target)
+
+
+@cache
+def _diff(path, target, head):
+    git = pygit2.Repository(path)
+    diff = git.diff(git[git.merge_base(target, head)], git[head])
+    diff.find_similar()
+    hunks = {
+        patch.delta.new_file.path: [
+            (hunk.header, [(n.old_lineno, n.new_lineno, n.origin + n.content) for n in hunk.lines])
+            for hunk in patch.hunks
+        ]
+        for patch in diff
+    }
+    return hunks, (diff.stats.files_changed, diff.stats.insertions, diff.stats.deletions)
+
+
+class Pull:
+    """People are logins. One that ends in `[bot]` is a bot, and None is a deleted account."""
+
+    def __init__(self, site, repo, branch, source, by, title, body, fork, draft):
+        self.site, self.repo, self.branch, self.source = site, repo, branch, source
+        self.by, self.title, self.body, self.fork, self.draft = by, title, body, fork, draft
+        self.number, self.node = len(repo.pulls) + 1, f"PR_{site.tick()}"
+        self.state, self.head, self.target_tip = "OPEN", "", ""
+        self.created = self.updated = site.now
+        self.asked, self.timeline, self.threads, self.checks = [], [], [], {}
+        self.conflicts = False
+        self.indexed = True
+        """False makes the search lag: it leaves this request out."""
+        self.follow()
+
+    @property
+    def id(self):
+        return f"{self.repo.slug}#{self.number}"
+
+    @property
+    def url(self):
+        return f"{self.site.url}/{self.repo.slug}/pull/{self.number}"
+
+    @property
+    def reviews(self):
+        return [item for item in self.timeline if item.kind == "PullRequestReview"]
+
+    def diff(self, commit=None):
+        """The hunks by path, and the numbers of files, additions and deletions."""
+        return _diff(self.repo.git.path, self.target_tip, commit or self.head)
+
+    def follow(self):
+        """Notice a push, however it was made."""
+        head = self.repo.tip(self.source)
+        if self.state == "OPEN" and head and head != self.head:
+            self.head, self.updated, self.checks = head, self.site.tick(), {}
+            self.target_tip = self.repo.tip("refs/heads/main")
+            self.repo.git.references.create(f"refs/pull/{self.number}/head", head, force=True)
+
+    def push(self, files):
+        author, local = self.site.author, self.source.split("/", 2)[2]
+        author.git("checkout", "--quiet", local)
+        author.commit(files, "Address the review")
+        author.git("push", "--quiet", self.repo.git.path, f"+HEAD:{self.source}")
+        self.follow()
+        return self.head
+
+    def ask(self, reviewer="me", by="author"):
+        """Request a review of a login, or of a team as `org/name`."""
+        self.asked = [*(name for name in self.asked if name != reviewer), reviewer]
+        self._add("ReviewRequestedEvent", by, subject=reviewer)
+        return self
+
+    def withdraw(self, reviewer="me"):
+        self.asked.remove(reviewer)
+        self.updated = self.site.tick()
+
+    def comment(self, by, body):
+        return self._add("IssueComment", by, body=body)
+
+    def review(self, by, stance="comment", body="", inline=(), commit=None):
+        """`inline` holds (path, line, body), or dicts as REST takes them. `stance` may be pending."""
+        commit = commit or self.head
+        keys = ("path", "line", "body")
+        inline = [c if isinstance(c, dict) else dict(zip(keys, c, strict=True)) for c in inline]
+        if self.pending(by):
+            raise Refusal("User can only have one pending review per pull request")
+        if commit not in self.repo.git:
+            raise Refusal(f"The commitOID {commit} is not part of the pull request")
+        self._allow(by, stance, body, inline)
+        threads = [self._place(comment, commit) for comment in inline]
+        review = self._add("PullRequestReview", by, body=body, commit=commit, state="PENDING")
+        for thread, comment in zip(threads, inline, strict=True):
+            self._say(thread, review, comment["body"])
+        self.threads += threads
+        if stance != "pending":
+            self._publish(review, stance)
+        return review
+
+    def submit(self, review, stance, body):
+        if review.state != "PENDING":
+            raise Refusal("Can not submit a review that is not pending")
+        self._allow(review.by, stance, body)
+        review.body = body
+        self._publish(review, stance)
+
+    def reply(self, by, body, thread=None):
+        """As on GitHub, a reply is a review of its own, or joins a pending one."""
+        self._allow(by, "comment", body)
+        review = self.pending(by) or self._add(
+            "PullRequestReview", by, commit=self.head, state="COMMENTED"
+        )
+        return self._say(thread or self.threads[0], review, body)
+
+    def dismiss(self, review, by="author"):
+        self._add("ReviewDismissedEvent", by, subject=review, state=review.state)
+        review.state = "DISMISSED"
+
+    def check(self, name, state, url=""):
+        """`state` is success, failure or pending. As on GitHub, this is no update of the request."""
+        self.checks[name] = state.upper(), url
+
+    def merge(self):
+        self.repo.git.references.create("refs/heads/main", self.head, force=True)
+        self.state, self.updated = "MERGED", self.site.tick()
+
+    def close(self):
+        self.state, self.updated = "CLOSED", self.site.tick()
+
+    def reopen(self):
+        self.state, self.updated = "OPEN", self.site.tick()
+
+    def pending(self, by):
+        return next((r for r in self.reviews if r.by == by and r.state == "PENDING"), None)
+
+    def posted(self, by="me"):
+        stances = {state: stance for stance, state in STATES.items()}
+        return [
+            Posted(stances.get(review.state), review.commit, review.body, self._inline(review))
+            for review in self.reviews
+            if review.by == by
+        ]
+
+    def _inline(self, review):
+        return [
+            (thread.path, -thread.line if thread.side == "LEFT" else thread.line, comment.body)
+            for thread in self.threads
+            for comment in thread.comments
+            if comment.subject is review
+        ]
+
+    def _add(self, kind, by, **facts):
+        self.updated = self.site.tick()
+        self.timeline.append(Item(kind, self.updated, self.updated, by, **facts))
+        return self.timeline[-1]
+
+    def _say(self, thread, review, body):
+        at = self.site.tick()
+        comment = Item("PullRequestReviewComment", at, at, review.by, body, subject=review)
+        thread.comments.append(comment)
+        return comment
+
+    def _publish(self, review, stance):
+        review.state = STATES[stance]
+        review.at = self.updated = self.site.tick()
+        self.asked = [name for name in self.asked if name != review.by]
+
+    def _allow(self, by, stance, body, inline=()):
+        if by == self.by and stance in ("approve", "request-changes"):
+            deed = "approve" if stance == "approve" else "request changes on"
+            raise Refusal(f"Review Can not {deed} your own pull request")
+        if stance in ("comment", "request-changes") and not (body or inline):
+            raise Refusal("You need to leave a comment indicating the requested changes.")
+        if any(len(text) > MAX_BODY for text in (body, *(c["body"] for c in inline))):
+            raise Refusal(f"Body is too long (maximum is {MAX_BODY} characters)")
+
+    def _place(self, comment, commit):
+        hunks = self.diff(commit)[0].get(comment["path"])
+        if hunks is None:
+            raise Refusal("Path could not be resolved")
+        side, line, start = comment.get("side", "RIGHT"), comment["line"], comment.get("start_line")
+        for header, lines in hunks:
+            numbers = [old if side == "LEFT" else new for old, new, _ in lines]
+            if line not in numbers:
+                continue
+            if start is not None and (start >= line or start not in numbers):
+                raise Refusal("start_line must precede line, in the same hunk")
+            text = header + "".join(text for *_, text in lines[: numbers.index(line) + 1])
+            id = f"PRRT_{self.site.tick()}"
+            return Thread(id, comment["path"], line, start, side, commit, text.rstrip("\n"))
+        raise Refusal("Line could not be resolved")

@@ -1,0 +1,221 @@
+"""The model as GraphQL shows it to one viewer."""
+
+import re
+from datetime import UTC, datetime
+
+from tests.support.github.model import Refusal
+
+_SSO = "Resource protected by organization SAML enforcement. You must grant your token access."
+
+
+def _time(seconds):
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _actor(login):
+    if login is None:
+        return None
+    if "/" in login:
+        return {"__typename": "Team", "combinedSlug": login}
+    kind = "Bot" if login.endswith("[bot]") else "User"
+    return {"__typename": kind, "login": login.removesuffix("[bot]")}
+
+
+def _missing(what):
+    return Refusal(f"Could not resolve to {what}.", kind="NOT_FOUND")
+
+
+class Views:
+    def __init__(self, site, me):
+        self.site, self.me = site, me
+
+    def root(self):
+        return {
+            "viewer": _actor(self.me),
+            "search": self._search,
+            "node": self._node,
+            "nodes": lambda ids: [self._node(id) for id in ids],
+            "repository": self._repository,
+            "addPullRequestReviewThreadReply": self._reply,
+            "resolveReviewThread": lambda input: self._resolve(input["threadId"], True),
+            "unresolveReviewThread": lambda input: self._resolve(input["threadId"], False),
+        }
+
+    def _search(self, query, type):
+        words = query.split()
+        repos = [word.removeprefix("repo:") for word in words if word.startswith("repo:")]
+        terms = [word for word in words if not word.startswith(("repo:", "sort:"))]
+        assert type == "ISSUE"
+        assert len(re.findall(r"\b(?:AND|OR|NOT)\b", query)) <= 5
+        found = [
+            pull
+            for pull in self.site.pulls.values()
+            if pull.indexed
+            and pull.repo.slug not in self.site.hidden_by_sso
+            and (not repos or pull.repo.slug in repos)
+            and all(self._matches(pull, t.lstrip("-")) != t.startswith("-") for t in terms)
+        ]
+        return found, self._pull
+
+    def _matches(self, pull, term):
+        match term:
+            case "is:pr" | "archived:false":
+                return True
+            case "is:open":
+                return pull.state == "OPEN"
+            case "draft:false":
+                return not pull.draft
+            case "author:@me":
+                return pull.by == self.me
+            case "review-requested:@me":
+                return bool({self.me, *self.site.teams_of(self.me)} & {*pull.asked})
+            case "reviewed-by:@me":
+                return any(r.by == self.me and r.state != "PENDING" for r in pull.reviews)
+        raise AssertionError(f"The stand-in's search does not know {term}")
+
+    def _node(self, id):
+        if id in self.site.pulls:
+            return self._pull(self.site.pulls[id])
+        found = self._thread_called(id)
+        return self._thread(*found) if found else _missing(f"a node with the global id of '{id}'")
+
+    def _thread_called(self, id):
+        pulls = self.site.pulls.values()
+        return next(((p, thread) for p in pulls for thread in p.threads if thread.id == id), None)
+
+    def _repository(self, owner, name, followRenames=True):
+        repo = self.site.find(f"{owner}/{name}")
+        if repo is None:
+            return _missing(f"a Repository with the name '{owner}/{name}'")
+
+        def by_number(number):
+            if not 1 <= number <= len(repo.pulls):
+                return _missing(f"a PullRequest with the number of {number}")
+            return self._pull(repo.pulls[number - 1])
+
+        def by_branch(headRefName, states):
+            pulls = [p for p in repo.pulls if p.branch == headRefName and p.state in states]
+            return pulls, self._pull
+
+        return {
+            "nameWithOwner": repo.slug,
+            "url": f"{self.site.url}/{repo.slug}",
+            "pullRequest": by_number,
+            "pullRequests": by_branch,
+        }
+
+    def _pull(self, pull):
+        if pull.repo.slug in self.site.behind_sso | self.site.hidden_by_sso:
+            return Refusal(_SSO, kind="FORBIDDEN")
+        owner, name = pull.repo.slug.split("/")
+        items = [i for i in pull.timeline if i.state != "PENDING" or i.by == self.me]
+        opinions = {r.by: r for r in pull.reviews if r.state not in ("PENDING", "COMMENTED")}
+        threads = [thread for thread in pull.threads if self._visible(thread)]
+
+        def listed(items, *kinds):
+            wanted = [item for item in items if item.kind in kinds]
+            return wanted, lambda item: self._item(pull, item)
+
+        return {
+            "__typename": "PullRequest",
+            "id": pull.node,
+            "number": pull.number,
+            "state": pull.state,
+            "isDraft": pull.draft,
+            "title": pull.title,
+            "body": pull.body,
+            "url": pull.url,
+            "author": _actor(pull.by),
+            "createdAt": _time(pull.created),
+            "updatedAt": _time(pull.updated),
+            "repository": self._repository(owner, name),
+            "headRefName": pull.branch,
+            "headRefOid": pull.head,
+            "baseRefName": "main",
+            "baseRefOid": pull.target_tip,
+            "isCrossRepository": bool(pull.fork),
+            "headRepositoryOwner": _actor(pull.by and (pull.fork or owner)),
+            "changedFiles": lambda: pull.diff()[1][0],
+            "additions": lambda: pull.diff()[1][1],
+            "deletions": lambda: pull.diff()[1][2],
+            "mergeable": "CONFLICTING" if pull.conflicts else "MERGEABLE",
+            "reviewRequests": [{"requestedReviewer": _actor(name)} for name in pull.asked],
+            "commits": [{"commit": {"statusCheckRollup": self._rollup(pull)}}],
+            "latestOpinionatedReviews": lambda **_: listed(opinions.values(), "PullRequestReview"),
+            "timelineItems": lambda itemTypes: listed(
+                items, *(kind.title().replace("_", "") for kind in itemTypes)
+            ),
+            "comments": listed(items, "IssueComment"),
+            "reviews": listed(items, "PullRequestReview"),
+            "reviewThreads": (threads, lambda thread: self._thread(pull, thread)),
+        }
+
+    def _rollup(self, pull):
+        if not self.site.token_reads_checks:
+            return Refusal("Resource not accessible by personal access token", kind="FORBIDDEN")
+        states = {state for state, _ in pull.checks.values()}
+        worst = next((s for s in ("FAILURE", "PENDING", "SUCCESS") if s in states), None)
+        runs = [
+            {
+                "__typename": "CheckRun",
+                "name": name,
+                "conclusion": None if state == "PENDING" else state,
+                "detailsUrl": url or None,
+            }
+            for name, (state, url) in pull.checks.items()
+        ]
+        return worst and {"state": worst, "contexts": runs}
+
+    def _item(self, pull, item, thread=None):
+        def comments():
+            pairs = ((c, t) for t in pull.threads for c in t.comments if c.subject is item)
+            return [self._item(pull, comment, thread) for comment, thread in pairs]
+
+        pending = (item.subject if thread else item).state == "PENDING"
+        return {
+            "__typename": item.kind,
+            "id": f"{item.kind}_{item.number}",
+            "fullDatabaseId": str(item.number),
+            "url": f"{pull.url}#{item.kind.lower()}-{item.number}",
+            "actor": _actor(item.by),
+            "author": _actor(item.by),
+            "body": item.body,
+            "createdAt": _time(item.number),
+            "submittedAt": None if pending else _time(item.at),
+            "state": item.state or ("PENDING" if pending else "SUBMITTED"),
+            "previousReviewState": item.state,
+            "requestedReviewer": lambda: _actor(item.subject),
+            "review": lambda: self._item(pull, item.subject),
+            "comments": comments,
+            "diffHunk": thread and thread.hunk,
+            "originalCommit": thread and {"oid": thread.commit},
+        }
+
+    def _visible(self, thread):
+        return [c for c in thread.comments if c.subject.state != "PENDING" or c.by == self.me]
+
+    def _thread(self, pull, thread):
+        line = thread.hunk.rpartition("\n")[2]
+        hunks = pull.diff()[0].get(thread.path, ())
+        return {
+            "__typename": "PullRequestReviewThread",
+            "id": thread.id,
+            "path": thread.path,
+            "diffSide": thread.side,
+            "originalLine": thread.line,
+            "originalStartLine": thread.start,
+            "isResolved": thread.resolved,
+            "isOutdated": all(text.rstrip("\n") != line for _, h in hunks for *_, text in h),
+            "viewerCanResolve": not thread.resolved,
+            "viewerCanUnresolve": thread.resolved,
+            "comments": [self._item(pull, comment, thread) for comment in self._visible(thread)],
+        }
+
+    def _reply(self, input):
+        pull, thread = self._thread_called(input["pullRequestReviewThreadId"])
+        return {"comment": self._item(pull, pull.reply(self.me, input["body"], thread), thread)}
+
+    def _resolve(self, id, resolved):
+        pull, thread = self._thread_called(id)
+        thread.resolved = resolved
+        return {"thread": self._thread(pull, thread)}
