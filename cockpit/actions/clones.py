@@ -56,7 +56,9 @@ class Clone:
         """The remote that has a request's pull ref, or else its URL."""
         names = (r.name for r in self.remotes if r.address and _repo_name(r) == request.repo)
         mirrors = (r.name for r in self.remotes if not r.address)
-        return next(names, "") or next(mirrors, request.clone_url)
+        # A forge still answers to a repository's old name.
+        renamed = (r.name for r in self.remotes if r.address and r.address.host == request.host)
+        return next(names, "") or next(mirrors, "") or next(renamed, request.clone_url)
 
     @property
     def notes_remote(self) -> str | None:

@@ -31,6 +31,8 @@ def save_observations(
         if before and not observed.request.hosted and before.request.hosted:
             saved.append(before)  # its forge knows better than its branch
             continue
+        if before and before.request.hosted and before.request.repo != observed.request.repo:
+            workspace.follow_rename(before.request.repo, observed.request.repo)
         clone = None
         if before and before.status is Status.WAITING and before.mark.head != observed.request.head:
             clone = workspace.clone_for(before)

@@ -85,7 +85,8 @@ def refresh_clone(workspace: Workspace, clone: Clone) -> None:
 
 def rows_of(workspace: Workspace, clone: Clone) -> list[Row]:
     """The rows whose notes this clone keeps."""
-    rows = {row.key: row for repo in clone.repos for row in workspace.rows.of_repo(repo)}
+    repos = workspace.repos_of(clone)
+    rows = {row.key: row for repo in repos for row in workspace.rows.of_repo(repo)}
     if clone.name == clone.path:  # it may be a mirror of a forge's repository
         rows |= {row.key: row for row in workspace.rows.in_scope([h.name for h in workspace.hosts])}
     return [

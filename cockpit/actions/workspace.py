@@ -21,6 +21,8 @@ from cockpit.store.settings import load_settings
 @dataclass(frozen=True)
 class KnownClone:
     repos: tuple[str, ...]
+    renamed: tuple[str, ...] = ()
+    """What the forge now calls those repositories, while the remotes keep the old names."""
 
 
 class Workspace:
@@ -89,13 +91,23 @@ class Workspace:
             paths = [request.clone_url, *current]
         else:
             known = self.known_clones.all().items()
-            paths = [row.clone, *current, *(path for path, c in known if request.repo in c.repos)]
+            others = (path for path, c in known if request.repo in c.repos + c.renamed)
+            paths = [row.clone, *current, *others]
         for path in filter(None, paths):
             if clone := self._open(path, request):
                 return clone
         if self.clone and request.hosted and self._mirrors(self.clone, request):
             return self.clone
         return self._open(str(own_clone_path(self.home, request.repo)), request)
+
+    def repos_of(self, clone: Clone) -> tuple[str, ...]:
+        known = self.known_clones.get(clone.path)
+        return clone.repos + (known.renamed if known else ())
+
+    def follow_rename(self, old: str, new: str) -> None:
+        for path, known in self.known_clones.all().items():
+            if old in known.repos + known.renamed and new not in known.repos + known.renamed:
+                self.known_clones.set(path, replace(known, renamed=(*known.renamed, new)))
 
     @staticmethod
     def _mirrors(clone: Clone, request: Request) -> bool:
@@ -142,4 +154,5 @@ class Workspace:
                         row.key,
                         lambda row: replace(row, request=replace(row.request, repo=clone.name)),
                     )
-        self.known_clones.set(clone.path, KnownClone(clone.repos))
+        if not before or before.repos != clone.repos:
+            self.known_clones.set(clone.path, KnownClone(clone.repos))

@@ -1,0 +1,134 @@
+"""The hosted forges, as seen from the app."""
+
+import re
+
+from tests.support.driver import app_of
+from tests.support.world import CHANGED, SOURCE
+
+FIXED = {"app.py": "# header\n" + CHANGED.replace("factor=70", "factor=71")}
+
+
+async def test_the_whole_loop(hosted, world):
+    pull = hosted.open().ask()
+    first, me = pull.head, hosted.reviewer()
+    async with app_of(me) as app:
+        app.sees("my turn 1", "#1 Add feature", "asked directly by author")
+        await app.press("enter", "d", "]", "j", "c")
+        await app.type("The factor is wrong", "up", "enter")
+        await app.press("w")
+        await app.type("One thing to fix.", "enter")
+        app.sees("Round 1 recorded", "my turn 1", "not sent")
+        await app.press("P", "enter")
+        app.sees("Pushed 1 note to origin.")
+        await app.press("S")
+        app.sees("Review: request changes", "One thing to fix.", "The factor is wrong")
+        assert pull.posted() == []
+        await app.press("enter")
+        app.sees("Sent to acme/app#1", "waiting 1")
+
+        second = pull.push(FIXED)
+        await app.press("R")
+        app.sees("my turn 1", "fixes pushed", "app.py:11 (changed)")
+        assert app.text.count("The factor is wrong") == 1
+        await app.press("enter", "f", "w", "enter", "P", "enter", "S")
+        app.sees("Review: approve", "fixed")
+        await app.press("enter")
+        app.sees("settled 1")
+
+        pull.merge()
+        await app.press("R")
+        app.sees("archived 1")
+
+    sent = [(review.stance, review.commit, len(review.inline)) for review in pull.posted()]
+    assert sent == [("request-changes", first, 1), ("approve", second, 0)]
+    world.author.git("fetch", "--quiet", "origin", "refs/notes/review:refs/notes/review")
+    assert "round: 2\nverdict: approve" in world.author.note_on(second)
+
+
+async def test_the_story_reads_back_from_the_history_and_the_card(github):
+    pull = github.open().ask()
+    me = github.reviewer()
+    async with app_of(me, size=(220, 50)) as app:
+        await app.press("s")
+        pull.push(FIXED)
+        me.run("poll")
+        pull.indexed = False
+        me.run("poll")
+        me.run("poll")
+        pull.indexed = True
+        pull.ask()
+        await app.press("R")
+        await app.press("H")
+        card = app.text
+    story = [
+        ("poll", "appeared: asked directly by author"),
+        ("tui", "awaiting → skipped: I skipped it"),
+        ("poll", f"new head {pull.head[:7]}"),
+        ("poll", "left alone: I settled it, and a push does not reopen it"),
+        ("poll", "left alone: the search and the request disagree"),
+        ("poll", "skipped → awaiting: author asked again"),
+    ]
+    for entry, (by, text) in zip(me.json("history", "1"), story, strict=True):
+        assert (entry["by"], entry["text"][: len(text)]) == (by, text)
+    assert re.search(".*".join(re.escape(text) for _, text in reversed(story)), card, re.DOTALL)
+
+
+async def test_an_arrival_is_announced_once_and_a_fault_keeps_the_rows(github):
+    github.open("first").ask()
+    async with app_of(github.reviewer(more='mute = ["drafts"]')) as app:
+        assert app.toasts == ""
+        github.open("second").ask()
+        github.open("muted", draft=True).ask()
+        await app.press("R")
+        assert app.toasts == "acme/app#2 Add second: asked directly by author"
+        app.app.clear_notifications()
+        github.fail("502", on="Search")
+        await app.press("R")
+        app.sees("Add first", "Add second", "502")
+        assert "Add second" not in app.toasts
+
+
+async def test_the_detail_pane_has_the_conversation_and_failing_checks(github):
+    pull = github.open(body="Line one\r\n\r\nLine two").ask()
+    pull.conflicts = True
+    pull.check("unit", "failure", "http://checks.test/unit")
+    pull.comment("author", "Ready for a look")
+    pull.review("teammate", "approve", "", [("app.py", 10, "Is this right?")])
+    async with app_of(github.reviewer()) as app:
+        app.sees("✗ unit http://checks.test/unit", "teammate approved", "conflicts with main")
+        app.sees("Line two", "Ready for a look", "Is this right?", "compute_better")
+        await app.press("enter", "g", "m", "c")
+        github.fail("502", on="mutation Reply")
+        await app.type("It is.", "enter")
+        assert "502" in app.toasts
+        await app.press("c", "enter")
+        app.sees("Replied.", "It is.")
+        await app.press("X")
+        app.sees("The thread is resolved.")
+    assert [comment.body for comment in pull.threads[0].comments] == ["Is this right?", "It is."]
+    assert pull.threads[0].resolved
+
+
+async def test_a_finding_on_a_deleted_line_is_sent_on_the_old_side(hosted):
+    pull = hosted.open(files={"app.py": SOURCE.replace(SOURCE.splitlines(True)[9], "")}).ask()
+    async with app_of(hosted.reviewer()) as app:
+        await app.press("enter", "d", "]", "c")
+        await app.type("This was needed", "up", "enter")
+        await app.press("S")
+        app.sees("app.py:10 (deleted)")
+        await app.press("escape")
+        assert pull.posted() == []
+        await app.press("S", "enter")
+    assert [place[:2] for place in pull.posted()[0].inline] == [("app.py", -10)]
+
+
+async def test_my_own_request_is_flagged_until_i_open_it(github):
+    pull = github.open(by="me")
+    me = github.reviewer()
+    me.run("poll")
+    pull.check("unit", "failure")
+    async with app_of(me) as app:
+        await app.press("l", "l")
+        app.sees("! #1 Add feature", "checks failed")
+        await app.press("enter")
+        app.misses("! #1")

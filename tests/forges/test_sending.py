@@ -1,0 +1,183 @@
+"""Sending, against GitHub's refusals and faults."""
+
+import pytest
+
+from cockpit.actions.code import open_code
+from cockpit.actions.lookup import find
+from cockpit.actions.send import prepare, send
+from cockpit.review.sending import MAX_BODY, without_markers
+from tests.support.github.faults import DROP
+from tests.support.world import CHANGED, SOURCE
+
+POST = "POST /api/v3/repos/acme/app/pulls/1/reviews"
+
+
+@pytest.fixture
+def pull(github):
+    return github.open().ask()
+
+
+@pytest.fixture
+def me(github, pull):
+    return github.reviewer()
+
+
+def letter_of(me):
+    workspace = me.workspace()
+    return workspace, prepare(workspace, open_code(workspace, find(workspace, "1").row.key))
+
+
+def test_the_preview_is_what_is_posted(pull, me):
+    me.add("Inline", "major", "app.py:9-11", "--body", "More words")
+    me.add("Elsewhere", "nit", "app.py:30")
+    preview = " ".join(me.run("send", "1", "--dry-run").split())
+    me.run("send", "1", "--yes")
+    (review,) = pull.posted()
+    for text in (review.body, review.inline[0][2]):
+        assert " ".join(without_markers(text).split()) in preview
+    assert (pull.threads[0].start, pull.threads[0].line) == (9, 11)
+
+
+def test_a_draft_approves_only_when_i_say_so(pull, me):
+    assert "nothing to send" in me.refused("send", "1", "--yes")
+    me.add("Small thing", "nit")
+    me.run("send", "1", "--yes")
+    me.run("send", "1", "--yes", "--as", "approve")
+    assert [(r.stance, len(r.inline)) for r in pull.posted()] == [("comment", 1), ("approve", 0)]
+    assert me.show()["status"] == "reviewed"
+    me.add("Big thing", "blocker")
+    assert "Cannot approve over F2" in me.refused("send", "1", "--yes", "--as", "approve")
+
+
+def test_a_lost_reply_is_found_out_at_once(github, pull, me):
+    me.add()
+    github.fail("lost reply", on=POST)
+    assert "Sent to" in me.run("send", "1", "--yes")
+    assert len(pull.posted()) == 1
+
+
+def test_a_lost_reply_and_then_an_outage_still_make_one_review(github, pull, me):
+    def lost_for_long(call, answer):
+        answer()
+        github.fail("dropped", times=1000)
+        return DROP
+
+    me.add()
+    github.fail(lost_for_long, on=POST)
+    assert "never posts twice" in me.refused("send", "1", "--yes")
+    github.heal()
+    assert "nothing was posted" in me.run("send", "1", "--yes")
+    assert len(pull.posted()) == 1
+    assert me.show()["status"] == "waiting"
+
+
+@pytest.mark.parametrize("fault", ["502", "html", "403", "dropped"])
+def test_a_failure_keeps_the_draft(github, pull, me, fault):
+    me.add()
+    github.fail(fault, on=POST)
+    assert "draft is kept" in me.refused("send", "1", "--yes")
+    assert (me.show()["status"], pull.posted()) == ("ready", [])
+    me.run("send", "1", "--yes")
+    assert len(pull.posted()) == 1
+
+
+def test_two_previews_of_one_review_post_it_once(pull, me):
+    me.add()
+    for workspace, letter in [letter_of(me), letter_of(me)]:
+        send(workspace, letter)
+    assert len(pull.posted()) == 1
+
+
+def test_an_anchor_that_the_forge_refuses_goes_into_the_body(github, pull, me):
+    me.add()
+    github.fail("422", on=POST)
+    assert "in its body" in me.run("send", "1", "--yes")
+    me.run("send", "1", "--yes")
+    (review,) = pull.posted()
+    assert (review.inline, "`app.py:10`" in review.body) == ([], True)
+
+
+def test_findings_left_pending_by_a_broken_send_are_not_posted_again(pull, me):
+    me.add()
+    me.add("Second", "minor", "app.py:11")
+    pull.review("me", "pending", "", [("app.py", 10, letter_of(me)[1].review.inline[0].body)])
+    me.run("send", "1", "--yes", "--submit-pending")
+    assert [thread.line for thread in pull.threads] == [10, 11]
+
+
+def test_a_renamed_file_is_commented_under_its_new_name(github):
+    pull = github.open(files={"app.py": None, "core.py": CHANGED}).ask()
+    me = github.reviewer()
+    me.add(at="core.py:10")
+    me.add("The whole file", "minor", "core.py")
+    me.run("send", "1", "--yes")
+    (review,) = pull.posted()
+    assert [place[:2] for place in review.inline] == [("core.py", 10)]
+    assert "The whole file" in review.body
+
+
+def test_a_teammates_finding_goes_out_only_when_picked(github, pull, me):
+    teammate = github.reviewer("teammate")
+    teammate.add("Seen by a teammate")
+    teammate.run("record", "1")
+    teammate.run("note", "push")
+    me.run("poll")
+    me.add("Seen by me", "major", "app.py:11")
+    assert "stay out unless picked: F1" in me.run("send", "1", "--yes")
+    assert [thread.line for thread in pull.threads] == [11]
+    me.run("send", "1", "--yes", "--pick", "f1")
+    assert [thread.line for thread in pull.threads] == [11, 10]
+
+
+def test_an_over_long_review_is_cut_and_the_rest_follows(pull, me):
+    me.add("Inline", "major", "app.py:10", "--body", "long " * MAX_BODY)
+    for line in (30, 31):
+        me.add(f"At {line}", "minor", f"app.py:{line}", "--body", "word " * 8000)
+    said = me.run("send", "1", "--yes")
+    assert "is cut" in said
+    assert "1 finding will not fit" in said
+    me.run("send", "1", "--yes")
+    first, second = pull.posted()
+    assert ("At 30" in first.body, "At 31" in second.body, second.inline) == (True, True, [])
+
+
+def test_a_moved_head_is_told_first_and_the_review_stays_pinned(pull, me):
+    read = pull.head
+    me.add()
+    me.run("record", "1")
+    pull.push({"app.py": SOURCE + "more = 1\n"})
+    assert me.run("send", "1", "--yes").startswith(f"The head has moved to {pull.head[:7]}")
+    assert (pull.posted()[0].commit, len(pull.posted()[0].inline)) == (read, 1)
+    assert me.inbox()[pull.id]["why"].startswith("fixes pushed")
+
+
+def test_a_later_round_links_what_was_sent_before(pull, me):
+    me.add()
+    me.run("record", "1")
+    me.run("send", "1", "--yes")
+    pull.push({"notes.txt": "unrelated\n"})
+    me.run("poll")
+    me.run("record", "1")
+    me.run("send", "1", "--yes")
+    second = pull.posted()[1]
+    assert second.inline == []
+    assert f"[F1]({pull.url}#" in second.body
+    assert "still open" in second.body
+
+
+@pytest.mark.parametrize(("share", "status"), [("send", "ready"), ("notes", "waiting")])
+def test_pushing_hands_over_only_where_notes_are_the_way_to_share(github, pull, share, status):
+    me = github.reviewer(more=f'share = "{share}"')
+    me.add()
+    me.run("record", "1")
+    me.run("note", "push")
+    assert (me.inbox()[pull.id]["status"], pull.posted()) == (status, [])
+
+
+def test_a_reply_whose_answer_is_lost_is_posted_once(github, pull, me):
+    pull.review("teammate", inline=[("app.py", 10, "Why?")])
+    github.fail("lost reply", on="mutation Reply")
+    me.run("thread", "reply", "1", "T1", "Because.")
+    assert [comment.body for comment in pull.threads[0].comments] == ["Why?", "Because."]
+    assert "too long" in me.refused("thread", "reply", "1", "T1", "x" * (MAX_BODY + 1))
+    assert "no thread T2" in me.refused("thread", "resolve", "1", "T2")
