@@ -95,6 +95,12 @@ class Terminal:
                 raise ChildProcessError(f"It exited before {pattern!r} showed:\n{self.text}")
         raise TimeoutError(f"{pattern!r} did not show:\n{self.text}")
 
+    def last_frame(self, quiet):
+        """Seconds from the last key to the last output before `quiet` seconds of silence."""
+        while select.select([self._fd], [], [], quiet)[0] and self._listen():
+            pass
+        return self._unread[-1][0] - self._since
+
     def press(self, keys, pattern=None):
         self.rest()
         self.send(keys)

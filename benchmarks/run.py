@@ -1,0 +1,175 @@
+"""Cockpit's speed and memory, beside its baselines. docs/performance.md has the method.
+
+    python -m benchmarks.run [--runs N] [SUITE ...]
+
+Each round of a suite runs cockpit and its baselines one after another, and figures are medians.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from benchmarks import repos
+from benchmarks.terminal import Terminal
+
+POLLED = "polled just now"
+_SHELL_LOOP = """git notes --ref=review list | while read -r blob commit; do
+  git cat-file blob "$blob"; done | grep -c '^branch: topic-7$'"""
+
+
+class Samples(defaultdict):
+    def __init__(self):
+        super().__init__(list)
+
+    def show(self, name, unit="ms", against=None, target=""):
+        value = median(self[name]) * (1000 if unit == "ms" else 1)
+        ratio = (
+            f"{median(self[name]) / median(self[against]):.3g}x {against}" if self[against] else ""
+        )
+        print(
+            f"{name:<44}{value:>9.1f} {unit:<4}{ratio:<36}{target and f'target {target}'}",
+            flush=True,
+        )
+
+
+def cockpit(site):
+    return Terminal(site.command(), cwd=site.folder, env=site.env)
+
+
+def floor(samples):
+    with Terminal([sys.executable, Path(__file__).with_name("empty_app.py")]) as screen:
+        samples["F"].append(screen.wait("An empty app"))
+        samples["F's memory"].append(screen.peak_mb)
+
+
+def after_the_poll(screen):
+    screen.wait("polling")
+    screen.wait(POLLED)
+    screen.rest(0.3)
+
+
+def inbox(folder, runs):
+    small, large = (repos.inbox_site(folder / f"inbox{rows}", rows) for rows in (1_000, 10_000))
+    samples = Samples()
+    for _ in range(runs):
+        floor(samples)
+        with cockpit(large) as screen:
+            samples["first frame, 10,000 rows"].append(screen.wait("Request 00000"))
+            after_the_poll(screen)
+        with cockpit(small) as screen:
+            samples["first frame, 1,000 rows"].append(screen.wait("Request 00000"))
+            after_the_poll(screen)
+            for number in range(1, 11):
+                samples["next request"].append(screen.press("j", f"topic-{number:05} → main"))
+    samples.show("F")
+    samples.show("first frame, 1,000 rows", against="F", target="1.3")
+    samples.show("first frame, 10,000 rows", against="first frame, 1,000 rows", target="1.15")
+    samples.show("next request", against="F", target="0.1")
+    with cockpit(small) as screen:
+        after_the_poll(screen)
+        before, start = screen.cpu_seconds, time.monotonic()
+        screen.rest(120)
+        after_the_poll(screen)
+        samples["idle, with one poll"].append(
+            100 * (screen.cpu_seconds - before) / (time.monotonic() - start)
+        )
+    samples.show("idle, with one poll", "%", target="1")
+
+
+def _keys(screen, samples, name, key="j"):
+    samples[name] += (screen.press(key) for _ in range(60))
+
+
+def _peers(site, samples):
+    if shutil.which("tig"):
+        with Terminal(["tig", "show"], cwd=site.folder, env=site.env) as screen:
+            samples["tig's first frame"].append(screen.wait("Request big"))
+    if shutil.which("lazygit"):
+        config = Path(site.env["XDG_CONFIG_HOME"], "lazygit/config.yml")
+        config.parent.mkdir(exist_ok=True)
+        config.write_text(
+            "disableStartupPopups: true\nupdate: {method: never}\ngit: {autoFetch: false}\n"
+        )
+        with Terminal(["lazygit", "log"], cwd=site.folder, env=site.env) as screen:
+            screen.wait("Request big")
+            screen.rest(0.5)
+            screen.press("0")
+            _keys(screen, samples, "lazygit's key")
+            screen.send(">")
+            samples["lazygit's end"].append(screen.last_frame(quiet=3))
+
+
+def diff(folder, runs):
+    big, small = repos.diff_site(folder / "big", 500), repos.diff_site(folder / "small", 2)
+    samples = Samples()
+    for _ in range(runs):
+        floor(samples)
+        _peers(big, samples)
+        with cockpit(small) as screen:
+            after_the_poll(screen)
+            screen.press("d", "def ")
+            _keys(screen, samples, "key, 200-line diff")
+        with cockpit(big) as screen:
+            after_the_poll(screen)
+            samples["open the diff"].append(screen.press("d", r"module_000.py(?s:.*)def "))
+            screen.rest(1)
+            _keys(screen, samples, "key, 50,000-line diff")
+            screen.send("R")
+            samples["key, during a poll"] += (screen.press("j") for _ in range(5))
+            screen.rest(1)
+            samples["jump to the end"].append(screen.press("G", "THE_END"))
+            samples["peak memory"].append(screen.peak_mb)
+    samples.show("F")
+    samples.show("open the diff", against="F", target="0.33")
+    samples.show("open the diff", against="tig's first frame", target="1")
+    samples.show("key, 50,000-line diff", against="key, 200-line diff", target="1")
+    samples.show("key, 50,000-line diff", against="lazygit's key", target="1")
+    samples.show("key, during a poll", against="lazygit's key", target="1")
+    samples.show("jump to the end", against="lazygit's end", target="0.05")
+    samples.show("peak memory", "MB", against="F's memory", target="2.5")
+
+
+def _timed(site, *command):
+    start = time.perf_counter()
+    site.run(*command)
+    return time.perf_counter() - start
+
+
+def notes(folder, runs):
+    small, large = (repos.notes_site(folder / f"notes{size}", size) for size in (10_000, 100_000))
+    samples = Samples()
+    samples["shell loop"].append(_timed(small, "bash", "-c", _SHELL_LOOP))
+    for site, size in ((small, "10,000"), (large, "100,000")):
+        samples[f"note latest, {size}, cold"].append(
+            _timed(site, *site.command("note", "latest", "topic-7"))
+        )
+    for _ in range(runs):
+        for site, size in ((small, "10,000"), (large, "100,000")):
+            samples[f"note latest, {size}"].append(
+                _timed(site, *site.command("note", "latest", "topic-7"))
+            )
+    samples.show("note latest, 10,000, cold", against="shell loop", target="0.02")
+    samples.show("note latest, 10,000", against="shell loop", target="0.02")
+    samples.show("note latest, 100,000, cold")
+    samples.show("note latest, 100,000", against="note latest, 10,000", target="2")
+
+
+SUITES = {"inbox": inbox, "diff": diff, "notes": notes}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
+    # Only the generated repositories are read, whoever runs this.
+    os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    for name in args.suites or SUITES:
+        with tempfile.TemporaryDirectory(prefix="cockpit-benchmark-") as scratch:
+            print(f"\n{name}")
+            SUITES[name](Path(scratch), args.runs)
