@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from cockpit.actions.workspace import Workspace
 from cockpit.review.anchor import Anchor
 from cockpit.review.conversation import Conversation
+from cockpit.review.pile import Pile
 from cockpit.store.facts import Facts
 
 
@@ -33,3 +34,8 @@ def conversations(workspace: Workspace) -> Facts[Conversation]:
 
 def readings(workspace: Workspace) -> Facts[Reading]:
     return Facts(workspace.database, "reading", Reading)
+
+
+def piles(workspace: Workspace) -> Facts[Pile]:
+    """By row, as last placed and grouped."""
+    return Facts(workspace.database, "pile", Pile)

@@ -1,10 +1,10 @@
 """Every command and flag. A command's module is imported only when it runs."""
 
 import argparse
-from typing import NoReturn
 
 from cockpit import __version__
-from cockpit.review.text import visible_line
+from cockpit.cli.agent_parser import add_agent_commands
+from cockpit.cli.arguments import Commands, Parser, word
 
 _EXAMPLES = """\
 PR is a number, #N, owner/repo#N, a URL or a branch name.
@@ -20,46 +20,6 @@ examples:
 _SEVERITIES = ("blocker", "major", "minor", "nit", "none")
 _OUTCOMES = ("open", "fixed", "accepted", "taken-into-account", "suppressed", "rejected")
 _VERDICTS = ("approve", "request-changes")
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {visible_line(message)}\nSee `{self.prog} --help`.\n")
-
-
-class _Commands:
-    """The subcommands of one parser."""
-
-    def __init__(self, parser: Parser, module: str = "", *, required: bool = True) -> None:
-        self._group = parser.add_subparsers(metavar="COMMAND", title="commands", required=required)
-        self._module = module
-
-    def add(
-        self, name: str, help: str, module: str = "", *, pr: bool = True, json: bool = False
-    ) -> Parser:
-        parser: Parser = self._group.add_parser(
-            name, help=help, description=help, allow_abbrev=False
-        )
-        parser.set_defaults(run=f"{module or self._module}:{name}", cause=parser.prog)
-        parser.add_argument(
-            "-C",
-            dest="more_folders",
-            action="append",
-            help=argparse.SUPPRESS,
-            default=argparse.SUPPRESS,
-        )
-        if pr:
-            parser.add_argument("request", metavar="PR")
-        if json:
-            parser.add_argument("--json", action="store_true", help="print JSON")
-        return parser
-
-    def group(self, name: str, help: str, module: str) -> "_Commands":
-        return _Commands(self._group.add_parser(name, help=help, description=help), module)
-
-
-def _word(text: str) -> str:
-    return text.strip().lower().replace("_", "-")
 
 
 def build_parser() -> Parser:
@@ -84,13 +44,22 @@ def build_parser() -> Parser:
         "--local", action="store_true", help="work on this clone's branches, without a forge"
     )
     parser.set_defaults(run="app:app", cause="cockpit")
-    commands = _Commands(parser, required=False)
-    for add in (_inbox, _findings, _rounds, _forge, _notes, _upkeep):
+    commands = Commands(parser, required=False)
+    for add in (
+        _inbox,
+        _findings,
+        _rounds,
+        _forge,
+        _reviewers,
+        add_agent_commands,
+        _notes,
+        _upkeep,
+    ):
         add(commands)
     return parser
 
 
-def _inbox(commands: _Commands) -> None:
+def _inbox(commands: Commands) -> None:
     demo = commands.add(
         "demo", "build a scratch repository and open the app on it", "app", pr=False
     )
@@ -112,7 +81,7 @@ def _inbox(commands: _Commands) -> None:
     commands.add("reopen", "bring a row back to my turn", "inbox")
 
 
-def _findings(commands: _Commands) -> None:
+def _findings(commands: Commands) -> None:
     findings = commands.group("finding", "add, triage, edit or remove a finding", "finding")
     add = findings.add("add", "add a finding to the draft, and print its id")
     triage = findings.add("set", "give a finding its outcome")
@@ -121,7 +90,7 @@ def _findings(commands: _Commands) -> None:
     for parser in (triage, edit, remove):
         parser.add_argument("id", metavar="ID")
     triage.add_argument(
-        "outcome", type=_word, choices=_OUTCOMES, metavar="OUTCOME", help=", ".join(_OUTCOMES)
+        "outcome", type=word, choices=_OUTCOMES, metavar="OUTCOME", help=", ".join(_OUTCOMES)
     )
     for parser in (add, edit):
         new = parser is add
@@ -130,13 +99,13 @@ def _findings(commands: _Commands) -> None:
         )
         parser.add_argument(
             "--side",
-            type=_word,
+            type=word,
             choices=("new", "old"),
             default="new",
             help="old for a deleted line",
         )
         parser.add_argument(
-            "--severity", type=_word, choices=_SEVERITIES, required=new, help="none makes a remark"
+            "--severity", type=word, choices=_SEVERITIES, required=new, help="none makes a remark"
         )
         parser.add_argument("--title", required=new)
         parser.add_argument("--body", help="markdown")
@@ -152,10 +121,10 @@ def _findings(commands: _Commands) -> None:
         )
 
 
-def _rounds(commands: _Commands) -> None:
+def _rounds(commands: Commands) -> None:
     record = commands.add("record", "write the draft as the next round", "round")
     record.add_argument(
-        "--verdict", type=_word, choices=_VERDICTS, help="default: what the findings give"
+        "--verdict", type=word, choices=_VERDICTS, help="default: what the findings give"
     )
     record.add_argument("--summary", help="the round's prose, in markdown")
     record.add_argument("--force", action="store_true", help="amend my note on this commit")
@@ -172,11 +141,11 @@ def _rounds(commands: _Commands) -> None:
     checkout.add_argument("--check", action="store_true", help="only report")
 
 
-def _forge(commands: _Commands) -> None:
+def _forge(commands: Commands) -> None:
     send = commands.add("send", "post this head's round, or else the draft, as a review", "send")
     send.add_argument("--dry-run", action="store_true", help="only show what would be posted")
     send.add_argument("--yes", action="store_true", help="do not ask")
-    send.add_argument("--as", dest="stance", type=_word, choices=(*_VERDICTS, "comment"))
+    send.add_argument("--as", dest="stance", type=word, choices=(*_VERDICTS, "comment"))
     send.add_argument(
         "--pick",
         metavar="ID",
@@ -198,7 +167,17 @@ def _forge(commands: _Commands) -> None:
     resolve.add_argument("--undo", action="store_true", help="open it again")
 
 
-def _notes(commands: _Commands) -> None:
+def _reviewers(commands: Commands) -> None:
+    load = commands.add("import", "read a linter's or a bot's findings as proposals", "reviewers")
+    load.add_argument(
+        "files", metavar="FILE", nargs="+", help="SARIF, rdjson, rdjsonl or saved GitHub comments"
+    )
+    retro = commands.add("retro", "say which reviewer was worth reading", "reviewers", json=True)
+    retro.add_argument("--judge", action="store_true", help="add the agent's assessment")
+    commands.add("stats", "compare reviewers across requests", "reviewers", pr=False, json=True)
+
+
+def _notes(commands: Commands) -> None:
     notes = commands.group("note", "read, write and share review notes", "note")
     show = notes.add("show", "print the note on a commit", pr=False)
     show.add_argument("commit", metavar="COMMIT", nargs="?", default="HEAD")
@@ -213,5 +192,5 @@ def _notes(commands: _Commands) -> None:
     log.add_argument("request", metavar="PR", nargs="?")
 
 
-def _upkeep(commands: _Commands) -> None:
+def _upkeep(commands: Commands) -> None:
     commands.add("doctor", "check git, remotes and tokens", "upkeep", pr=False)

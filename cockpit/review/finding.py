@@ -101,6 +101,15 @@ class Finding:
         return int(digits[0]) if digits else 0
 
     @property
+    def sources(self) -> list[str]:
+        return self.source.split(", ") if self.source else []
+
+    @property
+    def covers(self) -> list[str]:
+        """The uids of the other proposals that were triaged with the one it came from."""
+        return [uid for key, value in self.extras if key == "covers" for uid in value.split()]
+
+    @property
     def grade(self) -> str:
         return self.severity or "remark"
 

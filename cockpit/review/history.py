@@ -31,6 +31,7 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
         *_request(old, new),
         *_rounds(old, new),
         *_findings(old, new),
+        *_proposals(old, new),
         *_sends(old, new),
         *_status(old, new),
         *(f"left alone: {reason}" for reason in _fresh_reasons(old, new)),
@@ -114,7 +115,10 @@ def _findings(old: Row, new: Row) -> Iterator[str]:
 
 def _deeds(old: Finding | None, new: Finding | None) -> Iterator[str]:
     if old is None or new is None:
-        yield "added" if new else "removed"
+        if new and new.source:
+            yield "kept from proposals" if new.is_open else f"from proposals marked {new.outcome}"
+        else:
+            yield "added" if new else "removed"
         return
     if old.severity != new.severity:
         yield f"regraded from {old.grade} to {new.grade}"
@@ -124,6 +128,14 @@ def _deeds(old: Finding | None, new: Finding | None) -> Iterator[str]:
     rest = replace(old, id=new.id, was=new.was, severity=new.severity, outcome=new.outcome)
     if replace(rest, reason=new.reason if explained else old.reason) != new:
         yield "edited"
+
+
+def _proposals(old: Row, new: Row) -> Iterator[str]:
+    if old.proposed == new.proposed:
+        return
+    fresh = {s: set(uids) - set(old.proposed.get(s, ())) for s, uids in new.proposed.items()}
+    if told := ", ".join(f"{len(uids)} from {source}" for source, uids in fresh.items() if uids):
+        yield f"{count(sum(map(len, fresh.values())), 'proposal')} arrived: {told}"
 
 
 def _sends(old: Row, new: Row) -> Iterator[str]:

@@ -9,6 +9,7 @@ from cockpit.review.chain import fold
 from cockpit.review.finding import Finding, in_id_order
 from cockpit.review.request import Event, Request, Stance, State
 from cockpit.review.round import Round, Verdict
+from cockpit.review.run import Run
 
 
 class Tab(StrEnum):
@@ -125,6 +126,10 @@ class Row:
     sent: tuple[Sent, ...] = ()
     clone: str = ""
     """The folder of the clone that holds my unpushed rounds, while there are any."""
+    proposed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The uids of the proposals put to me, by source. The pile itself is kept apart."""
+    run: Run | None = None
+    """The agent's latest run."""
     key: int = 0
     """Its id in the store; 0 until it is saved."""
 
@@ -178,6 +183,16 @@ class Row:
         noted = {remark.uid: remark for remark in round.remarks} if round else {}
         drafted = {f.uid: f for f in self.draft.findings if f.is_remark}
         return in_id_order((noted | drafted).values())
+
+    @cached_property
+    def covered(self) -> dict[str, Finding]:
+        """Each finding by its own uid, and by those of the proposals that it stands for."""
+        also = {uid: finding for finding in self.findings for uid in finding.covers}
+        return also | {finding.uid: finding for finding in self.findings}
+
+    @property
+    def to_triage(self) -> int:
+        return sum(uid not in self.covered for uids in self.proposed.values() for uid in uids)
 
     @property
     def still_open(self) -> list[Finding]:

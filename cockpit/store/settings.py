@@ -49,6 +49,8 @@ class Settings(RepoSettings):
     mute: tuple[str, ...] = ()
     notify: bool = True
     side_by_side: bool = False
+    reviewers: tuple[str, ...] = ()
+    dialects: dict[str, str] = field(default_factory=dict)
     forges: tuple[ForgeSettings, ...] = ()
     keys: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
     repos: dict[str, Table] = field(default_factory=dict)
@@ -116,7 +118,7 @@ def read_toml(path: Path) -> Table:
 def _tidy(value: Any, key: str = "") -> Any:
     """Forgive stray spaces, and letter case in keys and in words from a fixed list."""
     if isinstance(value, dict):
-        named = key == "repos"  # these keys are the user's own names
+        named = key in ("repos", "dialects")  # these keys are the user's own names
         return {
             (k if named else k.strip().lower().replace("-", "_")): _tidy(v, k.lower())
             for k, v in value.items()

@@ -1,0 +1,100 @@
+"""Keeping a request's pile of proposals: taking more in, placing them and grouping them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cockpit.actions.memory import piles
+from cockpit.actions.workspace import Workspace
+from cockpit.git.anchors import Anchors
+from cockpit.review.anchor import Anchor, Place, Side
+from cockpit.review.finding import digest
+from cockpit.review.grouping import Claim, duplicates
+from cockpit.review.pile import Pile, answers, by_source, taken_in
+from cockpit.review.proposal import Heard
+from cockpit.review.row import Row
+from cockpit.store.locks import locked
+
+
+def offer(workspace: Workspace, key: int, heard: Heard) -> Pile:
+    """Take in what reviewers said. Offering the same again adds nothing."""
+    return change_pile(workspace, key, lambda pile, row: taken_in(pile, heard, row))
+
+
+def current_pile(workspace: Workspace, key: int) -> Pile:
+    """The pile, placed at the row's head and grouped with its findings."""
+    if piles(workspace).get(key) is None:
+        return Pile()
+    return change_pile(workspace, key, lambda pile, _: pile)
+
+
+def change_pile(workspace: Workspace, key: int, change: Callable[[Pile, Row], Pile]) -> Pile:
+    # Grouping can take seconds, so it holds a lock of its own and not the database.
+    with locked(workspace.home, f"pile-{key % 16}"):
+        row = workspace.rows.get(key)
+        stored = piles(workspace).get(key) or Pile()
+        placer = _Placer(workspace, row)
+        pile = placer.placed(change(placer.placed(stored), row))
+        claims = _claims(pile, row)
+        stamp = digest(*claims)
+        if stamp != pile.stamp:
+            pile = replace(pile, groups=tuple(map(tuple, duplicates(claims))), stamp=stamp)
+        with workspace.database.transaction():
+            if pile != stored and (pile.proposals or pile.notices or stored.last_number):
+                piles(workspace).set(key, pile)
+            workspace.rows.update(key, lambda now: replace(now, proposed=_proposed(pile, now)))
+    return pile
+
+
+def _proposed(pile: Pile, row: Row) -> dict[str, tuple[str, ...]]:
+    repeats = answers(pile, row).keys() - row.covered.keys()
+    return by_source(proposal for proposal in pile.proposals if proposal.uid not in repeats)
+
+
+class _Placer:
+    def __init__(self, workspace: Workspace, row: Row) -> None:
+        self._request = request = row.request
+        clone = workspace.clone_for(row)
+        self._repo = clone.repo if clone and clone.repo.has(request.head) else None
+        self._anchors = self._repo and Anchors(self._repo, request.head, request.base)
+
+    def placed(self, pile: Pile) -> Pile:
+        if not self._anchors:
+            return pile
+        current, places = (self._request.head, self._request.base), {}
+        for proposal in pile.proposals:
+            anchor, known = proposal.anchor, pile.places.get(proposal.uid)
+            if anchor and (anchor.commit != self._request.head or anchor.side is Side.OLD):
+                sure = known and known.anchor.commit in current and not known.missing
+                places[proposal.uid] = known if known and sure else self._follow(anchor)
+        return replace(pile, places=places)
+
+    def _follow(self, anchor: Anchor) -> Place:
+        assert self._repo and self._anchors
+        if anchor.side is Side.OLD and self._request.base and self._repo.has(anchor.commit):
+            # A forge numbers a deleted line as in the merge base, and names the head.
+            base = self._repo.objects.merge_base(anchor.commit, self._request.base)
+            anchor = replace(anchor, commit=base or "")
+        return self._anchors.follow(anchor)
+
+
+def _claims(pile: Pile, row: Row) -> list[Claim]:
+    """A finding that came from proposals in the pile is spoken for by them."""
+
+    def claim(uid: str, source: str, title: str, body: str, place: Place | None) -> Claim:
+        anchor = place and place.anchor
+        spot = (anchor.path, anchor.line, anchor.last) if anchor else ("", None, None)
+        return Claim(uid, source, title, body, *spot)
+
+    uids, apart = {proposal.uid for proposal in pile.proposals}, set(pile.apart)
+    return [
+        *(
+            claim(p.uid, p.source, p.title, p.body, pile.place_of(p, row))
+            for p in pile.proposals
+            if p.uid not in apart
+        ),
+        *(
+            claim(f.uid, "", f.title, f.body, row.place_of(f))
+            for f in row.findings
+            if f.uid not in uids
+        ),
+    ]

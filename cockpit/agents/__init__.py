@@ -1,0 +1,1 @@
+"""Running an agent, and the review pipeline."""

@@ -1,0 +1,205 @@
+"""The pile: every proposal made on one request, and where each stands with me."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from cockpit.review.anchor import Drift, Place
+from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.proposal import Heard, Nature, Notice, Proposal
+from cockpit.review.row import Row
+
+_UNGRADED = Severity.MINOR
+"""Where a proposal with no severity sorts, and what it is kept as."""
+
+
+@dataclass(frozen=True)
+class Pile:
+    proposals: tuple[Proposal, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    last_number: int = 0
+    places: dict[str, Place] = field(default_factory=dict)
+    """Where each proposal is at the head, by uid, if that is not its own anchor."""
+    groups: tuple[tuple[str, ...], ...] = ()
+    """The uids of duplicates, among proposals and findings alike."""
+    apart: tuple[str, ...] = ()
+    """The proposals that I split off their group."""
+    stamp: str = ""
+    """What `places` and `groups` were worked out from."""
+
+    def place_of(self, proposal: Proposal, row: Row) -> Place | None:
+        """Until git has followed it to the head, no line is certain."""
+        current = (row.request.head, row.request.base or None)
+        place, anchor = self.places.get(proposal.uid), proposal.anchor
+        if place and place.anchor.commit in current:
+            return place
+        if anchor is None:
+            return None
+        return Place(anchor, Drift.SAME if anchor.commit in current else Drift.CHANGED)
+
+    @property
+    def group_names(self) -> dict[str, str]:
+        """`G1` and so on, by the uid of each member."""
+        return {uid: f"G{n}" for n, uids in enumerate(self.groups, 1) for uid in uids}
+
+    @property
+    def standings(self) -> list[Notice]:
+        """Each reviewer's latest refusal or "found nothing"."""
+        said = sorted((n for n in self.notices if n.nature is not Nature.SUMMARY), key=_time)
+        return list({notice.source: notice for notice in said}.values())
+
+
+def _time(notice: Notice) -> float:
+    return notice.at
+
+
+def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
+    """Add what is new, update what was edited, and drop what was edited out before my triage."""
+    fresh = {proposal.uid: proposal for proposal in heard.proposals}
+    read, number = set(heard.posts), pile.last_number
+    proposals = []
+    for old in pile.proposals:
+        if new := fresh.pop(old.uid, None):
+            proposals.append(_updated(old, new))
+        elif old.post not in read or old.uid in row.covered:
+            proposals.append(old)
+    # A tool that is run again on a new head says the same things, at lines that have shifted.
+    said = {
+        _gist(old.source, old.title, place)
+        for old in proposals
+        if not old.url and (place := pile.place_of(old, row)) and place.drift.certain
+    }
+    for new in fresh.values():
+        if new.anchor and not new.anchor.commit:
+            new = replace(new, anchor=replace(new.anchor, commit=row.request.head))
+        if new.url or _gist(new.source, new.title, pile.place_of(new, row)) not in said:
+            number += 1
+            proposals.append(replace(new, id=f"P{number}"))
+    notices = (*(notice for notice in pile.notices if notice.post not in read), *heard.notices)
+    return replace(
+        pile,
+        proposals=tuple(proposals),
+        notices=tuple(sorted(dict.fromkeys(notices), key=lambda n: (n.at, n.post))),
+        last_number=number,
+    )
+
+
+def _updated(old: Proposal, new: Proposal) -> Proposal:
+    """A saved list knows less than the forge, and what it leaves out stays as it was."""
+    unplaced = new.anchor and not new.anchor.commit
+    return replace(
+        new,
+        id=old.id,
+        anchor=old.anchor if unplaced and old.anchor else new.anchor,
+        thread=new.thread or old.thread,
+        resolved=new.resolved if new.thread else old.resolved,
+    )
+
+
+def _gist(source: str, title: str, place: Place | None) -> tuple[object, ...]:
+    return (source, title, *((place.anchor.path, place.anchor.line) if place else ()))
+
+
+def answers(pile: Pile, row: Row) -> dict[str, Finding]:
+    """The finding that settles each proposal, by uid.
+
+    That is the one it was triaged as, or else one that I dismissed when the same reviewer said
+    the same of the same code.
+    """
+    dismissed = {}
+    for finding in row.findings:
+        place = row.place_of(finding)
+        if finding.outcome.dismisses and (place is None or place.drift.certain):
+            dismissed[finding.uid] = finding
+    by_gist = {
+        _gist(source, f.title, row.place_of(f)): f
+        for f in dismissed.values()
+        for source in f.sources
+    }
+    by_group: dict[tuple[str, str], Finding] = {}
+    names = pile.group_names
+    for uid, finding in row.covered.items():
+        if uid in names and finding.uid in dismissed:
+            by_group |= {(names[uid], source): finding for source in finding.sources}
+    found = {}
+    for proposal in pile.proposals:
+        answer = row.covered.get(proposal.uid)
+        if answer is None and dismissed and proposal.uid not in pile.apart:
+            gist = _gist(proposal.source, proposal.title, pile.place_of(proposal, row))
+            answer = by_gist.get(gist) or by_group.get(
+                (names.get(proposal.uid, ""), proposal.source)
+            )
+        if answer:
+            found[proposal.uid] = answer
+    return found
+
+
+def outcomes(pile: Pile, row: Row) -> dict[str, Outcome]:
+    """What became of each proposal, by my triage or else by its source's own word."""
+    marked = {p.uid: p.mark for p in pile.proposals if p.mark}
+    return marked | {uid: finding.outcome for uid, finding in answers(pile, row).items()}
+
+
+def untriaged(pile: Pile, row: Row) -> list[Proposal]:
+    answered = answers(pile, row)
+    return [proposal for proposal in pile.proposals if proposal.uid not in answered]
+
+
+def by_source(proposals: Iterable[Proposal]) -> dict[str, tuple[str, ...]]:
+    uids: dict[str, list[str]] = {}
+    for proposal in proposals:
+        uids.setdefault(proposal.source, []).append(proposal.uid)
+    return {source: tuple(found) for source, found in uids.items()}
+
+
+@dataclass(frozen=True)
+class Group:
+    """Proposals that say the same, to be triaged as one. Most groups hold just one."""
+
+    proposals: tuple[Proposal, ...]
+    """The one that speaks for the group comes first."""
+    like: Finding | None = None
+    """A finding that says the same."""
+
+    @property
+    def lead(self) -> Proposal:
+        return self.proposals[0]
+
+    @property
+    def severity(self) -> Severity:
+        return self.lead.severity or _UNGRADED
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(proposal.source for proposal in self.proposals))
+
+    @property
+    def is_past(self) -> bool:
+        """Whether all of its sources have closed it themselves."""
+        return all(proposal.mark or proposal.resolved for proposal in self.proposals)
+
+
+def groups_to_triage(pile: Pile, row: Row) -> list[Group]:
+    """Gravest first; then those that more reviewers agree on; then in the order of the code."""
+
+    def order(group: Group) -> tuple[object, ...]:
+        place = pile.place_of(group.lead, row)
+        spot = (place.anchor.path, place.anchor.line or 0) if place else ("", 0)
+        return group.is_past, group.severity.rank, -len(group.sources), spot
+
+    return sorted(_grouped(pile, untriaged(pile, row), row.covered), key=order)
+
+
+def _grouped(
+    pile: Pile, proposals: Sequence[Proposal], findings: Mapping[str, Finding]
+) -> Iterator[Group]:
+    left = {proposal.uid: proposal for proposal in proposals}
+    for uids in pile.groups:
+        if members := [left.pop(uid) for uid in uids if uid in left]:
+            like = next((findings[uid] for uid in uids if uid in findings), None)
+            yield Group(tuple(sorted(members, key=_standing)), like)
+    yield from (Group((proposal,)) for proposal in left.values())
+
+
+def _standing(proposal: Proposal) -> tuple[object, ...]:
+    rank = (proposal.severity or _UNGRADED).rank
+    return bool(proposal.mark), rank, proposal.anchor is None, not proposal.thread

@@ -1,0 +1,1 @@
+"""Bots' comments, SARIF and rdjson, read into proposals."""
