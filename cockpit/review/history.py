@@ -8,7 +8,8 @@ from cockpit.review.anchor import Drift
 from cockpit.review.finding import Finding, describe_open
 from cockpit.review.request import State
 from cockpit.review.round import Round
-from cockpit.review.row import Row
+from cockpit.review.row import Row, Status
+from cockpit.review.run import Run, RunState
 from cockpit.review.text import count, short
 
 MAX_ENTRIES = 500
@@ -29,6 +30,7 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
         return list(_appearance(new))
     return [
         *_request(old, new),
+        *_run(old.run, new.run),
         *_rounds(old, new),
         *_findings(old, new),
         *_proposals(old, new),
@@ -59,6 +61,20 @@ def _request(old: Row, new: Row) -> Iterator[str]:
         yield "open again" if now.state is State.OPEN else f"archived: {new.why}"
     if new.news and new.news != old.news:
         yield f"flagged: {new.news}"
+
+
+def _run(old: Run | None, new: Run | None) -> Iterator[str]:
+    if new is None or (old and (old.id, old.state) == (new.id, new.state)):
+        return
+    name = f"{new.mode} agent review of {short(new.head)}"
+    if new.is_running:
+        verb = "resumed" if old and old.id == new.id else "started"
+        yield f"{name} {verb}: {new.agent}, {new.access}"
+    elif new.state is RunState.FAILED:
+        yield f"{name} failed ({new.spend}): {new.fault}"
+    else:
+        result = new.verdict or "nothing to review"
+        yield f"{name} ended: {result}, by {new.agent}, {new.spend}"
 
 
 def _gist(round: Round) -> str:
@@ -148,9 +164,21 @@ def _status(old: Row, new: Row) -> Iterator[str]:
     if old.status is not new.status:
         passed = old.why != new.why or old.since != new.since
         why = new.why if passed else "a draft is there" if new.draft else "the draft is empty"
-        yield f"{old.status} → {new.status}: {why}"
+        yield f"{old.status} → {new.status}: {_run_moved(old, new) or why}"
     elif old.why != new.why and same_state:
         yield f"still {new.status}: {new.why}"
+
+
+def _run_moved(old: Row, new: Row) -> str:
+    """Why the status changed, when it was a run that changed it."""
+    if not (new.run and new.status.my_turn):
+        return ""
+    if new.status is Status.RUNNING:
+        return "an agent is reviewing it"
+    if old.status is Status.RUNNING:
+        return f"the agent review {'failed' if new.run.fault else 'is done'}"
+    moved_on = old.request.head == new.run.head != new.request.head and old.since == new.since
+    return "the agent review was of an earlier head" * moved_on
 
 
 def _fresh_reasons(old: Row, new: Row) -> list[str]:

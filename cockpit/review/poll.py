@@ -7,7 +7,7 @@ from cockpit.review.finding import Finding
 from cockpit.review.request import Checks, Deed, Event, Request, Stance, State, Who
 from cockpit.review.row import Arrival, Draft, Mark, Row, Status
 from cockpit.review.text import short
-from cockpit.review.turns import move
+from cockpit.review.turns import left_alone, move, with_status, without_run_fault
 
 
 @dataclass(frozen=True)
@@ -202,6 +202,8 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
         news=_news(row, request) or row.news,
         left_alone=row.left_alone if request.head == old.head else (),
     )
+    if row.run and request.head != old.head:
+        row = with_status(without_run_fault(row))  # what the agent did was about the old head
     match decision:
         case Move(status, why, arrival, filed):
             stays = status.my_turn and row.status.my_turn and row.since and not seen.name_reused
@@ -209,8 +211,8 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
             return replace(moved, filed=filed)
         case Reword(why):
             return replace(row, why=why, since=now)
-        case LeaveAlone(reason) if reason not in row.left_alone:
-            row = replace(row, left_alone=(*row.left_alone, reason))
+        case LeaveAlone(reason):
+            row = left_alone(row, reason)
     if seen.same_change:
         return replace(row, mark=replace(row.mark, head=request.head, base=request.base))
     return row

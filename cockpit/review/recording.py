@@ -127,4 +127,5 @@ def absorb(row: Row, twin: Row) -> Row:
         summary=both_texts(row.draft.summary, twin.draft.summary),
     )
     untouched = row.status is Status.AWAITING
-    return replace(twin if untouched else row, request=row.request, draft=draft, key=row.key)
+    kept = twin if untouched else row
+    return replace(kept, request=row.request, draft=draft, run=row.run or twin.run, key=row.key)

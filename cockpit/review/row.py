@@ -9,7 +9,7 @@ from cockpit.review.chain import fold
 from cockpit.review.finding import Finding, in_id_order
 from cockpit.review.request import Event, Request, Stance, State
 from cockpit.review.round import Round, Verdict
-from cockpit.review.run import Run
+from cockpit.review.run import Run, RunState
 
 
 class Tab(StrEnum):
@@ -148,6 +148,19 @@ class Row:
         if self.tab is Tab.MINE:
             return "mine" if self.news else "reviewers'"
         return {Tab.MY_TURN: "mine", Tab.WAITING: "author's"}.get(self.tab, "nobody's")
+
+    @property
+    def status_on_my_turn(self) -> Status:
+        """On my turn, the status follows from the work that there is."""
+        run, head = self.run, self.request.head
+        if run and run.is_running:
+            return Status.RUNNING
+        if run and run.head == head and not self.unsent:
+            if run.state is RunState.FAILED:
+                return Status.FAILED
+            if not self.round_on(head):
+                return Status.READY
+        return Status.READY if self.draft or self.unsent else Status.AWAITING
 
     @property
     def last_round(self) -> Round | None:

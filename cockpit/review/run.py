@@ -5,11 +5,19 @@ from enum import StrEnum
 
 from cockpit.review.round import Verdict
 
+CANCELLED = "I cancelled it."
+
 
 class RunState(StrEnum):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+
+
+class Mode(StrEnum):
+    FULL = "full"
+    QUICK = "quick"
+    RECHECK = "recheck"
 
 
 @dataclass(frozen=True)
@@ -28,3 +36,33 @@ class Run:
     verdict: Verdict | None = None
     confidence: str = ""
     summary: str = ""
+    mode: Mode = Mode.FULL
+    effort: str = ""
+    tokens: int = 0
+    activity: str = ""
+    """What the agent is doing right now, where its program tells."""
+    facts: tuple[str, ...] = ()
+    """Its result in a few phrases: counts, convergence and coverage."""
+    chapters: tuple[str, ...] = ()
+    """The titles alone."""
+
+    @property
+    def is_running(self) -> bool:
+        return self.state is RunState.RUNNING
+
+    @property
+    def agent(self) -> str:
+        return f"{self.source} ({', '.join(self.setup)})" if self.setup else self.source
+
+    @property
+    def setup(self) -> list[str]:
+        return [*filter(None, [self.model, self.effort and f"{self.effort} effort"])]
+
+    @property
+    def spend(self) -> str:
+        return describe_spend(self.cost, self.tokens)
+
+
+def describe_spend(cost: float | None, tokens: int) -> str:
+    dollars = "cost not reported" if cost is None else f"cost ${cost:.2f}"
+    return f"{dollars}, {tokens:,} tokens" if tokens else dollars

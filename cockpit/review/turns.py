@@ -6,12 +6,15 @@ from cockpit.review.errors import CockpitError
 from cockpit.review.request import State
 from cockpit.review.round import Round, Verdict
 from cockpit.review.row import Arrival, Draft, Mark, Row, Status
+from cockpit.review.run import Run
+
+_RUN_FAULT = "; the agent review failed: "
 
 
 def move(row: Row, status: Status, why: str, now: float, arrival: Arrival | None = None) -> Row:
     """Pass the turn. Only what happens after this can pass it again."""
     if status.my_turn:
-        status = Status.READY if row.draft or row.unsent else Status.AWAITING
+        status = row.status_on_my_turn
     return replace(
         row,
         status=status,
@@ -52,10 +55,33 @@ def with_draft(row: Row, draft: Draft, now: float) -> Row:
     row = replace(row, draft=replace(draft, recording=""))
     if draft and not row.status.my_turn:
         return move(row, Status.READY, "I took it up again", now, Arrival.BY_HAND)
-    if row.status not in (Status.AWAITING, Status.READY):
-        return row
-    status = Status.READY if draft or row.unsent else Status.AWAITING
+    return with_status(row)
+
+
+def with_status(row: Row) -> Row:
+    """Let the status catch up with the work, without passing the turn."""
+    status = row.status_on_my_turn if row.status.my_turn else row.status
     return row if status is row.status else replace(row, status=status, left_alone=())
+
+
+def with_run(row: Row, run: Run, now: float) -> Row:
+    """Store how a run stands. Starting one makes it my turn; its end passes no turn."""
+    starts = run.is_running and not (row.run and row.run.is_running)
+    row = replace(row, run=run)
+    if starts and not row.status.my_turn:
+        return move(row, Status.RUNNING, "I asked for an agent review", now, Arrival.BY_HAND)
+    row = with_status(without_run_fault(row))
+    if row.status is Status.FAILED:
+        return replace(row, why=f"{row.why}{_RUN_FAULT}{run.fault}")
+    return row
+
+
+def without_run_fault(row: Row) -> Row:
+    return replace(row, why=row.why.partition(_RUN_FAULT)[0])
+
+
+def left_alone(row: Row, reason: str) -> Row:
+    return row if reason in row.left_alone else replace(row, left_alone=(*row.left_alone, reason))
 
 
 def hand_over(row: Row, verdict: Verdict | None, head: str, base: str, why: str, now: float) -> Row:
@@ -70,7 +96,7 @@ def after_record(row: Row, round: Round, now: float) -> Row:
     if row.request.hosted:
         why = f"round {round.number} is recorded, not sent"
         if row.status.my_turn:
-            return replace(row, status=Status.READY, why=why, unsent=True)
+            return with_status(replace(row, why=why, unsent=True))
         return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
     return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cockpit.review import triage
 from cockpit.review.finding import next_id
-from cockpit.review.row import Draft, Row, Status
+from cockpit.review.row import Draft, Row
 
 
 def undone(row: Row, before: Row, after: Row) -> Row:
@@ -12,8 +12,8 @@ def undone(row: Row, before: Row, after: Row) -> Row:
     if (row.status, row.since) != (after.status, after.since):
         return row  # the turn has passed again since, for reasons of its own
     status = before.status
-    if status in (Status.AWAITING, Status.READY):
-        status = Status.READY if row.draft or before.unsent else Status.AWAITING
+    if status.my_turn:
+        status = replace(row, unsent=before.unsent).status_on_my_turn
     return replace(
         row,
         status=status,

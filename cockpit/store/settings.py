@@ -31,6 +31,35 @@ class ForgeSettings:
 
 
 @dataclass(frozen=True)
+class AgentSettings:
+    kind: Literal["", "claude", "codex", "command"] = ""
+    command: tuple[str, ...] = ()
+    """The program and its first arguments. For claude and codex, only to name another binary."""
+    model: str = ""
+    effort: str = ""
+    timeout_seconds: float = 900
+    """For each call."""
+    parallel: int = 3
+    max_cost: float = 20
+    """US dollars for each run. As with the next two, 0 lifts the limit."""
+    max_tokens: int = 0
+    max_calls: int = 150
+    read_paths: tuple[str, ...] = ()
+    guidance: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ("en",)
+    auto_review: bool = False
+    receipt: bool = False
+    receipt_schema: str = "cockpit-review/v1"
+    receipt_allowlist: tuple[str, ...] = ()
+    """Each is `model:effort`."""
+    doc_check: tuple[str, ...] = ()
+
+
+# These read as well at the top of the file as under [agent], so both are understood.
+_AGENT_KEYS_AT_TOP = ("auto_review", "receipt", "languages", "guidance", "read_paths")
+
+
+@dataclass(frozen=True)
 class RepoSettings:
     """What can differ between repositories. At the top of the file, these are the defaults."""
 
@@ -52,6 +81,7 @@ class Settings(RepoSettings):
     reviewers: tuple[str, ...] = ()
     dialects: dict[str, str] = field(default_factory=dict)
     forges: tuple[ForgeSettings, ...] = ()
+    agent: AgentSettings = AgentSettings()
     keys: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
     repos: dict[str, Table] = field(default_factory=dict)
 
@@ -65,7 +95,7 @@ class Settings(RepoSettings):
         return RepoSettings(**values)
 
 
-_TABLES: dict[str, type] = {"forges": ForgeSettings, "repos": RepoSettings}
+_TABLES: dict[str, type] = {"forges": ForgeSettings, "repos": RepoSettings, "agent": AgentSettings}
 
 
 def load_settings(home: Home) -> tuple[Settings, list[str]]:
@@ -73,7 +103,7 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
     merged: Table = {}
     warnings: list[str] = []
     for path in (home.saved, home.config):
-        table = _tidy(read_toml(path))
+        table = _read_settings(path)
         _validate(table, path)
         warnings += (f"{path}: {warning}" for warning in _unknown_keys(table))
         merged = _overlay(merged, table)
@@ -84,6 +114,7 @@ def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
     """Write one value to `saved.toml`. Returns a warning if `config.toml` overrules it."""
     import tomli_w
 
+    keys = ["agent", *keys] if keys[0] in _AGENT_KEYS_AT_TOP else keys
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
@@ -96,7 +127,7 @@ def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
         pending = home.saved.with_suffix(".tmp")
         pending.write_text(text, encoding="utf-8")
         pending.replace(home.saved)
-    theirs: Any = _tidy(read_toml(home.config))
+    theirs: Any = _read_settings(home.config)
     for key in keys:
         theirs = theirs.get(key) if isinstance(theirs, dict) else None
     if theirs is None or theirs == value:
@@ -115,6 +146,14 @@ def read_toml(path: Path) -> Table:
         raise CockpitError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 
+def _read_settings(path: Path) -> Table:
+    table = _tidy(read_toml(path))
+    for key in _AGENT_KEYS_AT_TOP:
+        if key in table and isinstance(table.setdefault("agent", {}), dict):
+            table["agent"].setdefault(key, table.pop(key))
+    return dict(table)
+
+
 def _tidy(value: Any, key: str = "") -> Any:
     """Forgive stray spaces, and letter case in keys and in words from a fixed list."""
     if isinstance(value, dict):
@@ -123,7 +162,7 @@ def _tidy(value: Any, key: str = "") -> Any:
             (k if named else k.strip().lower().replace("-", "_")): _tidy(v, k.lower())
             for k, v in value.items()
         }
-    if isinstance(value, list):
+    if isinstance(value, list) and key not in ("command", "doc_check"):
         return [_tidy(item, key) for item in value]
     if isinstance(value, str):
         return value.strip().lower() if key in ("kind", "share", "theme", "host") else value.strip()
@@ -168,7 +207,29 @@ def _validate(table: Table, path: Path) -> Settings:
             raise wrong("a forge's `api` must be a URL that starts with https://")
         if not re.fullmatch(r"([A-Za-z_]\w{0,38})?", forge.token_env):
             raise wrong("`token_env` takes the name of an environment variable, not a token")
+    if problem := next(_agent_problems(settings.agent), None):
+        raise wrong(problem)
     return replace(settings, mute=mute, watch=tuple(map(str.lower, settings.watch)), forges=forges)
+
+
+def _agent_problems(agent: AgentSettings) -> Iterator[str]:
+    if not 0 < agent.timeout_seconds < float("inf"):
+        yield "`agent.timeout_seconds` must be a number above 0"
+    if agent.parallel < 1:
+        yield "`agent.parallel` must be 1 or more"
+    for name in ("max_cost", "max_tokens", "max_calls"):
+        if not 0 <= getattr(agent, name) < float("inf"):
+            yield f"`agent.{name}` must be a number from 0 up"
+    for name in ("model", "effort"):
+        if not re.fullmatch(r"(\w[\w.:/@\[\]-]*)?", getattr(agent, name)):
+            yield f"`agent.{name}` must be one word"
+    codes = (re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})?", code) for code in agent.languages)
+    if not (agent.languages and all(codes)):
+        yield '`agent.languages` takes codes, such as ["en", "zh"]'
+    if not re.fullmatch(r"[\w.-]{1,80}/[\w.]{1,10}", agent.receipt_schema, re.ASCII):
+        yield "`agent.receipt_schema` must look like cockpit-review/v1"
+    if any(":" not in entry.strip(":") for entry in agent.receipt_allowlist):
+        yield "each entry of `agent.receipt_allowlist` must be model:effort"
 
 
 def _bare_host(forge: ForgeSettings) -> str:
@@ -182,6 +243,8 @@ def _worded(error: msgspec.ValidationError) -> str:
     problem, _, where = str(error).partition(" - at `$.")
     where = where.removesuffix("`")
     choices = {"kind": "github, gitea or local", "share": "send or notes"}
+    if where == "agent.kind":
+        choices["kind"] = "claude, codex or command"
     if (allowed := choices.get(where.rpartition(".")[2])) and "enum" in problem:
         problem = f"{problem.removeprefix('Invalid enum value ')} is not {allowed}"
     return f"`{where}`: {problem[0].lower()}{problem[1:]}" if where else problem
