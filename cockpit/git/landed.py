@@ -11,6 +11,7 @@ from cockpit.review.request import Size
 
 _SEARCHED = 5000
 """How many of the target's newest commits are searched for a squash."""
+_ON_A_COMMAND_LINE = 1000
 
 
 @dataclass(frozen=True)
@@ -60,16 +61,19 @@ def landed(
         return any(not repo.contains(change.base, id) for id in by_patch.get(patches[change], ()))
 
     def rebased(change: Change) -> bool:
-        if change.subject not in subjects:  # a rebase keeps subjects, so this saves a process
-            return False
         marks = repo.git("cherry", target, change.head).text.split("\n")
         return all(mark.startswith("-") for mark in marks)
 
-    return {change for change in patches if squashed(change) or rebased(change)}
+    done = set(filter(squashed, patches))
+    # A rebase keeps subjects, so git need only be asked about a few.
+    likely = [change for change in patches if change not in done and change.subject in subjects]
+    return done | set(filter(rebased, likely))
 
 
 def _common_ancestor(repo: Repo, commits: set[str]) -> str:
+    """Empty when they have none."""
     ancestor, *others = commits
-    for other in others:
-        ancestor = repo.objects.merge_base(ancestor, other) or ""
+    for start in range(0, len(others), _ON_A_COMMAND_LINE):
+        some = others[start : start + _ON_A_COMMAND_LINE]
+        ancestor = ancestor and repo.attempt("merge-base", "--octopus", ancestor, *some).text
     return ancestor

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from cockpit.forges.local.refs import NoTarget, Refs, Tip, fetch_default, fetch_from, fetch_refs
 from cockpit.forges.protocol import Survey
+from cockpit.git.ancestry import merge_bases
 from cockpit.git.landed import Change, landed, measure
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote, RemoteError, advertised
 from cockpit.git.repo import Repo
@@ -152,7 +154,14 @@ class Local:
 
     def _measured(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Fill in each request's base, size and fingerprint, and find those that have landed."""
-        based = [(self._with_base(now, before), before) for now, before in pairs]
+        heads = defaultdict(set)
+        for now, _ in pairs:
+            heads[now.target_tip].add(now.head)
+        bases = {tip: merge_bases(self._repo, tip, some) for tip, some in heads.items()}
+        based = [
+            (_with_base(now, before, bases[now.target_tip][now.head] or ""), before)
+            for now, before in pairs
+        ]
         unmeasured = list({_change(now) for now, _ in based if now.base and not now.stamp})
         measures = dict(zip(unmeasured, measure(self._repo, unmeasured), strict=True))
         based = [
@@ -166,12 +175,12 @@ class Local:
         ]
         # A change that was looked for before is only looked for in what the target has gained.
         searches: dict[tuple[str, str], dict[Change, str]] = defaultdict(dict)
+        is_here = cache(self._repo.has)
         for now, before in based:
             if now.base and now.state is not State.MERGED:
-                again = before and before.head == now.head and self._repo.has(before.target_tip)
-                searches[now.target_tip, before.target_tip if before and again else ""][
-                    _change(now)
-                ] = now.stamp
+                again = before and before.head == now.head and is_here(before.target_tip)
+                since = before.target_tip if before and again else ""
+                searches[now.target_tip, since][_change(now)] = now.stamp
         done = {
             c
             for (tip, since), found in searches.items()
@@ -181,16 +190,6 @@ class Local:
             (replace(now, state=State.MERGED) if _change(now) in done else now, before)
             for now, before in based
         ]
-
-    def _with_base(self, now: Request, before: Request | None) -> Request:
-        base = self._repo.objects.merge_base(now.head, now.target_tip) or ""
-        same_head = before if before and before.head == now.head else None
-        if base == now.head:
-            now = replace(now, state=State.MERGED)
-            base = same_head.base if same_head else ""
-        if same_head and same_head.base == base:
-            return replace(now, base=base, size=same_head.size, stamp=same_head.stamp)
-        return replace(now, base=base, size=None, stamp="")
 
     def _is_new_work(self, now: Request, before: Request | None) -> bool:
         """Whether a branch name that stood for one change now stands for another."""
@@ -205,6 +204,16 @@ class Local:
             return True
         readable = before.base and repo.has(before.head)
         return bool(readable and landed(repo, now.target_tip, {_change(before): before.stamp}))
+
+
+def _with_base(now: Request, before: Request | None, base: str) -> Request:
+    same_head = before if before and before.head == now.head else None
+    if base == now.head:
+        now = replace(now, state=State.MERGED)
+        base = same_head.base if same_head else ""
+    if same_head and same_head.base == base:
+        return replace(now, base=base, size=same_head.size, stamp=same_head.stamp)
+    return replace(now, base=base, size=None, stamp="")
 
 
 def _change(request: Request) -> Change:
