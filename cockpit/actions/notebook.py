@@ -6,9 +6,10 @@ from functools import cached_property
 from cockpit.actions.clones import Clone
 from cockpit.git import note_remote
 from cockpit.git.landed import Change, landed, measure
-from cockpit.git.note_index import NoteIndex, label
+from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes
 from cockpit.review.chain import belongs, identify, split_lives, with_distinct_ids
+from cockpit.review.note_labels import label
 from cockpit.review.note_merge import merge_notes
 from cockpit.review.note_reader import Unreadable, read_note
 from cockpit.review.recording import with_rounds

@@ -1,17 +1,14 @@
 """The protocol's commands that need only a repository: show, write, latest and log."""
 
-from cockpit.git.note_index import NoteIndex, label
+from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes, change_note
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
-from cockpit.review.chain import identify, in_order
 from cockpit.review.errors import CockpitError
+from cockpit.review.note_labels import label
 from cockpit.review.note_reader import Unreadable, check_note, read_note
-from cockpit.review.reference import parse_reference
 from cockpit.review.round import Fault, Round
 from cockpit.review.text import short
-
-MAX_NOTE_BYTES = 16 * 2**20
 
 
 def show(repo: Repo, revision: str = "HEAD") -> bytes:
@@ -33,8 +30,6 @@ def show(repo: Repo, revision: str = "HEAD") -> bytes:
 
 def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[Fault, ...]]:
     """Attach the exact bytes to HEAD. Returns the commit, and the lines that readers will report."""
-    if len(note) > MAX_NOTE_BYTES:
-        raise CockpitError(f"A note holds {MAX_NOTE_BYTES // 2**20} MB at most.", "Check the file.")
     check_note(note)
     commit = repo.commit_of("HEAD")
     if commit is None:
@@ -45,8 +40,8 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
             raise CockpitError(f"{short(commit)} already has a note.", "--force replaces it.")
         return note
 
-    change_note(repo, commit, attach, "Write a review note\n")
     repo.pin(commit)
+    change_note(repo, commit, attach, "Write a review note\n")
     read = read_note(commit, note)
     return commit, read.faults if read else ()
 
@@ -83,6 +78,10 @@ def latest(repo: Repo, branch: str | None = None) -> bytes:
 
 def log(repo: Repo, request: str | None = None) -> list[Round]:
     """A request's rounds from the notes alone, so also when its branch and commits are gone."""
+    # Imported late, since scripts call `latest` in loops and start-up is most of its time.
+    from cockpit.review.chain import identify, in_order
+    from cockpit.review.reference import parse_reference
+
     name = _branch_or_current(repo, request)
     reference, index = parse_reference(name), NoteIndex(Notes.at(repo))
 

@@ -21,13 +21,13 @@ from cockpit.actions.workspace import Workspace
 from cockpit.git.notes import change_note
 from cockpit.review.anchor import Place
 from cockpit.review.errors import CockpitError
-from cockpit.review.finding import describe_open
+from cockpit.review.finding import Finding, describe_open
 from cockpit.review.note_merge import joins
-from cockpit.review.note_reader import read_note
+from cockpit.review.note_reader import check_size, read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.recording import draft_left_after, next_round
 from cockpit.review.round import Round, Verdict, same_person
-from cockpit.review.row import Row
+from cockpit.review.row import Draft, Row
 from cockpit.review.text import short
 from cockpit.review.turns import after_record
 
@@ -96,9 +96,10 @@ def record(
         row = replace(before, draft=wanted)
         planned, head = plan(code, row), row.read_head
         round, old_note = before.round_on(head), notebook.mine.read(head)
-        if not (round and draft.recording and round.date == draft.recording):
-            _check_room(clone, notebook, row, force)
-            round = planned.round(_with_writers(clone, row))
+        begun = bool(round and draft.recording == round.date != "" and is_my_round(clone, round))
+        if not (round and begun and _holds(round, wanted)):
+            _check_room(clone, notebook, row, force or begun)
+            round = planned.round(_with_writers(clone, _without_noted_remarks(row)))
             if row.round_on(head) and (theirs := notebook.unmerged(head)):
                 round = replace(round, extras=(*round.extras, joins(theirs)))
             workspace.rows.update(key, partial(_marked, head, round.date))
@@ -132,6 +133,28 @@ def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
 
 def _marked(head: str, date: str, row: Row) -> Row:
     return replace(row, draft=replace(row.draft, head=row.draft.head or head, recording=date))
+
+
+def _gist(finding: Finding) -> object:
+    """What a note keeps of a finding just as it was drafted."""
+    known_by = finding.anchor if finding.is_remark else finding.uid
+    grading = finding.severity, finding.outcome, finding.category, finding.regression
+    return known_by, finding.title, finding.body, finding.reason, grading
+
+
+def _holds(round: Round, draft: Draft) -> bool:
+    """A date alone cannot prove it: dates count in seconds, and the draft may have grown since."""
+    noted = set(map(_gist, (*round.findings, *round.remarks)))
+    whole = all(_gist(finding) in noted for finding in draft.findings)
+    return whole and draft.summary in round.summary and draft.verdict in (None, round.verdict)
+
+
+def _without_noted_remarks(row: Row) -> Row:
+    """A record that was cut off leaves its remarks in both the note and the draft."""
+    round = row.round_on(row.read_head)
+    noted = set(map(_gist, round.remarks if round else ()))
+    findings = tuple(f for f in row.draft.findings if _gist(f) not in noted)
+    return replace(row, draft=replace(row.draft, findings=findings))
 
 
 def is_my_round(clone: Clone, round: Round) -> bool:
@@ -183,7 +206,8 @@ def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None
 
 
 def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> None:
-    repo = clone.repo
+    repo, note = clone.repo, write_note(round)
+    check_size(note, "The draft is kept. Shorten its summary or its findings, then record again.")
     if old is not None and keep_old:
         park(clone, round.commit, old)
 
@@ -193,7 +217,7 @@ def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> 
                 f"Another note was just written on {short(round.commit)}.",
                 "The draft is kept. Record again.",
             )
-        return write_note(round)
+        return note
 
     change_note(repo, round.commit, swap, f"Record round {round.number}\n")
 

@@ -16,7 +16,7 @@ from cockpit.review.conversation import Conversation, PendingReview
 from cockpit.review.diff import FileDiff
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
-from cockpit.review.note_body import remark_uid
+from cockpit.review.note_body import remark_uid, told_apart
 from cockpit.review.request import Stance
 from cockpit.review.round import Round, Verdict, earned_verdict
 from cockpit.review.row import Row, Sent
@@ -122,7 +122,7 @@ def _draft_as_round(code: Code, row: Row) -> tuple[Round, Stance]:
     """A draft approves only when I have said so."""
     round = record.plan(code, row).round(row)
     own = {remark_uid(remark) for remark in row.draft.findings}
-    remarks = tuple(remark for remark in round.remarks if remark.uid in own)
+    remarks = told_apart([remark for remark in round.remarks if remark.uid in own])
     round = replace(round, summary=row.draft.summary, remarks=remarks)
     blocked = earned_verdict(round.findings) is Verdict.REQUEST_CHANGES
     return round, Stance(round.verdict) if blocked or row.draft.verdict else Stance.COMMENT

@@ -10,9 +10,10 @@ from cockpit.actions.record import park
 from cockpit.actions.rounds import refresh_clone, rows_of
 from cockpit.actions.workspace import Workspace
 from cockpit.git import note_remote, remotes
-from cockpit.git.note_index import NoteIndex, labels_of
+from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes, advance
 from cockpit.review.errors import CockpitError
+from cockpit.review.note_labels import labels_of
 from cockpit.review.note_merge import Merged, merge_notes
 from cockpit.review.note_reader import read_note
 from cockpit.review.round import Round

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from cockpit.actions import notes
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
+from cockpit.git.objects_exe import ExecutableObjects
 from cockpit.git.repo import Repo
 from cockpit.review.errors import CockpitError
-from cockpit.review.summary import round_line
+from cockpit.review.note_reader import MAX_NOTE_BYTES
 from cockpit.review.text import short
 
 if TYPE_CHECKING:
@@ -17,25 +18,34 @@ if TYPE_CHECKING:
     from cockpit.actions.workspace import Workspace
 
 
+def _repo(args: Namespace) -> Repo:
+    """For the few objects that these commands touch, starting git beats loading libgit2."""
+    repo = Repo.find(args.cwd)
+    repo.objects = ExecutableObjects(repo)
+    return repo
+
+
 def run_show(args: Namespace) -> None:
-    say_bytes(notes.show(Repo.find(args.cwd), args.commit))
+    say_bytes(notes.show(_repo(args), args.commit))
 
 
 def run_write(args: Namespace) -> None:
-    repo = Repo.find(args.cwd)
+    repo = _repo(args)
     with sys.stdin.buffer if args.file == "-" else (args.cwd / args.file).open("rb") as file:
-        note = file.read(notes.MAX_NOTE_BYTES + 1)
+        note = file.read(MAX_NOTE_BYTES + 1)
     commit, faults = notes.write(repo, note, force=args.force)
     say(f"Wrote the note on {short(commit)}.")
     warn_all(f"Readers will report {fault}" for fault in faults)
 
 
 def run_latest(args: Namespace) -> None:
-    say_bytes(notes.latest(Repo.find(args.cwd), args.branch))
+    say_bytes(notes.latest(_repo(args), args.branch))
 
 
 def run_log(args: Namespace) -> None:
-    rounds = notes.log(Repo.find(args.cwd), args.request)
+    from cockpit.review.summary import round_line
+
+    rounds = notes.log(_repo(args), args.request)
     say_table([round_line(round) for round in rounds])
     warn_all(f"Cannot read the note on {short(r.commit)}, {f}" for r in rounds for f in r.faults)
 
@@ -73,4 +83,5 @@ def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
     if home.database.exists():
         with suppress(CockpitError):
             workspace = Workspace(args.cwd, home, local_only=args.local)
+            warn_all([workspace.database.notice])
     return Clone.of(repo, settings), workspace

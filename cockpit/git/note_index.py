@@ -1,37 +1,95 @@
-"""Finding the notes of a branch or a request without parsing every note."""
+"""Finding the notes of a branch or a request without reading every note.
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+The index of one commit of the notes is cached in the git directory. Any other commit is answered
+from that and git's diff between the two, so the cache is never out of date, only less of a help.
+"""
+
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from cockpit.git.notes import Notes
-from cockpit.review.text import decode_saved
+from cockpit.git.objects import OBJECT_ID
+from cockpit.git.repo import Repo
+from cockpit.git.run import GitError
+from cockpit.review.note_labels import labels_of
+from cockpit.review.text import decode, encode
 
-_KEYS = re.compile(r"^[ \t]*(branch|pr)[ \t]*:[ \t]*#?(.*)", re.MULTILINE)
+_FORMAT = "cockpit-note-index-1"
+_WORTH_SAVING = 200
+"""Fewer notes than this are read about as quickly as the cache is."""
+_LONGEST_LABEL = 300
 
 
-def labels_of(note: bytes) -> set[str]:
-    """What a note may be about. It can say too much, so callers read the note to be sure."""
-    header = decode_saved(note).partition("\nfindings:\n  - ")[0]
-    return {label(key, value.strip()) for key, value in _KEYS.findall(header)}
-
-
-def label(key: str, value: object) -> str:
-    return f"{key} {str(value).removeprefix('#')}"
+def cache_folder(repo: Repo) -> Path:
+    """It can be deleted at any time."""
+    return repo.common_dir / "cockpit-cache"
 
 
 class NoteIndex:
+    """Sorted lines, each a label, a commit and its note's blob."""
+
     def __init__(self, notes: Notes) -> None:
-        self._objects = notes.repo.objects
-        self._notes: dict[str, dict[str, str]] = defaultdict(dict)
-        blobs = notes.blob_ids()
-        for (commit, blob), data in zip(
-            blobs.items(), self._objects.blobs(blobs.values()), strict=True
-        ):
-            for name in labels_of(data):
-                self._notes[name][commit] = blob
+        self._repo = repo = notes.repo
+        self._cached, self._changed = _from_cache(notes) or ([], notes.blob_ids())
+        self._fresh = sorted(_lines(repo, self._changed))
+        if notes.tip and len(self._changed) >= _WORTH_SAVING:
+            kept = (line for line in self._cached if _ids(line)[0] not in self._changed)
+            _save(repo, notes.tip, sorted([*kept, *self._fresh]))
 
     def about(self, labels: Iterable[str]) -> dict[str, bytes]:
         """The notes that carry any of these labels, by commit."""
-        blobs = {c: blob for name in labels for c, blob in self._notes.get(name, {}).items()}
-        return dict(zip(blobs, self._objects.blobs(blobs.values()), strict=True))
+        blobs: dict[str, str] = {}
+        for key in map(_key, labels):
+            blobs |= {c: blob for c, blob in _under(key, self._cached) if c not in self._changed}
+            blobs |= _under(key, self._fresh)
+        return dict(zip(blobs, self._repo.objects.blobs(blobs.values()), strict=True))
+
+
+def _key(label: str) -> bytes:
+    return encode(label[:_LONGEST_LABEL]) + b"\0"
+
+
+def _lines(repo: Repo, changed: Mapping[str, str | None]) -> Iterator[bytes]:
+    blobs = {commit: blob for commit, blob in changed.items() if blob}
+    for (commit, blob), note in zip(blobs.items(), repo.objects.blobs(blobs.values()), strict=True):
+        for label in labels_of(note):
+            yield _key(label) + f"{commit} {blob}".encode()
+
+
+def _ids(line: bytes) -> tuple[str, str]:
+    commit, blob = line.rpartition(b"\0")[2].decode().split()
+    return commit, blob
+
+
+def _under(key: bytes, lines: Sequence[bytes]) -> Iterator[tuple[str, str]]:
+    return map(_ids, lines[bisect_left(lines, key) : bisect_left(lines, key[:-1] + b"\1")])
+
+
+def _seal(tip: str, body: bytes) -> bytes:
+    return encode(f"{_FORMAT} {zlib.crc32(body, zlib.crc32(tip.encode()))} {tip}")
+
+
+def _from_cache(notes: Notes) -> tuple[list[bytes], Mapping[str, str | None]] | None:
+    """The cached lines, and the notes that have changed since. None when it is of no use."""
+    with suppress(OSError, GitError):  # the commit that it describes may be gone
+        seal, _, body = (cache_folder(notes.repo) / "notes").read_bytes().partition(b"\n")
+        tip = decode(seal.rpartition(b" ")[2])
+        whole = OBJECT_ID.fullmatch(tip) and seal == _seal(tip, body)
+        if whole and notes.tip and (tip == notes.tip or notes.repo.has(tip)):
+            return body.split(b"\n") if body else [], notes.differences(Notes(notes.repo, tip))
+    return None
+
+
+def _save(repo: Repo, tip: str, lines: Sequence[bytes]) -> None:
+    """Writers may race or be cut off: a reader then finds the seal broken, and starts again."""
+    body, pending = b"\n".join(lines), cache_folder(repo) / "notes.pending"
+    with suppress(OSError):  # a repository that cannot be written can still be read
+        pending.parent.mkdir(exist_ok=True)
+        try:
+            pending.write_bytes(_seal(tip, body) + b"\n" + body)
+            pending.replace(pending.with_name("notes"))
+        finally:
+            pending.unlink(missing_ok=True)

@@ -69,8 +69,12 @@ def push_notes(repo: Repo, remote: str) -> int:
     if theirs.tip and repo.contains(theirs.tip, mine.tip):
         return 0
     going = unpushed(mine, theirs)
-    ahead = theirs.tip is None or repo.contains(mine.tip, theirs.tip)
-    tip = _without_replaced_notes(mine, theirs) if ahead else mine.tip
+    if mine.tree == theirs.tree:  # as after a push that was cut off once its notes had arrived
+        tip = theirs.tip
+    elif theirs.tip is None or repo.contains(mine.tip, theirs.tip):
+        tip = _without_replaced_notes(mine, theirs)
+    else:
+        tip = mine.tip  # for git to reject, in its own words
     if tip and tip != theirs.tip:
         # A mirror remote refuses a refspec, and the rest keeps the user's tags and submodules home.
         flags = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
@@ -95,7 +99,7 @@ def _without_replaced_notes(mine: Notes, theirs: Notes) -> str | None:
     standing = {*mine.blob_ids().values(), *theirs.blob_ids().values()}
     if all(blob in standing or not blob.strip("0") for blob in written):
         return mine.tip
-    if mine.tree == theirs.tree or not standing:
+    if not standing:
         return theirs.tip
     parents = [theirs.tip] if theirs.tip else []
     return repo.objects.write_commit(mine.tree, parents, "Record review rounds\n", repo.user)

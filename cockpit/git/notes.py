@@ -7,8 +7,9 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 
-from cockpit.git.objects import FILE, FOLDER, OBJECT_ID, Entry, Objects
+from cockpit.git.objects import FILE, FOLDER, GITLINK, OBJECT_ID, Entry, Objects
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 
@@ -23,12 +24,13 @@ class Notes:
     def __init__(self, repo: Repo, tip: str | None) -> None:
         self.repo = repo
         self.tip = tip
+        self._folders: dict[str, dict[str, Entry]] = {}
 
     @classmethod
     def at(cls, repo: Repo, ref: str = NOTES_REF) -> "Notes":
         return cls(repo, repo.ref(ref))
 
-    @property
+    @cached_property
     def tree(self) -> str | None:
         commit = self.repo.objects.commit(self.tip) if self.tip else None
         if self.tip and not commit:
@@ -46,8 +48,10 @@ class Notes:
     def blob_id(self, commit: str) -> str | None:
         tree, rest = self.tree, commit
         while tree:
-            entries = {entry.name: entry for entry in self.repo.objects.tree(tree)}
-            if rest in entries:
+            if tree not in self._folders:
+                self._folders[tree] = {entry.name: entry for entry in self.repo.objects.tree(tree)}
+            entries = self._folders[tree]
+            if rest in entries and entries[rest].mode not in (FOLDER, GITLINK):
                 return entries[rest].id
             folder = entries.get(rest[:2])
             tree, rest = folder.id if folder and folder.mode == FOLDER else None, rest[2:]
@@ -69,10 +73,10 @@ class Notes:
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
             commit = path.replace("/", "")
             if OBJECT_ID.fullmatch(commit):
-                _, _, old, new, letter = facts.split()
-                if letter != "A":
+                old_mode, mode, old, new, _ = facts[1:].split()
+                if int(old_mode, 8) not in (0, GITLINK):
                     gone[commit] = old
-                if letter != "D":
+                if int(mode, 8) not in (0, GITLINK):
                     here[commit] = new
         # A note that only moved, as the tree fanned out, is the same note.
         return {c: here.get(c) for c in gone | here if here.get(c) != gone.get(c)}

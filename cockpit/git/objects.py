@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 if TYPE_CHECKING:
     from cockpit.git.repo import Repo
 
-FILE, FOLDER = 0o100644, 0o040000
+FILE, FOLDER, GITLINK = 0o100644, 0o040000, 0o160000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from cockpit.git.objects import FOLDER, OBJECT_ID, Commit, Entry
-from cockpit.git.run import GitError
+from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
+from cockpit.git.run import DURABLY, GitError
 from cockpit.review.text import encode
 
 if TYPE_CHECKING:
@@ -21,9 +21,10 @@ class ExecutableObjects:
         # `--missing` keeps a partial clone from going to the network just to answer no.
         asked = ("--missing=allow-any", "--no-walk", "--format=%T %P", id, "--")
         result = self._repo.attempt("rev-list", *asked)
-        if result.code or not result.out:
+        header, _, facts = result.text.partition("\n")
+        if header != f"commit {id}":  # git would also follow a tag, or complete an id
             return None
-        tree, *parents = result.text.split("\n")[1].split()
+        tree, *parents = facts.split()
         return Commit(tree, tuple(parents))
 
     def _listing(self, *args: str) -> list[Entry]:
@@ -38,7 +39,7 @@ class ExecutableObjects:
         return self._listing(id)
 
     def files(self, tree: str) -> Iterator[tuple[str, str]]:
-        return ((entry.name, entry.id) for entry in self._listing("-r", tree))
+        return ((e.name, e.id) for e in self._listing("-r", tree) if e.mode != GITLINK)
 
     def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
         asked = "".join(f"{id}\n" for id in ids)
@@ -53,17 +54,28 @@ class ExecutableObjects:
             yield out[start : position - 1]
 
     def merge_base(self, one: str, other: str) -> str | None:
-        if self.commit(one) is None or self.commit(other) is None:
+        if not (OBJECT_ID.fullmatch(one) and OBJECT_ID.fullmatch(other)):
             return None
+        if self._repo.is_partial and not (self.commit(one) and self.commit(other)):
+            return None  # or git would fetch it
         return self._repo.attempt("merge-base", one, other).text or None
 
+    def _write(self, *args: str, input: bytes, env: dict[str, str] | None = None) -> str:
+        result = self._repo.attempt(*DURABLY, *args, input=input, env=env)
+        if result.code:
+            raise GitError(
+                f"Cannot write an object in {self._repo.common_dir}: {result.reason}.",
+                "Check the disk's free space and permissions, then run `git fsck`.",
+            )
+        return result.text
+
     def write_blob(self, data: bytes) -> str:
-        return self._repo.git("hash-object", "-w", "--stdin", "--no-filters", input=data).text
+        return self._write("hash-object", "-w", "--stdin", "--no-filters", input=data)
 
     def write_tree(self, entries: Iterable[Entry]) -> str:
-        kinds = {FOLDER: "tree", 0o160000: "commit"}
+        kinds = {FOLDER: "tree", GITLINK: "commit"}
         lines = (f"{e.mode:06o} {kinds.get(e.mode, 'blob')} {e.id}\t{e.name}\0" for e in entries)
-        return self._repo.git("mktree", "-z", "--missing", input=encode("".join(lines))).text
+        return self._write("mktree", "-z", "--missing", input=encode("".join(lines)))
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
         name, _, address = author.removesuffix(">").rpartition(" <")
@@ -71,4 +83,4 @@ class ExecutableObjects:
         env |= {f"GIT_{role}_EMAIL": address for role in ("AUTHOR", "COMMITTER")}
         flags = [flag for parent in parents for flag in ("-p", parent)]
         args = ("commit-tree", "--no-gpg-sign", *flags, tree)
-        return self._repo.git(*args, input=encode(message), env=env).text
+        return self._write(*args, input=encode(message), env=env)

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import ObjectType
+from pygit2.enums import ObjectType, Option
 
-from cockpit.git.objects import FOLDER, OBJECT_ID, Commit, Entry
+from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
 from cockpit.git.run import GitError
 from cockpit.review.text import decode, encode
+
+# A draft is cleared once its note is written, so the note must be on the disk by then.
+pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
 
 
 class LibraryObjects:
@@ -51,7 +54,7 @@ class LibraryObjects:
         for name, mode, id in self.tree(tree):
             if mode == FOLDER:
                 yield from ((f"{name}/{path}", blob) for path, blob in self.files(id))
-            else:
+            elif mode != GITLINK:
                 yield name, id
 
     def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:

@@ -5,13 +5,15 @@ from functools import cached_property
 from pathlib import Path
 
 from cockpit.git.objects import Objects, open_objects
-from cockpit.git.run import LOCAL_SECONDS, GitError, Result, run_git
+from cockpit.git.run import DURABLY, LOCAL_SECONDS, GitError, Result, run_git
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import encode
 
 # A hook sets these for its own repository, and they must not follow us into another.
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
+_PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+_UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
 
 
 class NoRepository(CockpitError):
@@ -108,18 +110,19 @@ class Repo:
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         """Point each ref at its commit, or delete it for None."""
         orders = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
-        patience = "core.filesRefLockTimeout=5000"
-        self.git("-c", patience, "update-ref", "--stdin", input=encode("".join(orders)))
+        result = self.attempt(
+            *_PATIENTLY, *DURABLY, "update-ref", "--stdin", input=encode("".join(orders))
+        )
+        if result.code:
+            raise GitError(
+                f"Cannot write a ref in {self.common_dir}: {result.reason}.", _UNWRITABLE
+            )
 
     def swap_ref(self, name: str, old: str | None, new: str) -> bool:
         """Compare and swap. False means that another writer got there first."""
-        patience = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
-        result = self.attempt(*patience, "update-ref", name, new, old or "")
+        result = self.attempt(*_PATIENTLY, *DURABLY, "update-ref", name, new, old or "")
         if result.code and self.ref(name) == old:
-            raise GitError(
-                f"Cannot write {name}: {result.reason}.",
-                "Check that the repository is writable and that no git process holds a lock.",
-            )
+            raise GitError(f"Cannot write {name}: {result.reason}.", _UNWRITABLE)
         return not result.code
 
     def has(self, commit: str) -> bool:

@@ -16,6 +16,8 @@ from cockpit.review.text import decode
 
 LOCAL_SECONDS = 300
 NETWORK_SECONDS = 120
+DURABLY = ("-c", "core.fsync=loose-object,reference")
+"""By default git leaves these to the system, and a power cut can then undo a write."""
 
 _QUIET = {
     "GIT_TERMINAL_PROMPT": "0",

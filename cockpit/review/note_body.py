@@ -1,6 +1,8 @@
 """The body of a note: the summary, then a section for each finding's prose and each remark."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.review.anchor import Side, parse_anchor
@@ -20,6 +22,21 @@ _ESCAPED = re.compile(r"^\\(?=\\*## (?:Finding|Remark) )", re.MULTILINE)
 def remark_uid(remark: Finding) -> str:
     """A remark is known by what it says, since a note keeps no uid for it."""
     return digest(remark.anchor.path if remark.anchor else "", remark.title, remark.body)
+
+
+def told_apart(remarks: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Each remark with a uid and an id of its own, though the same may be said of two lines."""
+    highest = max((remark.number for remark in remarks), default=0)
+    said: Counter[str] = Counter()
+    result: dict[str, Finding] = {}
+    for remark in remarks:
+        uid, id = remark_uid(remark), remark.id
+        said[uid] += 1
+        if id in result:
+            highest += 1
+            id = f"R{highest}"
+        result[id] = replace(remark, id=id, uid=digest(uid, said[uid]) if said[uid] > 1 else uid)
+    return tuple(result.values())
 
 
 def write_body(round: Round) -> str:
@@ -68,7 +85,8 @@ def read_body(round: Round, body: str) -> Round:
         else:
             remarks.append(_remark(round, heading["remark"], heading["at"], text))
     findings = tuple(replace(f, body=prose.get(f.id, "")) for f in round.findings)
-    return replace(round, summary=between(0, starts[0]), findings=findings, remarks=tuple(remarks))
+    summary = between(0, starts[0])
+    return replace(round, summary=summary, findings=findings, remarks=told_apart(remarks))
 
 
 def _remark(round: Round, id: str, at: str | None, text: str) -> Finding:
@@ -77,6 +95,7 @@ def _remark(round: Round, id: str, at: str | None, text: str) -> Finding:
         anchor = parse_anchor(at.removesuffix(_OLD_SIDE), round.base, Side.OLD)
     elif at:
         anchor = parse_anchor(at, round.commit)
+    if anchor and not anchor.line:
+        anchor = replace(anchor, line=None, end=None)
     title, _, body = text.partition("\n")
-    remark = Finding(id, "", None, title, anchor, body.removeprefix("\n"))
-    return replace(remark, uid=remark_uid(remark))
+    return Finding(id, "", None, title, anchor, body.removeprefix("\n"))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from cockpit.review.chain import fold, identify, split_lives
-from cockpit.review.finding import Finding, digest, in_id_order, next_id
-from cockpit.review.note_reader import read_note
+from cockpit.review.finding import Finding, digest, in_id_order
+from cockpit.review.note_body import told_apart
+from cockpit.review.note_reader import MAX_NOTE_BYTES, read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.reconcile import (
     both_texts,
@@ -54,7 +55,7 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
             merged.notes[commit] = mine[commit]
             rounds.pop(commit, None)
             rounds |= {commit: one} if one else {}
-        elif one and other and same_request(one, other):
+        elif one and other and same_request(one, other) and _fit(mine[commit], theirs[commit]):
             before = [r for r in old.values() if same_request(r, one) and r.number < one.number]
             rounds[commit] = merge_rounds(old.get(commit), one, other, _last_life(before, one))
             merged.joined.append(commit)
@@ -75,6 +76,10 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
                     replace(round, findings=in_id_order(findings))
                 )
     return merged
+
+
+def _fit(one: bytes, other: bytes) -> bool:
+    return len(one) + len(other) <= MAX_NOTE_BYTES
 
 
 def _last_life(rounds: list[Round], of: Round) -> dict[str, Finding]:
@@ -152,10 +157,9 @@ def _how_telling(branch: str) -> tuple[bool, bool, str]:
 
 
 def _all_remarks(one: Round, other: Round) -> tuple[Finding, ...]:
-    remarks = list(other.remarks)
-    for remark in one.remarks:
-        if all(remark.uid != kept.uid for kept in remarks):
-            taken = any(remark.id == kept.id for kept in remarks)
-            id = next_id((*remarks, *one.remarks), remark=True) if taken else remark.id
-            remarks.append(replace(remark, id=id))
-    return in_id_order(remarks)
+    def said(remark: Finding) -> object:
+        return remark.anchor, remark.title, remark.body
+
+    theirs = set(map(said, other.remarks))
+    mine = (remark for remark in one.remarks if said(remark) not in theirs)
+    return in_id_order(told_apart((*other.remarks, *mine)))

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from cockpit.review.anchor import Anchor, Side, parse_anchor
 from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Extras, Finding, Outcome, Severity, next_id
+from cockpit.review.finding import Extras, Finding, Outcome, Severity, digest
 from cockpit.review.note_body import read_body
 from cockpit.review.round import NO_PREVIOUS, Fault, Round, Verdict
 from cockpit.review.text import decode_saved
 
+MAX_NOTE_BYTES = 16 * 2**20
+_GLANCE = 4096
+"""How much of an oversized note is read, to tell whose it is."""
 _KEY = re.compile(r"(?P<indent>[ \t]*)(?P<item>-[ \t]*)?(?P<key>[A-Za-z][\w+-]*)[ \t]*:(.*)")
-_FIRST_ITEM = re.compile(r"[ \t]*-[ \t]*id[ \t]*:")
-_NUMBER = re.compile(r"#?([0-9]{1,9})")
+FIRST_ITEM = re.compile(r"[ \t]*-[ \t]*id[ \t]*:")
+_NUMBER = re.compile(r"#?0*[1-9][0-9]{0,8}")
 _COMMIT = re.compile(r"[0-9a-f]{4,64}")
 _REQUIRED = ("branch", "round", "verdict")
 _STATUSES = {"open": Outcome.OPEN, "resolved": Outcome.FIXED, "wontfix": Outcome.ACCEPTED}
@@ -69,12 +72,12 @@ def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
     lines = text.split("\n")
     header = _Block([])
     items: list[_Block] = []
-    item_indent, listing = 0, False
+    item_indent, listing, ours = 0, False, False
     for index, line in enumerate(lines):
+        ours = ours or line.startswith("reviewer:")
         if not line.strip():
-            following = next((later for later in lines[index:] if later.strip()), "")
-            # People leave blank lines above the header and between findings.
-            if not header.lines or (listing and _is_next_item(following, lines, index)):
+            # People leave blank lines above the header and between findings. Cockpit does not.
+            if not header.lines or (listing and not ours and _parts_findings(lines, index)):
                 continue
             return header, items, "\n".join(lines[index + 1 :])
         if line.startswith("#"):
@@ -84,7 +87,7 @@ def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
             header.faults.append(Fault(index + 1, line, "expected `key: value`"))
             continue
         entry = _Line(index + 1, line, match["key"], match[4].strip())
-        if match["item"]:
+        if match["item"] and entry.key != "findings":
             items.append(_Block(header.faults, [entry]))
             item_indent = len(match["indent"])
         elif entry.key == "findings":
@@ -98,14 +101,21 @@ def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
     return header, items, ""
 
 
-def _is_next_item(following: str, lines: list[str], index: int) -> bool:
-    """Whether a blank line only parts two findings. A note that cockpit wrote has no such line."""
-    ours = any(line.startswith("reviewer: ") for line in lines[:index])
-    return not ours and bool(_FIRST_ITEM.match(following))
+def _parts_findings(lines: list[str], blank: int) -> bool:
+    if not lines[blank - 1].strip():  # the first of these blank lines has settled it
+        return True
+    later = (lines[index] for index in range(blank, len(lines)))
+    return bool(FIRST_ITEM.match(next(filter(str.strip, later), "")))
+
+
+def check_size(data: bytes, remedy: str) -> None:
+    if len(data) > MAX_NOTE_BYTES:
+        raise CockpitError(f"A note holds {MAX_NOTE_BYTES >> 20} MB at most.", remedy)
 
 
 def check_note(data: bytes) -> None:
     """Raise unless the protocol's `write` may attach these bytes."""
+    check_size(data, "Check the file.")
     header = _split(data)[0]
     if missing := [key for key in _REQUIRED if not header.value(key)]:
         raise CockpitError(
@@ -120,7 +130,7 @@ def check_note(data: bytes) -> None:
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A note that claims to be a round, but whose number or verdict makes no sense."""
+    """A note that claims to be a round, but is too large, or has no sense in its number or verdict."""
 
     commit: str
     branch: str
@@ -129,10 +139,14 @@ class Unreadable:
 
 def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
     """Read the note on `commit`. None means that it is someone else's, such as Gerrit's."""
-    header, items, body = _split(data)
+    oversized = len(data) > MAX_NOTE_BYTES
+    header, items, body = _split(data[:_GLANCE] if oversized else data)
     if header.value("round") is None or header.value("verdict") is None:
         return None
     branch = header.take("branch")
+    if oversized:
+        problem = f"a note holds {MAX_NOTE_BYTES >> 20} MB at most"
+        return Unreadable(commit, branch, (Fault(1, f"this has {len(data):,} bytes", problem),))
     number = header.take("round", "[0-9]{1,9}", "the round is not a number")
     verdict = header.take("verdict", "|".join(Verdict), "expected approve or request-changes")
     if not number or not verdict:
@@ -162,14 +176,19 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
 def _findings(items: list[_Block], commit: str, base: str) -> tuple[Finding, ...]:
     firsts = [item.lines[0] for item in items]
     findings = [_finding(item, commit, base) for item in items]
-    seen: set[str] = set()
-    for index, finding in enumerate(findings):
-        if not finding.id or finding.id in seen:
-            fresh = next_id(findings)
-            problem = f"this finding has no id of its own and is read as {fresh}"
-            items[index].faults.append(Fault(firsts[index].number, firsts[index].text, problem))
-            findings[index] = replace(finding, id=fresh)
-        seen.add(findings[index].id)
+    highest = max((finding.number for finding in findings), default=0)
+    ids, uids = {""}, set()
+    for index, (finding, first) in enumerate(zip(findings, firsts, strict=True)):
+        if finding.id in ids:
+            highest += 1
+            problem = f"this finding has no id of its own and is read as F{highest}"
+            items[index].faults.append(Fault(first.number, first.text, problem))
+            finding = replace(finding, id=f"F{highest}")
+        if finding.uid and finding.uid in uids:  # begun as a copy of another, uid and all
+            finding = replace(finding, uid=digest(finding.uid, finding.id))
+        ids.add(finding.id)
+        uids.add(finding.uid)
+        findings[index] = finding
     return tuple(findings)
 
 

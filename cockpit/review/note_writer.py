@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from cockpit.review.anchor import Side
-from cockpit.review.finding import Finding, Severity
+from cockpit.review.finding import Extras, Finding, Severity
 from cockpit.review.note_body import write_body
+from cockpit.review.note_reader import FIRST_ITEM
 from cockpit.review.round import NO_PREVIOUS, Round
 from cockpit.review.text import encode, one_line
 
@@ -16,9 +17,9 @@ def write_note(round: Round) -> bytes:
         f"round: {round.number}",
         f"verdict: {round.verdict}",
         f"previous: {round.previous or NO_PREVIOUS}",
-        *_present(("reviewer", reviewer) for reviewer in round.reviewers),
+        *_reviewer_lines(round),
         *_present((("date", round.date), ("pr", round.pr), ("base", round.base))),
-        *(f"{key}: {value}".rstrip() for key, value in round.extras),
+        *_extra_lines(round.extras),
         "findings:",
     ]
     for finding in round.findings:
@@ -32,8 +33,19 @@ def _present(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
     return (f"{key}: {one_line(str(value))}" for key, value in pairs if value)
 
 
+def _reviewer_lines(round: Round) -> list[str]:
+    lines = list(_present(("reviewer", reviewer) for reviewer in round.reviewers))
+    # Without such a line, a summary that opens like a finding would be read as one.
+    return lines or ["reviewer:"] * bool(FIRST_ITEM.match(round.summary.lstrip()))
+
+
+def _extra_lines(extras: Extras) -> Iterator[str]:
+    return (f"{key}: {one_line(value)}".rstrip() for key, value in extras)
+
+
 def _finding_lines(finding: Finding) -> Iterator[str]:
     anchor, origin = finding.anchor, finding.origin
+    place = anchor or origin
     nit = finding.severity is Severity.NIT
     yield f"severity: {Severity.MINOR if nit else finding.severity}"
     # Plain readers expect `path:line`, so a range and a whole file are told by extra keys.
@@ -50,14 +62,14 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
             ("regression", finding.regression and "yes"),
             ("source", finding.source),
             ("by", finding.by),
-            ("side", anchor and anchor.side is Side.OLD and anchor.side),
+            ("side", place and place.side is Side.OLD and place.side),
             ("end", anchor and anchor.end),
             ("scope", anchor and not anchor.line and "file"),
             ("origin", origin and f"{origin.commit}:{origin}"),
             ("was", finding.was),
         )
     )
-    yield from (f"{key}: {value}".rstrip() for key, value in finding.extras)
+    yield from _extra_lines(finding.extras)
 
 
 def _summary_with_faults(round: Round) -> str:

@@ -20,7 +20,8 @@ def three_way(base: object, one: T, other: T, conflict: Callable[[T, T], T]) -> 
 def both_texts(one: str, other: str) -> str:
     """Keep what both sides wrote, and what they share only once."""
     first, second = (text.split("\n\n") for text in sorted((one, other)))
-    return "\n\n".join(filter(None, [*first, *(part for part in second if part not in first)]))
+    said = set(first)
+    return "\n\n".join(filter(None, [*first, *(part for part in second if part not in said)]))
 
 
 def merge_extras(base: Extras, one: Extras, other: Extras) -> Extras:
