@@ -4,71 +4,81 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from cockpit.review.errors import CockpitError
-from cockpit.store.home import Home
+from cockpit.store.home import Home, StoreError, unusable
 from cockpit.store.locks import locked
-from cockpit.store.schema import MIGRATIONS, VERSION
+from cockpit.store.schema import MIGRATIONS, TABLES, VERSION
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_SIGNS_OF_DAMAGE = ("Could not decode to UTF-8", "unsupported file format")
+"""Python and SQLite give these no error code of their own."""
 _BUSY_SECONDS = 30
 
 
-class StoreError(CockpitError):
-    pass
-
-
 def _is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in _DAMAGED or str(error).startswith(_SIGNS_OF_DAMAGE)
 
 
 class Database:
     """One connection for each thread, so that a reader never waits for a writer."""
 
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self._path = home.database
+        self._suspect = self._path.with_suffix(".check")
+        """While this file exists, the next start checks the whole database."""
         self._local = threading.local()
         self.notice = ""
         """Says so if a damaged file had to be set aside."""
         with self._reporting():
             home.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
             with locked(home, "database"):
-                self._prepare()
+                if not self._prepare():
+                    self._set_aside()
+                    self._prepare()
+                self._suspect.unlink(missing_ok=True)
+                self._inode = self._path.stat().st_ino
 
-    def _prepare(self) -> None:
-        flag = self._home.database.with_suffix(".check")
+    def _prepare(self) -> bool:
+        """Bring the file to this version. False means that it is damaged."""
         try:
+            log = self._path.with_name(f"{self._path.name}-wal")
+            if self._path.exists() and log.exists():
+                # Closing an ordinary connection would fold a newer cockpit's log into its file.
+                uri = f"{self._path.absolute().as_uri()}?mode=ro"
+                with closing(sqlite3.connect(uri, _BUSY_SECONDS, uri=True)) as peek:
+                    self._version_of(peek)
             with closing(self._connect()) as connection:
-                self._migrate(connection)
-                sound = not flag.exists() or self._is_sound(connection)
+                return self._migrate(connection) and (
+                    not self._suspect.exists() or _is_sound(connection)
+                )
         except sqlite3.DatabaseError as error:
-            if not _is_damage(error):
-                raise
-            sound = False
-        if not sound:
-            self._set_aside()
-            with closing(self._connect()) as connection:
-                self._migrate(connection)
-        flag.unlink(missing_ok=True)
-
-    @staticmethod
-    def _is_sound(connection: sqlite3.Connection) -> bool:
-        return bool(connection.execute("PRAGMA integrity_check").fetchone() == ("ok",))
+            if _is_damage(error):
+                return False
+            raise
+        except UnicodeDecodeError:  # SQLite's complaint quotes the damaged schema
+            return False
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._home.database, timeout=_BUSY_SECONDS, isolation_level=None)
+        return sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
 
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    def _version_of(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
             raise StoreError(
-                f"{self._home.database} was written by a newer cockpit "
+                f"{self._path} was written by a newer cockpit "
                 f"(format {version}; this one reads up to {VERSION}).",
                 "Upgrade cockpit. The file was not touched.",
             )
-        connection.execute("SELECT count(*) FROM sqlite_master")
+        return version
+
+    def _migrate(self, connection: sqlite3.Connection) -> bool:
+        """False when the file does not hold what its version says."""
+        version = self._version_of(connection)
+        if version < 0 or (version == 0 and _tables(connection)):
+            return False
         if version < VERSION:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("BEGIN IMMEDIATE")
@@ -76,9 +86,10 @@ class Database:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {VERSION}")
             connection.execute("COMMIT")
+        return _tables(connection) >= TABLES
 
     def _set_aside(self) -> None:
-        path = self._home.database
+        path = self._path
         aside = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
         for suffix in ("-wal", "-shm", ""):
             if (part := path.with_name(path.name + suffix)).exists():
@@ -90,32 +101,39 @@ class Database:
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
-        path = self._home.database
         try:
             yield
         except OSError as error:
-            raise StoreError(
-                f"Cannot use {error.filename or path}: {error.strerror}.",
-                "Make that folder writable, or point COCKPIT_HOME at one that is.",
-            ) from None
+            raise unusable(error, self._path) from None
         except sqlite3.DatabaseError as error:
             if _is_damage(error):
-                path.with_suffix(".check").touch()
+                with suppress(OSError):
+                    self._suspect.touch()
                 raise StoreError(
-                    f"{path} is damaged: {error}.",
+                    f"{self._path} is damaged: {str(error)[:80]}.",
                     "Run cockpit again: it sets the file aside and rebuilds rounds from the notes.",
                 ) from None
             raise StoreError(
-                f"Cannot use {path}: {error}.",
+                f"Cannot use {self._path}: {error}.",
                 "Check the disk's free space and the folder's permissions, then try again.",
             ) from None
 
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            self._local.connection = self._connect()
+            with self._reporting():
+                self._check_in_place()
+                self._local.connection = self._connect()
         connection: sqlite3.Connection = self._local.connection
         return connection
+
+    def _check_in_place(self) -> None:
+        """SQLite would go on writing to a file that was set aside or deleted, and say nothing."""
+        if not self._path.exists() or self._path.stat().st_ino != self._inode:
+            raise StoreError(
+                f"{self._path} was moved or replaced while cockpit was running.",
+                "Start cockpit again.",
+            )
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self._reporting():
@@ -129,11 +147,14 @@ class Database:
             return
         self.run("BEGIN IMMEDIATE")
         try:
+            with self._reporting():
+                self._check_in_place()
+                self._version_of(self._connection)  # a newer cockpit may have migrated it since
             yield
             self.run("COMMIT")
         finally:
             if self._connection.in_transaction:
-                self._connection.rollback()
+                self.run("ROLLBACK")
 
     @property
     def version(self) -> int:
@@ -145,3 +166,14 @@ class Database:
         if hasattr(self._local, "connection"):
             self._local.connection.close()
             del self._local.connection
+
+
+def _tables(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+
+
+def _is_sound(connection: sqlite3.Connection) -> bool:
+    for table in TABLES:  # the integrity check does not mind text that cannot be decoded
+        for _ in connection.execute(f"SELECT * FROM {table}"):
+            pass
+    return bool(connection.execute("PRAGMA integrity_check").fetchone() == ("ok",))

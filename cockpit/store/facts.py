@@ -30,7 +30,8 @@ class Facts(Generic[T]):
     def set(self, name: object, value: T) -> None:
         if self.get(name) != value:
             sql = "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)"
-            self._database.run(sql, (self._kind, column(str(name)), dump(value)))
+            with self._database.transaction():
+                self._database.run(sql, (self._kind, column(str(name)), dump(value)))
 
     def update(self, name: object, change: Callable[[T | None], T]) -> T:
         with self._database.transaction():
@@ -40,4 +41,5 @@ class Facts(Generic[T]):
 
     def remove(self, name: object) -> None:
         sql = "DELETE FROM facts WHERE kind = ? AND name = ?"
-        self._database.run(sql, (self._kind, column(str(name))))
+        with self._database.transaction():
+            self._database.run(sql, (self._kind, column(str(name))))

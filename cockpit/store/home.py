@@ -4,6 +4,19 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from cockpit.review.errors import CockpitError
+
+
+class StoreError(CockpitError):
+    pass
+
+
+def unusable(error: OSError, path: Path) -> StoreError:
+    return StoreError(
+        f"Cannot use {error.filename or path}: {error.strerror}.",
+        "Make that folder writable, with free space, or point COCKPIT_HOME at one that is.",
+    )
+
 
 @dataclass(frozen=True)
 class Home:

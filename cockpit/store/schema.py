@@ -39,3 +39,4 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
 )
 VERSION = len(MIGRATIONS)
+TABLES = frozenset({"rows", "history", "facts"})
