@@ -39,3 +39,7 @@ def readings(workspace: Workspace) -> Facts[Reading]:
 def piles(workspace: Workspace) -> Facts[Pile]:
     """By row, as last placed and grouped."""
     return Facts(workspace.database, "pile", Pile)
+
+
+def stored_pile(workspace: Workspace, key: int) -> Pile:
+    return piles(workspace).get(key) or Pile()

@@ -22,6 +22,12 @@ class Placer:
             return known
         return self._here.place(finding)
 
+    def here(self, place: Place | None) -> Place | None:
+        """A place at the head, in this comparison."""
+        if place is None or place.anchor.commit == self._commit(place.anchor.side):
+            return place
+        return self._here.follow(place.anchor)
+
     def of_thread(self, thread: Thread) -> Place:
         anchor = thread.anchor
         if anchor.side is Side.NEW:

@@ -62,7 +62,9 @@ def add(
     workspace: Workspace, key: int, finding: Finding, code: Code | None = None
 ) -> tuple[Step, Finding]:
     """Add a finding or a remark under the next id. `code` is what I was looking at."""
-    finding = replace(finding, uid=finding.uid or new_uid(), by=finding.by or _me(workspace, key))
+    finding = replace(
+        finding, uid=finding.uid or new_uid(), by=finding.by or reviewer_of(workspace, key)
+    )
     if code:
         code.clone.repo.pin(code.head, finding.anchor.commit if finding.anchor else code.head)
 
@@ -77,7 +79,7 @@ def add(
     return step, next(f for f in step.after.draft.findings if f.uid == finding.uid)
 
 
-def _me(workspace: Workspace, key: int) -> str:
+def reviewer_of(workspace: Workspace, key: int) -> str:
     # A missing identity must not cost a finding. Recording asks for it, and fills this in.
     with suppress(CockpitError):
         if clone := workspace.clone_for(workspace.rows.get(key)):
@@ -97,11 +99,14 @@ def _revise(
         after = with_draft(replace(row, places=places), triage.put(row, new), time.time())
         return after, f"{new.id} {deed}"
 
-    step = take_step(workspace, key, change)
-    if step.after.draft.head != step.before.draft.head and (
-        clone := workspace.clone_for(step.after)
-    ):
-        clone.repo.pin(step.after.draft.head)
+    return pin_draft(workspace, take_step(workspace, key, change))
+
+
+def pin_draft(workspace: Workspace, step: Step) -> Step:
+    """A step that starts a draft keeps its head from being collected."""
+    head = step.after.draft.head
+    if head != step.before.draft.head and (clone := workspace.clone_for(step.after)):
+        clone.repo.pin(head)
     return step
 
 

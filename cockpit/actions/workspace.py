@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cockpit.actions.clones import Clone, credentials, own_clone_path
-from cockpit.forges.connect import connect
 from cockpit.forges.hosts import Host, Token, configured_hosts, discovered_hosts
-from cockpit.forges.protocol import HostedForge, Unauthorized
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.errors import CockpitError
 from cockpit.review.request import ForgeKind, Request
@@ -17,6 +16,9 @@ from cockpit.store.home import Home
 from cockpit.store.rows import Rows, local_scope
 from cockpit.store.settings import load_settings
 
+if TYPE_CHECKING:
+    from cockpit.forges.protocol import HostedForge
+
 
 @dataclass(frozen=True)
 class KnownClone:
@@ -26,8 +28,18 @@ class KnownClone:
 
 
 class Workspace:
-    def __init__(self, folder: Path, home: Home | None = None, *, local_only: bool = False) -> None:
-        """Opens without the network. `local_only` leaves the forges out."""
+    def __init__(
+        self,
+        folder: Path,
+        home: Home | None = None,
+        *,
+        local_only: bool = False,
+        anywhere: bool = False,
+    ) -> None:
+        """Opens without the network.
+
+        `local_only` leaves the forges out. `anywhere` asks for neither a clone nor a forge.
+        """
         self.folder = folder
         self.home = home or Home.find()
         self.local_only = local_only
@@ -37,7 +49,7 @@ class Workspace:
         try:
             self.clone = Clone.of(Repo.find(folder), self.settings)
         except NoRepository:
-            if not self.hosts:
+            if not (self.hosts or anywhere):
                 raise
         if self.clone and not local_only and not self.settings.forges:
             self.hosts = discovered_hosts(r.address.host for r in self.clone.remotes if r.address)
@@ -69,7 +81,11 @@ class Workspace:
     def host_named(self, name: str) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)
 
-    def forge(self, host: Host) -> HostedForge:
+    def forge(self, host: Host) -> "HostedForge":
+        # Imported late: the first frame is drawn without a forge.
+        from cockpit.forges.connect import connect
+        from cockpit.forges.protocol import Unauthorized
+
         token = host.token()
         if token is None:
             raise Unauthorized(f"No token for {host.name}.", f"To connect, {host.how_to_connect}.")

@@ -1,10 +1,14 @@
 """The app, and the demo that opens it."""
 
+import gc
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
-from cockpit.actions.workspace import Workspace
 from cockpit.review.errors import CockpitError
+
+if TYPE_CHECKING:
+    from cockpit.actions.workspace import Workspace
 
 
 def _has_terminal() -> bool:
@@ -12,6 +16,10 @@ def _has_terminal() -> bool:
 
 
 def run_app(args: Namespace) -> int:
+    if _has_terminal():
+        gc.disable()  # until the first frame: looking for garbage takes a tenth of the start
+    from cockpit.actions.workspace import Workspace
+
     workspace = Workspace(args.cwd, local_only=args.local)
     if _has_terminal():
         return _open(workspace, args.pr)
@@ -43,7 +51,7 @@ def run_demo(args: Namespace) -> int:
     return code
 
 
-def _open(workspace: Workspace, request: str | None) -> int:
+def _open(workspace: "Workspace", request: str | None) -> int:
     from cockpit.tui.app import Cockpit
 
     app = Cockpit(workspace, request)

@@ -1,12 +1,16 @@
 """The JSON that commands print. It is a public interface: keys are added, never changed."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from cockpit.review.anchor import Drift
+from cockpit.review.anchor import Drift, Place
 from cockpit.review.conversation import Conversation
-from cockpit.review.finding import Finding, open_counts
+from cockpit.review.finding import Finding, Outcome, open_counts
 from cockpit.review.history import Entry
+from cockpit.review.pile import Pile, untriaged
+from cockpit.review.proposal import Proposal
+from cockpit.review.receipt import receipts_in
 from cockpit.review.row import Row
 from cockpit.review.summary import why_here
 
@@ -43,44 +47,65 @@ def row_document(row: Row) -> Document:
         "round": last.number if last else 0,
         "verdict": last.verdict if last else None,
         "open": open_counts(row.findings),
+        "to_triage": row.to_triage,
         "not_sent": row.unsent,
         "news": row.news or None,
     }
 
 
-def finding_document(row: Row, finding: Finding) -> Document:
-    place = row.place_of(finding)
+def _claim_document(
+    claim: Finding | Proposal, outcome: Outcome, place: Place | None, groups: Mapping[str, str]
+) -> Document:
     anchor = place.anchor if place else None
     return {
-        "id": finding.id,
-        "severity": finding.severity,
+        "id": claim.id,
+        "severity": claim.severity,
         "path": anchor and anchor.path,
         "line": anchor and anchor.line,
-        "title": finding.title,
-        "status": finding.outcome.status,
+        "title": claim.title,
+        "status": outcome.status,
         "anchor": place.drift if place else Drift.SAME,
-        "source": finding.source or None,
-        "group": None,
+        "source": claim.source or None,
+        "group": groups.get(claim.uid),
         "end": anchor and anchor.end,
         "side": anchor and anchor.side,
-        "outcome": finding.outcome,
-        "reason": finding.reason or None,
-        "body": finding.body,
-        "category": finding.category or None,
-        "regression": finding.regression,
-        "by": finding.by or None,
-        "was": finding.was or None,
-        "uid": finding.uid,
+        "outcome": outcome,
+        "body": claim.body,
+        "category": claim.category or None,
+        "regression": claim.regression,
+        "uid": claim.uid,
     }
 
 
-def show_document(row: Row, conversation: Conversation | None) -> Document:
-    conversation = conversation or Conversation()
+def _finding_document(row: Row, finding: Finding, groups: Mapping[str, str]) -> Document:
+    return _claim_document(finding, finding.outcome, row.place_of(finding), groups) | {
+        "reason": finding.reason or None,
+        "by": finding.by or None,
+        "was": finding.was or None,
+    }
+
+
+def _proposal_documents(row: Row, pile: Pile) -> list[Document]:
+    groups = pile.group_names
+    return [
+        _claim_document(p, p.mark or Outcome.OPEN, pile.place_of(p, row), groups)
+        | {"kind": p.kind, "label": p.label or None, "url": p.url or None, "resolved": p.resolved}
+        for p in untriaged(pile, row)
+    ]
+
+
+def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
+    groups = pile.group_names
     return row_document(row) | {
         "description": row.request.description,
-        "findings": [finding_document(row, finding) for finding in row.findings],
-        "proposals": [],
-        "remarks": [finding_document(row, remark) for remark in row.remarks],
+        "findings": [_finding_document(row, finding, groups) for finding in row.findings],
+        "proposals": _proposal_documents(row, pile),
+        "remarks": [_finding_document(row, remark, groups) for remark in row.remarks],
+        "notices": [
+            {"source": n.source, "nature": n.nature, "text": n.text} for n in pile.standings
+        ],
+        "receipts": [{"commit": r.commit, "text": str(r)} for r in receipts_in(conversation)],
+        "run": asdict(row.run) if row.run else None,
         "rounds": [
             {
                 "round": round.number,

@@ -1,11 +1,12 @@
-"""finding add, set, edit and remove."""
+"""finding add, set, edit, remove and split."""
 
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cockpit.actions import triage
+from cockpit.actions import proposals, triage
 from cockpit.actions.code import Code, open_code
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.context import open_row
@@ -55,12 +56,15 @@ def run_add(args: Namespace) -> None:
 
 def run_set(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
+    is_proposal = re.fullmatch(r"[Pp][0-9]+", args.id.strip())
+    action = proposals.triage_named if is_proposal else triage.set_outcome
     with _reason_by_flag():
-        say(
-            triage.set_outcome(
-                workspace, row.key, args.id, Outcome(args.outcome), args.reason
-            ).label
-        )
+        say(action(workspace, row.key, args.id, Outcome(args.outcome), args.reason).label)
+
+
+def run_split(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    say(proposals.split(workspace, row.key, args.ids).label)
 
 
 def run_edit(args: Namespace) -> None:

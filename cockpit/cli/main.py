@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -18,28 +19,46 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    parser = build_parser()
-    args = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    parser = build_parser(words)
+    args = parser.parse_args(words)
     if args.pr is not None and args.run != "app:app":
         parser.error("--pr opens the app, so it takes no command")
-    module, _, name = args.run.partition(":")
     try:
-        args.cwd = Path(*args.folders, *getattr(args, "more_folders", ())).absolute()
-        with writing_as("cli", args.cause):
-            code: int = getattr(import_module(f"cockpit.cli.{module}"), f"run_{name}")(args) or 0
-        sys.stdout.flush()
+        return _run(args)
     except CockpitError as error:
         warn(str(error))
-        return 1
     except BrokenPipeError:
         # The reader has left, as `head` does. Without this, Python complains again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        warn(
-            f"{error.filename or 'A file'}: {error.strerror}. Check the path, permissions and free space."
-        )
-        return 1
+        what = error.filename or "A file"
+        warn(f"{what}: {error.strerror}. Check the path, permissions and free space.")
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if argv is not None:  # a program that calls this wants the traceback
+            raise
+        warn(
+            f"This is a fault in cockpit: {error!r}. Run it again with --debug, and report the log."
+        )
+    return 1
+
+
+def _run(args: Namespace) -> int:
+    args.cwd = Path(*args.folders, *getattr(args, "more_folders", ())).absolute()
+    if args.debug or os.environ.get("COCKPIT_DEBUG"):
+        from cockpit.cli.debug import logged
+
+        with logged(args.cause, announce=args.debug):
+            return _dispatch(args)
+    return _dispatch(args)
+
+
+def _dispatch(args: Namespace) -> int:
+    module, _, name = args.run.partition(":")
+    with writing_as("cli", args.cause):
+        code: int = getattr(import_module(f"cockpit.cli.{module}"), f"run_{name}")(args) or 0
+    sys.stdout.flush()
     return code

@@ -1,6 +1,7 @@
 """Every command and flag. A command's module is imported only when it runs."""
 
 import argparse
+from collections.abc import Sequence
 
 from cockpit import __version__
 from cockpit.cli.agent_parser import add_agent_commands
@@ -15,6 +16,8 @@ examples:
   cockpit demo               try it on a scratch repository
   cockpit finding add 42 --at src/app.py:88 --severity major --title "Retries for ever"
   cockpit record 42 && cockpit note push
+  cockpit import 42 ruff.sarif
+  cockpit config set theme cockpit-light
   cockpit gate 42            exit 0 only if the head is approved
 """
 _SEVERITIES = ("blocker", "major", "minor", "nit", "none")
@@ -22,7 +25,8 @@ _OUTCOMES = ("open", "fixed", "accepted", "taken-into-account", "suppressed", "r
 _VERDICTS = ("approve", "request-changes")
 
 
-def build_parser() -> Parser:
+def build_parser(words: Sequence[str] | None = None) -> Parser:
+    """Given the `words` to parse, it may leave out what they cannot need, which saves time."""
     parser = Parser(
         prog="cockpit",
         description="Review pull requests by keyboard, with every round kept as a git note.",
@@ -43,7 +47,10 @@ def build_parser() -> Parser:
     parser.add_argument(
         "--local", action="store_true", help="work on this clone's branches, without a forge"
     )
+    parser.add_argument("--debug", action="store_true", help="keep a log in the data folder")
     parser.set_defaults(run="app:app", cause="cockpit")
+    if words is not None and not words:
+        return parser
     commands = Commands(parser, required=False)
     for add in (
         _inbox,
@@ -84,9 +91,11 @@ def _inbox(commands: Commands) -> None:
 def _findings(commands: Commands) -> None:
     findings = commands.group("finding", "add, triage, edit or remove a finding", "finding")
     add = findings.add("add", "add a finding to the draft, and print its id")
-    triage = findings.add("set", "give a finding its outcome")
+    triage = findings.add("set", "give a finding, or a proposal and its group, an outcome")
     edit = findings.add("edit", "change a finding")
     remove = findings.add("remove", "take a finding that nobody has seen out of the draft")
+    split = findings.add("split", "take proposals out of their group of duplicates")
+    split.add_argument("ids", metavar="ID", nargs="+")
     for parser in (triage, edit, remove):
         parser.add_argument("id", metavar="ID")
     triage.add_argument(
@@ -193,4 +202,23 @@ def _notes(commands: Commands) -> None:
 
 
 def _upkeep(commands: Commands) -> None:
-    commands.add("doctor", "check git, remotes and tokens", "upkeep", pr=False)
+    commands.add("doctor", "check git, remotes, tokens and the agent", "upkeep", pr=False)
+    prune = commands.add("prune", "free caches", "upkeep", pr=False)
+    prune.add_argument("--all", action="store_true", help="also the clones of open requests")
+    prune.add_argument("--dry-run", action="store_true", help="only list them")
+    config = commands.add("config", "show and set settings", "config", pr=False, json=True)
+    settings = Commands(config, "config", required=False)
+    get = settings.add("get", "print one setting", pr=False)
+    save = settings.add("set", "save a setting in saved.toml", pr=False)
+    unset = settings.add("unset", "remove a setting from saved.toml", pr=False)
+    for parser in (get, save, unset):
+        parser.add_argument("name", metavar="NAME", help="such as theme or agent.kind")
+    save.add_argument("value", metavar="VALUE", help="TOML, or plain text")
+    completion = commands.add(
+        "completion", "print a shell's completion script", "completion", pr=False
+    )
+    completion.add_argument(
+        "shell",
+        choices=("bash", "zsh", "fish", "requests"),
+        help="`requests` lists the names that the scripts offer for PR",
+    )

@@ -6,12 +6,16 @@ from textwrap import indent
 from cockpit.actions.conversation import read_conversation
 from cockpit.actions.lookup import find
 from cockpit.actions.memory import conversations
+from cockpit.actions.pile import current_pile
 from cockpit.cli.context import open_workspace
 from cockpit.cli.documents import show_document
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
 from cockpit.review.conversation import Conversation
 from cockpit.review.errors import CockpitError
+from cockpit.review.gists import describe_notice, gists_of
+from cockpit.review.pile import Pile, groups_to_triage
+from cockpit.review.receipt import receipts_in
 from cockpit.review.row import Row
 from cockpit.review.sending import without_markers
 from cockpit.review.summary import round_line, where, why_here
@@ -28,12 +32,15 @@ def run_show(args: Namespace) -> None:
             read_conversation(workspace, row)
         except CockpitError as error:
             warn(f"The conversation is as last stored. {error}")
-    conversation = conversations(workspace).get(row.key)
+    conversation = conversations(workspace).get(row.key) or Conversation()
+    pile = current_pile(workspace, row.key)
+    row = workspace.rows.get(row.key)
     if args.json:
-        say_json(show_document(row, conversation))
+        say_json(show_document(row, conversation, pile))
     else:
         _print_row(row)
-        _print_conversation(conversation or Conversation())
+        _print_proposals(row, pile)
+        _print_conversation(conversation, pile)
 
 
 def _print_row(row: Row) -> None:
@@ -47,6 +54,12 @@ def _print_row(row: Row) -> None:
         ("checks", request.checks if request.checks != "none" else ""),
         ("conflicts", f"with {request.target}" * request.conflicts),
         ("reviews", ", ".join(f"{login}: {stance}" for login, stance in request.stances)),
+        (
+            "agent",
+            f"{row.run.state}: {row.run.fault or row.run.verdict or row.run.stage}"
+            if row.run
+            else "",
+        ),
         ("url", request.url),
         ("warning", UPSTREAM_WARNING * stuck(row.rounds)),
     ]
@@ -73,17 +86,46 @@ def _print_row(row: Row) -> None:
         say_table([round_line(round) for round in row.rounds], "  ")
 
 
-def _print_conversation(conversation: Conversation) -> None:
+def _print_proposals(row: Row, pile: Pile) -> None:
+    if groups := groups_to_triage(pile, row):
+        say("\nproposals")
+        say_table(
+            [
+                (
+                    "  = " * (p is not group.lead) + p.id,
+                    p.severity or "",
+                    p.source,
+                    where(pile.place_of(p, row)),
+                    p.title
+                    + f" ({p.mark})" * bool(p.mark)
+                    + (f" (like {group.like.id})" if group.like else ""),
+                )
+                for group in groups
+                for p in group.proposals
+            ],
+            "  ",
+        )
+    if pile.standings:
+        say("\nother reviewers")
+        say_table([(notice.source, describe_notice(notice)) for notice in pile.standings], "  ")
+
+
+def _print_conversation(conversation: Conversation, pile: Pile) -> None:
+    if receipts := receipts_in(conversation):
+        say("\nreceipts")
+        say_table([(str(receipt),) for receipt in receipts], "  ")
     if conversation.failed_checks:
         say("\nfailing checks")
         say_table([(check.name, check.url) for check in conversation.failed_checks], "  ")
     if conversation.comments or conversation.threads:
         say("\nconversation")
+    gists = gists_of(conversation, pile)
     for comment in conversation.comments:
         say(f"  {comment.author}{f' ({comment.stance})' if comment.stance else ''}:")
-        say(indent(without_markers(comment.body), "    "))
+        say(indent(gists.get(comment.id) or without_markers(comment.body), "    "))
     for number, thread in enumerate(conversation.threads, 1):
         state = " (resolved)" * thread.resolved + " (outdated)" * thread.outdated
         say(f"  T{number} {thread.anchor}{state}")
         for comment in thread.comments:
-            say(indent(f"{comment.author}: {without_markers(comment.body)}", "    "))
+            said = gists.get(comment.id) or without_markers(comment.body)
+            say(indent(f"{comment.author}: {said}", "    "))

@@ -1,12 +1,37 @@
-"""doctor."""
+"""doctor and prune."""
 
 from argparse import Namespace
 
 from cockpit.actions.doctor import examine
-from cockpit.cli.output import say_table
+from cockpit.actions.prune import prune
+from cockpit.actions.workspace import Workspace
+from cockpit.cli.output import say, say_table, warn_all
 
 
 def run_doctor(args: Namespace) -> int:
     checks = list(examine(args.cwd))
     say_table([(check.grade, check.subject, check.text) for check in checks])
     return int(any(check.grade == "fail" for check in checks))
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
+def run_prune(args: Namespace) -> None:
+    workspace = Workspace(args.cwd, anywhere=True)
+    warn_all(workspace.warnings)
+    caches = prune(workspace, everything=args.all, dry_run=args.dry_run)
+    deed = "would free" if args.dry_run else "freed"
+    say_table(
+        [
+            (
+                "kept" if c.kept_for else deed,
+                _megabytes(c.size),
+                ": ".join(filter(None, [c.name, c.kept_for])),
+            )
+            for c in caches
+        ]
+    )
+    freed = [cache.size for cache in caches if not cache.kept_for]
+    say(f"{deed.capitalize()} {_megabytes(sum(freed))}." if freed else "Nothing to free.")

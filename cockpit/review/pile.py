@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cockpit.review.anchor import Drift, Place
-from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.conversation import Thread
+from cockpit.review.finding import Finding, Outcome, Severity, digest
 from cockpit.review.proposal import Heard, Nature, Notice, Proposal
 from cockpit.review.row import Row
 
@@ -54,7 +55,7 @@ def _time(notice: Notice) -> float:
 
 def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
     """Add what is new, update what was edited, and drop what was edited out before my triage."""
-    fresh = {proposal.uid: proposal for proposal in heard.proposals}
+    fresh = {proposal.uid: proposal for proposal in _recognised(heard.proposals, pile, row)}
     read, number = set(heard.posts), pile.last_number
     proposals = []
     for old in pile.proposals:
@@ -62,18 +63,9 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
             proposals.append(_updated(old, new))
         elif old.post not in read or old.uid in row.covered:
             proposals.append(old)
-    # A tool that is run again on a new head says the same things, at lines that have shifted.
-    said = {
-        _gist(old.source, old.title, place)
-        for old in proposals
-        if not old.url and (place := pile.place_of(old, row)) and place.drift.certain
-    }
     for new in fresh.values():
-        if new.anchor and not new.anchor.commit:
-            new = replace(new, anchor=replace(new.anchor, commit=row.request.head))
-        if new.url or _gist(new.source, new.title, pile.place_of(new, row)) not in said:
-            number += 1
-            proposals.append(replace(new, id=f"P{number}"))
+        number += 1
+        proposals.append(replace(_at_head(new, row), id=f"P{number}"))
     notices = (*(notice for notice in pile.notices if notice.post not in read), *heard.notices)
     return replace(
         pile,
@@ -81,6 +73,29 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
         notices=tuple(sorted(dict.fromkeys(notices), key=lambda n: (n.at, n.post))),
         last_number=number,
     )
+
+
+def _at_head(proposal: Proposal, row: Row) -> Proposal:
+    anchor = proposal.anchor
+    if anchor is None or anchor.commit:
+        return proposal
+    return replace(proposal, anchor=replace(anchor, commit=row.request.head))
+
+
+def _recognised(heard: Iterable[Proposal], pile: Pile, row: Row) -> Iterator[Proposal]:
+    """A tool's finding has no id and names no commit. It is known by the code that it is about.
+
+    So it is the same one when its line has shifted, and a new one when its line has changed.
+    """
+    known: dict[tuple[object, ...], list[str]] = {}
+    for old in pile.proposals:
+        if not old.url and (place := pile.place_of(old, row)) and place.drift.certain:
+            known.setdefault(_gist(old.source, old.title, place), []).append(old.uid)
+    for new in heard:
+        if new.anchor and not new.anchor.commit and not new.url:
+            same = known.get(_gist(new.source, new.title, Place(new.anchor)))
+            new = replace(new, uid=same.pop(0) if same else digest(new.uid, row.request.head))
+        yield new
 
 
 def _updated(old: Proposal, new: Proposal) -> Proposal:
@@ -172,6 +187,9 @@ class Group:
     def sources(self) -> list[str]:
         return list(dict.fromkeys(proposal.source for proposal in self.proposals))
 
+    def thread_among(self, threads: Mapping[str, Thread]) -> Thread | None:
+        return next((threads[p.thread] for p in self.proposals if p.thread in threads), None)
+
     @property
     def is_past(self) -> bool:
         """Whether all of its sources have closed it themselves."""
@@ -184,7 +202,13 @@ def groups_to_triage(pile: Pile, row: Row) -> list[Group]:
     def order(group: Group) -> tuple[object, ...]:
         place = pile.place_of(group.lead, row)
         spot = (place.anchor.path, place.anchor.line or 0) if place else ("", 0)
-        return group.is_past, group.severity.rank, -len(group.sources), spot
+        return (
+            group.is_past,
+            group.severity.rank,
+            bool(group.lead.severity),
+            -len(group.sources),
+            spot,
+        )
 
     return sorted(_grouped(pile, untriaged(pile, row), row.covered), key=order)
 
@@ -202,4 +226,10 @@ def _grouped(
 
 def _standing(proposal: Proposal) -> tuple[object, ...]:
     rank = (proposal.severity or _UNGRADED).rank
-    return bool(proposal.mark), rank, proposal.anchor is None, not proposal.thread
+    return (
+        bool(proposal.mark),
+        rank,
+        proposal.anchor is None,
+        not proposal.thread,
+        not proposal.body,
+    )

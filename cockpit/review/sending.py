@@ -5,17 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Conversation, Thread
+from cockpit.review.conversation import Conversation
 from cockpit.review.diff import FileDiff
 from cockpit.review.finding import Finding, digest
 from cockpit.review.request import Stance, Who
 from cockpit.review.round import Round, same_person
 from cockpit.review.text import count, short
+from cockpit.review.threads import FINDING_MARKER, threads_of
 
 MAX_BODY = 65_536
 _ROOM = MAX_BODY - 2_000
 _CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
-_FINDING_MARKER = re.compile(r"<!-- cockpit:finding:(\S+) -->")
 _MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review):\S+ -->")
 _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
 
@@ -49,23 +49,8 @@ def posted(conversation: Conversation) -> dict[str, str]:
     return {
         uid: comment.url
         for comment in (*conversation.comments, *openers)
-        for uid in _FINDING_MARKER.findall(comment.body)
+        for uid in FINDING_MARKER.findall(comment.body)
     }
-
-
-def thread_uid(thread: Thread) -> str:
-    """The uid of the finding that a thread was started for, if any."""
-    match = _FINDING_MARKER.search(thread.comments[0].body) if thread.comments else None
-    return match[1] if match else ""
-
-
-def thread_of(finding: Finding, conversation: Conversation) -> Thread | None:
-    """A finding's thread: the one it was sent as, or the one it was taken from."""
-    taken_from = dict(finding.extras).get("thread")
-    return next(
-        (t for t in conversation.threads if thread_uid(t) == finding.uid or t.id == taken_from),
-        None,
-    )
 
 
 def is_mine(finding: Finding, round: Round, me: str) -> bool:
@@ -83,15 +68,17 @@ def compose(
     picked: Collection[str] = (),
 ) -> Review:
     """The review for a round. A finding goes inline only where `files` show its lines."""
-    links = posted(conversation)
+    links, threads = posted(conversation), threads_of(round.findings, conversation)
     for finding in round.findings:
-        if thread := thread_of(finding, conversation):
+        if thread := threads.get(finding.uid):
             links[finding.uid] = thread.comments[0].url
+        elif link := dict(finding.extras).get("link"):  # a bot said it in a review's body
+            links[finding.uid] = link
     standing = [f for f in (*round.findings, *round.remarks) if f.is_open]
     wanted = [f for f in standing if is_mine(f, round, me) or f.id in picked]
     # Gitea keeps the comments of a review that broke off as a pending one, which goes out first.
     begun = conversation.pending.comments if conversation.pending else ()
-    pending = {uid for text in begun for uid in _FINDING_MARKER.findall(text)}
+    pending = {uid for text in begun for uid in FINDING_MARKER.findall(text)}
     fresh = [f for f in wanted if f.uid not in links and f.uid not in pending]
     # The same verdict, words and findings on the same commit make the same marker, on any machine.
     marker = digest(round.commit, stance, round.summary, *sorted(f.uid for f in wanted))

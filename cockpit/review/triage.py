@@ -37,10 +37,15 @@ def added(row: Row, finding: Finding) -> Finding:
     return _checked(replace(finding, id=id))
 
 
-def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
-    reason = one_line(reason)
+def with_outcomes(finding: Finding) -> Finding:
+    """The finding, unless it is a remark."""
     if finding.is_remark:
         raise CockpitError(f"{finding.id} is a remark, which has no outcome.", "Edit or remove it.")
+    return finding
+
+
+def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
+    finding, reason = with_outcomes(finding), one_line(reason)
     if outcome.dismisses and finding.severity is Severity.BLOCKER and outcome != Outcome.REJECTED:
         raise _never_ruled_away(finding)
     if outcome.dismisses and not reason:

@@ -1,6 +1,8 @@
 """The app. It wires the screens, the keyboard, the poll and the store together, and no more."""
 
 import asyncio
+import gc
+import logging
 import traceback
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -14,8 +16,10 @@ from textual.filter import LineFilter
 from cockpit.actions import inbox
 from cockpit.actions.workspace import Workspace
 from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Outcome
 from cockpit.review.summary import arrival_notice
 from cockpit.review.text import visible
+from cockpit.store.writer import current_writer
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.blocks import BlockList
 from cockpit.tui.inbox.screen import InboxScreen
@@ -25,6 +29,7 @@ from cockpit.tui.keymap import Keymap
 from cockpit.tui.page import Page
 from cockpit.tui.paint import ControlFilter
 from cockpit.tui.poller import Poller
+from cockpit.tui.preload import preload
 from cockpit.tui.theme import DEFAULT_THEME, Look, load_look
 
 if TYPE_CHECKING:
@@ -52,6 +57,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.poller = Poller(workspace)
         self.standing = inbox.standing(workspace)
         self.steps: list[list[Step]] = []
+        self.last_dismissal: tuple[Outcome, str] | None = None
         self.activity = ""
         self.message = ""
         self.home = InboxScreen(request)
@@ -72,9 +78,13 @@ class Cockpit(App[None], inherit_bindings=False):
         return [*super().get_line_filters(), self._control_filter]
 
     def on_ready(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()  # what was loaded so far stays, so no later collection need look at it
+            gc.enable()
         for warning in self._warnings:
             self.notify(visible(warning), severity="warning", timeout=12, markup=False)
         self.poll()
+        self.jobs.start(in_thread(preload))
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)
         self.set_interval(_STORE_CHECK_SECONDS, self._check_store)
 
@@ -84,7 +94,6 @@ class Cockpit(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.message = ""
             self.keyboard.take(event)
         else:
             await super().on_event(event)
@@ -108,6 +117,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     async def ask(self, dialog: "Dialog[T]") -> T | None:
         """Show a dialog and wait for its answer. None means that it was cancelled."""
+        dialog.opened_by = current_writer().cause
         await self.push_screen(dialog)
         answer = await self.jobs.park(dialog.answer, dialog.when_answered)
         await self.pop_screen()
@@ -142,7 +152,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def did(self, *steps: "Step") -> None:
         """Show what steps did, and remember them as one for undo."""
-        if changed := [step for step in steps if step.before != step.after]:
+        if changed := [step for step in steps if step.before != step.after or step.revert]:
             self.steps.append(changed)
         self.reload()
         self.tell(", ".join(step.label for step in steps) + ".")
@@ -205,6 +215,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def _fatal_error(self) -> None:
         # Textual's own crash screen prints every local variable, and one could hold a token.
+        logging.getLogger(__name__).info("crashed", exc_info=True)
         self.panic(Text(visible(traceback.format_exc()) + "\nCockpit crashed. Drafts are saved."))
 
 

@@ -42,7 +42,7 @@ class Hints(Widget):
         hints: dict[str, tuple[str, str]] = {}
         for action in keymap.within(page.scopes):
             if action.keys:
-                hint = action.hint if page.offers(action) else ""
+                hint = action.hint if action.hint and page.offers(action) else ""
                 hints.setdefault(
                     action.keys[0], (action.id, hint)
                 )  # the first to claim a key has it

@@ -40,6 +40,8 @@ class BlockList(Widget, can_focus=True):
         self._finished: LRUCache[object, Strip] = LRUCache(600)
         self._frame: list[Position] | None = None
         self._wanted_at_top: Spot | None = None
+        self._width = 0
+        self._ground = PLAIN
 
     def sections(self) -> int:
         return 1
@@ -185,8 +187,16 @@ class BlockList(Widget, can_focus=True):
 
     def _strips(self, spot: Spot) -> list[Strip]:
         if (strips := self._drawn.get(spot)) is None:
-            strips = self._drawn[spot] = self.draw(spot, max(self.size.width - 1, 1)) or [BLANK]
+            strips = self._drawn[spot] = self.draw(spot, max(self._width - 1, 1)) or [BLANK]
         return strips
+
+    def _fit(self) -> None:
+        """A frame can be asked for before the news of a resize arrives, or after it."""
+        if self._width != self.size.width:
+            self._width = self.size.width
+            self._drawn.clear()
+            self._finished.clear()
+            self._frame = None
 
     def _walk(self, start: Position, lines: int) -> Position:
         """The position so many lines further on, or the nearest that exists."""
@@ -204,6 +214,7 @@ class BlockList(Widget, can_focus=True):
         height = self.size.height
         if self.is_empty or not height:
             return False
+        self._fit()
         margin = min(self.margin, (height - 1) // 2)
         highest = self._walk((self.cursor, 0), -margin)
         if top or highest <= self._top:
@@ -220,8 +231,7 @@ class BlockList(Widget, can_focus=True):
 
     def _positions(self) -> list[Position]:
         """What each line of the view shows."""
-        height = self.size.height
-        if self._frame is None and not self.is_empty and height:
+        if self._frame is None and not self.is_empty and (height := self.size.height):
             # Going a page down and back up keeps the end of the list at the foot of the view.
             self._top = self._walk(self._walk(self._top, height - 1), 1 - height)
             spot, offset = self._top
@@ -237,27 +247,33 @@ class BlockList(Widget, can_focus=True):
         if rows:
             self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._fit()
+        self._ground = self.rich_style  # too slow to look up for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        frame, width, palette = self._positions(), self.size.width, self.palette
-        ground = self.rich_style
+        frame, width, ground, palette = self._positions(), self._width, self._ground, self.palette
         if y >= len(frame):
             notice = self.draw_empty(width) if self.is_empty else []
             return filled(notice[y] if y < len(notice) else BLANK, width, ground)
         spot, offset = frame[y]
         bar, lit = self.has_bar(spot), self.is_lit(spot)
-        state = spot, offset, bar and self.has_focus, bar, lit
+        more = y == len(frame) - 1 and self._walk(frame[y], 1) != frame[y]
+        state = spot, offset, bar and self.has_focus, bar, lit, more
         if (row := self._finished.get(state)) is None:
             gutter = (
                 Segment("▌", palette.accent if self.has_focus else palette.border)
                 if bar
-                else Segment(" ", PLAIN)
+                else Segment("↓" if more else " ", palette.muted)
             )
             row = filled(Strip([gutter, *self._strips(spot)[offset]]), width, ground)
             row = self._finished[state] = tinted(row, palette.selection) if lit else row
         return row
 
     def on_resize(self) -> None:
-        self.redraw()
+        self._fit()
+        self._frame = None
         self._reveal(self._wanted_at_top == self.cursor)
         self._wanted_at_top = None
 
@@ -284,3 +300,36 @@ class BlockList(Widget, can_focus=True):
             if event.chain > 1:
                 cockpit_of(self).simulate_key("enter")
         cockpit_of(self).show_hints()
+
+
+class Leaf(BlockList):
+    """One block of text, to read and scroll."""
+
+    def __init__(self, draw: Callable[[int], list[Strip]], id: str | None = None) -> None:
+        super().__init__(id)
+        self._draw = draw
+
+    def blocks_in(self, section: int) -> int:
+        return 1
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        return self._draw(width)
+
+    def is_lit(self, spot: Spot) -> bool:
+        return False
+
+    def has_bar(self, spot: Spot) -> bool:
+        return False
+
+    def rewind(self) -> None:
+        """The text is another now."""
+        self.redraw()
+        self._set_top((START, 0))
+
+    do_top = rewind
+
+    def do_page_down(self) -> None:
+        self.scroll_lines(self.size.height // 2)
+
+    def do_page_up(self) -> None:
+        self.scroll_lines(-(self.size.height // 2))

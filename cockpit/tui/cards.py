@@ -1,5 +1,6 @@
 """How findings, threads and comments look, in the detail pane and under their lines alike."""
 
+import time
 from collections.abc import Sequence
 
 from textual.strip import Strip
@@ -12,7 +13,7 @@ from cockpit.review.round import name_of
 from cockpit.review.sending import without_markers
 from cockpit.review.summary import where
 from cockpit.review.text import ago, count
-from cockpit.tui.paint import BOLD, Part, hanging, indented, joined, line, wrapped
+from cockpit.tui.paint import BOLD, Part, flowed, hanging, indented, line
 from cockpit.tui.theme import Palette
 
 _OLD_LINES = 4
@@ -33,7 +34,6 @@ def finding_card(
     thread: Thread | None,
     width: int,
     palette: Palette,
-    now: float,
 ) -> list[Strip]:
     """A finding, with the replies that it got on the forge. A closed one shrinks to its outcome."""
     muted = palette.muted
@@ -55,7 +55,7 @@ def finding_card(
         "regression" * finding.regression,
         finding.was and f"was {finding.was}",
         finding.source or name_of(finding.by),
-        thread and ("resolved on the forge" if thread.resolved else "sent"),
+        thread and ("resolved on the forge" if thread.resolved else "sent" * (not finding.source)),
         place and place.missing and f"cannot be followed: {place.missing[:14]} is not here",
     ]
     groups: list[Sequence[Part]] = [
@@ -63,19 +63,26 @@ def finding_card(
         [(where(place), palette.warning if doubtful else muted)] if place else [],
         *([(fact, muted)] for fact in facts if fact),
     ]
-    inner = wrapped(joined(groups, (" · ", muted)), width - 2) if any(groups) else []
+    inner = flowed(groups, width - 2, palette)
     if finding.reason:
         inner += hanging([("reason: ", muted)], [finding.reason], width - 2)
     if finding.is_open:
-        for old in place.old_text.split("\n")[:_OLD_LINES] if place and place.old_text else ():
-            inner.append(line([("was: ", muted), (old.strip(), palette.removed_line)], width - 2))
+        inner += old_lines(place, width - 2, palette)
         inner += prose(finding.body, width - 2, palette)
         for reply in thread.comments[1:] if thread else ():
-            inner += comment_card(reply, width - 2, palette, now)
+            inner += comment_card(reply, width - 2, palette)
     return lines + indented(["  "], inner)
 
 
-def comment_card(comment: Comment, width: int, palette: Palette, now: float) -> list[Strip]:
+def old_lines(place: Place | None, width: int, palette: Palette) -> list[Strip]:
+    """What an anchor's code was, once it has changed."""
+    olds = place.old_text.split("\n")[:_OLD_LINES] if place and place.old_text else ()
+    return [
+        line([("was: ", palette.muted), (old.strip(), palette.removed_line)], width) for old in olds
+    ]
+
+
+def comment_card(comment: Comment, width: int, palette: Palette) -> list[Strip]:
     deeds: dict[Stance | None, Part] = {
         Stance.APPROVE: (" ✓ approved", palette.good),
         Stance.REQUEST_CHANGES: (" ✗ asked for changes", palette.danger),
@@ -83,15 +90,13 @@ def comment_card(comment: Comment, width: int, palette: Palette, now: float) -> 
     header = [
         (comment.author, BOLD),
         deeds.get(comment.stance, ""),
-        (f" · {ago(now - comment.at)}", palette.muted),
+        (f" · {ago(time.time() - comment.at)}", palette.muted),
     ]
     body = prose(without_markers(comment.body), width - 2, palette)
     return [line(header, width), *indented(["  "], body)]
 
 
-def thread_card(
-    thread: Thread, width: int, palette: Palette, now: float, *, with_code: bool
-) -> list[Strip]:
+def thread_card(thread: Thread, width: int, palette: Palette, *, with_code: bool) -> list[Strip]:
     muted = palette.muted
     state = " · resolved" * thread.resolved + " · outdated" * thread.outdated
     lines = [line([("thread ", palette.accent + BOLD), (f"{thread.anchor}{state}", muted)], width)]
@@ -100,11 +105,17 @@ def thread_card(
         gist = without_markers(first.body).strip().partition("\n")[0]
         more = count(len(thread.comments), "comment")
         return [*lines, line([(f"  {first.author}: {gist}", muted)], width, [(more, muted)])]
-    tints = {"+": palette.added_line, "-": palette.removed_line}
-    for code in thread.code.split("\n") if with_code and thread.code else ():
-        lines.append(
-            line(["  ", (code.rstrip("\r").expandtabs(4), tints.get(code[:1], muted))], width)
-        )
+    if with_code:
+        lines += indented(["  "], thread_code(thread, width - 2, palette))
     for comment in thread.comments:
-        lines += indented(["  "], comment_card(comment, width - 2, palette, now))
+        lines += indented(["  "], comment_card(comment, width - 2, palette))
     return lines
+
+
+def thread_code(thread: Thread, width: int, palette: Palette) -> list[Strip]:
+    """The lines that the forge quotes."""
+    tints = {"+": palette.added_line, "-": palette.removed_line}
+    return [
+        line([(code.rstrip("\r").expandtabs(4), tints.get(code[:1], palette.muted))], width)
+        for code in (thread.code.split("\n") if thread.code else ())
+    ]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_REST_SECONDS = 0.2
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -103,3 +104,22 @@ class Jobs:
     def cancel_all(self) -> None:
         for task in self._tasks:
             task.cancel()
+
+
+class Rest:
+    """Work that starts only once the cursor has rested on something, and once for each thing."""
+
+    def __init__(self, work: Callable[[], Awaitable[None]]) -> None:
+        self._work = work
+        self._subject: object = None
+        self._task: asyncio.Task[None] | None = None
+
+    def on(self, jobs: Jobs, subject: object, *, again: bool = False) -> None:
+        async def when_rested() -> None:
+            await asyncio.sleep(_REST_SECONDS)
+            await self._work()
+
+        if again or subject != self._subject:
+            if self._task:
+                self._task.cancel()
+            self._subject, self._task = subject, jobs.start(when_rested())

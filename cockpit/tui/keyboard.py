@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -18,9 +19,11 @@ from cockpit.tui.page import Page
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
 
+_log = logging.getLogger(__name__)
 _PATIENCE = 0.5
 _NEEDS = {
     Scope.FINDING: "Move to a finding first",
+    Scope.PROPOSAL: "Move to a proposal first",
     Scope.THREAD: "Move to a thread first",
     Scope.REQUEST: "There is no request here",
 }
@@ -63,7 +66,7 @@ class Keyboard:
             self._draining = False
 
     async def _press(self, event: events.Key | events.Paste) -> None:
-        page = self._app.screen
+        page, self._app.message = self._app.screen, ""
         name = key_name(event) if isinstance(event, events.Key) else ""
         if isinstance(page, Page) and name and not page.takes_as_text(name):
             for action in self._app.keymap.within(page.scopes):
@@ -90,9 +93,10 @@ class Keyboard:
 
     def run(self, page: Page, action: Action, cause: str) -> None:
         handler = self.handler(page, action)
+        _log.info("%s on %s", action.id, type(page).__name__)
 
         async def flow() -> None:
-            with writing_as("tui", cause):
+            with writing_as("tui", page.opened_by or cause):
                 result = handler() if handler else None
                 if inspect.isawaitable(result):
                     await result

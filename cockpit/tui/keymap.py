@@ -15,14 +15,15 @@ _KEY = re.compile(
     rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl)\+[a-z0-9]"
 )
 _SHORT = {"escape": "esc", "delete": "del"}
-_PANES = {Scope.INBOX, Scope.DETAIL, Scope.DIFF, Scope.WALK}
-_CURSORS = {Scope.FINDING, Scope.THREAD}
+_PANES = {Scope.INBOX, Scope.DETAIL, Scope.DIFF, Scope.WALK, Scope.TRIAGE, Scope.SCORECARD}
+_CURSORS = {Scope.FINDING, Scope.PROPOSAL, Scope.THREAD}
 
 
 def _meet(one: Scope, other: Scope) -> bool:
     """Whether two scopes are ever in force together."""
     both = {one, other}
-    apart = both <= _PANES or both <= _CURSORS or Scope.DIALOG in both
+    apart = both <= _PANES or Scope.DIALOG in both
+    apart |= Scope.SCORECARD in both and Scope.EVERYWHERE not in both
     return one is other or not (apart or (Scope.INBOX in both and both & _CURSORS))
 
 
@@ -72,6 +73,10 @@ class Keymap:
         return [
             action for scope in scopes for action in self.actions.values() if action.scope is scope
         ]
+
+    @property
+    def next_steps(self) -> str:
+        return f"{self.label('diff')} reads the diff, {self.label('write')} writes the round."
 
     def label(self, id: str) -> str:
         """An action's first key, as the screen spells it."""

@@ -11,10 +11,13 @@ class Scope(StrEnum):
     REQUEST = "A request"
     INBOX = "The inbox"
     DETAIL = "The detail pane"
-    FINDING = "On a finding"
+    FINDING = "On a finding or a proposal"
+    PROPOSAL = "On a proposal"
     THREAD = "On a thread"
+    TRIAGE = "Triage"
     DIFF = "The diff"
     WALK = "Re-review"
+    SCORECARD = "The retrospective and the statistics"
     DIALOG = "Forms and previews"
 
 
@@ -40,17 +43,33 @@ def _group(scope: Scope, flow: str, *rows: tuple[str, ...]) -> list[Action]:
 # fmt: off
 ACTIONS = (
     *_group(
-        Scope.FINDING, "findings",
+        Scope.PROPOSAL, "triage",
+        ("keep", "space", "Keep it, as a finding", "keep"),
+        ("split", "-", "Split it off its group of duplicates", "split"),
+    ),
+    *_group(
+        Scope.FINDING, "triage",
         ("fixed", "f", "Mark it fixed", "fixed"),
         ("dismiss", "x", "Dismiss it, with a kind and a reason", "dismiss"),
+        ("dismiss_again", "=", "Dismiss it as I did the last one", "ditto"),
         ("open_again", "u", "Open it again", "open again"),
+        ("blocker", "1", "Grade it as a blocker"),
+        ("major", "2", "Grade it as major"),
+        ("minor", "3", "Grade it as minor"),
+        ("nit", "4", "Grade it as a nit"),
+    ),
+    *_group(
+        Scope.FINDING, "findings",
         ("edit", "e", "Edit it", "edit"),
         ("go_to_code", "enter", "Go to its code", "code"),
-        ("blocker", "1", "Regrade it as a blocker"),
-        ("major", "2", "Regrade it as major"),
-        ("minor", "3", "Regrade it as minor"),
-        ("nit", "4", "Regrade it as a nit"),
         ("remove", "delete", "Remove it from the draft"),
+    ),
+    *_group(
+        Scope.TRIAGE, "",
+        ("mark_group", "v", "Mark several, to keep or dismiss together", "mark"),
+        ("mark_all", "V", "Mark all that are listed"),
+        ("next_source", "l right", "Next reviewer", "reviewer"),
+        ("previous_source", "h left", "Previous reviewer"),
     ),
     *_group(
         Scope.THREAD, "threads",
@@ -61,6 +80,11 @@ ACTIONS = (
         Scope.WALK, "",
         ("not_addressed", "space l", "Not addressed: leave it open and go on", "not addressed"),
         ("step_back", "h", "Back to the finding before"),
+    ),
+    *_group(
+        Scope.SCORECARD, "",
+        ("copy_report", "y", "Copy the report, as markdown", "copy markdown"),
+        ("judge", "A", "Add the agent's assessment", "assess"),
     ),
     *_group(
         Scope.DIFF, "",
@@ -102,6 +126,11 @@ ACTIONS = (
         ("walk", "F", "Re-review: walk the open findings", "re-review"),
     ),
     *_group(
+        Scope.REQUEST, "reviewers",
+        ("proposals", "p", "Triage other reviewers' proposals", "proposals"),
+        ("retro", "b", "The retrospective: which reviewer was worth reading"),
+    ),
+    *_group(
         Scope.REQUEST, "finish",
         ("write", "w", "Write the round", "write round"),
         ("same_verdict", "W", "After a pure rebase, record the same verdict again"),
@@ -123,6 +152,16 @@ ACTIONS = (
     *_group(
         Scope.REQUEST, "sharing",
         ("send", "S", "Send the review to the forge, after a preview", "send"),
+    ),
+    *_group(
+        Scope.REQUEST, "agent",
+        ("agent_review", "A", "Have the agent review it, or cancel its run"),
+        ("agent_report", "E", "Read the agent's report", "report"),
+        ("ask_agent", "Q", "Ask the agent about the finding or line at the cursor"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "reviewers",
+        ("stats", "B", "Compare reviewers across requests"),
     ),
     *_group(
         Scope.EVERYWHERE, "sharing",

@@ -5,14 +5,22 @@ from typing import TYPE_CHECKING, cast
 from textual.screen import Screen
 from textual.widget import Widget
 
+from cockpit.actions.memory import stored_pile
+from cockpit.review.anchor import Anchor
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
+from cockpit.review.pile import Group, Pile
 from cockpit.review.row import Row
 from cockpit.tui.keys import Action, Scope
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+
+
+Subject = Finding | Group | Thread
+NARROW = 100
+"""Below this many columns, panes take turns or stack."""
 
 
 def cockpit_of(widget: Widget) -> "Cockpit":
@@ -23,6 +31,8 @@ class Page(Screen[None]):
     AUTO_FOCUS = ""
     ALLOW_SELECT = False
     is_dialog = False
+    opened_by = ""
+    """For a dialog, the key that opened it, which history credits with what it does."""
 
     @property
     def cockpit(self) -> "Cockpit":
@@ -48,8 +58,13 @@ class Page(Screen[None]):
     def reload(self) -> None:
         """The store has changed."""
 
+    def on_screen_resume(self) -> None:
+        self.cockpit.show_hints()
+
     async def do_back(self) -> None:
-        await self.app.pop_screen()
+        app = self.cockpit
+        await app.pop_screen()
+        app.reload()
 
     async def do_quit(self) -> None:
         await self.do_back()
@@ -72,18 +87,40 @@ class RequestPage(Page):
         return [self.row.key]
 
     @property
-    def at_cursor(self) -> Finding | Thread | None:
+    def at_cursor(self) -> Subject | None:
+        return None
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        """A thread itself, or that of a finding or a proposal."""
+        return self.at_cursor if isinstance(self.at_cursor, Thread) else None
+
+    @property
+    def anchor_at_cursor(self) -> Anchor | None:
         return None
 
     @property
     def finding(self) -> Finding:
-        assert isinstance(self.at_cursor, Finding)
-        return self.at_cursor
+        at = self.at_cursor
+        if isinstance(at, Group):
+            keep = self.cockpit.keymap.label("keep")
+            raise CockpitError(f"{at.lead.id} is only a proposal.", f"Keep it first, with {keep}.")
+        assert isinstance(at, Finding)
+        return at
+
+    @property
+    def groups(self) -> list[Group]:
+        """The proposals that a triage key acts on."""
+        return [self.at_cursor] if isinstance(self.at_cursor, Group) else []
+
+    @property
+    def pile(self) -> Pile:
+        return stored_pile(self.cockpit.workspace, self.row.key)
 
     @property
     def thread(self) -> Thread:
-        assert isinstance(self.at_cursor, Thread)
-        return self.at_cursor
+        assert self.thread_at_cursor
+        return self.thread_at_cursor
 
     @property
     def copyable(self) -> str:
@@ -92,7 +129,11 @@ class RequestPage(Page):
 
     def scopes_around(self, *own: Scope) -> list[Scope]:
         at = self.at_cursor
-        cursor = [Scope.FINDING if isinstance(at, Finding) else Scope.THREAD] if at else []
+        cursor = [
+            *[Scope.PROPOSAL] * isinstance(at, Group),
+            *[Scope.FINDING] * isinstance(at, Finding | Group),
+            *[Scope.THREAD] * bool(self.thread_at_cursor),
+        ]
         return [*cursor, *own, *[Scope.REQUEST] * bool(self.current), Scope.EVERYWHERE]
 
     def offers(self, action: Action) -> bool:
@@ -102,7 +143,12 @@ class RequestPage(Page):
         is_open = isinstance(at, Finding) and at.is_open and not at.is_remark
         return {
             "fixed": is_open,
-            "dismiss": is_open,
+            "dismiss": is_open or isinstance(at, Group),
+            "dismiss_again": bool(self.cockpit.last_dismissal) and isinstance(at, Group),
+            "split": isinstance(at, Group) and len(at.proposals) > 1,
+            "edit": isinstance(at, Finding),
+            "proposals": row.to_triage > 0,
+            "agent_report": bool(row.run),
             "open_again": isinstance(at, Finding) and not at.is_open,
             "walk": bool(row.still_open) and not row.round_on(row.request.head),
             "since_review": bool(row.rounds),

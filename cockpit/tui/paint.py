@@ -14,6 +14,7 @@ from textual.filter import LineFilter
 from textual.strip import Strip
 
 from cockpit.review.text import UNSAFE, visible, visible_line
+from cockpit.tui.theme import Palette
 
 Part = str | tuple[str, Style]
 Parts = Sequence[Part]
@@ -50,6 +51,12 @@ def line(left: Parts, width: int, right: Parts = ()) -> Strip:
     return Strip.join([start.adjust_cell_length(room, PLAIN), end])
 
 
+def rule(title: str, aside: str, width: int, palette: Palette) -> Strip:
+    """A heading, with a line drawn on to the edge."""
+    words: Parts = [(f"{title} ", palette.accent + BOLD), (aside and f"{aside} ", palette.muted)]
+    return line([*words, ("─" * (width - strip(words).cell_length), palette.border)], width)
+
+
 def wrapped(parts: Parts, width: int) -> list[Strip]:
     text = Text.assemble(*((visible(text), style) for text, style in map(_pair, parts)))
     return [
@@ -76,6 +83,18 @@ def joined(groups: Iterable[Parts], separator: Part) -> list[Part]:
     for group in filter(None, groups):
         parts += [separator, *group] if parts else group
     return parts
+
+
+def flowed(facts: Iterable[Parts], width: int, palette: Palette) -> list[Strip]:
+    """Facts with dots between them. A line breaks between two, or inside one that is too long."""
+    dot, rows = strip([(" · ", palette.muted)]), list[Strip]()
+    for fact in filter(None, facts):
+        whole = strip(fact)
+        if rows and rows[-1].cell_length + dot.cell_length + whole.cell_length <= width:
+            rows[-1] = Strip.join([rows[-1], dot, whole])
+        else:
+            rows += [whole] if whole.cell_length <= width else wrapped(fact, width)
+    return rows
 
 
 def filled(row: Strip, width: int, ground: Style) -> Strip:

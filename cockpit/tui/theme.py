@@ -1,8 +1,8 @@
 """Themes: TOML files of colours named by meaning."""
 
 import os
-from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.style import Style
 from textual.color import Color, ColorParseError
@@ -17,8 +17,7 @@ _GROUNDS = ("background", "surface", "selection")
 _TINTS = ("added_line", "added_word", "removed_line", "removed_word")
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(NamedTuple):
     """A theme's colours, as styles. Grounds and tints set the background, the rest the text."""
 
     background: Style
@@ -51,8 +50,7 @@ class Palette:
         return style
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     theme: Theme
     palette: Palette
 
@@ -84,12 +82,14 @@ def load_look(name: str, own: Path | None = None) -> Look:
         raise CockpitError(f"{path}: unknown key `{min(stray)}`.", "Colours go under [colors].")
     # A theme need only say how it differs from the shipped one of its kind.
     kin = "terminal" if ansi else DEFAULT_THEME if dark else "cockpit-light"
-    colors = _colors(read_toml(_shipped() / f"{kin}.toml"), path) | _colors(table, path)
+    colors = _colors(table, path)
+    if len(colors) < len(Palette._fields):
+        colors = _colors(read_toml(_shipped() / f"{kin}.toml"), path) | colors
     return Look(_theme(name, colors, dark=dark, ansi=ansi), _palette(colors, ansi=ansi))
 
 
 def _colors(table: Table, path: Path) -> dict[str, Color]:
-    known = [field.name for field in fields(Palette)]
+    known = Palette._fields
     given = table.get("colors", {})
     if not isinstance(given, dict):
         raise CockpitError(f"{path}: `colors` must be a table.")

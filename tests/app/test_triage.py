@@ -7,14 +7,14 @@ from tests.support.world import CHANGED, git
 async def test_triage_by_keys_and_undo_step_by_step(me):
     me.add("First"), me.add("Second", "blocker")
     async with app_of(me) as app:
-        await app.press("enter", "x", "enter", "enter")
+        await app.press("enter", "x", "enter")
         app.sees("needs a reason")
         await app.type("Known", "enter")
         app.sees("– accepted", "reason: Known")
         app.at_cursor("Second")
         await app.press("x", "enter")
-        assert "never ruled away" in app.toasts
-        await app.press("3")
+        app.sees("never ruled away")
+        await app.press("escape", "3")
         await app.type("Only in tests", "enter", "f", "u", "e", "!", "enter")
         app.sees("F2 minor  Second!")
         await app.press(*"zzzzz")

@@ -11,6 +11,7 @@ import msgspec
 
 from cockpit.actions import share, triage
 from cockpit.actions.code import open_code
+from cockpit.actions.hearing import import_files
 from cockpit.actions.inbox import take_arrivals
 from cockpit.actions.lookup import find
 from cockpit.actions.poll import poll
@@ -21,6 +22,7 @@ from cockpit.git.run import GitError, run_git
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Severity
 from cockpit.store.home import Home
+from cockpit.store.writer import writing_as
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,12 @@ class _Step:
     review: str = ""
     summary: str = ""
     findings: tuple[_Finding, ...] = ()
+    request: str = ""
+    reports: str = ""
+    """What tools said of `request`, as rdjsonl."""
 
 
+@writing_as("cli", "cockpit demo")
 def build_demo(folder: Path, home: Home) -> Workspace:
     """Make `folder` a clone with requests and earlier rounds. Its remote is inside its `.git`."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -68,6 +74,8 @@ def build_demo(folder: Path, home: Home) -> Workspace:
     for step in msgspec.convert(story["steps"], list[_Step]):
         if step.review:
             _review(workspace, step)
+        elif step.reports:
+            _import(workspace, step, clone.git_dir / "demo-reports.rdjsonl")
         else:
             remote.git("fast-import", "--quiet", input="".join(_commit(step, trees)).encode())
     poll(workspace)
@@ -117,3 +125,9 @@ def _review(workspace: Workspace, step: _Step) -> None:
     record(workspace, code, summary=step.summary)
     if code.clone.notes_remote == "origin":  # never to a remote that the user's own settings name
         share.push(code.clone, workspace)
+
+
+def _import(workspace: Workspace, step: _Step, path: Path) -> None:
+    poll(workspace)
+    path.write_text(step.reports, encoding="utf-8")
+    import_files(workspace, find(workspace, step.request).row, [str(path)])

@@ -10,31 +10,38 @@ from textual.strip import Strip
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
 from cockpit.review.conversation import Comment, Conversation, Thread
 from cockpit.review.finding import Finding, describe_open
+from cockpit.review.gists import gists_of
 from cockpit.review.history import Entry
+from cockpit.review.pile import Pile, groups_to_triage
 from cockpit.review.request import Stance, Who
 from cockpit.review.round import Round
 from cockpit.review.row import Row, Tab
-from cockpit.review.sending import thread_of
 from cockpit.review.summary import why_here
 from cockpit.review.text import ago, count, short
+from cockpit.review.threads import Threads
 from cockpit.tui.cards import comment_card, finding_card, prose, thread_card
 from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verdict_part
+from cockpit.tui.page import Subject
 from cockpit.tui.paint import (
     BLANK,
     BOLD,
     Part,
     Parts,
+    flowed,
     hanging,
     indented,
     joined,
     line,
-    strip,
+    rule,
     wrapped,
 )
 from cockpit.tui.theme import Palette
 
 HISTORY = "history"
+_CLOSED = "closed proposals"
 _FOLDED_COMMENT = 8
+_MOST_GROUPS = 6
+_MOST_CLOSED = 3
 
 
 @dataclass(frozen=True)
@@ -42,13 +49,15 @@ class Block:
     draw: Callable[[int], list[Strip]]
     name: str = ""
     """What the cursor holds on to across a reload. The cursor skips a block without one."""
-    subject: Finding | Thread | None = None
+    subject: Subject | None = None
+    thread: Thread | None = None
 
 
 @dataclass(frozen=True)
 class Detail:
     row: Row
     conversation: Conversation | None
+    pile: Pile
     conversation_fault: str
     history: Callable[[], Sequence[Entry]]
     unfolded: Collection[str]
@@ -61,49 +70,87 @@ class Detail:
         row, conversation = self.row, self.conversation or Conversation()
         yield Block(self._header, "header")
         if row.request.description.strip():
-            yield _GAP
+            yield GAP
             yield Block(partial(self._prose, row.request.description), "description")
-        findings = (*row.findings, *row.remarks)
-        threads = {finding.uid: thread_of(finding, conversation) for finding in findings}
-        if findings:
-            yield self._heading("Findings", describe_open(row.findings))
-        for index, finding in enumerate(findings):
-            if index and (finding.is_open or findings[index - 1].is_open):
-                yield _GAP
-            card = partial(finding_card, finding, row.place_of(finding), threads[finding.uid])
-            yield Block(partial(card, palette=self.palette, now=self.now), finding.uid, finding)
+        if row.run:
+            yield self._heading("Agent review")
+            yield Block(self._run, "run")
+        threads = Threads(conversation, row, self.pile)
+        yield from self._findings(threads)
+        yield from self._proposals(threads)
         if row.draft.summary:
             yield self._heading("My summary", "not recorded yet")
             yield Block(partial(self._prose, row.draft.summary), "summary")
-        yield from self._conversation(
-            [t for t in conversation.threads if t not in threads.values()]
-        )
+        yield from self._conversation(threads.others)
         if row.rounds:
             yield self._heading("Rounds")
         for round in reversed(row.rounds):
             yield Block(partial(self._round, round), round.commit)
-        yield _GAP
+        yield GAP
         yield Block(self._history, HISTORY)
 
     def _prose(self, text: str, width: int) -> list[Strip]:
         return wrapped([text[:4000]], width) if self.plain else prose(text, width, self.palette)
 
     def _heading(self, title: str, aside: str = "") -> Block:
-        palette = self.palette
+        return Block(lambda width: [BLANK, rule(title, aside, width, self.palette)])
 
-        def draw(width: int) -> list[Strip]:
-            words: Parts = [
-                (f"{title} ", palette.accent + BOLD),
-                (aside and f"{aside} ", palette.muted),
-            ]
-            rule = "─" * max(width - strip(words).cell_length, 0)
-            return [BLANK, strip([*words, (rule, palette.border)])]
+    def _run(self, width: int) -> list[Strip]:
+        from cockpit.tui.detail.agent import run_lines
 
-        return Block(draw)
+        assert self.row.run
+        return run_lines(self.row.run, self.row.request.head, width, self.palette)
+
+    def _findings(self, threads: Threads) -> Iterator[Block]:
+        """Dismissed proposals can run to hundreds, so they fold away."""
+        row = self.row
+        findings = [*row.findings, *row.remarks]
+        closed = [f for f in findings if f.source and not f.is_open]
+        folds = len(closed) > _MOST_CLOSED
+        if findings:
+            yield self._heading("Findings", describe_open(row.findings))
+        shown = [f for f in findings if f.is_open or not f.source] if folds else findings
+        yield from self._cards(shown, threads)
+        if folds:
+            unfolded = _CLOSED in self.unfolded
+            title = f"{'▾' if unfolded else '▸'} {count(len(closed), 'proposal')} closed"
+            yield from [GAP] * bool(shown)
+            yield Block(partial(wrapped, [(title, self.palette.muted)]), _CLOSED)
+            yield from self._cards(closed if unfolded else (), threads)
+
+    def _cards(self, findings: Sequence[Finding], threads: Threads) -> Iterator[Block]:
+        for index, finding in enumerate(findings):
+            if index and (finding.is_open or findings[index - 1].is_open):
+                yield GAP
+            thread = threads.of_finding(finding)
+            card = partial(finding_card, finding, self.row.place_of(finding), thread)
+            yield Block(partial(card, palette=self.palette), finding.uid, finding, thread)
+
+    def _proposals(self, threads: Threads) -> Iterator[Block]:
+        pile, palette = self.pile, self.palette
+        groups = groups_to_triage(pile, self.row)
+        if not (groups or pile.standings):
+            return
+        from cockpit.tui.proposal_cards import group_row, reviewer_lines
+
+        total = sum(len(group.proposals) for group in groups)
+        aside = f"{total:,} to triage" + f", in {count(len(groups), 'group')}" * (
+            len(groups) < total
+        )
+        yield self._heading("Proposals", aside * bool(groups))
+        yield Block(partial(reviewer_lines, pile, groups, palette=palette))
+        yield from [GAP] * bool(groups)
+        for group in groups[:_MOST_GROUPS]:
+            card = partial(
+                group_row, group, pile.place_of(group.lead, self.row), palette=palette, graded=True
+            )
+            yield Block(card, f"proposal {group.lead.uid}", group, threads.of_group(group))
+        if more := len(groups[_MOST_GROUPS:]):
+            yield Block(partial(wrapped, [(f"… and {more:,} more", palette.muted)]))
 
     def _header(self, width: int) -> list[Strip]:
         row, palette = self.row, self.palette
-        request, muted, dot = row.request, palette.muted, (" · ", palette.muted)
+        request, muted = row.request, palette.muted
         origin: list[Parts] = [
             [request.author],
             [(f"{request.branch} → {request.target}", muted)],
@@ -123,7 +170,7 @@ class Detail:
         ]
         lines = [
             *wrapped([(request.title, BOLD)], width),
-            *wrapped(joined(origin, dot), width),
+            *flowed(origin, width, palette),
             BLANK,
         ]
         for parts in (standing, *self._review_facts()):
@@ -148,6 +195,15 @@ class Detail:
                 (behind, palette.muted),
                 (" · not sent" * row.unsent, palette.warning),
             ]
+        if self.conversation:
+            from cockpit.review.receipt import receipts_in
+
+            for receipt in receipts_in(self.conversation)[-1:]:
+                current = receipt.commit == row.request.head
+                yield [
+                    ("Receipt: ", palette.muted),
+                    (str(receipt), palette.good if current else palette.muted),
+                ]
         if row.request.stances:
             yield joined(
                 (
@@ -176,16 +232,25 @@ class Detail:
         if self.conversation_fault:
             told = f"{'This is as last stored' if self.conversation else 'Not read'}. {self.conversation_fault}"
             yield Block(partial(wrapped, [(told, self.palette.danger)]))
-        timeline = [(c.at, Block(partial(self._comment, c), f"comment {c.id}")) for c in comments]
+        gists = gists_of(self.conversation, self.pile) if self.conversation else {}
+        timeline = [
+            (c.at, Block(partial(self._comment, c, gists.get(c.id, "")), f"comment {c.id}"))
+            for c in comments
+        ]
         for thread in threads:
-            card = partial(thread_card, thread, palette=self.palette, now=self.now, with_code=True)
-            timeline.append((thread.comments[0].at, Block(card, f"thread {thread.id}", thread)))
+            card = partial(thread_card, thread, palette=self.palette, with_code=True)
+            timeline.append(
+                (thread.comments[0].at, Block(card, f"thread {thread.id}", thread, thread))
+            )
         for index, (_, block) in enumerate(sorted(timeline, key=lambda pair: pair[0])):
-            yield from (_GAP, block) if index else (block,)
+            yield from (GAP, block) if index else (block,)
 
-    def _comment(self, comment: Comment, width: int) -> list[Strip]:
+    def _comment(self, comment: Comment, gist: str, width: int) -> list[Strip]:
         """Long comments start folded. So do my sent reviews, whose findings are listed above."""
-        lines = comment_card(comment, width, self.palette, self.now)
+        if gist and f"comment {comment.id}" not in self.unfolded:
+            said = f"▸ {comment.author} · {ago(self.now - comment.at)} · {gist}"
+            return [line([(said, self.palette.muted)], width)]
+        lines = comment_card(comment, width, self.palette)
         sent = comment.who is Who.ME and "<!-- cockpit:review:" in comment.body
         kept = 1 if sent else 3 if comment.who is Who.BOT else _FOLDED_COMMENT
         if f"comment {comment.id}" in self.unfolded or len(lines) <= kept + (not sent):
@@ -226,4 +291,4 @@ class Detail:
         return lines
 
 
-_GAP = Block(lambda _: [BLANK])
+GAP = Block(lambda _: [BLANK])

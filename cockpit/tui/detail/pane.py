@@ -1,26 +1,22 @@
 """The detail pane."""
 
-import asyncio
 import time
 from functools import partial
 
 from textual.content import Content
 from textual.strip import Strip
 
-from cockpit.actions.memory import conversations
-from cockpit.review.conversation import Thread
+from cockpit.actions.memory import conversations, stored_pile
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
+from cockpit.review.pile import Group, Pile
 from cockpit.review.row import Row
 from cockpit.review.text import visible_line
 from cockpit.tui.blocks import START, Spot
-from cockpit.tui.detail.content import HISTORY, Block, Detail
-from cockpit.tui.jobs import in_thread
+from cockpit.tui.detail.content import GAP, HISTORY, Block, Detail
+from cockpit.tui.jobs import Rest, in_thread
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.search import SearchableList
-
-_REST = 0.25
-"""How long the cursor rests on a row before its conversation is asked for."""
 
 
 class DetailPane(SearchableList):
@@ -31,8 +27,9 @@ class DetailPane(SearchableList):
         self._blocks: list[Block] = []
         self._unfolded: set[str] = set()
         self._faults: dict[tuple[int, str], str] = {}
-        self._reading: asyncio.Task[None] | None = None
-        self._asked: tuple[int, str] | None = None
+        self._rest = Rest(self._read_conversation)
+        self._is_due = False
+        """Whether the conversation needs reading."""
         self._painted = False
 
     def on_mount(self) -> None:
@@ -43,12 +40,12 @@ class DetailPane(SearchableList):
         self.show(self._row)
 
     @property
-    def subject(self) -> Finding | Thread | None:
-        return self._blocks[self.cursor[1]].subject if self._blocks else None
+    def block(self) -> Block:
+        return self._blocks[self.cursor[1]] if self._blocks else GAP
 
     def show(self, row: Row | None) -> None:
         same = bool(row and self._row and row.key == self._row.key)
-        name = self._blocks[self.cursor[1]].name if same else ""
+        names = [block.name for block in self._blocks[self.cursor[1] :]] if same else []
         if not same:
             self._unfolded.clear()
             self.border_title = Content(visible_line(row.request.id if row else ""))
@@ -56,7 +53,9 @@ class DetailPane(SearchableList):
 
         def change() -> Spot:
             self._blocks = list(self._detail(row).blocks()) if row else []
-            index = self._index(name)
+            # When the block has left, as a triaged proposal does, the next takes its place.
+            found = (self._index(name) for name in names)
+            index = next((index for index in found if index is not None), None)
             return (0, index) if index is not None else self.cursor if same else START
 
         self.keep_in_place(self.cursor, change)
@@ -69,13 +68,15 @@ class DetailPane(SearchableList):
         workspace, version = cockpit_of(self).workspace, (row.key, row.request.stamp)
         conversation = conversations(workspace).get(row.key) if row.request.hosted else None
         stale = row.request.hosted and (not conversation or conversation.stamp != row.request.stamp)
-        if stale and self._painted and version != self._asked and version not in self._faults:
-            self._read_conversation(row)
+        self._is_due = stale and version not in self._faults
+        if self._painted and row.request.hosted:
+            self._rest.on(cockpit_of(self).jobs, version)
         fault = self._faults.get(version, "") if stale else ""
         history = partial(workspace.rows.history, row.key)
         return Detail(
             row,
             conversation,
+            stored_pile(workspace, row.key) if self._painted else Pile(),
             fault,
             history,
             self._unfolded,
@@ -84,25 +85,21 @@ class DetailPane(SearchableList):
             not self._painted,
         )
 
-    def _read_conversation(self, row: Row) -> None:
-        app, version = cockpit_of(self), (row.key, row.request.stamp)
+    async def _read_conversation(self) -> None:
+        app, row = cockpit_of(self), self._row
+        if row is None or not self._is_due:
+            return
 
         def read() -> None:
             from cockpit.actions.conversation import read_conversation
 
             read_conversation(app.workspace, row)
 
-        async def when_rested() -> None:
-            await asyncio.sleep(_REST)
-            try:
-                await in_thread(read)
-            except CockpitError as error:
-                self._faults[version] = str(error)
-            app.reload()
-
-        if self._reading:
-            self._reading.cancel()
-        self._asked, self._reading = version, app.jobs.start(when_rested())
+        try:
+            await in_thread(read)
+        except CockpitError as error:
+            self._faults[row.key, row.request.stamp] = str(error)
+        app.reload()
 
     def enter(self) -> None:
         """Opening a request clears its flag, tries its conversation again, and finds the work."""
@@ -113,14 +110,15 @@ class DetailPane(SearchableList):
             clear_news(app.workspace, row.key)
             app.reload()
         if row and self._faults.pop((row.key, row.request.stamp), None):
-            self._read_conversation(row)
+            self._is_due = True
+            self._rest.on(app.jobs, (row.key, row.request.stamp), again=True)
         if self.cursor == START and row and len(row.request.description) < 600:
             self.go_to_open_finding()
 
     def go_to_open_finding(self) -> None:
         def is_open(spot: Spot) -> bool:
             subject = self._blocks[spot[1]].subject
-            return isinstance(subject, Finding) and subject.is_open
+            return isinstance(subject, Group) or (isinstance(subject, Finding) and subject.is_open)
 
         self.go_to_next(1, is_open)
 
@@ -148,7 +146,7 @@ class DetailPane(SearchableList):
         return bool(self._blocks[spot[1]].name)
 
     def is_lit(self, spot: Spot) -> bool:
-        return self.has_bar(spot) and self.subject is not None
+        return self.has_bar(spot) and self.block.subject is not None
 
     def has_bar(self, spot: Spot) -> bool:
         return spot == self.cursor and self.has_focus

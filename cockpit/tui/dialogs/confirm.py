@@ -11,7 +11,7 @@ from cockpit.tui.dialogs.fields import Reader
 
 
 class Confirm(Dialog[bool]):
-    DEFAULT_CSS = "Confirm Reader { max-height: 75vh; margin-bottom: 1; }"
+    DEFAULT_CSS = "Confirm Reader { margin-bottom: 1; }"
 
     def __init__(self, title: str, draw: Callable[[int], list[Strip]], deed: str = "") -> None:
         """Without a `deed` it is only there to be read."""

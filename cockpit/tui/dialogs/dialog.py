@@ -15,7 +15,7 @@ from cockpit.review.text import visible_line
 from cockpit.tui.bars import Bar
 from cockpit.tui.keys import Scope
 from cockpit.tui.page import Page
-from cockpit.tui.paint import BOLD, Part, line
+from cockpit.tui.paint import BOLD, Parts, joined, line, strip
 
 T = TypeVar("T")
 
@@ -61,11 +61,19 @@ class Dialog(Page, Generic[T]):
 
     def _draw_hints(self, width: int) -> Strip:
         app = self.cockpit
-        parts: list[Part] = []
-        for id, word in self.hints():
-            key = app.keymap.label(id) if id in app.keymap.actions else id
-            parts += [(key, app.palette.accent + BOLD), (f" {word}  ", app.palette.muted)]
-        return line(parts, width)
+        hints: list[Parts] = [
+            [
+                (
+                    app.keymap.label(id) if id in app.keymap.actions else id,
+                    app.palette.accent + BOLD,
+                ),
+                (f" {word}", app.palette.muted),
+            ]
+            for id, word in self.hints()
+        ]
+        while len(hints) > 2 and strip(joined(hints, "  ")).cell_length > width:
+            del hints[-2]  # the last one says how to leave
+        return line(joined(hints, "  "), width)
 
     @property
     def scopes(self) -> list[Scope]:

@@ -12,11 +12,13 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from cockpit.tui.bars import Bar
-from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.blocks import Leaf
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.paint import BOLD, Part, filled, line, strip
 
 T = TypeVar("T")
+_AROUND = 6
+"""The lines that a dialog needs for its frame and keys."""
 
 
 def _nothing() -> None:
@@ -165,34 +167,21 @@ class Tick(Widget, can_focus=True):
     on_blur = on_focus
 
 
-class Reader(BlockList):
+class Reader(Leaf):
     """Text to read and scroll. It takes the height that it needs, within its style's limits."""
 
     DEFAULT_CSS = "Reader { height: auto; }"
 
     def __init__(self, draw: Callable[[int], list[Strip]], *, scrolls: bool = True) -> None:
-        super().__init__()
-        self._draw = draw
+        super().__init__(draw)
         self.can_focus = scrolls
 
-    def blocks_in(self, section: int) -> int:
-        return 1
-
-    def draw(self, spot: Spot, width: int) -> list[Strip]:
-        return self._draw(width)
-
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._draw(max(width - 1, 1)))
+        return min(len(self._draw(max(width - 1, 1))), max(viewport.height - _AROUND, 1))
 
     def update(self) -> None:
         self.redraw()
         self.refresh(layout=True)
-
-    def is_lit(self, spot: Spot) -> bool:
-        return False
-
-    def has_bar(self, spot: Spot) -> bool:
-        return False
 
     def do_next_choice(self) -> None:
         self.scroll_lines(1)

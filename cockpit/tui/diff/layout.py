@@ -10,6 +10,7 @@ from cockpit.review.anchor import Place, Side
 from cockpit.review.conversation import Thread
 from cockpit.review.diff import SUBMODULE, FileDiff, Hunk, Kind, Line
 from cockpit.review.finding import Finding
+from cockpit.review.pile import Group
 
 _AROUND_CARD = 2
 _CONTEXT = 3
@@ -55,13 +56,22 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
-    subject: Finding | Thread
+    subject: Finding | Thread | Group
     place: Place
     thread: Thread | None = None
-    """The thread that a finding was sent as."""
+    """The thread that a finding was sent as, or that a proposal came in."""
+
+    @property
+    def is_open(self) -> bool:
+        subject = self.subject
+        if isinstance(subject, Group):
+            return not subject.is_past
+        return subject.is_open if isinstance(subject, Finding) else not subject.resolved
 
     @property
     def name(self) -> str:
+        if isinstance(self.subject, Group):
+            return self.subject.lead.uid
         return self.subject.uid if isinstance(self.subject, Finding) else self.subject.id
 
 

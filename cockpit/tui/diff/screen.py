@@ -11,10 +11,10 @@ from textual.strip import Strip
 
 from cockpit.actions.code import Code, Span, mark_read, open_code
 from cockpit.actions.memory import Reading, conversations, readings
-from cockpit.review.anchor import Anchor, Side
+from cockpit.actions.pile import current_pile
+from cockpit.review.anchor import Anchor, Place, Side
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
 from cockpit.review.text import count, visible_line
 from cockpit.store.settings import save_setting
 from cockpit.tui.bars import Bar, Hints, StatusLine
@@ -23,10 +23,9 @@ from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
-from cockpit.tui.inbox.screen import NARROW
 from cockpit.tui.jobs import in_thread
 from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import RequestPage
+from cockpit.tui.page import NARROW, RequestPage, Subject
 from cockpit.tui.paint import BOLD, hanging, line
 
 if TYPE_CHECKING:
@@ -34,9 +33,14 @@ if TYPE_CHECKING:
 
 
 def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
-    sheet = Sheet(code, span, start)
+    sheet, app.home.ahead = app.home.ahead, None
+    if not sheet or (sheet.code.row.key, sheet.span, sheet.start) != (code.row.key, span, start):
+        sheet = Sheet(code, span, start)
+    sheet.code = code
     sheet.split = app.workspace.settings.side_by_side
-    sheet.place(code.row, conversations(app.workspace).get(code.row.key))
+    key = code.row.key
+    pile = current_pile(app.workspace, key)
+    sheet.place(code.row, conversations(app.workspace).get(key), pile)
     return sheet
 
 
@@ -55,15 +59,12 @@ class DiffScreen(RequestPage):
         self._notices = Reader(self._draw_notices, scrolls=False)
 
     @classmethod
-    async def open(cls, app: "Cockpit", code: Code, finding: str = "") -> None:
-        """On a finding, given its uid; otherwise where the reading stopped last time."""
+    async def open(
+        cls, app: "Cockpit", code: Code, card: str = "", place: Place | None = None
+    ) -> None:
+        """On the card with that uid, which is at `place`; otherwise where the reading stopped."""
         reading = readings(app.workspace).get(code.row.key) or Reading()
-        wanted = [
-            code.row.place_of(f)
-            for f in (*code.row.findings, *code.row.remarks)
-            if f.uid == finding
-        ]
-        start = wanted[0].anchor if wanted and wanted[0] else reading.place
+        start = place.anchor if place else reading.place
 
         def read() -> Sheet:
             mark_read(app.workspace, code)
@@ -71,10 +72,10 @@ class DiffScreen(RequestPage):
 
         screen = cls(await app.work("Reading the diff", read), reading)
         await app.push_screen(screen)
-        if finding:
-            screen.view.show_card(finding)
-        elif start:
+        if start:
             screen.view.show(start)
+        if card:
+            screen.view.show_card(card)
 
     @property
     def sheet(self) -> Sheet:
@@ -134,7 +135,9 @@ class DiffScreen(RequestPage):
         with suppress(CockpitError):
             self.current = workspace.rows.get(self.code.row.key)
         self.view.relay(
-            lambda: self.sheet.place(self.row, conversations(workspace).get(self.row.key))
+            lambda: self.sheet.place(
+                self.row, conversations(workspace).get(self.row.key), self.pile
+            )
         )
         self.files.redraw()
         self._show_bars()
@@ -194,9 +197,6 @@ class DiffScreen(RequestPage):
     def on_resize(self) -> None:
         self._arrange()
 
-    def on_screen_resume(self) -> None:
-        self.cockpit.show_hints()
-
     def on_unmount(self) -> None:
         with suppress(CockpitError):
             self._remember(replace(self._reading, place=self.view.pointed_at()[0]))
@@ -214,9 +214,21 @@ class DiffScreen(RequestPage):
         return [self, self.focused, self.view]
 
     @property
-    def at_cursor(self) -> Finding | Thread | None:
+    def at_cursor(self) -> Subject | None:
+        return self._card.subject if self._card else None
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        return (self._card and self._card.thread) or super().thread_at_cursor
+
+    @property
+    def anchor_at_cursor(self) -> Anchor | None:
+        return None if self.view.is_empty else self.view.pointed_at()[0]
+
+    @property
+    def _card(self) -> Card | None:
         item = self.view.item
-        return item.subject if isinstance(item, Card) and self.focused is self.view else None
+        return item if isinstance(item, Card) and self.focused is self.view else None
 
     @property
     def copyable(self) -> str:
@@ -252,7 +264,6 @@ class DiffScreen(RequestPage):
             self.do_next_pane()
         else:
             await super().do_back()
-            self.cockpit.reload()
 
     async def do_comment(self) -> None:
         await self._add(*self.view.pointed_at())

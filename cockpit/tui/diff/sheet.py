@@ -1,9 +1,10 @@
 """One comparison as it is being read: its files, the cards on them, and what is folded."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from textual.cache import LRUCache
 
@@ -12,20 +13,23 @@ from cockpit.actions.placing import Placer
 from cockpit.review.anchor import Side
 from cockpit.review.conversation import Conversation
 from cockpit.review.diff import FileDiff
+from cockpit.review.finding import Finding
+from cockpit.review.pile import Pile, groups_to_triage
 from cockpit.review.row import Row
-from cockpit.review.sending import thread_of
+from cockpit.review.threads import Threads
 from cockpit.tui.diff.layout import Card, Fact, Header, Item, lay_out
-from cockpit.tui.diff.syntax import Highlighter
+from cockpit.tui.diff.syntax import Highlighter, language_of, load
 
 _AT_ONCE = 40
 """Up to this many files are read before the screen opens. Of more, only the first few in view."""
 _FIRST_FEW = 6
+_IN_VIEW = 80
 
 
 class Sheet:
     def __init__(self, code: Code, span: Span, start: str = "") -> None:
         """Reads git, so it is made off the screen's thread. `start` is the path to be shown first."""
-        self.code, self.span = code, span
+        self.code, self.span, self.start = code, span, start
         self.placer = Placer(code, span)
         self.files = sorted(code.files(span), key=lambda file: _tree_order(file.path))
         self.changed = len(self.files)
@@ -53,28 +57,47 @@ class Sheet:
         ]
         self.forget()
 
-    def place(self, row: Row, conversation: Conversation | None) -> None:
-        """Put the findings and threads on their files, adding files that this change leaves alone."""
+    def read_all(self, colored: Iterable[str] = ()) -> None:
+        """Read every patch now, and get ready to colour these paths."""
+        if not self.is_whole:
+            self.take(self.code.patches(self.span))
+        for language in {language_of(path) for path in colored}:
+            load(language)
+
+    def color_start(self) -> None:
+        """Lex the lines that will be in view first."""
+        index = self.index_of(self.start) or 0
+        for file in self.files[index : index + 1]:
+            highlighter = self.highlighter(file)
+            load(highlighter.language)
+            for hunk, line in islice(((h, line) for h in file.hunks for line in h.lines), _IN_VIEW):
+                highlighter.runs(hunk, line)
+
+    def place(self, row: Row, conversation: Conversation | None, pile: Pile) -> None:
+        """Put findings, proposals and threads on their files, adding files that this change leaves alone."""
         conversation = conversation or Conversation()
-        findings = [(f, thread_of(f, conversation)) for f in (*row.findings, *row.remarks)]
-        taken = [thread for _, thread in findings]
+        threads = Threads(conversation, row, pile)
         cards = [
-            Card(f, place, thread)
-            for f, thread in findings
+            Card(f, place, threads.of_finding(f))
+            for f in (*row.findings, *row.remarks)
             if (place := self.placer.of_finding(row, f))
         ]
-        cards += [Card(t, self.placer.of_thread(t)) for t in conversation.threads if t not in taken]
+        cards += [Card(thread, self.placer.of_thread(thread)) for thread in threads.others]
+        cards += [
+            Card(group, place, threads.of_group(group))
+            for group in groups_to_triage(pile, row)
+            if not group.is_past
+            and threads.of_group(group) not in threads.others
+            and (place := self.placer.here(pile.place_of(group.lead, row)))
+        ]
         paths = {file.old_path: file.path for file in self.files} | {
             f.path: f.path for f in self.files
         }
         self.cards = defaultdict(list)
         for card in cards:
             path = card.place.anchor.path
-            if (
-                path not in paths
-                and self.span.keeps_findings
-                and getattr(card.subject, "is_open", False)
-            ):
+            is_mine = isinstance(card.subject, Finding) and card.is_open
+            if path not in paths and self.span.keeps_findings and is_mine:
                 self.files.append(FileDiff(path, path, "", "", "", "", b""))
                 paths[path] = path
             if path in paths:

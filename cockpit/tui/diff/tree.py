@@ -2,7 +2,6 @@
 
 from textual.strip import Strip
 
-from cockpit.review.finding import Finding
 from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.inbox.lines import size_parts
@@ -48,10 +47,7 @@ class FileTree(BlockList):
             ("✓", palette.good) if reviewed else (letter, colors.get(letter, palette.muted))
         )
         cards = self.sheet.cards.get(file.path, ())
-        open_cards = sum(
-            c.subject.is_open if isinstance(c.subject, Finding) else not c.subject.resolved
-            for c in cards
-        )
+        open_cards = sum(card.is_open for card in cards)
         counts = [
             (f"◆{open_cards} " * bool(open_cards), palette.warning),
             *(size_parts(file.size, palette) if file.patch else ()),

@@ -1,6 +1,5 @@
 """The diff itself: a cursor over the items of a sheet."""
 
-import time
 from collections.abc import Callable
 
 from textual.strip import Strip
@@ -9,6 +8,7 @@ from cockpit.review.anchor import Anchor, Side
 from cockpit.review.diff import FileDiff, Line
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
+from cockpit.review.pile import Group
 from cockpit.review.text import count, decode
 from cockpit.tui.blocks import Spot
 from cockpit.tui.cards import finding_card, thread_card
@@ -20,6 +20,7 @@ from cockpit.tui.inbox.lines import size_parts
 from cockpit.tui.jobs import in_thread
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.paint import BLANK, BOLD, Parts, filled, indented, line, wrapped
+from cockpit.tui.proposal_cards import group_heading
 from cockpit.tui.search import SearchableList
 
 _MORE_CONTEXT = 20
@@ -105,12 +106,13 @@ class DiffView(SearchableList):
         indent = 6 if width > 50 else 0
         inner = min(width - indent - 3, 110)
         if isinstance(subject, Finding):
-            rows = finding_card(subject, card.place, card.thread, inner, palette, time.time())
+            rows = finding_card(subject, card.place, card.thread, inner, palette)
             color = palette.severity(subject.severity) if subject.is_open else palette.muted
+        elif isinstance(subject, Group):
+            rows = group_heading(subject, card.place, inner, palette)
+            color = palette.border
         else:
-            rows = thread_card(
-                subject, inner, palette, time.time(), with_code=not card.place.drift.certain
-            )
+            rows = thread_card(subject, inner, palette, with_code=not card.place.drift.certain)
             color = palette.accent
         edged = (filled(row, inner + 3, palette.surface) for row in indented([("┃ ", color)], rows))
         return indented([" " * indent], edged)

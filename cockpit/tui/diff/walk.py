@@ -1,7 +1,5 @@
 """Re-review: each open finding beside what changed there, and one key to say if that addresses it."""
 
-import time
-from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -9,51 +7,38 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 
 from cockpit.actions.code import Code, mark_read
-from cockpit.review.anchor import Place, Side
-from cockpit.review.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.anchor import Place
 from cockpit.review.finding import Finding
 from cockpit.review.text import count
 from cockpit.tui.bars import Bar, Hints, StatusLine
-from cockpit.tui.blocks import BlockList, Spot
+from cockpit.tui.blocks import Leaf
 from cockpit.tui.cards import finding_card
-from cockpit.tui.diff import syntax
-from cockpit.tui.diff.layout import pairs
-from cockpit.tui.diff.lines import CodePainter
+from cockpit.tui.diff.excerpt import Excerpt
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.keys import Action, Scope
 from cockpit.tui.page import RequestPage
-from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, indented, line
+from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, line
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
 
-_NEAR = 3
 _SHOWN = 20
 _TWO_COLUMNS = 110
 
 
-class _Step(BlockList):
+class _Step(Leaf):
     def __init__(self, screen: "WalkScreen") -> None:
-        super().__init__()
+        super().__init__(self._draw_step)
         self.add_class("pane")
         self._walk_screen = screen
 
-    def blocks_in(self, section: int) -> int:
-        return 1
-
-    def is_lit(self, spot: Spot) -> bool:
-        return False
-
-    def has_bar(self, spot: Spot) -> bool:
-        return False
-
-    def draw(self, spot: Spot, width: int) -> list[Strip]:
+    def _draw_step(self, width: int) -> list[Strip]:
         screen, palette = self._walk_screen, self.palette
         finding = screen.finding
         place = screen.row.place_of(finding)
         beside = width >= _TWO_COLUMNS
         left = width * 2 // 5 if beside else width
-        card = finding_card(finding, place, None, left - 2, palette, time.time())
+        card = finding_card(finding, place, None, left - 2, palette)
         code = self._code(screen.sheet, place, width - left if beside else width)
         if not beside:
             return [*card, BLANK, *code]
@@ -72,52 +57,19 @@ class _Step(BlockList):
                 line([(f"{count(sheet.changed, 'file')} changed {since}.", palette.muted)], width),
                 *notices,
             ]
-        anchor, index = place.anchor, sheet.index_of(place.anchor.path)
-        file = (
-            sheet.files[index]
-            if index is not None
-            else FileDiff(anchor.path, anchor.path, "", "", "", "", b"")
-        )
-        first, last = anchor.line or 1, anchor.last or 1
-        on_lines = anchor.line and anchor.side is Side.NEW and file.letter != "D"
-        hunks = [h for h in file.hunks if not on_lines or _touches(h, first, last)]
-        touched = not place.drift.certain or not on_lines
-        told = (
-            f"Changed {'here' if touched else 'nearby'} {since}"
-            if hunks
-            else f"Nothing changed here {since}"
-        )
-        if not hunks and file.hunks:
-            told += f"; the file did, in {count(len(file.hunks), 'place')}"
-        if not hunks and on_lines:
-            hunks = [_unchanged(sheet.source(file, Side.NEW), first, last)]
-        painter = CodePainter(sheet.highlighter(file), palette, 4)
+        excerpt = Excerpt(sheet, place.anchor)
+        hunks, elsewhere = excerpt.changes, len(excerpt.file.hunks)
+        if hunks:
+            touched = not place.drift.certain or not excerpt.on_lines
+            told = f"Changed {'here' if touched else 'nearby'} {since}"
+        else:
+            told = f"Nothing changed here {since}"
+            told += f"; the file did, in {count(elsewhere, 'place')}" * bool(elsewhere)
+            hunks = [excerpt.as_it_is()] * excerpt.on_lines
         rows = [line([(told, palette.accent + BOLD)], width), *notices]
         for hunk in hunks[:3]:
-            shown = list(pairs(hunk, split=False))
-            here = [
-                i
-                for i, p in enumerate(shown)
-                if (new := p.line(Side.NEW)) and on_lines and first <= (new.new or 0) <= last
-            ]
-            start = max(here[0] - _SHOWN, 0) if here else 0
-            rows.append(BLANK)
-            for i, pair in list(enumerate(shown))[start : start + 2 * _SHOWN]:
-                rows += indented(
-                    [("▶" if i in here else " ", palette.warning)], painter.unified(pair, width - 1)
-                )
+            rows += [BLANK, *excerpt.lines(hunk, width, palette, _SHOWN, 2 * _SHOWN)]
         return rows
-
-
-def _touches(hunk: Hunk, first: int, last: int) -> bool:
-    return hunk.new_start - _NEAR <= last and first <= hunk.new_start + hunk.new_count + _NEAR
-
-
-def _unchanged(source: Sequence[str], first: int, last: int) -> Hunk:
-    start = max(first - 2 * _NEAR, 1)
-    texts = source[start - 1 : last + 2 * _NEAR]
-    lines = tuple(Line(Kind.CONTEXT, None, n, text) for n, text in enumerate(texts, start))
-    return Hunk(start, 0, start, len(lines), "", lines)
 
 
 class WalkScreen(RequestPage):
@@ -136,13 +88,8 @@ class WalkScreen(RequestPage):
         def read() -> Sheet:
             mark_read(app.workspace, code)
             sheet = Sheet(code, code.since_review())
-            if not sheet.is_whole:
-                sheet.take(code.patches(sheet.span))
             places = filter(None, map(code.row.place_of, code.row.findings))
-            for language in filter(
-                None, {syntax.language_of(place.anchor.path) for place in places}
-            ):
-                syntax.load(language)
+            sheet.read_all(place.anchor.path for place in places)
             return sheet
 
         await app.push_screen(cls(await app.work("Comparing", read)))
@@ -156,9 +103,6 @@ class WalkScreen(RequestPage):
     def on_mount(self) -> None:
         self._step.styles.height = "1fr"
         self.set_focus(self._step)
-
-    def on_screen_resume(self) -> None:
-        self.cockpit.show_hints()
 
     def _draw_title(self, width: int) -> Strip:
         palette, request = self.cockpit.palette, self.row.request
@@ -186,7 +130,7 @@ class WalkScreen(RequestPage):
     def _show(self, index: int) -> None:
         self._index = index
         self.reload()
-        self._step.go_to((0, 0), top=True)
+        self._step.rewind()
 
     async def triaged(self) -> None:
         await self.do_not_addressed()
@@ -198,9 +142,7 @@ class WalkScreen(RequestPage):
         app = self.cockpit
         closed = sum(not f.is_open for f in self.row.findings if f.uid in self._uids)
         await self.do_back()
-        app.reload()
-        keys = f"{app.keymap.label('diff')} reads the diff, {app.keymap.label('write')} writes the round"
-        app.tell(f"{closed} closed, {len(self._uids) - closed} still open. {keys}.")
+        app.tell(f"{closed} closed, {len(self._uids) - closed} still open. {app.keymap.next_steps}")
 
     def do_step_back(self) -> None:
         self._show(max(self._index - 1, 0))

@@ -9,6 +9,7 @@ from cockpit.actions.code import Code, open_code
 from cockpit.actions.workspace import Workspace
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
+from cockpit.review.pile import Group
 from cockpit.review.summary import where
 from cockpit.tui import outside
 from cockpit.tui.page import RequestPage
@@ -96,8 +97,9 @@ async def checkout(page: RequestPage) -> None:
 
 
 async def browser(page: RequestPage) -> None:
-    at, request = page.at_cursor, page.row.request
-    url = request.url if at is None or isinstance(at, Finding) else at.comments[0].url
+    at, thread, request = page.at_cursor, page.thread_at_cursor, page.row.request
+    url = thread.comments[0].url if thread else at.lead.url if isinstance(at, Group) else ""
+    url = url or request.url
     if not url:
         raise CockpitError(f"{request.id} is not on a forge, so it has no web page.")
     await page.cockpit.work("Opening the browser", lambda: outside.open_in_browser(url))
@@ -109,6 +111,8 @@ def copy(page: RequestPage) -> None:
     text = page.copyable or row.request.url or row.request.branch
     if isinstance(at, Finding):
         text = f"{at.id} {at.grade} {where(row.place_of(at))}: {at.title}\n\n{at.body}".strip()
+    elif isinstance(at, Group):
+        text = f"{at.lead.id} {where(page.pile.place_of(at.lead, row))}: {at.lead.title}\n\n{at.lead.body}".strip()
     elif at:
         text = at.comments[0].url
     outside.copy(page.cockpit, text)

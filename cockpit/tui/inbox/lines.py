@@ -8,8 +8,8 @@ from cockpit.review.request import Checks, Size
 from cockpit.review.round import Verdict
 from cockpit.review.row import Row, Status, Tab
 from cockpit.review.summary import why_here
-from cockpit.review.text import age
-from cockpit.tui.paint import BOLD, PLAIN, Part, joined, line
+from cockpit.review.text import age, count
+from cockpit.tui.paint import BOLD, PLAIN, Part, Parts, joined, line, strip
 from cockpit.tui.theme import Palette
 
 _MARKS = {
@@ -71,15 +71,15 @@ def row_lines(
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
-    lines = [
-        line(title, width, [(f" {age(now - row.since)} ", muted)]),
-        line([(f"  {who} · {why_here(row)}", muted)], width, [*facts, " "]),
-    ]
+    why: Parts = [(f"  {who} · {why_here(row)}", muted)]
     review: list[list[Part]] = [
         [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]
         if last
         else [],
         [("not sent", palette.warning)] if row.unsent else [],
+        [(f"agent: {row.run.stage}", palette.accent)]
+        if row.run and row.status is Status.RUNNING
+        else [],
         joined(
             (
                 [(f"{n} {severity}", palette.severity(severity))]
@@ -87,7 +87,17 @@ def row_lines(
             ),
             " ",
         ),
+        [(count(row.to_triage, "proposal"), muted)] if row.to_triage else [],
     ]
-    if any(review):
-        lines.append(line(["  ", *joined(review, (" · ", muted))], width))
-    return lines
+    first = line(title, width, [(f" {age(now - row.since)} ", muted)])
+    # Why it is here matters more than its size, which moves down a line rather than cut that off.
+    if not any(review) and strip([*why, " ", *facts, " "]).cell_length <= width:
+        return [first, line(why, width, [*facts, " "])]
+    standing = ["  ", *joined(review, (" · ", muted))]
+    if strip([*standing, " ", *facts, " "]).cell_length > width:
+        return [first, line(why, width, [*facts, " "]), line(standing, width)]
+    return [
+        first,
+        line(why, width),
+        *[line(standing, width, [*facts, " "])] * bool(any(review) or facts),
+    ]

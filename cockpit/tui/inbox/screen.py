@@ -1,5 +1,7 @@
 """The first screen: the inbox on the left, the detail pane on the right."""
 
+from typing import TYPE_CHECKING
+
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -7,7 +9,6 @@ from textual.content import Content
 
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
 from cockpit.review.row import Tab
 from cockpit.review.text import visible_line
 from cockpit.store.rows import Listing
@@ -15,13 +16,14 @@ from cockpit.store.writer import writing_as
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.detail.pane import DetailPane
 from cockpit.tui.inbox.rows import RowList
-from cockpit.tui.inbox.tabs import TabBar
+from cockpit.tui.jobs import Rest, in_thread
 from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import RequestPage
+from cockpit.tui.page import NARROW, RequestPage, Subject
 from cockpit.tui.paint import Parts
+from cockpit.tui.tabs import TabBar
 
-NARROW = 100
-"""Below this many columns, the panes take turns."""
+if TYPE_CHECKING:
+    from cockpit.tui.diff.sheet import Sheet
 
 _EMPTY = {
     Tab.MY_TURN: "Nothing awaits me. New requests arrive with the poll.",
@@ -40,7 +42,10 @@ class InboxScreen(RequestPage):
         self.shows_muted = False
         self.list = RowList()
         self.detail = DetailPane()
-        self._tabs = TabBar(self.pick_tab)
+        self._tabs = TabBar("cockpit", lambda tab: self.pick_tab(Tab(tab)))
+        self.ahead: Sheet | None = None
+        """The diff of the row that the cursor last rested on."""
+        self._rest = Rest(self._read_ahead)
         self._wanted = request
         self._cursors: dict[Tab, int | None] = {}
 
@@ -87,8 +92,12 @@ class InboxScreen(RequestPage):
         return [self.focused, self]
 
     @property
-    def at_cursor(self) -> Finding | Thread | None:
-        return self.detail.subject if self.focused is self.detail else None
+    def at_cursor(self) -> Subject | None:
+        return self.detail.block.subject if self.focused is self.detail else None
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        return self.detail.block.thread if self.focused is self.detail else None
 
     @property
     def chosen(self) -> list[int]:
@@ -137,8 +146,21 @@ class InboxScreen(RequestPage):
     def _show_detail(self) -> None:
         self.current = self.list.row_at(self.list.cursor[1])
         self.detail.show(self.current)
+        if self.current and self.is_current:
+            self._rest.on(self.cockpit.jobs, (self.current.key, self.current.request.head))
         if self.current is None and self.focused is self.detail:
             self._focus(self.list)
+
+    async def _read_ahead(self) -> None:
+        workspace, row = self.cockpit.workspace, self.current
+
+        def read() -> "Sheet | None":
+            from cockpit.tui.diff.ahead import read_ahead
+
+            return read_ahead(workspace, row) if row else None
+
+        if self.is_current:
+            self.ahead = await in_thread(read)
 
     def show_row(self, key: int) -> None:
         """Put the cursor on a row, wherever it is."""
@@ -180,9 +202,6 @@ class InboxScreen(RequestPage):
     def on_resize(self) -> None:
         self._arrange()
 
-    def on_screen_resume(self) -> None:
-        self.cockpit.show_hints()
-
     def do_open(self) -> None:
         if self.current:
             self._focus(self.detail)
@@ -200,10 +219,10 @@ class InboxScreen(RequestPage):
             self.detail.do_next_finding()
 
     def do_next_tab(self) -> None:
-        self.pick_tab([*Tab, *Tab][list(Tab).index(self.tab) + 1])
+        self.pick_tab(Tab(self._tabs.neighbour(1)))
 
     def do_previous_tab(self) -> None:
-        self.pick_tab(list(Tab)[list(Tab).index(self.tab) - 1])
+        self.pick_tab(Tab(self._tabs.neighbour(-1)))
 
     def do_mark(self) -> None:
         self.list.marked ^= {self.row.key}

@@ -1,4 +1,4 @@
-"""The tabs above the inbox."""
+"""The tabs at the top of a screen."""
 
 from collections.abc import Callable, Mapping
 
@@ -7,35 +7,41 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.review.row import Tab
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.paint import BOLD, Part, filled, line, strip
 
 
 class TabBar(Widget):
     ALLOW_SELECT = False
-    DEFAULT_CSS = "TabBar { height: 1; }"
 
-    def __init__(self, on_pick: Callable[[Tab], None]) -> None:
+    def __init__(self, title: str, on_pick: Callable[[str], None]) -> None:
         super().__init__(classes="top")
+        self._title = title
         self._on_pick = on_pick
-        self._tab = Tab.MY_TURN
-        self._sizes: Mapping[Tab, int] = {}
+        self._tab = ""
+        self._sizes: Mapping[str, int] = {}
         self._aside = ""
 
-    def show(self, tab: Tab, sizes: Mapping[Tab, int], aside: str) -> None:
+    def show(self, tab: str, sizes: Mapping[str, int], aside: str) -> None:
         self._tab, self._sizes, self._aside = tab, sizes, aside
         self.refresh()
 
-    def _cells(self) -> list[tuple[Tab | None, Part]]:
+    def neighbour(self, step: int) -> str:
+        tabs = list(self._sizes)
+        return tabs[(tabs.index(self._tab) + step) % len(tabs)] if self._tab in tabs else tabs[0]
+
+    def _cells(self) -> list[tuple[str, Part]]:
+        """Tabs give way from the left, until the chosen one is in view."""
         palette = cockpit_of(self).palette
-        cells: list[tuple[Tab | None, Part]] = [(None, (" cockpit  ", palette.accent + BOLD))]
+        chosen = palette.accent + Style(reverse=True, bold=True)
+        cells: list[tuple[str, Part]] = [("", (f" {self._title}  ", palette.accent + BOLD))]
         for tab, size in self._sizes.items():
-            chosen = palette.accent + Style(reverse=True, bold=True)
             label = f" {tab} {size:,} " if size else f" {tab} "
-            cells.append((tab, (label, chosen if tab is self._tab else palette.muted)))
-        if strip(part for _, part in cells).cell_length > self.size.width:
-            return [(tab, part) for tab, part in cells if tab is self._tab]
+            cells.append((tab, (label, chosen if tab == self._tab else palette.muted)))
+        end = next((i + 1 for i, (tab, _) in enumerate(cells) if tab == self._tab), 0)
+        while end > 1 and strip(part for _, part in cells[:end]).cell_length > self.size.width:
+            del cells[0]
+            end -= 1
         return cells
 
     def render_line(self, y: int) -> Strip:

@@ -1,0 +1,83 @@
+"""Showing and setting settings, by the dotted names that TOML gives them."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from cockpit.review.errors import CockpitError
+from cockpit.store.home import Home
+from cockpit.store.settings import Table, load_settings, nearest, read_toml, save_setting
+
+Name = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: Name
+    value: object
+    origin: str
+    """The file that sets it, or `default`."""
+
+
+def settings_in_force(home: Home) -> tuple[list[Setting], list[str]]:
+    """Every setting, and the warnings about the files."""
+    settings, warnings = load_settings(home)
+    files = {
+        path.name: {_plain(name) for name, _ in _leaves(read_toml(path))}
+        for path in (home.config, home.saved)
+    }
+    return [
+        Setting(
+            name, value, next((f for f, names in files.items() if _plain(name) in names), "default")
+        )
+        for name, value in _leaves(msgspec.json.decode(msgspec.json.encode(settings)))
+    ], warnings
+
+
+def named(settings: Sequence[Setting], text: str) -> list[Setting]:
+    """One setting, or all of a table's."""
+    name = _plain(parse_name(text))
+    if found := [s for s in settings if _plain(s.name)[: len(name)] == name]:
+        return found
+    known = [".".join(setting.name) for setting in settings]
+    raise CockpitError(f"`{text}` is not set.", f"The nearest is `{nearest(text, known)}`.")
+
+
+def set_setting(home: Home, name: str, text: str) -> str:
+    """The value is read as TOML, or else taken as a string. Returns a warning, if any."""
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text
+    keys = parse_name(name)
+    known = {_plain(s.name): s.value for s in settings_in_force(home)[0]}
+    like = "" if keys[0] == "keys" else known.get(_plain(keys))
+    if isinstance(like, str) and not isinstance(value, str | list):
+        value = text  # a theme called `2024`, or the key `1`
+    elif isinstance(like, list) and isinstance(value, str):
+        value = [word.strip() for word in value.split(",") if word.strip()]
+    return save_setting(home, keys if keys[0] in ("repos", "dialects") else _plain(keys), value)
+
+
+def parse_name(text: str) -> Name:
+    try:
+        return next(_leaves(tomllib.loads(f"{text} = 0")))[0]
+    except (tomllib.TOMLDecodeError, StopIteration):
+        raise CockpitError(
+            f"`{text}` is not the name of a setting.",
+            "Join its parts with dots, and quote an odd one: 'repos.\"acme/app\".push'.",
+        ) from None
+
+
+def _plain(name: Name) -> Name:
+    return tuple(part.strip().lower().replace("-", "_") for part in name)
+
+
+def _leaves(table: Table, above: Name = ()) -> Iterator[tuple[Name, object]]:
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*above, key))
+        else:
+            yield (*above, key), value

@@ -1,0 +1,82 @@
+"""Triaging proposals, a group at a time, and splitting a group."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from cockpit.actions.pile import change_pile, current_pile
+from cockpit.actions.steps import Step, take_step
+from cockpit.actions.triage import pin_draft, reviewer_of, set_outcome
+from cockpit.actions.workspace import Workspace
+from cockpit.review.adoption import adopted, find_proposal
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.pile import Group, Pile, answers, groups_to_triage
+from cockpit.review.row import Row
+from cockpit.review.text import count
+from cockpit.review.turns import with_draft
+
+_NAMED = 3
+
+
+def triage_groups(
+    workspace: Workspace,
+    key: int,
+    pile: Pile,
+    groups: Sequence[Group],
+    outcome: Outcome,
+    reason: str = "",
+    severity: Severity | None = None,
+) -> Step:
+    """`open` keeps each group as a finding. Any other outcome records it as a closed one."""
+    me = reviewer_of(workspace, key)
+
+    def change(row: Row) -> tuple[Row, str]:
+        after, made = adopted(row, pile, groups, outcome, reason, severity)
+        signed = tuple(
+            f if f.uid in row.covered else replace(f, by=f.by or me) for f in after.draft.findings
+        )
+        after = with_draft(after, replace(after.draft, findings=signed), time.time())
+        return after, _label(groups, made, outcome)
+
+    return pin_draft(workspace, take_step(workspace, key, change))
+
+
+def _label(groups: Sequence[Group], made: Sequence[Finding], outcome: Outcome) -> str:
+    ids = [proposal.id for group in groups for proposal in group.proposals]
+    what = ", ".join(ids) if len(ids) <= _NAMED else count(len(ids), "proposal")
+    if not made:
+        return f"{what} already triaged"
+    into = ", ".join(f.id for f in made) if len(made) <= _NAMED else count(len(made), "finding")
+    return f"{what} {'kept' if outcome is Outcome.OPEN else f'marked {outcome}'} as {into}"
+
+
+def triage_named(
+    workspace: Workspace, key: int, id: str, outcome: Outcome, reason: str = ""
+) -> Step:
+    """Triage a proposal and its duplicates. One that is a finding by now passes the outcome on."""
+    pile, row = current_pile(workspace, key), workspace.rows.get(key)
+    proposal = find_proposal(pile, row, id)
+    if finding := answers(pile, row).get(proposal.uid):
+        return set_outcome(workspace, key, finding.uid, outcome, reason)
+    groups = [group for group in groups_to_triage(pile, row) if proposal in group.proposals]
+    return triage_groups(workspace, key, pile, groups, outcome, reason)
+
+
+def split(workspace: Workspace, key: int, ids: Collection[str]) -> Step:
+    """Take proposals out of their groups, for good."""
+    row, pile = workspace.rows.get(key), current_pile(workspace, key)
+    uids = {find_proposal(pile, row, id).uid for id in ids} & pile.group_names.keys()
+    if not uids:
+        raise CockpitError(f"{', '.join(ids)} is in no group.")
+
+    def set_apart(apart: bool) -> None:
+        def change(pile: Pile, _: Row) -> Pile:
+            others = [uid for uid in pile.apart if uid not in uids]
+            return replace(pile, apart=(*others, *sorted(uids) * apart))
+
+        change_pile(workspace, key, change)
+
+    set_apart(True)
+    after = workspace.rows.get(key)
+    return Step(f"{', '.join(ids)} split off", after, after, lambda: set_apart(False))

@@ -1,0 +1,72 @@
+"""config, with get, set and unset."""
+
+import json
+import re
+from argparse import Namespace
+from collections.abc import Sequence
+
+from cockpit.actions import config
+from cockpit.cli.output import say, say_json, say_table, warn_all
+from cockpit.review.errors import CockpitError
+from cockpit.store.home import Home
+from cockpit.store.saved import forget_setting
+
+
+def _spelled(name: config.Name) -> str:
+    return ".".join(part if re.fullmatch(r"[\w-]+", part) else json.dumps(part) for part in name)
+
+
+def _print(settings: Sequence[config.Setting]) -> None:
+    say_table(
+        [(_spelled(s.name), s.origin, json.dumps(s.value, ensure_ascii=False)) for s in settings]
+    )
+
+
+def run_config(args: Namespace) -> None:
+    home = Home.find()
+    settings, warnings = config.settings_in_force(home)
+    warn_all(warnings)
+    if args.json:
+        say_json({_spelled(setting.name): setting.value for setting in settings})
+        return
+    say_table(
+        [("yours", str(home.config)), ("saved", str(home.saved)), ("data", str(home.data_dir))]
+    )
+    say()
+    _print(settings)
+
+
+def run_get(args: Namespace) -> None:
+    settings, warnings = config.settings_in_force(Home.find())
+    warn_all(warnings)
+    first, *more = config.named(settings, args.name)
+    if more or len(first.name) > len(config.parse_name(args.name)):
+        _print([first, *more])
+    else:
+        say(first.value if isinstance(first.value, str) else json.dumps(first.value))
+
+
+def run_set(args: Namespace) -> None:
+    home, name = Home.find(), config.parse_name(args.name)
+    _check_for_the_app(home, name, args.value)
+    warn_all([config.set_setting(home, args.name, args.value)])
+
+
+def run_unset(args: Namespace) -> None:
+    forget_setting(Home.find(), config.parse_name(args.name))
+
+
+def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
+    """Only the app knows its themes and keys, and it would not complain until it starts."""
+    if name == ("theme",):
+        from cockpit.tui.theme import load_look
+
+        load_look(value.strip("\"' ").lower(), home.themes)
+    elif name[0] == "keys" and len(name) == 2 and not value.startswith(('["', '"')):
+        from cockpit.tui.keymap import Keymap
+
+        faults = Keymap({name[1]: value}).warnings
+        # A clash may be the first half of a swap, so it only warns.
+        if fault := next((fault for fault in faults if "is taken by" not in fault), None):
+            raise CockpitError(f"Not saved. {fault}")
+        warn_all(faults)

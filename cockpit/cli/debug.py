@@ -1,0 +1,60 @@
+"""The debug log: commands run, HTTP requests, actions and crashes. No token is in it."""
+
+import logging
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import RotatingFileHandler
+from typing import Any
+
+from cockpit import __version__
+from cockpit.cli.output import warn
+from cockpit.git.run import without_credentials
+from cockpit.review.text import visible
+from cockpit.store.home import Home
+
+_LARGEST = 2_000_000
+_LONGEST_WORD = 120
+_log = logging.getLogger("cockpit")
+
+
+class _Scrubbing(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return visible(without_credentials(super().format(record)))
+
+
+@contextmanager
+def logged(cause: str, *, announce: bool) -> Iterator[None]:
+    """Log this process, and the polls and agent runs that it starts."""
+    os.environ["COCKPIT_DEBUG"] = "1"
+    path = Home.find().data_dir / "debug.log"
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    handler = RotatingFileHandler(path, maxBytes=_LARGEST, backupCount=1, encoding="utf-8")
+    handler.setFormatter(_Scrubbing("%(asctime)s %(process)d %(name)s: %(message)s"))
+    for logger in (_log, logging.getLogger("httpx2")):
+        logger.setLevel(logging.INFO)  # below that, the HTTP library logs headers
+        logger.addHandler(handler)
+    sys.addaudithook(_log_process)
+    _log.info("%s (%s, Python %s)", cause, __version__, platform.python_version())
+    try:
+        yield
+    except Exception:
+        _log.exception("%s failed", cause)
+        raise
+    finally:
+        if announce:
+            warn(f"The debug log is {path}.")
+
+
+def _log_process(event: str, details: tuple[Any, ...]) -> None:
+    """An agent's arguments are the user's own and may hold a key, so only git's are logged."""
+    if event == "subprocess.Popen":
+        words = [
+            os.fsdecode(word)
+            for word in ([details[1]] if isinstance(details[1], str | bytes) else details[1])
+        ]
+        shown = words if re.fullmatch(r"(.*/)?git", words[0]) else words[:1]
+        _log.info("run %s", " ".join(without_credentials(word)[:_LONGEST_WORD] for word in shown))

@@ -1,0 +1,162 @@
+"""Triaging other reviewers' findings, by command and in the app."""
+
+import json
+
+from tests.support.driver import app_of
+from tests.support.github.site import github  # noqa: F401
+from tests.support.world import CHANGED
+
+LEAK = "The file handle opened by compute_better is never closed and leaks"
+LEAK_AGAIN = "compute_better leaks its file handle, which is never closed"
+
+
+def report(me, *said):
+    """Import findings, each as (tool, line, message, severity)."""
+    lines = (
+        {
+            "source": {"name": tool},
+            "location": {"path": "app.py", "range": {"start": {"line": line}}},
+            "message": message,
+            "severity": severity,
+        }
+        for tool, line, message, severity in said
+    )
+    me.run("import", "feature", "-", input="\n".join(map(json.dumps, lines)).encode())
+
+
+def three_groups(me):
+    report(
+        me,
+        ("lint", 10, LEAK, "ERROR"),
+        ("bot", 10, LEAK_AGAIN, "WARNING"),
+        ("lint", 20, "Magic number [/b] 140", "WARNING"),
+        ("bot", 30, "Rename the variable", "INFO"),
+    )
+
+
+def proposals(me):
+    return {proposal["id"]: proposal for proposal in me.show()["proposals"]}
+
+
+def named(me, title):
+    return next(id for id, proposal in proposals(me).items() if proposal["title"] == title)
+
+
+def test_keeping_one_of_a_group_keeps_them_as_one_finding(author, me):
+    three_groups(me)
+    groups = {proposal["title"]: proposal["group"] for proposal in proposals(me).values()}
+    assert groups[LEAK] == groups[LEAK_AGAIN] is not None
+    assert groups["Rename the variable"] is None
+    assert "kept as F1" in me.run("finding", "set", "feature", named(me, LEAK_AGAIN), "open")
+    kept = me.findings()["F1"]
+    assert (kept["line"], set(kept["source"].split(", "))) == (10, {"lint", "bot"})
+    assert len(proposals(me)) == 2
+    me.run("record", "feature")
+    note = me.note_on(author.rev())
+    assert note.count("- id:") == 1
+    assert "Rename" not in note
+    assert any(text.startswith("4 proposals arrived") for text in me.history())
+
+
+def test_a_dismissal_needs_a_reason_and_is_not_asked_again_until_the_code_changes(world, me):
+    said = "Magic number"
+    report(me, ("lint", 20, said, "WARNING"))
+    assert "--reason" in me.refused("finding", "set", "feature", "P1", "suppressed")
+    me.run("finding", "set", "feature", "P1", "suppressed", "--reason", "It is a table")
+    me.run("record", "feature")
+    me.run("note", "push")
+    assert "reason: It is a table" in me.note_on(world.author.rev())
+
+    world.author.update("feature", {"app.py": "# header\n" + CHANGED})
+    for reviewer in (me, world.reviewer("teammate")):
+        reviewer.run("poll")
+        report(reviewer, ("lint", 21, said, "WARNING"))
+        assert proposals(reviewer) == {}
+        assert reviewer.show()["to_triage"] == 0
+
+    world.author.update("feature", {"app.py": CHANGED.replace("factor=140", "factor=141")})
+    me.run("poll")
+    report(me, ("lint", 20, said, "WARNING"))
+    assert [proposal["line"] for proposal in proposals(me).values()] == [20]
+
+
+def test_a_duplicate_of_my_own_finding_joins_it(me):
+    me.add(LEAK)
+    report(me, ("bot", 10, LEAK_AGAIN, "WARNING"))
+    assert proposals(me)["P1"]["group"] == me.findings()["F1"]["group"] is not None
+    assert "P1 kept as F1" in me.run("finding", "set", "feature", "P1", "open")
+    assert (list(me.findings()), proposals(me)) == (["F1"], {})
+
+
+def test_a_group_can_be_split(me):
+    three_groups(me)
+    me.run("finding", "split", "feature", named(me, LEAK))
+    assert {proposal["group"] for proposal in proposals(me).values()} == {None}
+    assert "in no group" in me.refused("finding", "split", "feature", "P1")
+    assert "no proposal P9" in me.refused("finding", "set", "feature", "P9", "open")
+
+
+async def test_triage_moves_on_with_each_key_and_undoes(me):
+    three_groups(me)
+    async with app_of(me) as app:
+        app.sees("4 proposals", "4 to triage, in 3 groups")
+        await app.press("p")
+        app.sees("all reviewers 3", "×2", LEAK, LEAK_AGAIN, "value_10 = compute_better")
+        await app.press("space")
+        app.sees("kept as F1", "Magic number [/b] 140", "value_20 =")
+        await app.type("xNoise", "enter", "=")
+        app.sees("Everything is triaged.")
+        await app.press("z")
+        app.at_cursor("Rename the variable")
+        await app.press("2")
+    outcomes = [(f["severity"], f["outcome"], f["reason"]) for f in me.findings().values()]
+    assert outcomes[1:] == [("minor", "suppressed", "Noise"), ("major", "open", None)]
+
+
+async def test_one_reviewer_is_dismissed_at_once_and_folds_away(me):
+    report(
+        me,
+        *(("lint", n, f"Line {n} is long", "INFO") for n in range(1, 6)),
+        ("bot", 10, LEAK, "ERROR"),
+    )
+    async with app_of(me) as app:
+        await app.press("p", "h")
+        app.misses(LEAK[:20])
+        await app.type("VxThe formatter's job", "enter", "q")
+        app.sees("5 proposals closed", "1 to triage")
+        app.misses("Line 3 is long")
+        await app.press("z")
+        app.sees("6 to triage")
+
+
+async def test_splitting_in_the_app_and_triage_in_the_diff(me):
+    three_groups(me)
+    async with app_of(me, size=(80, 24)) as app:
+        await app.press("p", "-")
+        app.sees("all reviewers 4")
+        await app.press("z")
+        app.sees("all reviewers 3")
+        await app.press("enter", "e")
+        assert "only a proposal" in app.toasts
+        await app.press("space")
+        app.sees("┃ F1")
+        await app.press("q", "q", "b")
+        app.sees("Reviewers of feature", "Fixed rate", "n/a")
+
+
+async def test_a_bots_thread_shows_once_and_is_linked_not_posted_again(github):  # noqa: F811
+    pull = github.open().ask()
+    body = "_⚠️ Potential issue_ | _🟠 Major_\n\n**The factor overflows**\n\nIt is too large."
+    pull.review("coderabbitai[bot]", inline=[{"path": "app.py", "line": 10, "body": body}])
+    me = github.reviewer()
+    async with app_of(me) as app:
+        assert app.text.count("The factor overflows") == 1
+        await app.press("enter", "space")
+        app.sees("F1 major  The factor overflows")
+        assert app.text.count("The factor overflows") == 1
+        await app.type("McAgreed", "enter")
+        app.sees("Replied.", "Agreed")
+        await app.press("S", "enter")
+    review = pull.posted()[-1]
+    assert (review.stance, review.inline) == ("request-changes", [])
+    assert "[F1](" in review.body
