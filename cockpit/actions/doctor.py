@@ -10,6 +10,7 @@ from typing import Literal
 from cockpit.actions.backoff import forge_of
 from cockpit.actions.clones import Clone
 from cockpit.actions.workspace import Workspace
+from cockpit.agents.program import Program
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import Refs
 from cockpit.git import remotes
@@ -60,6 +61,11 @@ def examine(folder: Path) -> Iterator[Check]:
             "none, so requests are local branches. To connect one, add [[forges]] to the settings."
         )
         yield Check("note", "forge", text)
+    yield _attempt("agent", partial(_agent, workspace))
+    agent = workspace.settings.agent
+    if agent.receipt and f"{agent.model}:{agent.effort}" not in agent.receipt_allowlist:
+        text = "`model` and `effort` are not in `receipt_allowlist`, so none will be posted."
+        yield Check("note", "receipt", text)
 
 
 def _attempt(subject: str, check: Callable[[], tuple[Grade, str]]) -> Check:
@@ -97,6 +103,17 @@ def _notes(clone: Clone) -> Iterator[Check]:
         note = read_note(commit, data)
         for fault in note.faults if note else ():
             yield Check("note", "notes", f"the note on {short(commit)}, {fault}")
+
+
+def _agent(workspace: Workspace) -> tuple[Grade, str]:
+    """Only looked for, since asking it anything would cost money."""
+    settings = workspace.settings.agent
+    if not (settings.kind or settings.command or settings.auto_review):
+        return "note", "none, and none is needed. To have one review, add [agent] to the settings."
+    program = Program.of(settings, workspace.home.config_dir)
+    told = [f"{program.kind}: {program.command()[0]}", settings.model, program.adapter.access]
+    told += (f"also reads {path}" for path in program.read_paths)
+    return "ok", ", ".join(filter(None, told))
 
 
 def _log_in(workspace: Workspace, host: Host) -> tuple[Grade, str]:

@@ -10,6 +10,7 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.fetch import fetch_request
 from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import notes_lock, save_rounds
+from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.git.since import is_same_change
 from cockpit.review.errors import CockpitError
@@ -24,6 +25,7 @@ def save_observations(
     workspace: Workspace, seen: Iterable[Observed], known: Sequence[Row], *, announce: bool = False
 ) -> list[Row]:
     """Save what was seen, given the rows as they were before the forge was asked."""
+    mark_cut_off(workspace, [row.key for row in known if row.run and row.run.is_running])
     rows = _Known(known)
     saved, pending = [], []
     for observed in seen:

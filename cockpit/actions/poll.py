@@ -8,6 +8,7 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.inbox import Health, healths
 from cockpit.actions.observe import save_observations
 from cockpit.actions.rounds import refresh_clone
+from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.forge import Local
@@ -37,6 +38,7 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
     with locked(workspace.home, "poll", wait=not timed) as alone, writing_as("poll", "poll"):
         if not alone:
             return
+        mark_cut_off(workspace)
         hosts = connected_hosts(workspace)
         for host in workspace.hosts:
             if host in hosts:
@@ -50,6 +52,16 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
                 _poll_branches(workspace, clone, lists_all)
             elif healths(workspace).get(local_scope(clone.name)):
                 healths(workspace).remove(local_scope(clone.name))
+        if workspace.settings.agent.auto_review:
+            _draft_new_heads(workspace)
+
+
+def _draft_new_heads(workspace: Workspace) -> None:
+    """The reviews take minutes, so they go on in the background when the poll is over."""
+    from cockpit.actions.agent import auto, background
+
+    if auto.due_rows(workspace):
+        background.start(workspace)
 
 
 def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from cockpit.actions.workspace import Workspace
+from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row
 from cockpit.review.run import Run, RunState
 from cockpit.review.turns import with_run
@@ -52,6 +54,7 @@ def mark_cut_off(workspace: Workspace, keys: Iterable[int] | None = None) -> Non
             locked(workspace.home, STARTS),
             locked(workspace.home, run_lock(key), wait=False) as gone,
             writing_as("agent", "its process ended"),
+            suppress(CockpitError),  # the row may have become one with another
         ):
             run = workspace.rows.get(key).run if gone else None
             if run and run.is_running:

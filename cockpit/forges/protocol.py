@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cockpit.review.conversation import Conversation, PendingReview, Thread
+from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
@@ -63,6 +63,9 @@ class HostedForge(Forge, Protocol):
     def post_review(self, request: Request, review: Review) -> None: ...
 
     def submit_pending(self, request: Request, pending: PendingReview) -> None: ...
+
+    def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
+        """Comment on the request as a whole, or edit a comment of mine."""
 
     def reply(self, request: Request, thread: Thread, text: str) -> None: ...
 

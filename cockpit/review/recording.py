@@ -73,7 +73,7 @@ def _added_to(existing: Round, mine: Round, last: Round) -> Round:
         verdict=Verdict.REQUEST_CHANGES if insisted else mine.verdict,
         summary=summary,
         reviewers=(*others, *mine.reviewers),
-        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "joins")),
+        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins")),
         faults=existing.faults,
     )
 

@@ -155,10 +155,10 @@ class Row:
         run, head = self.run, self.request.head
         if run and run.is_running:
             return Status.RUNNING
-        if run and run.head == head and not self.unsent:
-            if run.state is RunState.FAILED:
+        if run and run.head == head:
+            if run.state is RunState.FAILED and self.status in (Status.RUNNING, Status.FAILED):
                 return Status.FAILED
-            if not self.round_on(head):
+            if run.verdict and not self.round_on(head):
                 return Status.READY
         return Status.READY if self.draft or self.unsent else Status.AWAITING
 

@@ -96,11 +96,11 @@ def after_record(row: Row, round: Round, now: float) -> Row:
     if row.request.hosted:
         why = f"round {round.number} is recorded, not sent"
         if row.status.my_turn:
-            return with_status(replace(row, why=why, unsent=True))
+            return with_status(replace(row, status=Status.READY, why=why, unsent=True))
         return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
     return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
 
 
 def describe_verdict(round: Round) -> str:
     deed = "approved" if round.verdict is Verdict.APPROVE else "asked for changes"
-    return f"I {deed} in round {round.number}"
+    return f"{'my agent' if round.by_agent else 'I'} {deed} in round {round.number}"

@@ -13,7 +13,7 @@ def undone(row: Row, before: Row, after: Row) -> Row:
         return row  # the turn has passed again since, for reasons of its own
     status = before.status
     if status.my_turn:
-        status = replace(row, unsent=before.unsent).status_on_my_turn
+        status = replace(row, status=status, unsent=before.unsent).status_on_my_turn
     return replace(
         row,
         status=status,

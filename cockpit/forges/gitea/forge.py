@@ -12,7 +12,7 @@ from cockpit.forges.gitea import reading
 from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
 from cockpit.forges.protocol import ForgeError, NotFound, Partial, RateLimited, Survey
 from cockpit.review.anchor import Anchor, Side
-from cockpit.review.conversation import Conversation, FailedCheck, PendingReview, Thread
+from cockpit.review.conversation import Comment, Conversation, FailedCheck, PendingReview, Thread
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
 from cockpit.review.request import Checks, Request, Stance, State
@@ -203,6 +203,13 @@ class Gitea:
     def submit_pending(self, request: Request, pending: PendingReview) -> None:
         body = {"event": "COMMENT", "body": pending.body or "Comments begun earlier."}
         self._api.post(f"{_pull(request)}/reviews/{pending.id}", body)
+
+    def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
+        issues = f"/repos/{request.slug}/issues"
+        if instead_of:
+            self._api.request("PATCH", f"{issues}/comments/{instead_of.id}", {"body": text})
+        else:
+            self._api.post(f"{issues}/{request.number}/comments", {"body": text})
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
         comment = _comment(replace(thread.anchor, line=thread.anchor.last, end=None), text)

@@ -13,7 +13,7 @@ from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.hosted import pick_by_branch, teams_asking
 from cockpit.forges.protocol import ForgeError, NotFound, RateLimited, Survey
 from cockpit.review.anchor import Side
-from cockpit.review.conversation import Conversation, PendingReview, Thread
+from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
 from cockpit.review.request import Request, Stance
@@ -105,6 +105,10 @@ class GitHub:
             event="COMMENT",
             body=pending.body or "Comments begun earlier.",
         )
+
+    def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
+        query = queries.EDIT_COMMENT if instead_of else queries.COMMENT
+        ask(self._api, query, id=instead_of.id if instead_of else request.node, body=text).whole()
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
         ask(self._api, queries.REPLY, thread=thread.id, body=text).whole()

@@ -123,6 +123,14 @@ query Checks($id: ID!, $after: String) {{
   }} }} }} }} }} }}
 }}"""
 
+COMMENT = """
+mutation Comment($id: ID!, $body: String!) {
+  addComment(input: {subjectId: $id, body: $body}) { subject { id } }
+}"""
+EDIT_COMMENT = """
+mutation EditComment($id: ID!, $body: String!) {
+  updateIssueComment(input: {id: $id, body: $body}) { issueComment { id } }
+}"""
 REPLY = """
 mutation Reply($thread: ID!, $body: String!) {
   addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) {

@@ -36,6 +36,8 @@ class Views:
             "node": self._node,
             "nodes": lambda ids: [self._node(id) for id in ids],
             "repository": self._repository,
+            "addComment": self._comment,
+            "updateIssueComment": self._edit_comment,
             "addPullRequestReviewThreadReply": self._reply,
             "resolveReviewThread": lambda input: self._resolve(input["threadId"], True),
             "unresolveReviewThread": lambda input: self._resolve(input["threadId"], False),
@@ -210,6 +212,19 @@ class Views:
             "viewerCanUnresolve": thread.resolved,
             "comments": [self._item(pull, comment, thread) for comment in self._visible(thread)],
         }
+
+    def _comment(self, input):
+        pull = self.site.pulls[input["subjectId"]]
+        pull.comment(self.me, input["body"])
+        return {"subject": self._pull(pull)}
+
+    def _edit_comment(self, input):
+        for pull in self.site.pulls.values():
+            for item in pull.timeline:
+                if input["id"] == f"IssueComment_{item.number}" and item.by == self.me:
+                    item.body, pull.updated = input["body"], self.site.tick()
+                    return {"issueComment": self._item(pull, item)}
+        raise _missing(f"a node with the global id of '{input['id']}'")
 
     def _reply(self, input):
         pull, thread = self._thread_called(input["pullRequestReviewThreadId"])

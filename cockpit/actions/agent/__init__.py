@@ -1,0 +1,1 @@
+"""What a user has an agent do: review, answer, write documents, and read a plan."""

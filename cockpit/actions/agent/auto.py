@@ -1,0 +1,77 @@
+"""`auto_review`: which rows the poll has an agent draft, and when it holds back."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from cockpit.actions.inbox import is_muted
+from cockpit.actions.workspace import Workspace
+from cockpit.review.chain import stuck
+from cockpit.review.row import Row, Status, Tab
+from cockpit.review.run import CANCELLED, RunState
+from cockpit.review.text import short
+from cockpit.review.turns import left_alone
+from cockpit.store.facts import Facts
+
+LOCK = "auto-review"
+_FIRST_WAIT = 300
+_LONGEST_WAIT = 6 * 3600
+_ALL = "all"
+
+
+@dataclass(frozen=True)
+class Backoff:
+    failures: int = 0
+    retry_at: float = 0
+
+
+def backoffs(workspace: Workspace) -> Facts[Backoff]:
+    """By row; and one for them all, since a broken agent would fail on each in turn."""
+    return Facts(workspace.database, "auto backoff", Backoff)
+
+
+def note_outcome(workspace: Workspace, key: int, *, failed: bool) -> None:
+    def longer(last: Backoff | None) -> Backoff:
+        failures = last.failures if last else 0
+        wait = min(_FIRST_WAIT * 2 ** min(failures, 10), _LONGEST_WAIT)
+        return Backoff(failures + 1, time.time() + wait)
+
+    for name in (key, _ALL):
+        if failed:
+            backoffs(workspace).update(name, longer)
+        else:
+            backoffs(workspace).remove(name)
+
+
+def due_rows(workspace: Workspace) -> list[Row]:
+    """In the inbox's order, with those that have failed last. The others' history says why not."""
+    waits, due = backoffs(workspace).all(), []
+    for row in workspace.rows.in_scope(workspace.scopes):
+        if row.tab is not Tab.MY_TURN or row.status is Status.RUNNING or is_muted(workspace, row):
+            continue
+        retry_at = max(waits.get(name, Backoff()).retry_at for name in (str(row.key), _ALL))
+        reason = _reason_to_leave(workspace, row, retry_at)
+        if not reason:
+            due.append(row)
+        elif reason not in row.left_alone:
+            workspace.rows.update(row.key, partial(left_alone, reason=reason))
+    return sorted(due, key=lambda row: waits.get(str(row.key), Backoff()).failures)
+
+
+def _reason_to_leave(workspace: Workspace, row: Row, retry_at: float) -> str:
+    head = row.request.head
+    run = row.run if row.run and row.run.head == head else None
+    mine = row.round_on(head) or (row.draft and row.read_head == head)
+    if mine or (run and run.state is RunState.DONE):
+        return f"already drafted at {short(head)}"
+    if run and run.fault == CANCELLED:
+        return f"I cancelled the agent review of {short(head)}"
+    if run and run.mode != "quick":
+        return f"the {run.mode} agent review of {short(head)} is mine to resume"
+    if stuck(row.rounds):
+        return "an agent runs no fourth round"
+    if time.time() < retry_at:
+        return "automatic reviews are backing off after a failure"
+    if workspace.clone_for(row) is None:
+        return "no agent review, since the poll never clones"
+    return ""

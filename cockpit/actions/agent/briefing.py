@@ -1,0 +1,95 @@
+"""Gathering what a run starts from: the change, the conversation, and earlier runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cockpit.actions.agent.order import Order
+from cockpit.actions.agent.setup import ledgers
+from cockpit.actions.code import Code
+from cockpit.actions.conversation import read_conversation
+from cockpit.actions.memory import conversations
+from cockpit.actions.runs import runs_of
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.ledger import Briefing, Ledger
+from cockpit.agents.pipeline.context import brief
+from cockpit.agents.source import Source
+from cockpit.review.conversation import Conversation
+from cockpit.review.diff import FileDiff
+from cockpit.review.errors import CockpitError
+from cockpit.review.run import Mode, Run
+
+
+@dataclass(frozen=True)
+class Change:
+    whole: Sequence[FileDiff]
+    fresh: Sequence[FileDiff]
+    """What the author has changed since the last round."""
+    files: Sequence[FileDiff]
+    """Whichever of the two is under review."""
+    notices: tuple[str, ...] = ()
+
+    @property
+    def why_empty(self) -> str:
+        what = "nothing has changed since the last round" if self.whole else "the diff is empty"
+        return f"Nothing to review: {what}."
+
+
+def change_of(code: Code, mode: Mode) -> Change:
+    whole = code.patches(code.whole())
+    if mode is Mode.QUICK or not code.row.rounds:
+        return Change(whole, (), whole)
+    span = code.since_review()
+    fresh = code.patches(span)
+    return Change(whole, fresh, fresh if mode is Mode.RECHECK else whole, span.notices)
+
+
+def briefing_of(
+    workspace: Workspace, code: Code, source: Source, change: Change, order: Order
+) -> Briefing:
+    settings, limits = workspace.settings.agent, list(change.notices)
+    conversation = conversations(workspace).get(code.row.key) or Conversation()
+    if code.row.request.hosted:
+        try:
+            conversation = read_conversation(workspace, code.row)
+        except CockpitError as error:
+            limits.append(f"The threads are as they were last stored. {error.cause}")
+    return brief(
+        source,
+        code.row,
+        change.whole,
+        threads=conversation.threads,
+        focus=order.focus,
+        spec=order.spec,
+        checklists=settings.guidance,
+        language=settings.languages[0],
+        limits=limits,
+    )
+
+
+def open_ledger(
+    workspace: Workspace,
+    code: Code,
+    source: Source,
+    change: Change,
+    order: Order,
+    run: Run,
+    resumed: Ledger | None,
+) -> Ledger:
+    if resumed and (resumed.briefing.head, resumed.briefing.base) == (code.head, code.base):
+        return resumed
+    done = [past for past in runs_of(workspace, order.key) if past.verdict]
+    # Only a full review has weighed its dismissals, so the last of those comes first.
+    earlier = max(reversed(done), key=lambda past: past.mode is Mode.FULL, default=None)
+    ledger = Ledger(
+        id=run.id,
+        mode=order.mode,
+        briefing=briefing_of(workspace, code, source, change, order),
+        source=run.source,
+        model=run.model,
+        effort=run.effort,
+        allowed=f"{run.model}:{run.effort}" in workspace.settings.agent.receipt_allowlist,
+        builds_on=earlier.head if earlier else "",
+        earlier=earlier.id if earlier else "",
+    )
+    ledgers(workspace).set(ledger.id, ledger)
+    return ledger

@@ -1,0 +1,61 @@
+"""My questions to the agent on a row, and its answers."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+from cockpit.actions.workspace import Workspace
+from cockpit.review.anchor import Anchor
+from cockpit.store.facts import Facts
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A finding, a proposal, a thread, a line, or the request as a whole."""
+
+    id: str
+    title: str
+    text: str = ""
+    anchor: Anchor | None = None
+    proposals: tuple[str, ...] = ()
+    """The uids of the proposals in it that I have not triaged."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    id: str
+    subject: Subject
+    question: str
+    answer: str = ""
+    fault: str = ""
+    aside: str = ""
+    """What it cost, and what it did to a proposal."""
+
+    @property
+    def is_pending(self) -> bool:
+        return not (self.answer or self.fault)
+
+
+def _talks(workspace: Workspace) -> Facts[list[Exchange]]:
+    return Facts(workspace.database, "talk", list[Exchange])
+
+
+def exchanges(workspace: Workspace, key: int) -> list[Exchange]:
+    return _talks(workspace).get(key) or []
+
+
+def put_question(workspace: Workspace, key: int, subject: Subject, question: str) -> Exchange:
+    exchange = Exchange(secrets.token_hex(6), subject, question)
+    _talks(workspace).update(key, lambda said: [*(said or ()), exchange])
+    return exchange
+
+
+def settle(
+    workspace: Workspace, key: int, id: str, *, answer: str = "", fault: str = "", aside: str = ""
+) -> None:
+    """Give an exchange its end, unless it has one."""
+
+    def ended(it: Exchange) -> Exchange:
+        due = it.id == id and it.is_pending
+        return replace(it, answer=answer, fault=fault, aside=aside) if due else it
+
+    _talks(workspace).update(key, lambda said: [ended(it) for it in said or ()])

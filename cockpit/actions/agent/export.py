@@ -1,0 +1,152 @@
+"""Writing a review's documents, one for each language."""
+
+import re
+import secrets
+from pathlib import Path
+
+from cockpit.actions.agent.results import names_of
+from cockpit.actions.agent.setup import hire, ledgers
+from cockpit.actions.code import Code
+from cockpit.actions.runs import runs_of
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.documents.compose import Composer
+from cockpit.agents.documents.document import Document
+from cockpit.agents.documents.markdown import read_document, write_document
+from cockpit.agents.documents.translate import translate, translated
+from cockpit.agents.documents.verifier import coded
+from cockpit.agents.ledger import Ledger
+from cockpit.agents.runner import Agent
+from cockpit.agents.source import Source
+from cockpit.git import checkout
+from cockpit.review.errors import CockpitError
+from cockpit.review.request import Request
+from cockpit.review.text import decode, encode, short
+
+FOLDER = "review-docs"
+Translations = dict[str, dict[str, str]]
+
+
+def export(workspace: Workspace, code: Code, out: Path | None) -> tuple[list[Path], list[str]]:
+    """The latest review: this head's round, else its run, else the last round. And any warnings."""
+    row = code.row
+    round = row.round_on(code.head)
+    runs = [run for run in runs_of(workspace, row.key) if run.verdict]
+    if not (round or any(run.head == code.head for run in runs)):
+        round = row.last_round
+    if round:  # an agent's round says less than its ledger, which is there if it was run here
+        runs = [run for run in runs if ("run", run.id) in round.extras and round.by_agent]
+    else:
+        runs = [run for run in runs if run.head == code.head] or runs
+    if ledger := ledgers(workspace).get(runs[-1].id) if runs else None:
+        document, known = _of_run(workspace, code, ledger), ledger.translations
+    elif round:
+        base = code.base_of(round.commit, round.base)
+        if not base:
+            raise CockpitError(
+                f"Round {round.number}'s head, {short(round.commit)}, is not here.", "Fetch it."
+            )
+        document, known = _composer(workspace, code, round.commit).of_round(round, base), {}
+    else:
+        raise CockpitError(
+            f"{row.request.id} has no round or agent review to export.",
+            "Record a round, or run `cockpit review`.",
+        )
+    warnings = _translate(workspace, document, known)
+    if ledger:
+        ledgers(workspace).set(ledger.id, ledger)
+    return _write_all(workspace, code, document, known, out), warnings
+
+
+def _translate(workspace: Workspace, document: Document, known: Translations) -> list[str]:
+    warnings = []
+    for language in workspace.settings.agent.languages[1:]:
+        if not known.setdefault(language, {}).keys() >= set(document.prose):
+            try:
+                with hire(workspace.home, workspace.settings, "export") as agent:
+                    translate(agent, document, language, known[language])
+            except CockpitError as error:
+                warnings.append(f"There is no `{language}` document. {error}")
+                del known[language]
+    return warnings
+
+
+def translate_run(workspace: Workspace, code: Code, ledger: Ledger, agent: Agent) -> None:
+    for language in workspace.settings.agent.languages[1:]:
+        known = ledger.translations.setdefault(language, {})
+        translate(agent, _of_run(workspace, code, ledger), language, known)
+
+
+def export_run(workspace: Workspace, code: Code, ledger: Ledger, out: Path | None) -> list[Path]:
+    return _write_all(workspace, code, _of_run(workspace, code, ledger), ledger.translations, out)
+
+
+def _of_run(workspace: Workspace, code: Code, ledger: Ledger) -> Document:
+    composer = _composer(workspace, code, ledger.briefing.head)
+    return composer.of_run(ledger, names_of(workspace, code.row.key))
+
+
+def _composer(workspace: Workspace, code: Code, head: str) -> Composer:
+    repo, row = code.clone.repo, workspace.rows.get(code.row.key)
+    if repo.work_tree is None:
+        return Composer(Source(repo), row, "no working tree")
+    relation = checkout.relation(repo, repo.commit_of("HEAD"), head)
+    caveats = []
+    if any(obstacle.startswith("modified") for obstacle in checkout.obstacles(repo)):
+        caveats.append("The working tree has uncommitted changes, which were left out.")
+    if relation.startswith("ahead"):
+        caveats.append("The checkout has commits beyond the head, which were left out.")
+    return Composer(Source(repo), row, relation, tuple(caveats))
+
+
+def _write_all(
+    workspace: Workspace, code: Code, document: Document, known: Translations, out: Path | None
+) -> list[Path]:
+    folder, stem = out or _default_folder(workspace, code), _stem(code.row.request)
+    folder.mkdir(parents=True, exist_ok=True)
+    first, *others = dict.fromkeys(workspace.settings.agent.languages)
+    versions = {first: document} | {
+        it: translated(document, known[it]) for it in others if it in known
+    }
+    return [_write(folder, stem, language, version) for language, version in versions.items()]
+
+
+def _default_folder(workspace: Workspace, code: Code) -> Path:
+    """In this working tree if it is the request's. Another's is not mine to write in."""
+    here = workspace.clone
+    if not (here and here.repo.work_tree and here.path == code.clone.path):
+        return workspace.home.data_dir / FOLDER / _slug(code.row.request.repo)
+    folder = here.repo.work_tree / FOLDER
+    if folder.is_symlink():  # a checked-out request could have put it there
+        raise CockpitError(
+            f"{folder} is a symlink, which is not followed.", "Name a folder with --out."
+        )
+    return folder
+
+
+def _stem(request: Request) -> str:
+    return f"{_slug(request.branch) if request.number is None else f'pr-{request.number}'}-review"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:60] or "branch"
+
+
+def _write(folder: Path, stem: str, language: str, document: Document) -> Path:
+    """By renaming, which replaces a symlink of that name instead of writing through it."""
+    head = coded(document.header, "Head")
+    path = folder / f"{stem}.{short(head)}.{language}.md"
+    if path.is_file() and not path.is_symlink():
+        other = coded(read_document(decode(path.read_bytes())).header, "Head")
+        if other and other != head:  # two commits can share their first seven digits
+            path = folder / f"{stem}.{head}.{language}.md"
+    pending = folder / f".{secrets.token_hex(8)}.pending"
+    try:
+        pending.write_bytes(encode(write_document(document)))
+        pending.replace(path)
+        newest = folder / f"{stem}.{language}.md"
+        if newest.is_symlink() or not newest.exists():
+            pending.symlink_to(path.name)
+            pending.replace(newest)
+    finally:
+        pending.unlink(missing_ok=True)
+    return path

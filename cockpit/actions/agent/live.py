@@ -1,0 +1,93 @@
+"""A run while it lives: its lock, its progress on the row, and cancelling it from elsewhere."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Event, Thread
+
+from cockpit.actions.runs import STARTS, mark_cut_off, run_lock, save_run
+from cockpit.actions.workspace import Workspace
+from cockpit.review.errors import CockpitError
+from cockpit.review.run import Run
+from cockpit.store.facts import Facts
+from cockpit.store.locks import locked
+
+_LOOK_SECONDS = 0.1
+_SAVE_SECONDS = 0.5
+
+
+def _cancels(workspace: Workspace) -> Facts[bool]:
+    """By row. A flag rather than a signal, since a stored process id can come to mean another."""
+    return Facts(workspace.database, "cancel", bool)
+
+
+@contextmanager
+def alone_on(workspace: Workspace, key: int) -> Iterator[None]:
+    mark_cut_off(workspace, [key])
+    with ExitStack() as held:
+        with locked(workspace.home, STARTS):
+            if not held.enter_context(locked(workspace.home, run_lock(key), wait=False)):
+                raise CockpitError(
+                    f"An agent is already reviewing {workspace.rows.get(key).request.id}.",
+                    "Wait for it, or end it with --cancel.",
+                )
+            _cancels(workspace).remove(key)
+        yield
+
+
+def cancel(workspace: Workspace, key: int) -> None:
+    """Returns once the run's processes are gone."""
+    mark_cut_off(workspace, [key])
+    row = workspace.rows.get(key)
+    if not (row.run and row.run.is_running):
+        raise CockpitError(f"No agent is reviewing {row.request.id}.")
+    _cancels(workspace).set(key, True)
+    wait_for(workspace, key)
+
+
+def wait_for(workspace: Workspace, key: int) -> None:
+    with locked(workspace.home, run_lock(key)):
+        pass
+    mark_cut_off(workspace, [key])
+
+
+@contextmanager
+def watched(
+    workspace: Workspace, key: int, now: Callable[[], Run], stop: Event, tell: Callable[[Run], None]
+) -> Iterator[None]:
+    """Keep the row showing how the run stands `now`, and set `stop` when it is cancelled."""
+    over = Event()
+
+    def watch() -> None:
+        saved, saved_at = None, 0.0
+        while not over.wait(_LOOK_SECONDS):
+            with suppress(CockpitError):  # progress is not worth failing a run for
+                if _cancels(workspace).get(key):
+                    stop.set()
+                if (run := now()) != saved and time.monotonic() - saved_at > _SAVE_SECONDS:
+                    tell(run)
+                    save_run(workspace, key, run)
+                    saved, saved_at = run, time.monotonic()
+        workspace.database.close()
+
+    watcher = Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Make being terminated, or losing the terminal, unwind as ctrl+c does."""
+    endings = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in endings:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,67 @@
+"""What a review is asked to be, and the guards that can decline it before it costs anything."""
+
+from dataclasses import dataclass, field
+
+from cockpit.actions.workspace import Workspace
+from cockpit.review.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.errors import CockpitError
+from cockpit.review.row import Row
+from cockpit.review.run import Mode, RunState
+from cockpit.review.text import short
+from cockpit.review.turns import left_alone
+
+
+@dataclass(frozen=True)
+class Order:
+    key: int
+    mode: Mode = Mode.FULL
+    focus: str = ""
+    spec: dict[str, str] = field(default_factory=dict)
+    """The text of each file of requirements, by name."""
+    record: bool = False
+    receipt: bool = False
+    force: bool = False
+    resume: bool = False
+    """Go on with the failed run, whatever it was. One that was ordered alike goes on anyway."""
+    fresh: bool = False
+    out: str = ""
+
+
+def can_resume(row: Row) -> bool:
+    return bool(row.run and row.run.state is RunState.FAILED and row.run.head == row.request.head)
+
+
+def objection(row: Row, order: Order) -> CockpitError | None:
+    name, head = row.request.id, row.request.head
+    if order.resume and not can_resume(row):
+        return CockpitError(f"{name} has no failed run on its head to resume.", "Start a new one.")
+    if stuck(row.rounds) and not order.force:
+        return CockpitError(
+            "An agent runs no fourth round.", f"{UPSTREAM_WARNING} --force runs it all the same."
+        )
+    if order.mode is Mode.RECHECK and not row.rounds:
+        return CockpitError(f"{name} has no round to recheck.", "Run a full or a quick review.")
+    return objection_to_record(row, head, order.force) if order.record else None
+
+
+def objection_to_record(row: Row, head: str, force: bool) -> CockpitError | None:
+    round = row.round_on(head)
+    if round and not round.by_agent:
+        return CockpitError(
+            f"Round {round.number} on {short(head)} is a person's, and an agent never replaces that.",
+            "Review without --record, and triage the proposals into it.",
+        )
+    if round and not force:
+        return CockpitError(
+            f"An agent's round {round.number} is already on {short(head)}.",
+            "Amend it with --force, or wait for a new head.",
+        )
+    return None
+
+
+def admit(workspace: Workspace, order: Order) -> None:
+    """A refusal goes into the history, under the name of whoever asked."""
+    if error := objection(workspace.rows.get(order.key), order):
+        reason = f"no agent review. {error.cause}"
+        workspace.rows.update(order.key, lambda row: left_alone(row, reason))
+        raise error

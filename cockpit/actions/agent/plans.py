@@ -1,0 +1,120 @@
+"""`review --doc`: two readings of a plan at most. Neither report is stored, only that it was read."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from cockpit.actions.agent.setup import hire
+from cockpit.actions.agent.verify import read_text
+from cockpit.agents.plans import PlanReview, Readback, read_back, review_plan
+from cockpit.agents.process import run_program
+from cockpit.agents.source import Source
+from cockpit.git.repo import NoRepository, Repo
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import digest
+from cockpit.review.run import describe_spend
+from cockpit.review.text import one_line
+from cockpit.store.database import Database
+from cockpit.store.facts import Facts
+from cockpit.store.home import Home
+from cockpit.store.settings import Settings
+
+MAX_READINGS = 2
+MAX_DOCUMENT = 2 << 20
+
+
+@dataclass(frozen=True)
+class Readings:
+    times: int = 0
+    content: str = ""
+    """A digest of the text as it was last read."""
+
+
+@dataclass(frozen=True)
+class PlanReport:
+    review: PlanReview
+    readback: Readback | str
+    """Or why there is none."""
+    reading: int
+    spend: str
+
+
+def read_documents(paths: Sequence[Path]) -> dict[str, str]:
+    """By name, or by path where names repeat."""
+    names = [path.name for path in paths]
+    texts = {}
+    for path in paths:
+        text = read_text(path, MAX_DOCUMENT)
+        if not text.strip() or "\0" in text:
+            raise CockpitError(f"{path} is empty, or is not text.", "Name a text file.")
+        texts[path.name if names.count(path.name) == 1 else str(path)] = text
+    return texts
+
+
+def review_documents(
+    home: Home, settings: Settings, folder: Path, paths: Sequence[Path], *, force: bool = False
+) -> PlanReport:
+    paths = list(dict.fromkeys(path.resolve() for path in paths))
+    documents, readings = read_documents(paths), Facts(Database(home), "readings", Readings)
+    contents = dict(zip(paths, map(digest, documents.values()), strict=True))
+    before = {path: readings.get(path) or Readings() for path in paths}
+    times = max(reading.times for reading in before.values())
+    if times and not force:
+        changed = any(before[path].content != contents[path] for path in paths)
+        _allow_another(settings, folder, paths, times, changed)
+    with hire(home, settings, "plan") as reviewer, hire(home, settings, "readback") as reader:
+        with suppress(NoRepository):
+            repo = Repo.find(folder)
+            if head := repo.commit_of("HEAD"):
+                reviewer.room.export(Source(repo), head)
+        with ThreadPoolExecutor(min(settings.agent.parallel, 2)) as pool:
+            try:
+                asked = pool.submit(review_plan, reviewer, documents)
+                cold = pool.submit(read_back, reader, documents)
+                review = asked.result()
+                try:
+                    readback: Readback | str = cold.result()
+                except CockpitError as error:
+                    readback = str(error)
+            finally:
+                reviewer.stop.set()
+                reader.stop.set()
+    for path in paths:
+        readings.set(path, Readings(before[path].times + 1, contents[path]))
+    spends = (reviewer.spend, reader.spend)
+    costs = [spend.cost for spend in spends if spend.cost is not None]
+    spent = describe_spend(sum(costs) if costs else None, sum(spend.tokens for spend in spends))
+    return PlanReport(review, readback, times + 1, spent)
+
+
+def _allow_another(
+    settings: Settings, folder: Path, paths: Sequence[Path], times: int, changed: bool
+) -> None:
+    if times >= MAX_READINGS:
+        raise CockpitError(
+            "This has been read twice, and a third reading is refused.",
+            "What is left needs a person. --force reads it all the same.",
+        )
+    if not changed:
+        raise CockpitError("Nothing has changed since the last reading.", "Make the fixes first.")
+    if command := settings.agent.doc_check:
+        said = bytearray()
+        exit = run_program(
+            [*command, *map(str, paths)],
+            cwd=folder,
+            env=os.environ,
+            input=b"",
+            take=said.extend,
+            timeout=settings.agent.timeout_seconds,
+            stop=Event(),
+        )
+        if exit.code:
+            printed = one_line(said[-300:].decode("utf-8", "replace"))
+            raise CockpitError(
+                f"The check, `{command[0]}`, {exit}. {printed}".strip(),
+                "A second reading needs it to pass.",
+            )

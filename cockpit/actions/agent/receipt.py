@@ -1,0 +1,97 @@
+"""Posting a run's receipt, if it has earned one."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from cockpit.actions.agent.results import names_of
+from cockpit.actions.backoff import forge_of
+from cockpit.actions.conversation import read_conversation
+from cockpit.actions.lookup import refresh
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.ledger import Ledger
+from cockpit.agents.outcome import convergence, regressions
+from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.review.conversation import Comment
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Severity
+from cockpit.review.receipt import Receipt, disclosures, receipts_in, write_receipt
+from cockpit.review.request import State, Who
+from cockpit.review.round import Verdict
+from cockpit.review.row import Row
+from cockpit.review.text import short
+
+
+def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool) -> str:
+    """Says what was done. Raises, with every reason, when nothing was posted."""
+    row, head = workspace.rows.get(key), ledger.briefing.head
+    if reasons := list(_objections(row, ledger, verified)):
+        raise CockpitError(" ".join(reasons))
+    schema = workspace.settings.agent.receipt_schema
+    earlier = _mine(workspace, row, schema, head)
+    with forge_of(workspace, row.request) as forge:
+        login = forge.login()
+    found = refresh(workspace, row)  # last, so that the head has the least time to move
+    request = found.row.request
+    if found.offline:
+        raise CockpitError(f"The head could not be checked. {found.offline}")
+    if request.state is not State.OPEN:
+        raise CockpitError(f"The request is {request.state}.")
+    if request.head != head:
+        raise CockpitError(f"The head has moved from {short(head)} to {short(request.head)}.")
+    tally = Counter(ledger.severities)
+    body = write_receipt(
+        Receipt(
+            schema=schema,
+            pr=request.id,
+            commit=head,
+            base=ledger.briefing.target_tip,
+            reviewed_at=datetime.now().astimezone().isoformat(timespec="minutes"),
+            reviewer=login,
+            model=ledger.model,
+            effort=ledger.effort,
+            minors=tally[Severity.MINOR],
+            nits=tally[Severity.NIT],
+            passes=ledger.result.passes,
+            notes=disclosures(regressions(ledger, names_of(workspace, key))),
+        )
+    )
+    try:
+        with forge_of(workspace, request) as forge:
+            forge.comment(request, body, earlier)
+    except ForgeError as error:
+        # The comment may have arrived although its answer did not.
+        arrived = not isinstance(error, Refused) and _mine(workspace, row, schema, head)
+        if not (arrived and arrived.body.strip() == body):
+            raise
+    return (
+        f"The receipt for {short(head)} was {'updated' if earlier else 'posted'} on {request.id}."
+    )
+
+
+def _objections(row: Row, ledger: Ledger, verified: bool) -> Iterator[str]:
+    if not row.request.hosted:
+        yield f"{row.request.id} is not on a forge."
+    if ledger.verdict is not Verdict.APPROVE:
+        yield f"The verdict is {ledger.verdict}."
+    elif mine := [finding.id for finding in row.draft.findings if finding.blocks]:
+        yield f"My draft has a blocker or major open: {', '.join(mine)}."
+    if not ledger.converged:
+        yield f"The review {convergence(ledger)}."
+    if not verified:
+        yield "The documents are not verified."
+    if not ledger.allowed:
+        runtime = f"{ledger.model or 'no model'}:{ledger.effort or 'no effort'}"
+        yield f"`{runtime}` was not in `receipt_allowlist` when the run began."
+    # A name in brackets is a variant of the same model, which services leave out when they answer.
+    named = ledger.model.partition("[")[0]
+    if others := [
+        model for model in ledger.spend.models if named and model.partition("[")[0] != named
+    ]:
+        yield f"The agent answered with {', '.join(others)}, not {ledger.model}."
+
+
+def _mine(workspace: Workspace, row: Row, schema: str, head: str) -> Comment | None:
+    receipts = receipts_in(read_conversation(workspace, row))
+    same = (r.posted for r in reversed(receipts) if (r.schema, r.commit) == (schema, head))
+    return next((c for c in same if c and c.who is Who.ME and c.stance is None), None)

@@ -1,0 +1,88 @@
+"""Recording a run as a round that is marked as the agent's. My draft is no part of it."""
+
+import time
+from dataclasses import replace
+
+from cockpit.actions.agent.order import objection_to_record
+from cockpit.actions.code import Code
+from cockpit.actions.notebook import Notebook
+from cockpit.actions.record import plan
+from cockpit.actions.rounds import count_unpushed, notes_lock, save_rounds
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.ledger import Ledger
+from cockpit.agents.outcome import proposal_of
+from cockpit.git.notes import change_note
+from cockpit.review.errors import CockpitError
+from cockpit.review.finding import Finding, Outcome, describe_open, next_id
+from cockpit.review.note_merge import joins
+from cockpit.review.note_writer import write_note
+from cockpit.review.row import Draft, Row
+from cockpit.review.text import one_line, short
+from cockpit.review.turns import after_record
+
+
+def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool = False) -> str:
+    clone, key, head = code.clone, code.row.key, ledger.briefing.head
+    with notes_lock(workspace):
+        notebook = Notebook(clone)
+        row = save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        if error := objection_to_record(row, head, force):
+            raise error
+        theirs = replace(row, draft=_draft_of(ledger, row))
+        round = plan(code, theirs).round(theirs)
+        agent = " ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
+        extras = [("agent", agent), ("run", ledger.id)]
+        if row.round_on(head) and (unmerged := notebook.unmerged(head)):
+            extras.append(joins(unmerged))
+        round = replace(round, extras=(*round.extras, *extras))
+        expected = notebook.mine.read(head) if row.round_on(head) else None
+
+        def swap(current: bytes | None) -> bytes:
+            if current != expected:
+                raise CockpitError(
+                    f"{short(head)} has another note, which an agent never replaces.",
+                    f"Read it with `cockpit note show {short(head)}`.",
+                )
+            return write_note(round)
+
+        change_note(clone.repo, head, swap, f"Record round {round.number}\n")
+        notebook = Notebook(clone)
+        count_unpushed(workspace, clone, notebook)
+
+        def finish(stored: Row) -> Row:
+            filled = notebook.fill(stored)
+            keeps_turn = filled.draft and not filled.request.hosted  # I have more to say
+            return filled if keeps_turn else after_record(filled, round, time.time())
+
+        save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))
+    return f"Round {round.number} is recorded as the agent's: {round.verdict}, {describe_open(round.findings)}."
+
+
+def _draft_of(ledger: Ledger, row: Row) -> Draft:
+    """New findings are numbered after those of my draft, so that mine keep their ids."""
+    briefing, result = ledger.briefing, ledger.result
+    uids = {known.id: known.uids[0] for known in briefing.known}
+    findings = [
+        replace(earlier, outcome=Outcome.FIXED, reason=one_line(it.evidence))
+        for it in result.rechecked
+        if it.addressed and (earlier := row.recorded.get(uids[it.id])) and earlier.is_open
+    ]
+    kept = {finding.uid: finding.id for finding in row.findings}
+    for candidate in result.findings:
+        proposal = proposal_of(ledger, candidate)
+        findings.append(
+            Finding(
+                id=kept.get(proposal.uid) or next_id((*row.findings, *findings)),
+                uid=proposal.uid,
+                severity=proposal.severity,
+                title=proposal.title,
+                anchor=proposal.anchor,
+                body=proposal.body,
+                reason=one_line(candidate.claim.severity_reason),
+                category=proposal.category,
+                regression=proposal.regression,
+                source=proposal.source,
+            )
+        )
+    summary = result.account.summary if result.account else ""
+    return Draft(briefing.head, briefing.base, tuple(findings), summary)

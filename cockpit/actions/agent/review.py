@@ -1,0 +1,189 @@
+"""One agent review, from the order to its proposals, documents and receipt."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Event
+
+from cockpit.actions.agent import export, results
+from cockpit.actions.agent.briefing import change_of, open_ledger
+from cockpit.actions.agent.live import alone_on, watched
+from cockpit.actions.agent.order import Order, admit
+from cockpit.actions.agent.receipt import post_receipt
+from cockpit.actions.agent.record import record_run
+from cockpit.actions.agent.setup import hire, ledgers, program_of, rooms
+from cockpit.actions.agent.verify import verify
+from cockpit.actions.code import Code, open_code
+from cockpit.actions.runs import save_run
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.ledger import Ledger
+from cockpit.agents.pipeline.review import review
+from cockpit.agents.pipeline.session import Session
+from cockpit.agents.process import Stopped
+from cockpit.agents.room import clear_rooms
+from cockpit.agents.source import Source
+from cockpit.review.errors import CockpitError
+from cockpit.review.run import CANCELLED, Mode, Run, RunState
+from cockpit.review.text import one_line
+from cockpit.store.writer import current_writer, writing_as
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    run: Run
+    ledger: Ledger | None
+    """None when there was nothing to review."""
+    complete: bool = True
+    """Whether all that was asked for after the review itself was done too."""
+
+
+def run_review(
+    workspace: Workspace,
+    order: Order,
+    progress: Callable[[Run], None] = lambda _: None,
+    started: Callable[[], None] = lambda: None,
+) -> Reviewed:
+    """However it ends, the row says so. A failure is raised too."""
+    program = program_of(workspace)
+    with alone_on(workspace, order.key):
+        admit(workspace, order)
+        row, settings = workspace.rows.get(order.key), program.settings
+        run = Run(
+            id=secrets.token_hex(6),
+            head=row.request.head,
+            source=program.name,
+            stage="starting",
+            model=settings.model,
+            access=program.adapter.access,
+            mode=order.mode,
+            effort=settings.effort,
+        )
+        with writing_as("agent", current_writer().cause):
+            return _Job(workspace, order, run).do(progress, started)
+
+
+class _Job:
+    def __init__(self, workspace: Workspace, order: Order, run: Run) -> None:
+        self._workspace = workspace
+        self._stop = Event()
+        self._session: Session | None = None
+        self._complete = True
+        self._order, self._ledger = results.resumed(workspace, order, run)
+        self._run = replace(
+            run, id=self._ledger.id if self._ledger else run.id, mode=self._order.mode
+        )
+
+    def _now(self) -> Run:
+        run, session = self._run, self._session
+        if session:
+            run = replace(run, stage=session.stage, activity=session.agent.activity)
+        return results.with_spend(run, self._ledger) if self._ledger else run
+
+    def do(self, progress: Callable[[Run], None], started: Callable[[], None]) -> Reviewed:
+        workspace, key = self._workspace, self._order.key
+        try:
+            save_run(workspace, key, self._now())
+            started()
+            with watched(workspace, key, self._now, self._stop, progress):
+                self._work()
+        except BaseException as error:
+            fault = _fault_of(error)
+            self._end(replace(self._now(), state=RunState.FAILED, fault=fault))
+            if isinstance(error, Stopped):
+                raise CockpitError("The review was cancelled.", "Run it again to resume.") from None
+            raise
+        run = replace(self._now(), state=RunState.DONE, stage="")
+        if self._ledger:
+            run = results.with_result(run, self._ledger)
+        return Reviewed(self._end(run), self._ledger, self._complete)
+
+    def _end(self, run: Run) -> Run:
+        run = replace(run, activity="")
+        with self._workspace.database.transaction():
+            if self._ledger:
+                self._save(self._ledger)
+            save_run(self._workspace, self._order.key, run)
+        return run
+
+    def _save(self, ledger: Ledger) -> None:
+        ledgers(self._workspace).set(ledger.id, ledger)
+
+    def _work(self) -> None:
+        workspace, order = self._workspace, self._order
+        code = open_code(workspace, order.key, self._tell)
+        self._run = replace(self._run, head=code.head)
+        change = change_of(code, order.mode)
+        if not change.files:
+            self._ledger, self._run = None, replace(self._run, summary=change.why_empty)
+            return
+        code.clone.repo.pin(code.head)
+        source, room = Source(code.clone.repo), f"row-{order.key}"
+        self._ledger = ledger = open_ledger(
+            workspace, code, source, change, order, self._run, self._ledger
+        )
+        clear_rooms(rooms(workspace.home), room)
+        with hire(workspace.home, workspace.settings, room, ledger.spend) as agent:
+            agent.stop = self._stop
+            self._tell("exporting the head")
+            agent.room.export(source, code.head)
+            agent.room.lay_out(source.repo, change.files)
+            earlier = ledgers(workspace).get(ledger.earlier)
+            session = Session(
+                agent, source, ledger, change.files, change.fresh, earlier, self._save
+            )
+            self._session = session
+            review(session)
+            if order.mode is Mode.FULL:
+                session.stage = "writing the documents"
+                export.translate_run(workspace, code, ledger, agent)
+        if self._stop.is_set():
+            raise Stopped
+        results.offer_findings(workspace, order.key, ledger)
+        self._close(code, ledger)
+
+    def _tell(self, stage: str) -> None:
+        self._run = replace(self._run, stage=stage)
+
+    def _close(self, code: Code, ledger: Ledger) -> None:
+        """The review stands, whatever becomes of these."""
+        workspace, order, verified = self._workspace, self._order, False
+        ledger.closing = []
+        if order.record:
+            with self._noting(ledger, "Not recorded."):
+                ledger.closing.append(record_run(workspace, code, ledger, force=order.force))
+        if order.mode is not Mode.FULL:
+            return
+        with self._noting(ledger, "The documents do not hold."):
+            paths = export.export_run(
+                workspace, code, ledger, Path(order.out) if order.out else None
+            )
+            ledger.closing += (f"Document: {path}" for path in paths)
+            if faults := verify(workspace, paths, code.clone):
+                raise CockpitError("; ".join(faults) + ".")
+            ledger.closing.append("The documents are verified.")
+            verified = True
+        if order.receipt or workspace.settings.agent.receipt:
+            with self._noting(ledger, "No receipt was posted.", needed=order.receipt):
+                ledger.closing.append(post_receipt(workspace, order.key, ledger, verified))
+        else:
+            ledger.closing.append("No receipt was asked for.")
+
+    @contextmanager
+    def _noting(self, ledger: Ledger, failure: str, *, needed: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except (CockpitError, OSError) as error:
+            ledger.closing.append(f"{failure} {_fault_of(error)}")
+            self._complete &= not needed
+
+
+def _fault_of(error: BaseException) -> str:
+    if isinstance(error, Stopped):
+        return CANCELLED
+    if isinstance(error, KeyboardInterrupt):
+        return "It was interrupted."
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'}: {error.strerror}."
+    return one_line(str(error) if isinstance(error, CockpitError) else f"Cockpit broke: {error!r}")

@@ -1,0 +1,112 @@
+"""Having the agent answer a question. It may revise its own proposals, and never my text."""
+
+from cockpit.actions.agent.briefing import briefing_of, change_of
+from cockpit.actions.agent.exchanges import Exchange, exchanges, settle
+from cockpit.actions.agent.order import Order
+from cockpit.actions.agent.results import with_result
+from cockpit.actions.agent.setup import hire, ledgers
+from cockpit.actions.code import open_code
+from cockpit.actions.memory import piles
+from cockpit.actions.pile import offer
+from cockpit.actions.runs import runs_of, save_run
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.answers import Reply
+from cockpit.agents.ledger import Candidate, Fate, Ledger
+from cockpit.agents.outcome import proposal_of
+from cockpit.agents.pipeline.claims import check, claim_faults
+from cockpit.agents.pipeline.session import Session
+from cockpit.agents.source import Source
+from cockpit.review.errors import CockpitError
+from cockpit.review.pile import Pile, untriaged
+from cockpit.review.proposal import Heard
+from cockpit.review.run import Mode, describe_spend
+from cockpit.store.locks import locked
+from cockpit.store.writer import current_writer, writing_as
+
+
+def answer(workspace: Workspace, key: int, id: str) -> None:
+    exchange = next(it for it in exchanges(workspace, key) if it.id == id)
+    try:
+        with writing_as("agent", current_writer().cause):
+            text, aside = _ask(workspace, key, exchange)
+    except CockpitError as error:
+        settle(workspace, key, id, fault=str(error))
+    else:
+        settle(workspace, key, id, answer=text, aside=aside)
+
+
+def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
+    code, subject = open_code(workspace, key), exchange.subject
+    source, change = Source(code.clone.repo), change_of(code, Mode.QUICK)
+    briefing = briefing_of(workspace, code, source, change, Order(key))
+    own = _own_claim(workspace, key, exchange)
+    anchor, lines = subject.anchor, None
+    if anchor and anchor.line and source.repo.has(anchor.commit):
+        lines = (source.lines(anchor.commit, anchor.path) or [])[anchor.line - 1 : anchor.last]
+    with hire(workspace.home, workspace.settings, "question") as agent:
+        agent.room.export(source, code.head)
+        agent.room.lay_out(source.repo, change.files)
+        blank = Ledger(exchange.id, Mode.QUICK, briefing, agent.program.name, "", "", allowed=False)
+        session = Session(agent, source, blank, change.files)
+        prompt = session.prompt(
+            "ask",
+            *["claims"] * bool(own),
+            about={anchor.path} if anchor else None,
+            question=exchange.question,
+            subject={"title": subject.title, "text": subject.text, "at": anchor, "code": lines},
+            own_claim=own and own[1].claim,
+            earlier=[
+                {"question": it.question, "answer": it.answer}
+                for it in exchanges(workspace, key)
+                if it.subject.id == subject.id and it.answer
+            ],
+        )
+        reply = agent.ask(
+            prompt, Reply, lambda it: claim_faults(session, filter(None, [own and it.revised]))
+        )
+    with locked(workspace.home, "revisions"):
+        deed = _revise(workspace, key, exchange, session, reply) if own else ""
+    spend = describe_spend(agent.spend.cost, agent.spend.tokens)
+    return reply.answer, "; ".join(filter(None, [deed, spend]))
+
+
+def _own_claim(
+    workspace: Workspace, key: int, exchange: Exchange
+) -> tuple[Ledger, Candidate] | None:
+    """The claim behind the subject, while that is a proposal on this head that I have not triaged."""
+    row = workspace.rows.get(key)
+    ours = {
+        run.id for run in runs_of(workspace, key) if run.verdict and run.head == row.request.head
+    }
+    for proposal in untriaged(piles(workspace).get(key) or Pile(), row):
+        is_ours = proposal.uid in exchange.subject.proposals and proposal.post in ours
+        if is_ours and (ledger := ledgers(workspace).get(proposal.post)):
+            return next(
+                ((ledger, c) for c in ledger.result.findings if c.uid == proposal.uid), None
+            )
+    return None
+
+
+def _revise(
+    workspace: Workspace, key: int, exchange: Exchange, session: Session, reply: Reply
+) -> str:
+    own = _own_claim(workspace, key, exchange)  # again, since I may have triaged it meanwhile
+    if own is None or not (reply.withdrawn or reply.revised):
+        return ""
+    ledger, candidate = own
+    if reply.revised and not reply.withdrawn:
+        checked = check(session, reply.revised)
+        if checked.fault:
+            return f"its revision was left out: {checked.fault.rstrip('.')}"
+        candidate.claim = checked.claim
+        candidate.notes += ["Revised after a question.", *checked.notes]
+    else:
+        candidate.fate, candidate.reason = Fate.DISMISSED, reply.answer
+    ledgers(workspace).set(ledger.id, ledger)
+    proposals = tuple(proposal_of(ledger, found) for found in ledger.result.findings)
+    offer(workspace, key, Heard(proposals, posts=(ledger.id,)))
+    with workspace.database.transaction():
+        run = workspace.rows.get(key).run
+        if run and run.id == ledger.id:
+            save_run(workspace, key, with_result(run, ledger))
+    return f"it {'withdrew' if reply.withdrawn else 'revised'} its proposal"

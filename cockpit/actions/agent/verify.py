@@ -1,0 +1,73 @@
+"""Verifying documents: each against its commit, and the languages against each other."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from cockpit.actions.clones import Clone
+from cockpit.actions.lookup import stored
+from cockpit.actions.runs import runs_of
+from cockpit.actions.workspace import Workspace
+from cockpit.agents.documents.document import Document
+from cockpit.agents.documents.markdown import read_document
+from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
+from cockpit.agents.source import Source
+from cockpit.review.errors import CockpitError
+from cockpit.review.reference import parse_reference
+from cockpit.review.row import Row
+from cockpit.review.text import decode_saved, short
+
+MAX_FILE = 32 << 20
+
+
+def read_text(path: Path, limit: int = MAX_FILE) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise CockpitError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+    if len(data) > limit:
+        raise CockpitError(f"{path} is larger than {limit >> 20} MiB, which is the limit.")
+    return decode_saved(data)
+
+
+def verify(workspace: Workspace, paths: Sequence[Path], clone: Clone | None = None) -> list[str]:
+    """Every fault, after the name of its file."""
+    faults: list[str] = []
+    reviews: dict[object, dict[str, Document]] = {}
+    for path in paths:
+        try:
+            document, name = read_document(read_text(path)), path.resolve().name
+        except CockpitError as error:
+            faults.append(error.cause)
+            continue
+        faults += (f"{path.name}: {fault}" for fault in _faults(workspace, document, name, clone))
+        named = NAME.fullmatch(name)
+        review = named.group(1, 2) if named else coded(document.header, "Head")
+        reviews.setdefault(review, {})[path.name] = document
+    return faults + [fault for versions in reviews.values() for fault in disagreements(versions)]
+
+
+def _faults(
+    workspace: Workspace, document: Document, name: str, clone: Clone | None
+) -> Iterator[str]:
+    head, row = coded(document.header, "Head"), _row_of(workspace, document)
+    if not head:
+        yield "it is no review document: it has no `Head` row with a commit"
+        return
+    clone = clone or (row and workspace.clone_for(row)) or workspace.clone
+    if clone is None:
+        yield "its repository is not here; run this in a clone of it"
+        return
+    yield from faults_of(document, name, Source(clone.repo))
+    if row:
+        # The current head counts too, since the review may have been made on another machine.
+        heads = {row.request.head, *(round.commit for round in row.rounds)}
+        if head not in heads | {run.head for run in runs_of(workspace, row.key)}:
+            yield f"the head, {short(head)}, is not a reviewed commit of {row.request.id}"
+
+
+def _row_of(workspace: Workspace, document: Document) -> Row | None:
+    with suppress(CockpitError):
+        return stored(workspace, parse_reference(coded(document.header, "Request")))
+    return None

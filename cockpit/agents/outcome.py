@@ -1,0 +1,101 @@
+"""What a run came to, in the words of its card, its closing report and its documents."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from cockpit.agents.ledger import Candidate, Fate, Ledger, Premise, some
+from cockpit.review.finding import Severity
+from cockpit.review.proposal import Proposal
+from cockpit.review.run import Mode
+from cockpit.review.text import count, short
+
+
+def counts(ledger: Ledger) -> str:
+    tally = Counter(ledger.severities)
+    told = ", ".join(count(tally[severity], severity) for severity in Severity if tally[severity])
+    earlier = len(ledger.unaddressed)
+    return (told or "no findings") + f" ({earlier} from earlier rounds)" * bool(earlier)
+
+
+def convergence(ledger: Ledger, *, why: bool = True) -> str:
+    result = ledger.result
+    if ledger.mode is not Mode.FULL:
+        return ""
+    passes = count(result.passes, "pass", "passes")
+    if ledger.converged:
+        return f"converged in {passes}"
+    return f"did not converge in {passes}" + f": {'; '.join(result.unmet)}" * why
+
+
+def coverage(ledger: Ledger) -> str:
+    files, uncovered = ledger.result.files, ledger.result.uncovered
+    since = " since the last round" * (ledger.mode is Mode.RECHECK)
+    told = f"Readers covered {len(files) - len(uncovered):,} of {count(len(files), 'changed file')}{since}."
+    return told + f" Not read: {', '.join(uncovered)}." * bool(uncovered)
+
+
+def inheritance(ledger: Ledger) -> str:
+    result = ledger.result
+    kept = [c.inherited for c in result.candidates if c.inherited and c.fate is Fate.DISMISSED]
+    kept += [suspicion.inherited for suspicion in result.suspicions if suspicion.inherited]
+    found = sum(bool(candidate.inherited) for candidate in result.findings)
+    if not ledger.builds_on:
+        return "It builds on no earlier run."
+    return (
+        f"It builds on the run of {short(ledger.builds_on)}: {count(len(kept), 'dismissal')} "
+        f"inherited, {result.lapsed} lapsed, {count(found, 'finding')} confirmed."
+    )
+
+
+def limits(ledger: Ledger) -> Iterator[str]:
+    result = ledger.result
+    if told := convergence(ledger):
+        yield f"It {told}."
+    if ledger.mode is Mode.QUICK:
+        yield "A quick review has one reader: nobody weighed its findings, or rechecked earlier ones."
+    yield "The code was read. Nothing was built, run or tested."
+    if unchecked := [s.id for s in result.suspicions if s.premise is Premise.UNCHECKED]:
+        yield f"The premise of {some(unchecked, 'risk')} could not be checked."
+    if unfounded := [c.id for c in result.candidates if c.fate is Fate.UNFOUNDED]:
+        yield f"{some(unfounded, 'claim')} quoted code that is not there."
+    yield from ledger.briefing.limits
+    yield from result.limits
+    yield from result.account.limits if result.account else ()
+
+
+def facts(ledger: Ledger) -> tuple[str, ...]:
+    files = len(ledger.result.files)
+    covered = f"{files - len(ledger.result.uncovered):,} of {count(files, 'file')} covered"
+    return tuple(filter(None, [counts(ledger), convergence(ledger, why=False), covered]))
+
+
+def regressions(ledger: Ledger, names: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The id and title of each one that stands."""
+    own = (c for c in ledger.result.findings if c.claim.regression)
+    return [
+        *((names.get(c.uid, c.id), c.claim.title) for c in own),
+        *((known.id, known.title) for known in ledger.unaddressed if known.regression),
+    ]
+
+
+def proposal_of(ledger: Ledger, candidate: Candidate) -> Proposal:
+    claim, needs = candidate.claim, candidate.claim.dependency
+    parts = {
+        "Why": claim.why,
+        "When": claim.when,
+        "Fix": claim.fix,
+        "Severity": claim.severity_reason,
+        "Rests on": needs and f"{needs.name} {needs.version}",
+    }
+    labelled = (f"**{label}.** {text.strip()}" for label, text in parts.items() if text)
+    return Proposal(
+        uid=candidate.uid,
+        source=ledger.source,
+        title=claim.title,
+        body="\n\n".join([claim.what.strip(), *labelled]),
+        severity=claim.severity,
+        anchor=ledger.anchor_of(claim),
+        post=ledger.id,
+        category=claim.category,
+        regression=claim.regression,
+    )

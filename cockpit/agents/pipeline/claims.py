@@ -1,0 +1,110 @@
+"""The checks on a claim that need no judgement: its place, its snippet and its severity."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cockpit.agents.answers import Claim
+from cockpit.agents.ledger import Candidate, Fate, Result
+from cockpit.agents.pipeline.session import Session
+from cockpit.agents.runner import Fault
+from cockpit.review.anchor import Side
+from cockpit.review.finding import FLOORED_CATEGORIES, Severity
+from cockpit.review.text import count, one_line, short
+
+
+class Checked(NamedTuple):
+    claim: Claim
+    """At its true line, with the file's own text for a snippet, and no milder than the floors allow."""
+    fault: str
+    """Why the code does not bear it out."""
+    notes: list[str]
+
+
+def check(session: Session, claim: Claim) -> Checked:
+    claim, notes = replace(claim, title=one_line(claim.title) or "Untitled"), []
+    if claim.regression and not claim.severity.blocks:
+        if claim.category in FLOORED_CATEGORIES:
+            notes.append(
+                f"Raised from {claim.severity}: a {claim.category} regression is at least major."
+            )
+        elif not claim.severity_reason.strip():
+            notes.append(f"Raised from {claim.severity}: a regression below major needs a reason.")
+        claim = replace(claim, severity=Severity.MAJOR) if notes else claim
+    commit = session.briefing.base if claim.side is Side.OLD else session.briefing.head
+    lines = session.source.lines(commit, claim.path)
+    if lines is None:
+        return Checked(claim, f"There is no file {claim.path} at {short(commit)}.", notes)
+    starts, length = find_snippet(lines, claim.snippet)
+    if not starts:
+        return Checked(claim, f"Its snippet is not in {claim.path} at {short(commit)}.", notes)
+    if claim.line not in starts:
+        if len(starts) > 1:
+            places = count(len(starts), "other place")
+            return Checked(
+                claim, f"Its snippet is not at line {claim.line}, but in {places}.", notes
+            )
+        notes.append(f"Moved from line {claim.line} to {starts[0]}, where its snippet is.")
+        claim = replace(claim, line=starts[0])
+    snippet = "\n".join(lines[claim.line - 1 : claim.line - 1 + length])
+    return Checked(replace(claim, snippet=snippet), "", notes)
+
+
+def find_snippet(lines: list[str], snippet: str) -> tuple[list[int], int]:
+    """Each line where it starts, and its length. Whole lines match, whatever their indentation."""
+    wanted = [line.strip() for line in snippet.strip().split("\n")]
+    if not snippet.strip():
+        return [], 0
+    bare, length = [line.strip() for line in lines], len(wanted)
+    starts = (n for n, line in enumerate(bare) if line == wanted[0])
+    return [n + 1 for n in starts if bare[n : n + length] == wanted], length
+
+
+def claim_faults(session: Session, claims: Iterable[Claim]) -> Iterator[Fault]:
+    for claim in claims:
+        name = repr(claim.title[:80])
+        if fault := check(session, claim).fault:
+            yield Fault(f"{name}: {fault} Quote whole lines exactly, or drop it", fatal=False)
+        mild = claim.regression and not claim.severity.blocks
+        if mild and claim.category not in FLOORED_CATEGORIES and not claim.severity_reason.strip():
+            yield Fault(f"{name} is a regression below major, with no severity_reason", fatal=False)
+        prose = f"{claim.what} {claim.why} {claim.when} {claim.fix}"
+        cited = any(str(path) in prose for path in session.agent.program.read_paths)
+        if cited and claim.dependency is None:
+            yield Fault(f"{name} rests on a dependency's source, and must name it and its version")
+
+
+def enter(session: Session, reader: str, claim: Claim) -> Candidate:
+    """Put a reader's claim in the ledger. One that the code does not bear out ends here."""
+    result, checked = session.result, check(session, claim)
+    id = f"C{len(result.candidates) + 1}"
+    claim = checked.claim
+    candidate = Candidate(id, reader, result.passes, claim, claim.severity, notes=checked.notes)
+    if checked.fault:
+        candidate.fate, candidate.reason = Fate.UNFOUNDED, checked.fault
+    result.candidates.append(candidate)
+    return candidate
+
+
+def overview(result: Result) -> dict[str, object]:
+    """The ledger so far, as later calls see it."""
+    return {
+        "readers": [{"reader": e.reader, "task": e.task, "notes": e.notes} for e in result.entries],
+        "candidates": [
+            {
+                "id": c.id,
+                "title": c.claim.title,
+                "severity": c.claim.severity,
+                "where": f"{c.claim.path}:{c.claim.line}",
+                "what": c.claim.what,
+                "fate": c.fate,
+                "reason": c.reason or c.dismissed_before,
+            }
+            for c in result.candidates
+        ],
+        "risks": [
+            {"id": s.id, "question": s.risk.question, "conclusion": s.conclusion}
+            for s in result.suspicions
+        ],
+    }

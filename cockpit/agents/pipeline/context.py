@@ -1,0 +1,180 @@
+"""Stage 1, context: what every call of a run is told."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from itertools import groupby
+
+from cockpit.agents.ledger import Briefing, Known, Point, Said, some
+from cockpit.agents.room import is_withheld
+from cockpit.agents.source import Source
+from cockpit.review.conversation import Thread
+from cockpit.review.diff import FileDiff, Kind, fingerprint
+from cockpit.review.finding import describe_open, digest
+from cockpit.review.row import Row
+from cockpit.review.sending import without_markers
+from cockpit.review.summary import where
+from cockpit.review.text import count, one_line, short
+
+MAX_THREADS = 30
+MAX_THREAD_LENGTH = 1200
+MAX_CHECKPOINTS = 100
+_MAX_COMMITS = 250
+_MAX_GUIDANCE = 50_000
+_CHECKLIST = "REVIEW.md"
+_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?(\S.*(?:\n +\S.*)*)", re.MULTILINE)
+_FENCE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+
+
+def brief(
+    source: Source,
+    row: Row,
+    files: Sequence[FileDiff],
+    *,
+    threads: Sequence[Thread] = (),
+    focus: str = "",
+    spec: Mapping[str, str] | None = None,
+    checklists: Sequence[str] = (),
+    language: str = "en",
+    limits: Iterable[str] = (),
+) -> Briefing:
+    request, limits, spec = row.request, list(limits), dict(spec or {})
+    blobs = source.blobs(request.base)
+    named = {pattern: [p for p in blobs if fnmatchcase(p, pattern)] for pattern in checklists}
+    limits += (
+        f"The merge base has no {name}, which `guidance` names."
+        for name in named
+        if not named[name]
+    )
+    lists = dict.fromkeys([_CHECKLIST, *(path for paths in named.values() for path in paths)])
+    # From the merge base, so that a request cannot rewrite the rules that it is judged by.
+    guidance = {
+        path: "\n".join(source.lines(request.base, path) or ())
+        for path in (*_agents_files(files), *lists)
+        if path in blobs
+    }
+    checkpoints = _points("K", {path: guidance[path] for path in lists if path in guidance})
+    if len(checkpoints) > MAX_CHECKPOINTS:
+        limits.append(
+            f"Only the first {MAX_CHECKPOINTS} of {len(checkpoints)} checkpoints were put."
+        )
+    if long := [path for path, text in guidance.items() if len(text) > _MAX_GUIDANCE]:
+        limits.append(f"{some(long, 'file')} of guidance had to be cut short.")
+    if len(threads) > MAX_THREADS:
+        limits.append(f"Only {MAX_THREADS} of {len(threads)} threads were shown.")
+    if withheld := [file.path for file in files if is_withheld(file.path)]:
+        limits.append(f"An agent could obey {some(withheld, 'file')}, seen only as diff text.")
+    parts = filter(None, map(str.strip, re.split(r"[;\n]", focus)))
+    span = f"{request.base}..{request.head}"
+    log = source.repo.git("rev-list", f"-{_MAX_COMMITS}", "--reverse", "--oneline", span)
+    return Briefing(
+        request=request.id,
+        title=request.title,
+        description=request.description,
+        head=request.head,
+        base=request.base,
+        target_tip=request.target_tip,
+        commits=tuple(log.text.split("\n")),
+        fingerprint=digest(
+            request.description, fingerprint(b"".join(f.patch or b"" for f in files))
+        ),
+        guidance={path: text[:_MAX_GUIDANCE] for path, text in guidance.items()},
+        spec=spec,
+        focus=focus,
+        points=(
+            *checkpoints[:MAX_CHECKPOINTS],
+            *_points("Q", spec, whole="The change meets this document."),
+            *(Point(f"X{n}", "focus", part) for n, part in enumerate(parts, 1)),
+        ),
+        threads=_threads(threads),
+        rounds=tuple(
+            f"Round {r.number} on {short(r.commit)}: {r.verdict}, {describe_open(r.findings)}. "
+            f"{r.summary[:MAX_THREAD_LENGTH]}".strip()
+            for r in row.rounds
+        ),
+        known=tuple(_known(row)),
+        language=language,
+        limits=tuple(limits),
+    )
+
+
+def _agents_files(files: Sequence[FileDiff]) -> list[str]:
+    paths = {path for file in files for path in (file.old_path, file.path)}
+    folders = {path[: at.end()] for path in paths for at in re.finditer("/", path)}
+    return [f"{folder}AGENTS.md" for folder in sorted({"", *folders})]
+
+
+def _points(letter: str, texts: Mapping[str, str], whole: str = "") -> list[Point]:
+    """Each top-level list item is a point. A text with none can be one as a `whole`."""
+    found = [
+        (name, " ".join(item.split()))
+        for name, text in texts.items()
+        for item in _ITEM.findall(_FENCE.sub("", text.replace("\r", ""))) or filter(None, [whole])
+    ]
+    return [Point(f"{letter}{n}", name, text) for n, (name, text) in enumerate(found, 1)]
+
+
+def _threads(threads: Sequence[Thread]) -> tuple[Said, ...]:
+    """Named as `cockpit show` names them. Open and recent ones come first when some must go."""
+    numbered = sorted(enumerate(threads, 1), key=lambda pair: (pair[1].resolved, -pair[0]))
+
+    def text(thread: Thread) -> str:
+        said = (f"{c.author}: {without_markers(c.body)}" for c in thread.comments)
+        return "\n".join(said)[:MAX_THREAD_LENGTH]
+
+    kept = sorted(numbered[:MAX_THREADS], key=lambda pair: pair[0])
+    return tuple(Said(f"T{n}", str(t.anchor), t.resolved, text(t)) for n, t in kept)
+
+
+def _known(row: Row) -> Iterator[Known]:
+    """What is on record, and the proposals that I have dismissed. My own drafts stay mine."""
+    dismissed = {f.uid: f for f in row.findings if f.source and f.outcome.dismisses}
+    for finding in (dismissed | row.recorded).values():
+        place = row.place_of(finding)
+        assert finding.severity
+        yield Known(
+            id=finding.id,
+            uids=(finding.uid, *finding.covers),
+            severity=finding.severity,
+            title=finding.title,
+            where=where(place),
+            body=finding.body,
+            outcome=finding.outcome,
+            reason=finding.reason,
+            regression=finding.regression,
+            recorded=finding.uid in row.recorded,
+            unchanged=place is None or place.drift.certain,
+        )
+
+
+def material(briefing: Briefing) -> dict[str, object]:
+    names = ("request", "title", "description", "head", "target_tip", "commits")
+    return {
+        **{name: getattr(briefing, name) for name in names},
+        "merge_base": briefing.base,
+        "language": briefing.language,
+        "guidance": briefing.guidance,
+        "spec": briefing.spec,
+        "points": briefing.points,
+        "threads": briefing.threads,
+        "earlier_rounds": briefing.rounds,
+        "earlier_findings": [
+            {name: getattr(known, name) for name in ("id", "title", "where", "outcome", "reason")}
+            for known in briefing.known
+        ],
+    }
+
+
+def file_list(files: Sequence[FileDiff]) -> dict[str, str]:
+    """Each file with its new-side ranges, and what changed besides lines."""
+    return {
+        file.path: one_line("; ".join(filter(None, [_ranges(file), *file.facts]))) for file in files
+    }
+
+
+def _ranges(file: FileDiff) -> str:
+    added = [n.new for hunk in file.hunks for n in hunk.lines if n.kind is Kind.ADDED and n.new]
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(added), lambda p: p[1] - p[0])]
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    removed = file.size.removed and f"{count(file.size.removed, 'line')} removed"
+    return "; ".join(filter(None, [ranges and f"new lines {ranges}", removed or ""]))

@@ -1,0 +1,32 @@
+"""Stages 5 and 6, coverage and convergence. Both are counted, and nobody is asked."""
+
+from cockpit.agents.ledger import Result, some
+from cockpit.agents.pipeline.merge import merge
+from cockpit.agents.pipeline.readers import Reader, read
+from cockpit.agents.pipeline.session import Session
+
+
+def newly_grave(result: Result, number: int) -> list[str]:
+    """The titles of the blockers and majors that a pass was the first to find."""
+    own = (c for c in result.findings if not c.inherited or c.dismissed_before)
+    return [c.claim.title for c in own if c.in_pass == number and c.claim.severity.blocks]
+
+
+def unmet_conditions(result: Result) -> tuple[str, ...]:
+    """What keeps the pass that just ended from converging. Further minors never do."""
+    unmet = []
+    if new := newly_grave(result, result.passes):
+        unmet.append(
+            f"pass {result.passes} still found a new blocker or major: {'; '.join(new[:3])}"
+        )
+    if uncovered := result.uncovered:
+        unmet.append(f"no reader had covered {some(uncovered, 'file')}")
+    return tuple(unmet)
+
+
+def sweep(session: Session) -> None:
+    """One last reader for what is still uncovered. It cannot make a run converge."""
+    if uncovered := session.result.uncovered:
+        reader = Reader("sweep", "sweep", "the files that nobody covered", tuple(uncovered))
+        read(session, "last sweep", [reader])
+        merge(session, "last sweep")

@@ -1,0 +1,125 @@
+"""Stage 4, the merge: each candidate ends accepted, dismissed with evidence, or a duplicate."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from cockpit.agents.answers import Merge, Ruling
+from cockpit.agents.ledger import Candidate, Fate
+from cockpit.agents.pipeline.challenge import Leniency, challenge, needs_challenger
+from cockpit.agents.pipeline.claims import check, claim_faults, overview
+from cockpit.agents.pipeline.inherit import settle_repeats
+from cockpit.agents.pipeline.session import Session, one_each
+from cockpit.agents.runner import Fault
+from cockpit.review.finding import Outcome
+
+
+def merge(session: Session, name: str) -> None:
+    result = session.result
+    settle_repeats(session)
+    pending = [c for c in result.candidates if c.fate is Fate.PENDING]
+    risks = [suspicion for suspicion in result.suspicions if not suspicion.conclusion]
+    if not (pending or risks):
+        return
+    session.stage = f"{name}: merging"
+    prompt = session.prompt(
+        "merge",
+        "claims",
+        about={*(c.claim.path for c in pending), *(s.risk.path for s in risks)},
+        candidates=[
+            {"id": c.id, "claim": c.claim, "dismissed_before": c.dismissed_before} for c in pending
+        ],
+        risks=[{"id": s.id, "risk": s.risk, "premise": s.premise} for s in risks],
+        ledger=overview(result),
+    )
+
+    def faults(answer: Merge) -> Iterator[Fault]:
+        yield from one_each((c.id for c in pending), (r.id for r in answer.rulings), "ruling")
+        yield from one_each((s.id for s in risks), (c.id for c in answer.risks), "conclusion")
+        yield from _ruling_faults(session, pending, answer.rulings)
+
+    answer = session.ask(f"merge of {name}", prompt, Merge, faults)
+    conclusions = {conclusion.id: conclusion.text for conclusion in answer.risks}
+    for suspicion in risks:
+        suspicion.conclusion = conclusions[suspicion.id]
+    rulings = {ruling.id: ruling for ruling in answer.rulings}
+    lenient = [
+        it for candidate in pending if (it := _rule(session, candidate, rulings[candidate.id]))
+    ]
+    challenge(session, name, lenient)
+    for candidate in pending:
+        if candidate.fate is Fate.DUPLICATE:
+            _keep_the_graver(session, candidate)
+
+
+def _ruling_faults(
+    session: Session, pending: Sequence[Candidate], rulings: Sequence[Ruling]
+) -> Iterator[Fault]:
+    claims = {candidate.id: candidate.claim for candidate in pending}
+    accepted = {r.id for r in rulings if r.outcome == "accepted" and r.id in claims}
+    originals = {
+        *accepted,
+        *(c.id for c in session.result.candidates if c.stands),
+        *(thread.id for thread in session.briefing.threads),
+        *(k.id for k in session.briefing.known if k.outcome is not Outcome.FIXED),
+    }
+    for ruling in (r for r in rulings if r.id in claims):
+        explained = bool(ruling.reason.strip())
+        if ruling.outcome == "dismissed" and not explained:
+            yield Fault(f"{ruling.id} is dismissed with no evidence in `reason`")
+        if ruling.outcome == "duplicate" and ruling.duplicate_of not in originals:
+            yield Fault(f"{ruling.id} duplicates no accepted candidate, thread or earlier finding")
+        if ruling.outcome == "accepted" and ruling.corrected:
+            yield from claim_faults(session, [ruling.corrected])
+            if ruling.corrected.severity.rank > claims[ruling.id].severity.rank and not explained:
+                yield Fault(f"{ruling.id} is given a lower severity with no `reason`")
+
+
+def _rule(session: Session, candidate: Candidate, ruling: Ruling) -> Leniency | None:
+    """Carry a ruling out. One that lets the code off is returned, for a challenger."""
+    before = candidate.claim
+    candidate.fate, candidate.reason = Fate(ruling.outcome), ruling.reason.strip()
+    if candidate.fate is Fate.DUPLICATE:
+        candidate.of = ruling.duplicate_of
+    elif candidate.stands and ruling.corrected:
+        checked = check(session, ruling.corrected)
+        if checked.fault:
+            candidate.notes.append(f"The merge's correction was left out. {checked.fault}")
+        else:
+            candidate.claim = checked.claim
+            candidate.notes += checked.notes
+    return Leniency(candidate, before) if needs_challenger(candidate, before) else None
+
+
+def _keep_the_graver(session: Session, duplicate: Candidate) -> None:
+    """Calling something a duplicate must not be a way to lower it unchallenged."""
+    severity = duplicate.claim.severity
+    original = next((c for c in session.result.candidates if c.id == duplicate.of), None)
+    if original:
+        if severity.rank < original.claim.severity.rank:
+            original.notes.append(f"Raised to {severity}, as its duplicate {duplicate.id} was.")
+            original.claim = replace(original.claim, severity=severity)
+            original.in_pass = duplicate.in_pass
+        if duplicate.claim.regression and not original.claim.regression:
+            reason = duplicate.claim.severity_reason
+            flagged = check(
+                session, replace(original.claim, regression=True, severity_reason=reason)
+            )
+            original.claim = flagged.claim
+            original.notes += [
+                f"A regression, as its duplicate {duplicate.id} was.",
+                *flagged.notes,
+            ]
+    elif severity.blocks and not _is_accounted_for(session, duplicate.of):
+        # A thread has no severity, so the verdict would not know of it.
+        duplicate.fate = Fate.ACCEPTED
+        duplicate.notes.append(
+            f"Also raised in {duplicate.of}. It stays, since it decides the verdict."
+        )
+
+
+def _is_accounted_for(session: Session, id: str) -> bool:
+    """Whether an earlier finding already blocks, or a person has dismissed it."""
+    dismissed = (known for known in session.briefing.known if known.outcome.dismisses)
+    blocking = (known for known in session.ledger.unaddressed if known.severity.blocks)
+    return any(known.id == id for known in (*dismissed, *blocking))

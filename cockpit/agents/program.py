@@ -1,0 +1,80 @@
+"""The agent program that the settings name."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.agents.adapters import ADAPTERS, Adapter
+from cockpit.agents.process import AgentError
+from cockpit.store.settings import AgentSettings
+
+
+@dataclass(frozen=True)
+class Program:
+    settings: AgentSettings
+    folder: Path
+    """Where the settings are. Their relative paths start here, and never in a request's files."""
+
+    @classmethod
+    def of(cls, settings: AgentSettings, folder: Path) -> "Program":
+        if not (settings.kind or settings.command):
+            raise AgentError(
+                "No agent is set up.",
+                'Add [agent] to the settings, with kind = "claude", "codex" or "command".',
+            )
+        if settings.kind == "command" and not settings.command:
+            raise AgentError("The agent has no `command`.", "Set it under [agent].")
+        return cls(settings, folder)
+
+    @property
+    def kind(self) -> str:
+        return self.settings.kind or "command"
+
+    @property
+    def adapter(self) -> type[Adapter]:
+        return ADAPTERS[self.kind]
+
+    @property
+    def name(self) -> str:
+        """The source of its proposals. It differs from the names of the makers' review bots."""
+        return "agent" if self.kind == "command" else f"{self.kind}-agent"
+
+    @property
+    def read_paths(self) -> list[Path]:
+        paths = [self._path(name) for name in self.settings.read_paths]
+        if missing := next((path for path in paths if not path.is_dir()), None):
+            raise AgentError(f"`read_paths` has {missing}, which is no folder.", "Correct it.")
+        return paths
+
+    def command(self, code: Path | None = None) -> list[str]:
+        """With full paths, so that none of it can mean a file in the export at `code`."""
+        first, *rest = self.settings.command or (self.kind,)
+        found = shutil.which(self._path(first) if "/" in first else first)
+        if found is None:
+            raise AgentError(
+                f"The agent program `{first}` was not found, or cannot be run.",
+                "Install it, or give its full path as `command` under [agent].",
+            )
+        return [str(Path(found).absolute()), *(self._argument(word, code) for word in rest)]
+
+    def _argument(self, word: str, code: Path | None) -> str:
+        if "/" not in word and "." not in word:
+            return word
+        if _is_file(self.folder / word):
+            return str(self.folder / word)
+        if code and _is_file(code / word):
+            raise AgentError(
+                f"`{word}` in the agent's command would be the request's own file.",
+                "Give the full path of yours.",
+            )
+        return word
+
+    def _path(self, name: str) -> Path:
+        return self.folder / (Path.home() / name[2:] if name.startswith("~/") else name)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # an argument can be far longer than any path
+        return False

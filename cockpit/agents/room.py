@@ -1,0 +1,124 @@
+"""The room that an agent works in: an export of the code, and an environment with no credentials."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from errno import EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR
+from pathlib import Path
+from tempfile import mkdtemp
+
+from cockpit.agents.source import Source
+from cockpit.git.repo import Repo
+from cockpit.review.diff import ABSENT, SUBMODULE, FileDiff
+
+# What some agent program would obey, load or run if it found it, at any depth and in any case.
+_INSTRUCTIONS = frozenset({
+    ".git", ".claude", ".claude.json", ".claude-plugin", ".codex", ".agents", ".gemini",
+    ".opencode", ".cursor", ".cursorrules", ".windsurf", ".windsurfrules", ".clinerules",
+    ".mcp.json", "mcp.json", ".env", ".envrc", ".ignore", ".rgignore",
+    "opencode.json", "opencode.jsonc", ".aider.conf.yml", "copilot-instructions.md",
+    "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "review.md",
+})  # fmt: skip
+_NO_NAME = ("", ".", "..")
+_NOT_A_FILE_HERE = (EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR)
+_CREDENTIALS = ("GH_", "GITHUB_", "GITEA_", "FORGEJO_", "GITLAB_", "GIT_", "SSH_", "COCKPIT_")
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "LD_LIBRARY_PATH")
+
+
+@dataclass(frozen=True)
+class Room:
+    top: Path
+
+    @property
+    def code(self) -> Path:
+        """The agent's working directory."""
+        return self.top / "code"
+
+    @property
+    def material(self) -> Path:
+        return self.top / "material"
+
+    @property
+    def diff(self) -> Path:
+        return self.material / "change.diff"
+
+    @property
+    def before(self) -> Path:
+        """The changed files, as the merge base has them."""
+        return self.material / "before"
+
+    def export(self, source: Source, commit: str) -> None:
+        """From the objects themselves: `git archive` would obey the request's attributes."""
+        _write(source.repo, self.code, source.blobs(commit))
+
+    def lay_out(self, repo: Repo, files: Collection[FileDiff]) -> None:
+        self.diff.write_bytes(b"".join(file.patch or b"" for file in files))
+        old = {f.old_path: f.old_blob for f in files if f.old_mode not in (ABSENT, SUBMODULE)}
+        _write(repo, self.before, old)
+
+
+def is_withheld(path: str) -> bool:
+    """Whether a file stays out of the export, so that an agent sees it only as diff text."""
+    return any(part in _INSTRUCTIONS or part in _NO_NAME for part in path.casefold().split("/"))
+
+
+def _write(repo: Repo, folder: Path, blobs: Mapping[str, str]) -> None:
+    """Every blob becomes a plain file that cannot be run. A symlink's holds the link's target."""
+    wanted = {path: blob for path, blob in blobs.items() if not is_withheld(path)}
+    made: set[Path] = set()
+    for path, data in zip(wanted, repo.objects.blobs(wanted.values()), strict=True):
+        target = folder / path
+        try:
+            if target.parent not in made:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                made.add(target.parent)
+            with os.fdopen(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o400), "wb") as f:
+                f.write(data)
+        except OSError as error:
+            if error.errno not in _NOT_A_FILE_HERE:
+                raise
+
+
+@contextmanager
+def open_room(rooms: Path, name: str) -> Iterator[Room]:
+    rooms.mkdir(parents=True, exist_ok=True, mode=0o700)
+    room = Room(Path(mkdtemp(prefix=f"{name}-", dir=rooms)).resolve())
+    try:
+        room.code.mkdir()
+        room.material.mkdir()
+        yield room
+    finally:
+        shutil.rmtree(room.top, ignore_errors=True)
+
+
+def clear_rooms(rooms: Path, name: str) -> None:
+    """Remove what a killed process left."""
+    with suppress(OSError):
+        for folder in rooms.glob(f"{name}-*"):
+            shutil.rmtree(folder)
+
+
+def environment(room: Room, secrets: Iterable[str]) -> dict[str, str]:
+    """Mine, which has the agent's own login, less whatever opens a forge or a remote."""
+    tokens = [secret for secret in secrets if secret]
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_CREDENTIALS) and not any(token in value for token in tokens)
+    }
+    for name in _SEARCH_PATHS:
+        # A relative entry would be looked up in the request's own files.
+        entries = env.pop(name, "").split(os.pathsep)
+        if absolute := [entry for entry in entries if entry.startswith("/")]:
+            env[name] = os.pathsep.join(absolute)
+    return env | {
+        "PWD": str(room.code),
+        "GH_CONFIG_DIR": str(room.top / "no-gh"),
+        "GIT_CEILING_DIRECTORIES": str(room.top),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ALLOW_PROTOCOL": "none",
+        "GIT_TERMINAL_PROMPT": "0",
+    }

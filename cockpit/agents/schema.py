@@ -1,0 +1,51 @@
+"""An answer's JSON schema, and reading an answer against it."""
+
+import json
+import re
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+_FENCED = re.compile(r"\s*```(?:json)?\n(.*)\n```\s*", re.DOTALL)
+
+
+class BadAnswer(Exception):
+    """Says what is wrong in words that the agent can act on."""
+
+
+@cache
+def schema_of(kind: type) -> Any:
+    """In the strict dialect that model services enforce: inline, closed, and all keys required."""
+    whole = msgspec.json.schema(kind)
+
+    def strict(node: Any) -> Any:
+        if "$ref" in node:
+            named = whole["$defs"][node["$ref"].rpartition("/")[2]]
+            node = named | {key: value for key, value in node.items() if key != "$ref"}
+        node = {key: value for key, value in node.items() if key not in ("title", "default")}
+        if "enum" in node:
+            node["type"] = "string"
+        if "anyOf" in node:
+            node["anyOf"] = [strict(option) for option in node["anyOf"]]
+        if "items" in node:
+            node["items"] = strict(node["items"])
+        if "properties" in node:
+            node["properties"] = {name: strict(it) for name, it in node["properties"].items()}
+            node |= {"required": list(node["properties"]), "additionalProperties": False}
+        return node
+
+    return strict({"$ref": whole["$ref"]})
+
+
+def read_answer(text: str, kind: type[T]) -> T:
+    fenced = _FENCED.fullmatch(text)
+    try:
+        # The standard decoder, since a path that is not UTF-8 comes back as a lone surrogate.
+        return msgspec.convert(json.loads(fenced[1] if fenced else text), kind)
+    except msgspec.ValidationError as error:
+        raise BadAnswer(f"it does not fit the schema: {str(error)[:300]}") from None
+    except (ValueError, RecursionError):
+        start = " ".join(text[:200].split())[:80]
+        raise BadAnswer(f"it is not JSON: {start!r}" if start else "it is empty") from None

@@ -1,0 +1,64 @@
+"""The code that claims are checked against. It is read from git, which no agent can write to."""
+
+from collections.abc import Sequence
+from threading import Lock
+
+from cockpit.git.diffs import lines_of
+from cockpit.git.repo import Repo
+from cockpit.review.diff import SUBMODULE, FileDiff
+from cockpit.review.text import decode, encode
+
+_SEARCH_SECONDS = 60
+
+
+class Source:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._trees: dict[str, dict[str, str]] = {}
+        self._lines: dict[str, list[str]] = {}
+        self._lock = Lock()
+
+    def blobs(self, commit: str) -> dict[str, str]:
+        """By path. A path that an agent gives is only ever looked up here."""
+        with self._lock:
+            if commit not in self._trees:
+                listed = self.repo.git("ls-tree", "-r", "-z", "--full-tree", commit).out
+                entries = (decode(entry).partition("\t") for entry in listed.split(b"\0"))
+                self._trees[commit] = {
+                    path: facts.split()[2] for facts, _, path in entries if " blob " in facts
+                }
+            return self._trees[commit]
+
+    def lines(self, commit: str, path: str) -> list[str] | None:
+        blob = self.blobs(commit).get(path)
+        if blob is None:
+            return None
+        with self._lock:
+            if blob not in self._lines:
+                self._lines[blob] = lines_of(next(self.repo.objects.blobs([blob])))
+            return self._lines[blob]
+
+    def holds(self, commit: str, path: str) -> bool:
+        """Whether there is such a file or folder."""
+        blobs = self.blobs(commit)
+        return path in blobs or any(name.startswith(f"{path}/") for name in blobs)
+
+    def has_submodule(self, commit: str, path: str) -> bool:
+        listed = self.repo.attempt("ls-tree", "--full-tree", commit, "--", path)
+        return listed.text.startswith(SUBMODULE)
+
+    def search(self, commit: str, text: str, path: str = "") -> list[str] | None:
+        """The files that hold a line's worth of literal text. None when git could not tell."""
+        asked = ("grep", "-l", "-z", "--full-name", "--no-color", "--no-textconv", "-F", "-f", "-")
+        where = [commit, "--", *filter(None, [path])]
+        result = self.repo.attempt(
+            "-c", "submodule.recurse=false", *asked, *where,
+            input=encode(text), timeout=_SEARCH_SECONDS,
+        )  # fmt: skip
+        if result.code not in (0, 1):
+            return None
+        return [name.partition(":")[2] for name in result.text.split("\0") if name]
+
+
+def patch_text(files: Sequence[FileDiff]) -> str:
+    return decode(b"".join(file.patch or b"" for file in files))

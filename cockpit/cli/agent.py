@@ -1,0 +1,131 @@
+"""review, export and verify."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from cockpit.actions.agent import live, plans
+from cockpit.actions.agent.export import export
+from cockpit.actions.agent.order import Order
+from cockpit.actions.agent.report import full_report
+from cockpit.actions.agent.results import closing_report, names_of
+from cockpit.actions.agent.review import run_review as review
+from cockpit.actions.agent.verify import verify
+from cockpit.actions.code import open_code
+from cockpit.cli.context import open_row, open_workspace
+from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.review.run import Mode, Run
+from cockpit.review.text import count, visible_line
+from cockpit.store.home import Home
+from cockpit.store.settings import load_settings
+
+
+def run_review(args: Namespace) -> int:
+    _check_usage(args)
+    if args.doc:
+        return _review_documents(args)
+    spec = plans.read_documents([args.cwd / name for name in args.spec])
+    workspace, row = open_row(args, network=not (args.cancel or args.report))
+    if args.cancel:
+        live.cancel(workspace, row.key)
+        say(f"The agent review of {row.request.id} has ended.")
+        return 0
+    if args.report:
+        say(full_report(workspace, row.key))
+        return 0
+    order = Order(
+        key=row.key,
+        mode=Mode.QUICK if args.quick else Mode.RECHECK if args.recheck else Mode.FULL,
+        focus=" ".join(args.focus),
+        spec=spec,
+        record=args.record,
+        receipt=args.receipt,
+        force=args.force,
+        resume=args.resume,
+        fresh=args.fresh,
+        out=str(args.cwd / args.out) if args.out else "",
+    )
+    try:
+        with live.interruptible():
+            reviewed = review(workspace, order, _progress())
+    finally:
+        if sys.stderr.isatty():
+            show_progress("")
+    if reviewed.ledger is None:
+        say(reviewed.run.summary)
+    else:
+        say("\n".join(closing_report(reviewed.ledger, names_of(workspace, row.key))))
+    return 0 if reviewed.complete else 1
+
+
+def _check_usage(args: Namespace) -> None:
+    if args.doc and (args.request or args.spec or args.record or args.receipt or args.out):
+        args.misuse("--doc takes only files, and --force")
+    if not (args.doc or args.request):
+        args.misuse("name a request, or files with --doc")
+    if args.receipt and (args.quick or args.recheck):
+        args.misuse(
+            "only a full review earns a receipt, so --receipt takes no --quick or --recheck"
+        )
+    if args.resume and (args.fresh or args.focus or args.spec):
+        args.misuse(
+            "--resume goes on as the run was ordered, so it takes no --fresh, --spec or FOCUS"
+        )
+
+
+def _progress() -> Callable[[Run], None]:
+    """A terminal gets one line that changes. A log gets a line for each stage."""
+    logged = set()
+
+    def show(run: Run) -> None:
+        stage = run.stage.rstrip("0123456789/ ")
+        if sys.stderr.isatty():
+            show_progress(" · ".join(filter(None, [run.stage, run.activity])))
+        elif stage not in logged:
+            logged.add(stage)
+            warn(stage)
+
+    return show
+
+
+def _review_documents(args: Namespace) -> int:
+    home = Home.find()
+    settings, warnings = load_settings(home)
+    warn_all(warnings)
+    paths = [args.cwd / name for name in args.doc]
+    with live.interruptible():
+        report = plans.review_documents(home, settings, args.cwd, paths, force=args.force)
+    say(f"{report.review.verdict}\n\n{report.review.reason}")
+    _say_list("Required fixes", report.review.fixes)
+    _say_list("Decisions for a person", report.review.decisions)
+    if isinstance(report.readback, str):
+        warn(f"There is no readback. {report.readback}")
+    else:
+        say(f"\nReadback:\n{report.readback.restatement}")
+        _say_list("Gaps that it had to fill", report.readback.gaps)
+    say(f"\nReading {report.reading}, {report.spend}.")
+    return 0 if report.review.verdict == "ok" else 1
+
+
+def _say_list(title: str, items: tuple[str, ...]) -> None:
+    if items:
+        say(f"\n{title}:\n" + "\n".join(f"- {item}" for item in items))
+
+
+def run_export(args: Namespace) -> int:
+    workspace, row = open_row(args, network=False)
+    code = open_code(workspace, row.key, show_progress)
+    with live.interruptible():
+        paths, warnings = export(workspace, code, args.cwd / args.out if args.out else None)
+    for path in paths:
+        say(visible_line(str(path)))
+    warn_all(warnings)
+    return 1 if warnings else 0
+
+
+def run_verify(args: Namespace) -> int:
+    faults = verify(open_workspace(args), [args.cwd / name for name in args.files])
+    warn_all(faults)
+    if not faults:
+        say(f"{count(len(args.files), 'document')} verified.")
+    return 1 if faults else 0

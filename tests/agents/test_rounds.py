@@ -1,0 +1,128 @@
+"""Quick reviews, re-reviews, the agent's rounds, and the poll's drafts."""
+
+from cockpit.actions.agent import auto
+from cockpit.store.locks import locked
+from tests.agents.script import claim, finds
+from tests.support.world import CHANGED, note
+
+FIXED = CHANGED.replace("factor=70", "factor=7")
+
+
+def test_a_recorded_run_is_the_agents_round_and_leaves_my_draft_out(me, agent):
+    me.add("Mine", "minor", "app.py:3")
+    agent.play(quick=finds(claim()))
+    assert "Round 1 is recorded as the agent's" in me.run(
+        "review", "feature", "--quick", "--record"
+    )
+    assert agent.stages == ["quick"]
+    recorded = me.note_on("origin/feature")
+    assert "agent: agent" in recorded
+    assert "Mine" not in recorded
+    assert {id: f["title"] for id, f in me.findings().items()} == {
+        "F1": "Mine",
+        "F2": "Wrong factor",
+    }
+    assert me.show()["status"] == "ready"
+    assert me.attempt("gate", "feature").out.startswith("blocked 1")
+    assert me.attempt("gate", "feature", "--human").out.startswith("unreviewed")
+    assert "Amend it with --force" in me.refused("review", "feature", "--quick", "--record")
+    me.run("review", "feature", "--quick", "--record", "--force")
+    assert len(me.findings()) == 2
+
+
+def test_an_agent_never_replaces_a_persons_round(me, agent):
+    me.run("record", "feature")
+    before = me.note_on("origin/feature")
+    assert "never replaces" in me.refused("review", "feature", "--record", "--force")
+    assert (agent.stages, me.note_on("origin/feature")) == ([], before)
+    last = me.json("history", "feature")[-1]
+    assert (last["by"], last["text"][:27]) == ("cli", "left alone: no agent review")
+
+
+def test_a_recheck_reads_only_the_fix(me, author, agent):
+    assert "no round to recheck" in me.refused("review", "feature", "--recheck")
+    author.update("feature", {"old.py": "old = 1\n"})
+    me.run("poll")
+    for title in ("Fixed", "Left", "Wished away"):
+        me.add(title)
+    me.run("record", "feature")
+    assert "nothing has changed since the last round" in me.run("review", "feature", "--recheck")
+    author.update("feature", {"app.py": FIXED})
+    author.rebase("feature", {"main.py": "brought = 1\n"})
+    me.run("poll")
+    done = {"addressed": True, "evidence": "It passes 7.", "path": "app.py"}
+    broke = claim("Broke it", snippet=FIXED.split("\n")[9])
+    outside = claim("Old news", path="old.py", line=1, snippet="old = 1")
+    rule = {"F1": done, "F3": done | {"path": "old.py"}}
+    agent.play(recheck=[{"rule": rule, "candidates": [broke, outside]}])
+    report = me.run("review", "feature", "--recheck", "--record")
+    assert list(agent.calls("recheck")[0]["given"]["changed_files"]) == ["app.py"]
+    assert "F1  addressed" in report
+    assert "F2  not addressed" in report
+    assert "F3  not addressed: Said to be addressed, but by no file that has changed" in report
+    assert [(f["severity"], f["status"]) for f in me.findings().values()] == [
+        ("major", "resolved"),
+        *[("major", "open")] * 3,
+        ("minor", "open"),
+    ]
+    assert (me.show()["status"], me.show()["why"]) == (
+        "waiting",
+        "my agent asked for changes in round 2",
+    )
+    me.run("verify", *me.run("export", "feature").split())
+
+
+def test_an_open_finding_decides_the_verdict_until_it_is_addressed(me, author, agent):
+    me.add()
+    me.run("record", "feature")
+    author.update("feature", {"app.py": FIXED})
+    me.run("poll")
+    assert "request-changes on" in me.run("review", "feature")
+    agent.play(recheck=[{"rule": {"F1": {"addressed": True, "path": "app.py"}}}])
+    assert "approve on" in me.run("review", "feature")
+    assert me.findings()["F1"]["status"] == "open"  # without --record it closes nothing
+
+
+def test_no_fourth_round_unless_forced(me, author, agent):
+    heads = [author.update("feature", {f"{n}.txt": "x"}) for n in range(4)]
+    me.git("fetch", "--quiet")
+    for n, previous in enumerate(["none", *heads[:2]]):
+        found = [("F1", "major", "app.py:10", "Wrong", "open")]
+        me.attach(heads[n], note("feature", n + 1, "request-changes", previous, found))
+    assert "lies upstream" in me.refused("review", "feature", "--quick")
+    me.run("review", "feature", "--quick", "--force")
+    assert agent.stages == ["quick"]
+
+
+def polled(me):
+    me.run("poll")
+    with locked(me.workspace().home, auto.LOCK):
+        return me.show()
+
+
+def test_the_poll_drafts_each_new_head_once_and_backs_off(me, author, agent):
+    assert polled(me)["run"] is None
+    me.configure("auto_review = true\n" + agent.settings())
+    agent.play(quick=finds(claim()))
+    shown = polled(me)
+    assert (shown["status"], shown["round"], len(shown["proposals"])) == ("ready", 0, 1)
+    for _ in range(2):
+        polled(me)
+    assert agent.stages == ["quick"]
+    assert me.history().count(f"left alone: already drafted at {shown['head'][:7]}") == 1
+
+    author.update("feature", {"b.py": "b\n"})
+    author.propose("other", {"c.py": "c\n"})
+    agent.play(quick=[{"do": "exit"}])
+    for _ in range(2):
+        polled(me)
+    assert agent.stages == ["quick"]
+    assert sorted(row["status"] for row in me.json("inbox")) == ["awaiting", "failed"]
+    assert "left alone: automatic reviews are backing off after a failure" in me.history()
+
+    waits = auto.backoffs(me.workspace())
+    for name in waits.all():
+        waits.set(name, auto.Backoff(failures=1))
+    agent.play()
+    polled(me)
+    assert [row["status"] for row in me.json("inbox")] == ["ready", "ready"]
