@@ -137,6 +137,11 @@ class Repo:
             self.set_refs({f"refs/cockpit/pins/{commit}": commit for commit in present})
 
     @property
+    def is_bare(self) -> bool:
+        """Also when seen from one of its linked worktrees."""
+        return self.config.get("core.bare") == "true"
+
+    @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 

@@ -151,12 +151,26 @@ def fetch_from(repo: Repo, remote: str, *, is_project: bool) -> Advertised:
         have |= {"refs/" + ref.removeprefix(FETCHED): id for ref, id in repo.refs(FETCHED).items()}
         stale = [ref for ref, id in have.items() if live.refs.get(ref, id) != id]
         fetch_refs(repo, remote, stale)
+    if is_project and repo.is_bare and f"remote.{remote}.fetch" not in repo.config:
+        _fetch_branches(repo, remote, live)
     tracked = f"refs/remotes/{remote}/{live.default_branch}"
     if is_project and live.default_branch and not repo.ref(f"refs/remotes/{remote}/HEAD"):
         pointed = repo.attempt("symbolic-ref", "--quiet", _DEFAULT).text
         if pointed != tracked and repo.ref(tracked):
             repo.git("symbolic-ref", _DEFAULT, tracked)
     return live
+
+
+def _fetch_branches(repo: Repo, remote: str, live: Advertised) -> None:
+    """`git clone --bare` sets no refspec, and its branches are the user's, so we keep our own."""
+    have = repo.refs("refs/heads", FETCHED)
+    branches = {ref: id for ref, id in live.refs.items() if ref.startswith("refs/heads/")}
+    moved = (ref for ref, id in branches.items() if have.get(_kept_as(ref), have.get(ref)) != id)
+    fetch_refs(repo, remote, list(moved))
+
+
+def _kept_as(ref: str) -> str:
+    return FETCHED + ref.removeprefix("refs/")
 
 
 def fetch_default(repo: Repo, remote: str, setting: str) -> None:
@@ -169,7 +183,5 @@ def fetch_default(repo: Repo, remote: str, setting: str) -> None:
 
 def fetch_refs(repo: Repo, remote: str, refs: Sequence[str]) -> None:
     for start in range(0, len(refs), 500):
-        specs = [
-            f"+{ref}:{FETCHED}{ref.removeprefix('refs/')}" for ref in refs[start : start + 500]
-        ]
+        specs = [f"+{ref}:{_kept_as(ref)}" for ref in refs[start : start + 500]]
         git_remotes.fetch(repo, remote, specs)
