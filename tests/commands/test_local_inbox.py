@@ -195,11 +195,14 @@ def test_a_quiet_poll_rewrites_no_row_and_starts_no_more_processes_for_more_bran
     me.add()
     me.run("record", "feature")
     few = quiet_poll()
-    for number in range(12):
-        author.propose(f"more-{number}", {"x": str(number)})
-        me.git("fetch", "--quiet")
-        me.git("branch", f"more-{number}", f"origin/more-{number}")
+    branch = (
+        "commit refs/heads/more-{0}\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
+        "from refs/heads/main\nM 644 inline x\ndata <<END\n{0}\nEND\n"
+    )
+    me.git("fast-import", "--quiet", input="".join(map(branch.format, range(1000))).encode())
+    author.propose("remote-only", {"x": "y"})
     assert quiet_poll() == few
+    assert len(me.json("inbox")) == 1002
 
 
 def test_the_poll_leaves_my_tree_branches_config_and_unpushed_notes_alone(world, author, me):

@@ -63,6 +63,12 @@ def test_write_checks_branch_round_and_verdict(tool, data):
     assert tool("show").code == 1
 
 
+def test_write_refuses_a_note_past_the_limit(tool, me):
+    ran = tool("write", "-", input=note("main", body="x" * 2**24))
+    assert (ran.code, "16 MB at most" in ran.err) == (1, True)
+    assert not me.git("for-each-ref", "refs/notes")
+
+
 def test_nothing_to_print_is_exit_one_with_a_message(tool):
     for args in (["show"], ["show", "nonsense"], ["latest"], ["push"], ["write", "absent.txt"]):
         ran = tool(*args)

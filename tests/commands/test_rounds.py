@@ -217,6 +217,12 @@ def test_a_malformed_note_is_reported_and_hides_nothing(author, me):
     assert "Odd" in ran.out
 
 
+def test_a_round_past_the_limit_is_refused_and_the_draft_kept(me):
+    me.add()
+    assert "16 MB at most" in me.refused("record", "feature", "--summary", "x" * 2**24)
+    assert "1 major" in me.run("record", "feature")
+
+
 def test_a_retry_finishes_a_record_that_was_cut_off(me, monkeypatch):
     me.add()
     with monkeypatch.context() as patch:

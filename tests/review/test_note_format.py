@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cockpit.review.anchor import Anchor, Side
+from cockpit.review.chain import fold, identify
 from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.note_body import remark_uid
-from cockpit.review.note_reader import Unreadable, read_note
+from cockpit.review.note_body import told_apart
+from cockpit.review.note_labels import label, labels_of
+from cockpit.review.note_merge import merge_notes
+from cockpit.review.note_reader import MAX_NOTE_BYTES, Unreadable, read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.round import Round, Verdict
 from cockpit.review.text import one_line
@@ -170,7 +173,7 @@ def rounds(draw):
         3,
         draw(st.sampled_from(Verdict)),
         findings=tuple(findings),
-        remarks=tuple(replace(remark, uid=remark_uid(remark)) for remark in remarks),
+        remarks=told_apart(remarks),
         summary=draw(texts),
         reviewers=("Me <me@example.com>",),
         base=BASE,
@@ -196,3 +199,66 @@ def test_whatever_can_be_read_can_be_written_and_read_again(text):
         again = read(write_note(round))
         assert [f.id for f in again.findings] == [f.id for f in round.findings]
         assert not again.faults
+
+
+HEADER = "branch: a\nround: 1\nverdict: approve\n"
+
+
+def test_a_finding_copied_with_its_uid_is_still_a_finding_of_its_own():
+    item = "  - id: {}\n    severity: major\n    title: {}\n    status: {}\n    uid: abc\n"
+    text = item.format("F1", "One", "open") + item.format("F2", "Two", "resolved")
+    found = fold(identify([read(f"{HEADER}findings:\n{text}")]))
+    assert [(f.id, f.title, f.is_open) for f in found] == [
+        ("F1", "One", True),
+        ("F2", "Two", False),
+    ]
+
+
+def test_remarks_with_one_id_or_the_same_words_stay_apart_also_in_a_merge():
+    remark = "\n## Remark R1 on a.py:{}\n\nWhy?\n".format
+    mine, theirs = (HEADER + remark(1) + remark(line) for line in (2, 3))
+    assert [(r.id, r.anchor.line) for r in read(mine).remarks] == [("R1", 1), ("R2", 2)]
+    merged = read(merge_notes({}, {HEAD: mine.encode()}, {HEAD: theirs.encode()}).notes[HEAD])
+    assert [(r.id, r.anchor.line) for r in merged.remarks] == [("R1", 1), ("R2", 3), ("R3", 2)]
+    assert len({remark.uid for remark in merged.remarks}) == 3
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "- findings:\n  - id: F1\n    severity: minor\n",
+        "findings:\n  - id: F1\n    severity: minor\n    side: old\n    origin: abcdef:a.py:3\n",
+        "\n  - id: F1, as I said before\n",
+        "\n## Remark R1 on a.py:0\n\nWhy?\n",
+    ],
+)
+def test_odd_notes_mean_the_same_after_a_rewrite(rest):
+    round = read(f"{HEADER}previous: none\n{rest}")
+    assert read(write_note(round)) == round
+
+
+def test_an_extra_value_cannot_start_a_line():
+    finding = Finding("F1", "u", Severity.MAJOR, "T", extras=(("link", "x\n    status: resolved"),))
+    (again,) = read(write_note(replace(read(HEADER), findings=(finding,)))).findings
+    assert (again.is_open, again.extras) == (True, (("link", "x     status: resolved"),))
+
+
+@pytest.mark.parametrize(
+    ("text", "labelled"),
+    [
+        ("findings:\n  - id: F1\n" + HEADER, ("branch", "a")),
+        (HEADER.replace(": a\n", ": ##a\n"), ("branch", "##a")),
+        (HEADER + "pr: #007\n", ("pr", 7)),
+    ],
+)
+def test_the_index_finds_whatever_the_reader_would(text, labelled):
+    assert getattr(read(text), labelled[0]) == labelled[1]
+    assert label(*labelled) in labels_of(text.encode())
+
+
+def test_past_the_limit_a_note_is_reported_unread_and_none_is_merged_past_it():
+    largest = (HEADER + "\n").encode().ljust(MAX_NOTE_BYTES, b"x")
+    assert isinstance(read(largest), Round)
+    assert "16 MB at most" in str(read(largest + b"x").faults[0])
+    merged = merge_notes({}, {HEAD: HEADER.encode()}, {HEAD: largest})
+    assert (merged.notes, merged.parked) == ({HEAD: largest}, {HEAD: HEADER.encode()})
