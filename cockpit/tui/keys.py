@@ -8,14 +8,14 @@ class Scope(StrEnum):
     """Where an action applies."""
 
     EVERYWHERE = "Everywhere"
-    REQUEST = "A request"
     INBOX = "The inbox"
+    REQUEST = "A request"
     DETAIL = "The detail pane"
     FINDING = "On a finding or a proposal"
     PROPOSAL = "On a proposal"
     THREAD = "On a thread"
-    TRIAGE = "Triage"
     DIFF = "The diff"
+    TRIAGE = "Triage"
     WALK = "Re-review"
     SCORECARD = "The retrospective and the statistics"
     DIALOG = "Forms and previews"
@@ -118,7 +118,7 @@ ACTIONS = (
     ),
     *_group(
         Scope.DETAIL, "",
-        ("expand", "enter", "Fold or unfold a round, a comment or the history"),
+        ("expand", "enter", "Fold or unfold what has an arrow; elsewhere, read the diff", "unfold"),
     ),
     *_group(
         Scope.REQUEST, "request",

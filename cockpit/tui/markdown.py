@@ -20,7 +20,10 @@ from cockpit.tui.paint import BOLD, PLAIN, wrapped
 from cockpit.tui.theme import Palette
 
 _LONGEST = 70_000
-_HIDDEN = re.compile(r"^[ \t]*<!--.*?-->[ \t]*$", re.DOTALL | re.MULTILINE)
+_FENCE_OR_COMMENT = re.compile(
+    r"^[ \t]*(?:(?P<fence>`{3,}|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)|<!--(?:(?!<!--).)*?-->[ \t]*$)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class _Heading(Heading):
@@ -92,8 +95,9 @@ def _console(palette: Palette) -> Console:
 
 
 def markdown(text: str, width: int, palette: Palette) -> list[Strip]:
-    """A comment on lines of its own is hidden, as on the forge, unless the text has code in it."""
-    shown = visible(text if "```" in text else _HIDDEN.sub("", text)).strip("\n")
+    """A comment on lines of its own is hidden, as on the forge, unless it is in a code block."""
+    shown = _FENCE_OR_COMMENT.sub(lambda match: match[0] if match["fence"] else "", visible(text))
+    shown = shown.strip("\n")
     if not shown.strip():
         return []
     if len(shown) > _LONGEST or width < 10:

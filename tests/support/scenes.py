@@ -37,7 +37,7 @@ _SCENES = {
     "finding": 'space space space x "Style" enter = d } ] j j j j j j j v j c "Dotfiles are dropped without a word" up',
     "retrospective": "enter q q enter f f f q b",
     "keys": "q ?",
-    "light": 'escape T "light" enter l d t | m',
+    "light": 'escape T "light" enter l d | m',
 }
 
 

@@ -1,22 +1,29 @@
 """The detail pane."""
 
-import time
+from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.actions.memory import conversations, stored_pile
+from cockpit.review.conversation import Conversation
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
-from cockpit.review.pile import Group, Pile
+from cockpit.review.pile import Group
 from cockpit.review.row import Row
 from cockpit.review.text import visible_line
 from cockpit.tui.blocks import START, Spot
-from cockpit.tui.detail.content import GAP, HISTORY, Block, Detail
+from cockpit.tui.detail.block import GAP, Block, Pen
+from cockpit.tui.detail.content import Detail
+from cockpit.tui.detail.past import HISTORY
 from cockpit.tui.jobs import Rest, in_thread
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.search import SearchableList
+
+if TYPE_CHECKING:
+    from cockpit.review.diff import FileDiff
 
 
 class DetailPane(SearchableList):
@@ -28,6 +35,7 @@ class DetailPane(SearchableList):
         self._unfolded: set[str] = set()
         self._faults: dict[tuple[int, str], str] = {}
         self._rest = Rest(self._read_conversation)
+        self._files: dict[tuple[int, str], Sequence[FileDiff]] = {}
         self._is_due = False
         """Whether the conversation needs reading."""
         self._painted = False
@@ -64,25 +72,27 @@ class DetailPane(SearchableList):
         elif self._blocks and not self.is_stop(self.cursor):
             self.go_to_next(1, self.is_stop)
 
+    def show_files(self, row: Row, files: Sequence["FileDiff"]) -> None:
+        self._files = {(row.key, row.request.head): files}
+        self.show(self._row)
+
     def _detail(self, row: Row) -> Detail:
-        workspace, version = cockpit_of(self).workspace, (row.key, row.request.stamp)
-        conversation = conversations(workspace).get(row.key) if row.request.hosted else None
-        stale = row.request.hosted and (not conversation or conversation.stamp != row.request.stamp)
-        self._is_due = stale and version not in self._faults
-        if self._painted and row.request.hosted:
-            self._rest.on(cockpit_of(self).jobs, version)
-        fault = self._faults.get(version, "") if stale else ""
-        history = partial(workspace.rows.history, row.key)
-        return Detail(
-            row,
-            conversation,
-            stored_pile(workspace, row.key) if self._painted else Pile(),
-            fault,
-            history,
-            self._unfolded,
-            self.palette,
-            time.time(),
-            not self._painted,
+        app, request = cockpit_of(self), row.request
+        history = partial(app.workspace.rows.history, row.key)
+        detail = Detail(Pen(self.palette, self._unfolded), row, history)
+        if not self._painted:
+            return detail._replace(plain=True)
+        conversation = conversations(app.workspace).get(row.key) if request.hosted else None
+        stale = request.hosted and (not conversation or conversation.stamp != request.stamp)
+        fault = self._faults.get((row.key, request.stamp), "") if stale else ""
+        self._is_due = stale and not fault
+        if request.hosted:
+            self._rest.on(app.jobs, (row.key, request.stamp))
+        return detail._replace(
+            conversation=conversation or Conversation(),
+            conversation_fault=fault,
+            pile=stored_pile(app.workspace, row.key),
+            files=self._files.get((row.key, request.head), ()),
         )
 
     async def _read_conversation(self) -> None:
@@ -152,8 +162,12 @@ class DetailPane(SearchableList):
         return spot == self.cursor and self.has_focus
 
     def do_expand(self) -> None:
-        self._unfolded ^= {self._blocks[self.cursor[1]].name}
-        self.redraw()
+        if not self.block.folds:
+            app = cockpit_of(self)
+            app.keyboard.run(app.home, app.keymap.actions["diff"], "enter")
+            return
+        self._unfolded ^= {self.block.name}
+        self.show(self._row)
         self.go_to(self.cursor)
 
     def do_next_finding(self) -> None:

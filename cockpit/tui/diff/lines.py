@@ -139,10 +139,20 @@ class CodePainter:
         return segments
 
 
+def _pieces(text: str, room: int) -> Iterator[str]:
+    """Cut by characters that fit, so that a wide one is never split; between words, if one ends near."""
+    while text:
+        piece = chop_cells(text[: 4 * room], room)[0] or text[0]
+        cut = max(piece.rfind(" "), piece.rfind("(")) + 1
+        if len(piece) < len(text) and cut > len(piece) * 2 // 3:
+            piece = piece[:cut]
+        yield piece
+        text = text[len(piece) :]
+
+
 def _wrapped(segments: Sequence[Segment], text: str, room: int) -> list[Strip]:
-    """Cut by characters that fit, so that a wide one is never split in two."""
     rows, position, waiting = [], 0, list(reversed(segments))
-    for piece in chop_cells(text, room):
+    for piece in _pieces(text, room):
         row, position = [], len(piece)
         while waiting and position:
             segment = waiting.pop()

@@ -31,6 +31,8 @@ from cockpit.tui.paint import BOLD, hanging, line
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
 
+_TREE_AND_TWO_SIDES = 170
+
 
 def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
     sheet, app.home.ahead = app.home.ahead, None
@@ -54,7 +56,8 @@ class DiffScreen(RequestPage):
         self._reading = reading
         self._whole = sheet
         self._section = -1
-        self._shows_tree = True
+        self._shows_tree: bool | None = None
+        """None leaves it to the room that there is."""
         self._title = Bar(self._draw_title, "top")
         self._notices = Reader(self._draw_notices, scrolls=False)
 
@@ -191,7 +194,10 @@ class DiffScreen(RequestPage):
     def _arrange(self) -> None:
         narrow, on_tree = self.app.size.width < NARROW, self.focused is self.files
         self.set_class(narrow, "narrow")
-        self.files.display = on_tree or (self._shows_tree and not narrow)
+        has_room = not self.sheet.split or self.app.size.width >= _TREE_AND_TWO_SIDES
+        wanted = has_room if self._shows_tree is None else self._shows_tree
+        self.files.styles.width = "1fr" if narrow else self.files.wanted_width
+        self.files.display = on_tree or (wanted and not narrow)
         self.view.display = not (narrow and on_tree)
 
     def on_resize(self) -> None:
@@ -315,6 +321,7 @@ class DiffScreen(RequestPage):
     def do_side_by_side(self) -> None:
         workspace, split = self.cockpit.workspace, not self.sheet.split
         self.view.relay(lambda: setattr(self.sheet, "split", split))
+        self._arrange()
         self.cockpit.warn(*filter(None, [save_setting(workspace.home, ["side_by_side"], split)]))
         workspace.read_settings_again()
 

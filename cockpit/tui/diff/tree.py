@@ -4,8 +4,10 @@ from textual.strip import Strip
 
 from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.diff.sheet import Sheet
-from cockpit.tui.inbox.lines import size_parts
+from cockpit.tui.inbox.lines import letter_part, size_parts
 from cockpit.tui.paint import PLAIN, Part, line
+
+_COUNTS = 18
 
 
 class FileTree(BlockList):
@@ -18,6 +20,15 @@ class FileTree(BlockList):
 
     def _folder(self, section: int) -> str:
         return self.sheet.files[section].path.rpartition("/")[0] if section >= 0 else ""
+
+    @property
+    def wanted_width(self) -> int:
+        """Enough for its names, their marks and their counts."""
+        parts = (file.path.rpartition("/") for file in self.sheet.files)
+        return max(
+            (max(len(folder) + 4, len(name) + _COUNTS) for folder, _, name in parts),
+            default=_COUNTS,
+        )
 
     def sections(self) -> int:
         return len(self.sheet.files)
@@ -41,11 +52,8 @@ class FileTree(BlockList):
             shown = folder if len(folder) < width - 1 else "…" + folder[3 - width :]
             return [line([(f"{shown}/", palette.muted)], width)]
         reviewed = file.path in self.sheet.reviewed
-        colors = {"A": palette.good, "D": palette.danger, "R": palette.warning}
         letter = file.letter if spot[0] < self.sheet.changed else "·"
-        mark: Part = (
-            ("✓", palette.good) if reviewed else (letter, colors.get(letter, palette.muted))
-        )
+        mark: Part = ("✓", palette.good) if reviewed else letter_part(letter, palette)
         cards = self.sheet.cards.get(file.path, ())
         open_cards = sum(card.is_open for card in cards)
         counts = [

@@ -41,6 +41,13 @@ def size_parts(size: Size | None, palette: Palette) -> list[Part]:
     return [(f"+{size.added:,}", palette.good), " ", (f"−{size.removed:,}", palette.danger)]
 
 
+def letter_part(letter: str, palette: Palette) -> Part:
+    """Git's letter for how a file changed."""
+    return letter, {"A": palette.good, "D": palette.danger, "R": palette.warning}.get(
+        letter, palette.muted
+    )
+
+
 def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
     looks: dict[Checks, list[Part]] = {
         Checks.PASSING: [("✓ checks", palette.good)],
@@ -71,6 +78,7 @@ def row_lines(
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
+    who = who if len(who) <= width // 4 else f"{who[: width // 4 - 1]}…"
     why: Parts = [(f"  {who} · {why_here(row)}", muted)]
     review: list[list[Part]] = [
         [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]
@@ -90,14 +98,8 @@ def row_lines(
         [(count(row.to_triage, "proposal"), muted)] if row.to_triage else [],
     ]
     first = line(title, width, [(f" {age(now - row.since)} ", muted)])
-    # Why it is here matters more than its size, which moves down a line rather than cut that off.
-    if not any(review) and strip([*why, " ", *facts, " "]).cell_length <= width:
-        return [first, line(why, width, [*facts, " "])]
     standing = ["  ", *joined(review, (" · ", muted))]
-    if strip([*standing, " ", *facts, " "]).cell_length > width:
-        return [first, line(why, width, [*facts, " "]), line(standing, width)]
-    return [
-        first,
-        line(why, width),
-        *[line(standing, width, [*facts, " "])] * bool(any(review) or facts),
-    ]
+    # Why it is here matters more than its size, which moves down when there is a line below.
+    if any(review) and strip([*standing, " ", *facts, " "]).cell_length <= width:
+        return [first, line(why, width - 1), line(standing, width, [*facts, " "])]
+    return [first, line(why, width, [*facts, " "]), *[line(standing, width - 1)] * any(review)]

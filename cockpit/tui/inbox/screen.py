@@ -104,6 +104,8 @@ class InboxScreen(RequestPage):
         return [key for key in self.list.keys if key in self.list.marked] or super().chosen
 
     def offers(self, action: Action) -> bool:
+        if action.id == "expand":
+            return self.detail.block.folds
         return self.cockpit.standing.unpushed > 0 if action.id == "push" else super().offers(action)
 
     def _listing(self) -> Listing:
@@ -161,6 +163,8 @@ class InboxScreen(RequestPage):
 
         if self.is_current:
             self.ahead = await in_thread(read)
+            if row and self.ahead:
+                self.detail.show_files(row, list(self.ahead.files))
 
     def show_row(self, key: int) -> None:
         """Put the cursor on a row, wherever it is."""

@@ -1,0 +1,49 @@
+"""What has happened: the earlier rounds, and the history card."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from textual.strip import Strip
+
+from cockpit.review.history import Entry
+from cockpit.review.round import Round
+from cockpit.review.text import count, short
+from cockpit.tui.cards import prose
+from cockpit.tui.detail.block import Pen
+from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.paint import BOLD, Part, hanging, indented, line
+
+HISTORY = "history"
+
+
+def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:
+    palette = pen.palette
+    facts = [short(round.commit), round.names, round.date[:10], "agent" * round.by_agent]
+    title: list[Part] = [
+        (pen.arrow(round.commit), palette.muted),
+        f"Round {round.number} ",
+        verdict_part(round.verdict, palette),
+        (" · not pushed" * (not round.pushed), palette.warning),
+        ("".join(f" · {fact}" for fact in facts if fact), palette.muted),
+    ]
+    if round.commit not in pen.unfolded:
+        gist = round.summary.strip().partition("\n")[0]
+        return [line(title, width), *[line([(f"  {gist}", palette.muted)], width)] * bool(gist)]
+    inner = prose(round.summary, width - 2, palette)
+    for finding in (*round.findings, *round.remarks):
+        lead = f"{finding.id} {finding.grade} ", palette.severity(finding.severity)
+        outcome = "" if finding.is_remark else f" · {finding.outcome}"
+        inner += hanging([lead], [finding.title, (outcome, palette.muted)], width - 2)
+    return [line(title, width), *indented(["  "], inner)]
+
+
+def history_card(pen: Pen, read: Callable[[], Sequence[Entry]], width: int) -> list[Strip]:
+    palette, entries = pen.palette, read()
+    title = f"{pen.arrow(HISTORY)}History ", palette.accent + BOLD
+    lines = [line([title, (count(len(entries), "entry", "entries"), palette.muted)], width)]
+    for entry in reversed(entries) if HISTORY in pen.unfolded else ():
+        when = time.strftime("%b %d %H:%M", time.localtime(entry.at))
+        cause = f" ({entry.cause})" * (entry.cause != entry.by)
+        lead = f"  {when}  {entry.by:<5} ", palette.muted
+        lines += hanging([lead], [entry.text, (cause, palette.muted)], width)
+    return lines

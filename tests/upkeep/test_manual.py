@@ -1,0 +1,72 @@
+"""The docs say what the product does."""
+
+import re
+import shlex
+import tomllib
+from argparse import SUPPRESS, _SubParsersAction
+from dataclasses import fields
+
+import pytest
+
+from cockpit.cli.parser import build_parser
+from cockpit.store.home import Home
+from cockpit.store.settings import AgentSettings, ForgeSettings, Settings, load_settings
+from cockpit.tui.keymap import Keymap
+from tests.support import key_list
+from tests.support.world import ROOT, Runner
+
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+MANUAL = "\n".join(PAGES.values())
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def usages(parser):
+    yield parser.prog
+    for action in parser._actions:
+        if isinstance(action, _SubParsersAction):
+            for command in action.choices.values():
+                yield from usages(command)
+        elif action.help != SUPPRESS:
+            yield from (flag for flag in action.option_strings if flag != "-h")
+
+
+def test_every_command_flag_and_setting_is_in_the_manual():
+    names = [f.name for kind in (Settings, ForgeSettings, AgentSettings) for f in fields(kind)]
+    assert [usage for usage in usages(build_parser()) if usage not in MANUAL] == []
+    assert [name for name in names if not re.search(rf"[`.]{name}\b|^{name} =", MANUAL, re.M)] == []
+
+
+def test_the_key_list_is_current():
+    assert PAGES[key_list.PAGE] == key_list.page(), "Run python -m tests.support.key_list."
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`(?!\])", "", PAGES[page], flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
+        path = (page.parent / target).resolve() if target else page
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", PAGES.get(path, ""), re.MULTILINE)
+        assert not anchor or anchor in (
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+        )
+
+
+@pytest.mark.parametrize("name", ["settings", "keys", "forges"])
+def test_the_examples_of_settings_load_cleanly(name, tmp_path):
+    example = blocks(PAGES[ROOT / "docs" / f"{name}.md"], "toml")[0]
+    (tmp_path / "config.toml").write_text(example)
+    settings, warnings = load_settings(Home(tmp_path, tmp_path))
+    assert tomllib.loads(example)
+    assert warnings + Keymap(settings.keys).warnings == []
+
+
+def test_the_example_round_runs_on_the_demo(tmp_path):
+    Runner(tmp_path, tmp_path / "home").run("demo", "parcel")
+    demo = Runner(tmp_path / "parcel", tmp_path / "home")
+    for command in blocks(PAGES[ROOT / "docs" / "commands.md"], "sh")[0].splitlines():
+        demo.run(*shlex.split(command)[1:])
+    assert demo.attempt("gate", "43").out.startswith("blocked 1\nF1 major parcel/upload.py:29")
