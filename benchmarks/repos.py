@@ -68,12 +68,12 @@ def _code(chance, lines):
 
 def inbox_site(folder, rows):
     """One branch for each row, each with a 2 KB description."""
-    body = "Some **markdown** about `the change`, and why it is needed.\n\n- one\n- two\n\n" * 26
+    body = "Some **markdown** about `change {0}`, and why it is needed.\n\n- one\n- two\n\n" * 27
     stream = [_commit("refs/heads/main", "Start", {"a.txt": "start\n"})]
     stream += (
         _commit(
             f"refs/heads/topic-{n:05}",
-            f"Request {n:05}\n\n{body}",
+            f"Request {n:05}\n\n{body.format(n)}",
             {"a.txt": f"{n}\n"},
             "refs/heads/main",
         )
@@ -101,23 +101,3 @@ def diff_site(folder, files):
     site.run("git", "checkout", "--quiet", "--force", "big")
     site.run(*site.command("poll"))
     return site
-
-
-def notes_site(folder, notes):
-    """Notes of about 420 bytes, five rounds to a branch, fanned out as git does it."""
-    chance, files = random.Random(1), {}
-    finding = (
-        "  - id: F{}\n    severity: minor\n    file: src/app.py:10\n"
-        "    title: A finding of an ordinary length\n    status: open\n"
-    )
-    for number in range(notes):
-        id = f"{chance.getrandbits(160):040x}"
-        header = f"branch: topic-{number // 5}\nround: {number % 5 + 1}\nverdict: approve\nprevious: {id}\nfindings:\n"
-        files[f"{id[:2]}/{id[2:]}"] = header + "".join(map(finding.format, (1, 2, 3)))
-    return _site(
-        folder,
-        [
-            _commit("refs/heads/main", "Start", {"a": "a"}),
-            _commit("refs/notes/review", "Notes", files),
-        ],
-    )

@@ -1,12 +1,17 @@
 """What is kept for next time: half-typed text, the place in a diff, and conversations."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from cockpit.actions.workspace import Workspace
 from cockpit.review.anchor import Anchor
 from cockpit.review.conversation import Conversation
 from cockpit.review.pile import Pile
 from cockpit.store.facts import Facts
+
+if TYPE_CHECKING:
+    from cockpit.review.diff import FileDiff
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,15 @@ class Reading:
     reviewed: dict[str, str] = field(default_factory=dict)
     """The fingerprint of each reviewed file's change, so that a mark lasts until that differs."""
     place: Anchor | None = None
+
+    def still_reviewed(self, files: Iterable["FileDiff"]) -> set[str]:
+        marked = (file for file in files if file.patch and file.path in self.reviewed)
+        return {file.path for file in marked if file.fingerprint == self.reviewed[file.path]}
+
+    def toggled(self, file: "FileDiff") -> "Reading":
+        others = {path: mark for path, mark in self.reviewed.items() if path != file.path}
+        mark = {} if self.still_reviewed([file]) else {file.path: file.fingerprint}
+        return replace(self, reviewed=others | mark)
 
 
 def typing(workspace: Workspace) -> Facts[Typing]:

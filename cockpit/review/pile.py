@@ -187,6 +187,14 @@ class Group:
     def sources(self) -> list[str]:
         return list(dict.fromkeys(proposal.source for proposal in self.proposals))
 
+    def mentions(self, words: Iterable[str]) -> bool:
+        said = (
+            f"{p.id} {p.title} {p.label} {p.severity or ''} {p.anchor or ''}"
+            for p in self.proposals
+        )
+        text = " ".join(said).casefold()
+        return all(word in text for word in words)
+
     def thread_among(self, threads: Mapping[str, Thread]) -> Thread | None:
         return next((threads[p.thread] for p in self.proposals if p.thread in threads), None)
 

@@ -300,36 +300,3 @@ class BlockList(Widget, can_focus=True):
             if event.chain > 1:
                 cockpit_of(self).simulate_key("enter")
         cockpit_of(self).show_hints()
-
-
-class Leaf(BlockList):
-    """One block of text, to read and scroll."""
-
-    def __init__(self, draw: Callable[[int], list[Strip]], id: str | None = None) -> None:
-        super().__init__(id)
-        self._draw = draw
-
-    def blocks_in(self, section: int) -> int:
-        return 1
-
-    def draw(self, spot: Spot, width: int) -> list[Strip]:
-        return self._draw(width)
-
-    def is_lit(self, spot: Spot) -> bool:
-        return False
-
-    def has_bar(self, spot: Spot) -> bool:
-        return False
-
-    def rewind(self) -> None:
-        """The text is another now."""
-        self.redraw()
-        self._set_top((START, 0))
-
-    do_top = rewind
-
-    def do_page_down(self) -> None:
-        self.scroll_lines(self.size.height // 2)
-
-    def do_page_up(self) -> None:
-        self.scroll_lines(-(self.size.height // 2))

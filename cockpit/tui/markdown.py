@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
@@ -24,6 +25,12 @@ _FENCE_OR_COMMENT = re.compile(
     r"^[ \t]*(?:(?P<fence>`{3,}|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)|<!--(?:(?!<!--).)*?-->[ \t]*$)",
     re.DOTALL | re.MULTILINE,
 )
+
+_UNBROKEN_OR_BREAK = re.compile(
+    rf"{_FENCE_OR_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _FENCE_OR_COMMENT.flags
+)
+_REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
+_PASSAGE = 250
 
 
 class _Heading(Heading):
@@ -109,3 +116,14 @@ def markdown(text: str, width: int, palette: Palette) -> list[Strip]:
     while strips and not strips[0].text.strip():
         del strips[0]
     return strips
+
+
+def passages(text: str) -> list[str]:
+    """A text in pieces that can be drawn apart, so that only those in view need be."""
+    if _REFERENCE.search(text):  # a link may be defined anywhere
+        return [text]
+    cuts = [0]
+    for match in _UNBROKEN_OR_BREAK.finditer(text):
+        if match["break"] and match.end() - cuts[-1] >= _PASSAGE:
+            cuts.append(match.end())
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

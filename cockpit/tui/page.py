@@ -15,6 +15,7 @@ from cockpit.review.row import Row
 from cockpit.tui.keys import Action, Scope
 
 if TYPE_CHECKING:
+    from cockpit.actions.code import Code
     from cockpit.tui.app import Cockpit
 
 
@@ -74,6 +75,11 @@ class RequestPage(Page):
     """A screen on which the keys of a request work."""
 
     current: Row | None = None
+
+    @property
+    def shown_code(self) -> "Code | None":
+        """The head that this screen shows, which the author may have moved on from."""
+        return None
 
     @property
     def row(self) -> Row:

@@ -11,6 +11,8 @@ from cockpit.actions.inbox import standing
 from cockpit.actions.workspace import Workspace
 from cockpit.tui.jobs import in_thread
 
+_NICENESS = 10
+
 
 class Poller:
     def __init__(self, workspace: Workspace) -> None:
@@ -41,6 +43,8 @@ class Poller:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
             said = process.communicate()[1].decode("utf-8", "replace")
             return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
 

@@ -9,6 +9,6 @@ _SCREENS = ("diff.screen", "dialogs.finding")
 
 def preload() -> None:
     """For a background thread, after the first frame."""
-    flows = (f"flows.{action.flow}" for action in ACTIONS if action.hint and action.flow)
+    flows = (f"flows.{action.flow}" for action in ACTIONS if action.flow)
     for module in (*_SCREENS, *flows):
         import_module(f"cockpit.tui.{module}")

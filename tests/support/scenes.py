@@ -41,9 +41,9 @@ _SCENES = {
 }
 
 
-def _keys(script):
+def _bursts(script):
     for word in shlex.split(script, posix=False):
-        yield from word.strip('"') if word.startswith('"') else [word]
+        yield word.strip('"') if word.startswith('"') else [word]
 
 
 async def pictures(folder, size=SIZE):
@@ -57,7 +57,8 @@ async def pictures(folder, size=SIZE):
         demo = Runner(build_demo(folder / "parcel", Home(home, home)).folder, home)
         async with app_of(demo, size=size) as driver:
             for name, keys in _SCENES.items():
-                await driver.press(*_keys(keys))
+                for burst in _bursts(keys):  # where a view scrolls to depends on its last frame
+                    await driver.press(*burst)
                 assert not driver.toasts, name
                 taken[name] = driver.app.export_screenshot(title="cockpit", simplify=True)
     return taken

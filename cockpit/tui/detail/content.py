@@ -46,8 +46,7 @@ class Detail(NamedTuple):
         threads = Threads(self.conversation, row, self.pile)
         yield Block(partial(header, row, self.conversation, pen.palette), "header")
         if row.request.description.strip():
-            yield GAP
-            yield Block(partial(self._prose, row.request.description), "description")
+            yield from self._description(row.request.description)
         if row.run:
             from cockpit.tui.detail.agent import run_lines
 
@@ -81,6 +80,16 @@ class Detail(NamedTuple):
             said.insert(0, Block(partial(wrapped, [(told, pen.palette.danger)])))
         if said:
             yield from (pen.heading("Conversation"), *said)
+
+    def _description(self, text: str) -> Iterator[Block]:
+        if self.plain:
+            parts = [text]
+        else:
+            from cockpit.tui.markdown import passages
+
+            parts = passages(text)
+        for number, part in enumerate(parts):
+            yield from (GAP, Block(partial(self._prose, part), f"description {number}"))
 
     def _prose(self, text: str, width: int) -> list[Strip]:
         if self.plain:

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from cockpit.tui.bars import Bar
-from cockpit.tui.blocks import Leaf
+from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.paint import BOLD, Part, filled, line, strip
 

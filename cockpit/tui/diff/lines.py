@@ -66,9 +66,6 @@ class CodePainter:
     digits: int
     needle: str = ""
 
-    def gutter_width(self, *, split: bool) -> int:
-        return self.digits + 3 if split else 2 * self.digits + 4
-
     def unified(self, pair: Pair, width: int) -> list[Strip]:
         side = pair.shown or Side.NEW
         line = pair.line(side)

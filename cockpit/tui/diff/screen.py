@@ -12,7 +12,7 @@ from textual.strip import Strip
 from cockpit.actions.code import Code, Span, mark_read, open_code
 from cockpit.actions.memory import Reading, conversations, readings
 from cockpit.actions.pile import current_pile
-from cockpit.review.anchor import Anchor, Place, Side
+from cockpit.review.anchor import Anchor, Place
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import count, visible_line
@@ -53,8 +53,8 @@ class DiffScreen(RequestPage):
         self.current = sheet.code.row
         self.view = DiffView(sheet)
         self.files = FileTree(sheet)
-        self._reading = reading
-        self._whole = sheet
+        self.reading = reading
+        self.whole = sheet
         self._section = -1
         self._shows_tree: bool | None = None
         """None leaves it to the room that there is."""
@@ -124,13 +124,7 @@ class DiffScreen(RequestPage):
 
     def _mark_reviewed(self, sheet: Sheet) -> None:
         """A mark is about the file's whole change, so only the whole diff can tell if it holds."""
-        marks = self._reading.reviewed
-        held = (
-            f.path
-            for f in self._whole.files
-            if f.path in marks and f.patch and f.fingerprint == marks[f.path]
-        )
-        sheet.reviewed = set(held)
+        sheet.reviewed = self.reading.still_reviewed(self.whole.files)
         sheet.forget()
 
     def reload(self) -> None:
@@ -155,7 +149,7 @@ class DiffScreen(RequestPage):
 
     def _draw_title(self, width: int) -> Strip:
         palette, request = self.cockpit.palette, self.row.request
-        style = palette.muted if self.sheet is self._whole else palette.warning + BOLD
+        style = palette.muted if self.sheet is self.whole else palette.warning + BOLD
         title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
         return line(title, width, [(f" {self.sheet.span.title} ", style)])
 
@@ -205,11 +199,19 @@ class DiffScreen(RequestPage):
 
     def on_unmount(self) -> None:
         with suppress(CockpitError):
-            self._remember(replace(self._reading, place=self.view.pointed_at()[0]))
+            reading = replace(self.reading, place=self.view.pointed_at()[0])
+            readings(self.cockpit.workspace).set(self.code.row.key, reading)
 
-    def _remember(self, reading: Reading) -> None:
-        self._reading = reading
+    def remember(self, reading: Reading) -> None:
         readings(self.cockpit.workspace).set(self.code.row.key, reading)
+        self.reading = reading
+        self.view.relay(lambda: self._mark_reviewed(self.sheet))
+        self.files.redraw()
+        self._show_bars()
+
+    @property
+    def shown_code(self) -> Code:
+        return self.code
 
     @property
     def scopes(self) -> list[Scope]:
@@ -271,53 +273,6 @@ class DiffScreen(RequestPage):
         else:
             await super().do_back()
 
-    async def do_comment(self) -> None:
-        await self._add(*self.view.pointed_at())
-
-    async def do_comment_on_file(self) -> None:
-        await self._add(self.view.whole_file(), [])
-
-    async def _add(self, pointed: Anchor, lines: list[str]) -> None:
-        from cockpit.tui.flows import findings
-
-        anchor = await self.cockpit.work(
-            "Placing it", lambda: self.sheet.placer.anchor_for(pointed)
-        )
-        self.view.lift()
-        await findings.add(self, anchor, lines if pointed.side is Side.NEW else [])
-
-    def do_file_reviewed(self) -> None:
-        path, index = self.view.file.path, self._whole.index_of(self.view.file.path)
-        whole = self._whole.files[index] if index is not None else None
-        if whole is None or not whole.patch:
-            raise CockpitError(
-                f"{path} is still being read."
-                if whole and whole.patch is None
-                else f"The request leaves {path} as it is."
-            )
-        marks = {name: mark for name, mark in self._reading.reviewed.items() if name != path}
-        was_reviewed = path in self.sheet.reviewed
-        self._remember(
-            replace(
-                self._reading, reviewed=marks | ({} if was_reviewed else {path: whole.fingerprint})
-            )
-        )
-        self.sheet.folds.pop(path, None)
-        self.view.go_to((self.view.cursor[0], 0))
-        self.view.relay(lambda: self._mark_reviewed(self.sheet))
-        self.files.redraw()
-        self._show_bars()
-        order = [*range(self.view.cursor[0], self.sheet.changed), *range(self.view.cursor[0])]
-        following = next(
-            (i for i in order if self.sheet.files[i].path not in self.sheet.reviewed), None
-        )
-        if following is None:
-            self.cockpit.tell(
-                f"Every file is reviewed. {self.cockpit.keymap.label('write')} writes the round."
-            )
-        elif not was_reviewed:
-            self.view.go_to((following, 0), top=True)
-
     def do_side_by_side(self) -> None:
         workspace, split = self.cockpit.workspace, not self.sheet.split
         self.view.relay(lambda: setattr(self.sheet, "split", split))
@@ -325,11 +280,11 @@ class DiffScreen(RequestPage):
         self.cockpit.warn(*filter(None, [save_setting(workspace.home, ["side_by_side"], split)]))
         workspace.read_settings_again()
 
-    async def _compare(self, span: Span) -> None:
+    async def compare(self, span: Span) -> None:
         app, code, split = self.cockpit, self.code, self.sheet.split
         place = None if self.view.is_empty else self.view.pointed_at()[0]
-        if span == self._whole.span:
-            sheet = self._whole
+        if span == self.whole.span:
+            sheet = self.whole
         else:
             sheet = await app.work(
                 "Comparing", lambda: _read_sheet(app, code, span, place.path if place else "")
@@ -340,36 +295,6 @@ class DiffScreen(RequestPage):
         if place and place.commit == span.new and place.line:
             self.view.show(place)
 
-    async def do_since_review(self) -> None:
-        if self.sheet.span.title.startswith("since"):
-            await self._compare(self._whole.span)
-        else:
-            await self._compare(await self.cockpit.work("Comparing", self.code.since_review))
-
-    async def _spans(self) -> list[Span]:
-        return [self._whole.span, *await self.cockpit.work("Listing commits", self.code.commits)]
-
-    async def _turn_commit(self, step: int) -> None:
-        spans = await self._spans()
-        here = spans.index(self.sheet.span) if self.sheet.span in spans else 0
-        index = (here + step) % len(spans)
-        await self._compare(spans[index])
-        self.cockpit.tell(f"Commit {index} of {len(spans) - 1}." if index else "The whole diff.")
-
-    async def do_next_commit(self) -> None:
-        await self._turn_commit(1)
-
-    async def do_previous_commit(self) -> None:
-        await self._turn_commit(-1)
-
-    async def do_pick_commit(self) -> None:
-        from cockpit.tui.dialogs.picker import Option, Picker
-
-        whole, *commits = await self._spans()
-        options = [Option(whole, "The whole diff"), *(Option(span, span.title) for span in commits)]
-        if span := await self.cockpit.ask(Picker("Commits", options)):
-            await self._compare(span)
-
     async def show_new_head(self) -> None:
         app, key = self.cockpit, self.row.key
         if self.row.request.head != self.code.head:
@@ -378,15 +303,3 @@ class DiffScreen(RequestPage):
             )
             await app.pop_screen()
             await DiffScreen.open(app, code)
-
-    def do_editor(self) -> None:
-        from cockpit.tui.outside import edit_text
-
-        anchor, file = self.view.pointed_at()[0], self.view.file
-        text = "".join(f"{row}\n" for row in self.sheet.source(file, anchor.side))
-        if edit_text(self.app, text, file.path.rpartition("/")[2], anchor.line) != text.replace(
-            "\r\n", "\n"
-        ).removeprefix("\ufeff"):
-            self.cockpit.warn(
-                "That was a copy, so the edit is not kept. Check the request out to change it."
-            )

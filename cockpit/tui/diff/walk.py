@@ -11,11 +11,11 @@ from cockpit.review.anchor import Place
 from cockpit.review.finding import Finding
 from cockpit.review.text import count
 from cockpit.tui.bars import Bar, Hints, StatusLine
-from cockpit.tui.blocks import Leaf
 from cockpit.tui.cards import finding_card
 from cockpit.tui.diff.excerpt import Excerpt
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.keys import Action, Scope
+from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import RequestPage
 from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, line
 
@@ -109,6 +109,10 @@ class WalkScreen(RequestPage):
         progress = f" re-review {self._index + 1} of {len(self._uids)} "
         title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
         return line(title, width, [(progress, palette.warning + BOLD)])
+
+    @property
+    def shown_code(self) -> Code:
+        return self.code
 
     @property
     def scopes(self) -> list[Scope]:

@@ -21,7 +21,7 @@ async def _place(
 ) -> tuple[Code | None, Anchor | None]:
     """The anchor for the form's Where. Left as it was, that is the one the form opened with."""
     if typed == (str(known) if known else "") or not typed:
-        return getattr(page, "code", None), known if typed else None
+        return page.shown_code, known if typed else None
     code = await code_of(page)
     side = known.side if known else Side.NEW
     return code, await page.cockpit.work(

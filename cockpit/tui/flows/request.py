@@ -18,8 +18,7 @@ from cockpit.tui.page import RequestPage
 async def code_of(page: RequestPage) -> Code:
     """The code on this screen, or else the request's code, fetched if need be."""
     app, key = page.cockpit, page.row.key
-    shown: Code | None = getattr(page, "code", None)
-    if shown:
+    if shown := page.shown_code:
         return replace(shown, row=replace(page.row, request=shown.row.request))
     return await app.work("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
 

@@ -8,10 +8,11 @@ from textual.strip import Strip
 from cockpit.review.anchor import Place
 from cockpit.review.conversation import Thread
 from cockpit.review.pile import Group
-from cockpit.tui.blocks import BlockList, Leaf, Spot
+from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.cards import comment_card, old_lines, thread_code
 from cockpit.tui.diff.excerpt import Excerpt
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.leaf import Leaf
 from cockpit.tui.paint import BLANK, indented, rule, wrapped
 from cockpit.tui.proposal_cards import grade_of, group_heading, group_row, group_words
 

@@ -96,7 +96,7 @@ class TriageScreen(RequestPage):
 
     def _show(self, follow: str = "") -> None:
         words = self._filter.casefold().split()
-        found = [group for group in self._groups if not words or self._matches(group, words)]
+        found = [group for group in self._groups if not words or group.mentions(words)]
         sizes = Counter(source for group in found for source in group.sources)
         sources = dict.fromkeys(
             sorted({p.source for p in self._pile.proposals}, key=str.casefold), 0
@@ -114,12 +114,6 @@ class TriageScreen(RequestPage):
         self._list.show(
             [g for g in found if self._source == _ALL or self._source in g.sources], follow
         )
-
-    @staticmethod
-    def _matches(group: Group, words: list[str]) -> bool:
-        said = (f"{p.id} {p.title} {p.label} {p.severity} {p.anchor}" for p in group.proposals)
-        text = " ".join(said).casefold()
-        return all(word in text for word in words)
 
     def _place_of(self, group: Group) -> Place | None:
         return self._pile.place_of(group.lead, self.row)

@@ -1,11 +1,12 @@
-"""Cockpit's speed and memory, beside its baselines. docs/performance.md has the method.
+"""The app's speed and memory, beside its baselines. docs/performance.md has the method.
 
-    python -m benchmarks.run [--runs N] [SUITE ...]
+    python -m benchmarks.app [--runs N] [SUITE ...]
 
 Each round of a suite runs cockpit and its baselines one after another, and figures are medians.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import sys
@@ -19,8 +20,8 @@ from benchmarks import repos
 from benchmarks.terminal import Terminal
 
 POLLED = "polled just now"
-_SHELL_LOOP = """git notes --ref=review list | while read -r blob commit; do
-  git cat-file blob "$blob"; done | grep -c '^branch: topic-7$'"""
+_POLLS = 1_000
+_FIRST_CODE = r"module_000.py(?s:.*)def "
 
 
 class Samples(defaultdict):
@@ -117,17 +118,25 @@ def diff(folder, runs):
             _keys(screen, samples, "key, 200-line diff")
         with cockpit(big) as screen:
             after_the_poll(screen)
-            samples["open the diff"].append(screen.press("d", r"module_000.py(?s:.*)def "))
+            screen.rest(0.5)
+            samples["open the diff"].append(screen.press("d", _FIRST_CODE))
             screen.rest(1)
             _keys(screen, samples, "key, 50,000-line diff")
-            screen.send("R")
+            screen.press("R", "polling")
             samples["key, during a poll"] += (screen.press("j") for _ in range(5))
             screen.rest(1)
             samples["jump to the end"].append(screen.press("G", "THE_END"))
             samples["peak memory"].append(screen.peak_mb)
+            # Opening it used up what was read ahead, so the second time starts from nothing.
+            screen.press("g")
+            screen.press("q", "my turn")
+            screen.rest(0.5)
+            samples["open it, not read ahead"].append(screen.press("d", _FIRST_CODE))
     samples.show("F")
     samples.show("open the diff", against="F", target="0.33")
     samples.show("open the diff", against="tig's first frame", target="1")
+    samples.show("open it, not read ahead", against="F")
+    samples.show("open it, not read ahead", against="tig's first frame")
     samples.show("key, 50,000-line diff", against="key, 200-line diff", target="1")
     samples.show("key, 50,000-line diff", against="lazygit's key", target="1")
     samples.show("key, during a poll", against="lazygit's key", target="1")
@@ -135,41 +144,38 @@ def diff(folder, runs):
     samples.show("peak memory", "MB", against="F's memory", target="2.5")
 
 
-def _timed(site, *command):
-    start = time.perf_counter()
-    site.run(*command)
-    return time.perf_counter() - start
-
-
-def notes(folder, runs):
-    small, large = (repos.notes_site(folder / f"notes{size}", size) for size in (10_000, 100_000))
+def memory(folder, runs):
+    """The app stands in the big diff while it polls, and what it holds is read now and then."""
     samples = Samples()
-    samples["shell loop"].append(_timed(small, "bash", "-c", _SHELL_LOOP))
-    for site, size in ((small, "10,000"), (large, "100,000")):
-        samples[f"note latest, {size}, cold"].append(
-            _timed(site, *site.command("note", "latest", "topic-7"))
-        )
-    for _ in range(runs):
-        for site, size in ((small, "10,000"), (large, "100,000")):
-            samples[f"note latest, {size}"].append(
-                _timed(site, *site.command("note", "latest", "topic-7"))
-            )
-    samples.show("note latest, 10,000, cold", against="shell loop", target="0.02")
-    samples.show("note latest, 10,000", against="shell loop", target="0.02")
-    samples.show("note latest, 100,000, cold")
-    samples.show("note latest, 100,000", against="note latest, 10,000", target="2")
+    with cockpit(repos.diff_site(folder / "big", 500)) as screen:
+        after_the_poll(screen)
+        screen.press("d", "def ")
+        for number in range(1, _POLLS + 1):
+            screen.press("R", "polling")
+            screen.wait(POLLED)
+            if number in (10, _POLLS // 2, _POLLS):
+                name = f"memory after {number:,} polls"
+                samples[name].append(screen.resident_mb)
+                samples.show(name, "MB", against="memory after 10 polls")
 
 
-SUITES = {"inbox": inbox, "diff": diff, "notes": notes}
+SUITES = {"inbox": inbox, "diff": diff, "memory": memory}
 
-if __name__ == "__main__":
+
+def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
-    parser.add_argument("--runs", type=int, default=5)
-    args = parser.parse_args()
+    parser.add_argument("--runs", type=int, default=9)
+    args = parser.parse_args(argv)
     # Only the generated repositories are read, whoever runs this.
     os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    # An installed program has its bytecode, as Textual does.
+    compileall.compile_dir(Path(__file__).parents[1] / "cockpit", quiet=1)
     for name in args.suites or SUITES:
         with tempfile.TemporaryDirectory(prefix="cockpit-benchmark-") as scratch:
             print(f"\n{name}")
             SUITES[name](Path(scratch), args.runs)
+
+
+if __name__ == "__main__":
+    main()
