@@ -8,6 +8,11 @@ from cockpit.review.errors import CockpitError
 from cockpit.review.finding import digest
 
 _TRACKING = "refs/cockpit/notes"
+# Another push came first: before this one began, or while the remote was taking it in.
+_OVERTAKEN = (
+    "fetch first", "non-fast-forward",
+    "but expected", "incorrect old value", "already exists", "File exists",
+)  # fmt: skip
 _NO_RIGHTS = ("denied", "403", "not allowed", "declined", "hidden ref", "permission", "read-only")
 
 
@@ -117,10 +122,7 @@ def _push_error(remote: str, result: Result) -> CockpitError:
     verdict = next((line for line in result.text.split("\n") if line.startswith("!")), "")
     reason = verdict.rpartition("\t")[2]
     said = [line[7:].strip() for line in result.err.splitlines() if line.startswith("remote:")]
-    if any(
-        words in reason + result.err
-        for words in ("fetch first", "non-fast-forward", "but expected")
-    ):
+    if any(words in reason + result.err for words in _OVERTAKEN):
         return PushRejected(
             f"{remote} rejected the push, {reason}: it has notes that this clone lacks.",
             "Run `cockpit note sync`, then push again.",

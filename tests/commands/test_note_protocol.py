@@ -140,6 +140,14 @@ def test_a_hook_that_refuses_is_quoted(world, me):
     assert "notes_remote" in said
 
 
+def test_a_push_that_is_overtaken_on_the_remote_is_rejected_and_not_refused(world, me):
+    hook = world.remote / "hooks" / "update"
+    hook.write_text("#!/bin/sh\ngit update-ref refs/notes/review main\n")
+    hook.chmod(0o755)
+    me.attach(me.rev(), note())
+    assert "cockpit note sync" in me.refused("note", "push")
+
+
 def test_the_notes_remote_is_a_setting(world, me):
     git(world.folder, "init", "--quiet", "--bare", "private.git")
     me.git("remote", "add", "private", world.folder / "private.git")
