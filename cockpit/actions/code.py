@@ -11,6 +11,7 @@ from cockpit.actions.poll import fetch_notes
 from cockpit.actions.rounds import refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.git import diffs, since
+from cockpit.git.run import GitError
 from cockpit.review.diff import FileDiff
 from cockpit.review.errors import CockpitError
 from cockpit.review.round import Round
@@ -184,5 +185,6 @@ def mark_read(workspace: Workspace, code: Code) -> None:
     # Looking at a head that is already on record starts nothing.
     row = workspace.rows.get(code.row.key)
     if row.draft.head != code.head and (row.draft.head or not row.round_on(code.head)):
-        code.clone.repo.pin(code.head)
+        with suppress(GitError):  # a repository that cannot be written can still be read
+            code.clone.repo.pin(code.head)
         workspace.rows.update(row.key, read)

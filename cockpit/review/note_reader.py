@@ -116,6 +116,8 @@ def check_size(data: bytes, remedy: str) -> None:
 def check_note(data: bytes) -> None:
     """Raise unless the protocol's `write` may attach these bytes."""
     check_size(data, "Check the file.")
+    if b"\r" in data and b"\n" not in data:
+        raise CockpitError("The note's lines end in CR alone.", "Save it with LF or CRLF endings.")
     header = _split(data)[0]
     if missing := [key for key in _REQUIRED if not header.value(key)]:
         raise CockpitError(

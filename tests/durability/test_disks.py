@@ -1,5 +1,6 @@
 """A full disk and a read-only one, under the store and under the repository."""
 
+import asyncio
 import gc
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 from cockpit.actions import triage
 from cockpit.review.errors import CockpitError
 from tests.durability.processes import Disk, forked
+from tests.support.driver import app_of
 from tests.support.world import note
 
 CAUSES = ("No space left", "disk is full", "disk I/O error", "Read-only file system", "write")
@@ -53,13 +55,18 @@ def test_wherever_the_space_runs_out_recording_says_so_and_loses_nothing(me, wha
 
 
 @pytest.mark.parametrize("what", ["store", "repository"])
-def test_a_read_only_folder_is_named_and_notes_can_still_be_read(me, what):
+def test_a_read_only_folder_is_named_and_can_still_be_read(me, what):
     def run():
         disk = moved_to_a_small_disk(me, what)
         me.attach("main", note("main"))
         me.add("Acknowledged")
+        me.git(
+            "branch", "unread", me.git("commit-tree", "-p", "main", "-m", "x", "origin/feature:")
+        )
         gc.collect()
         disk.make_read_only()
+        if what == "repository":
+            assert "compute_better" in me.run("diff", "unread")
         said = me.refused("record", "feature")
         assert is_clear(said), said
         assert str(disk.folder) in said
@@ -84,3 +91,18 @@ def test_an_open_store_reports_a_full_disk_and_works_again_once_there_is_room(me
         assert triage.set_summary(workspace, 1, text).draft.summary == text
 
     forked(run)
+
+
+def test_the_app_keeps_the_text_on_screen_until_there_is_room(me):
+    async def run():
+        disk = moved_to_a_small_disk(me, "store")
+        async with app_of(me) as app:
+            app.app.workspace.database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+            disk.fill()
+            await app.type("aPrecious", "ctrl+s")
+            app.sees("Precious", "disk is full")
+            disk.mend()
+            await app.press("ctrl+s")
+        assert me.findings()["F1"]["title"] == "Precious"
+
+    forked(lambda: asyncio.run(run()))

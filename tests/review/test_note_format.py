@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.chain import fold, identify
+from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Outcome, Severity
 from cockpit.review.note_body import told_apart
 from cockpit.review.note_labels import label, labels_of
 from cockpit.review.note_merge import merge_notes
-from cockpit.review.note_reader import MAX_NOTE_BYTES, Unreadable, read_note
+from cockpit.review.note_reader import MAX_NOTE_BYTES, Unreadable, check_note, read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.round import Round, Verdict
 from cockpit.review.text import one_line
@@ -235,6 +236,11 @@ def test_remarks_with_one_id_or_the_same_words_stay_apart_also_in_a_merge():
 def test_odd_notes_mean_the_same_after_a_rewrite(rest):
     round = read(f"{HEADER}previous: none\n{rest}")
     assert read(write_note(round)) == round
+
+
+def test_line_endings_that_no_plain_reader_knows_are_named():
+    with pytest.raises(CockpitError, match="CR alone"):
+        check_note(PLAIN.replace("\n", "\r").encode())
 
 
 def test_an_extra_value_cannot_start_a_line():
