@@ -11,9 +11,14 @@ from cockpit.review.row import Row
 
 
 def read_conversation(workspace: Workspace, row: Row) -> Conversation:
+    """Also takes in the proposals that it holds."""
+    from cockpit.actions.hearing import hear_conversation  # slow to import, for the app's start
+
     with forge_of(workspace, row.request) as forge:
         conversation = forge.conversation(row.request)
+    before = conversations(workspace).get(row.key)
     conversations(workspace).set(row.key, conversation)
+    hear_conversation(workspace, row, conversation, before)
     return conversation
 
 

@@ -1,0 +1,152 @@
+"""How well, and how fast, duplicates are grouped.
+
+    python -m benchmarks.grouping DUPLICATES.json [--sweep] [--sizes N ...]
+
+The data is from withmartian/code-review-benchmark (MIT): what a dozen tools said on 30 pull requests.
+Each finding lists the known issues that it matches, and those matches are model-labelled. Two findings
+from different sources are duplicates if they share an issue, and distinct if both have issues and share
+none. Any other pair is unlabelled. The findings have no anchors, so this measures their words alone.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+
+from benchmarks.repos import Site
+from cockpit.review.grouping import THRESHOLD, Claim, duplicates
+from cockpit.sources.paths import Paths
+from cockpit.sources.reports import Diagnostic, Report, hear_report
+
+TUNED_ON = ("keycloak", "sentry")
+"""Every other repository is held out."""
+
+
+def repository(request):
+    """A fork such as `sentry-greptile` counts as its original."""
+    return request["pr"].split("/")[4].partition("-")[0]
+
+
+def claims_of(request):
+    """Each finding with the title and body that `cockpit import` gives it."""
+    for index, finding in enumerate(request["findings"]):
+        heard, _ = hear_report(Report(finding["source"], [Diagnostic(finding["text"])]), Paths())
+        proposal = heard.proposals[0]
+        yield Claim(str(index), proposal.source, proposal.title, proposal.body)
+
+
+def label(one, other):
+    if not (one["issues"] and other["issues"]):
+        return "unlabelled"
+    return "duplicate" if set(one["issues"]) & set(other["issues"]) else "distinct"
+
+
+def score(requests, threshold=THRESHOLD):
+    """Pairwise precision, recall, and precision with unlabelled pairs counted as distinct."""
+    pairs, grouped = Counter(), Counter()
+    for request in requests:
+        groups = duplicates(list(claims_of(request)), threshold)
+        together = {pair for group in groups for pair in combinations(map(int, group), 2)}
+        for (i, one), (j, other) in combinations(enumerate(request["findings"]), 2):
+            if one["source"] != other["source"]:
+                pairs[label(one, other)] += 1
+                grouped[label(one, other)] += (i, j) in together
+    right = grouped["duplicate"]
+    precision = right / max(right + grouped["distinct"], 1)
+    return (
+        precision,
+        right / pairs["duplicate"],
+        right / max(grouped.total(), 1),
+        pairs["duplicate"],
+    )
+
+
+def report(name, requests, threshold=THRESHOLD):
+    precision, recall, strict, pairs = score(requests, threshold)
+    print(f"{name:24}{len(requests):9}{pairs:17}{precision:11.3f}{recall:8.3f}{strict:18.3f}")
+
+
+def comments(texts, size):
+    """Inline comments made of real findings: four reviewers, and fifty comments to a file."""
+    chance = random.Random(size)
+    for number in range(size):
+        yield {
+            "id": number + 1,
+            "user": {"login": f"reviewer-{chance.randrange(4)}[bot]"},
+            "path": f"src/file_{chance.randrange(size // 50 + 1)}.py",
+            "line": chance.randrange(1, 400),
+            "body": "\n\n".join(chance.sample(texts, 2)),
+        }
+
+
+def unplaced(texts, size):
+    """The worst case: with no anchor, any finding could be the duplicate of any other."""
+    for comment in comments(texts, size):
+        yield {"message": comment["body"], "source": {"name": comment["user"]["login"]}}
+
+
+def time_import(nodes):
+    """Seconds, CPU seconds and peak MB of one whole `cockpit import` into a new repository."""
+    with tempfile.TemporaryDirectory() as scratch:
+        site = Site(Path(scratch, "repo"))
+        site.folder.mkdir()
+        git = ("git", "-c", "user.name=Reviewer", "-c", "user.email=reviewer@example.com")
+        site.run(*git, "init", "--quiet", "--initial-branch=main")
+        site.run(*git, "commit", "--allow-empty", "-m", "Start")
+        site.run(*git, "checkout", "-b", "feature")
+        (site.folder / "app.py").write_text("print()\n")
+        site.run(*git, "add", "app.py")
+        site.run(*git, "commit", "-m", "Change")
+        with Path(scratch, "findings.json").open("w") as saved:
+            saved.writelines(json.dumps(node) + "\n" for node in nodes)
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            site.command("--local", "import", "feature", saved.name),
+            cwd=site.folder,
+            env=os.environ | site.env,
+            stdout=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="duplicates.json")
+    parser.add_argument(
+        "--sweep", action="store_true", help="try thresholds on the tuning part only"
+    )
+    parser.add_argument("--sizes", type=int, nargs="*", default=[500, 5_000, 50_000])
+    args = parser.parse_args()
+    requests = json.loads(args.data.read_bytes())
+    tuning = [request for request in requests if repository(request) in TUNED_ON]
+    print("The matches are model-labelled. Data: withmartian/code-review-benchmark (MIT).\n")
+    print(f"{'':24} requests  duplicate pairs  precision  recall  strict precision")
+    if args.sweep:
+        for hundredths in range(10, 27):
+            report(f"threshold {hundredths / 100:.2f}", tuning, hundredths / 100)
+        return
+    for name in sorted({repository(request) for request in requests}):
+        part = "tuned on" if name in TUNED_ON else "held out"
+        report(f"{part}: {name}", [request for request in requests if repository(request) == name])
+    report("tuned on, together", tuning)
+    report("all", requests)
+    texts = [finding["text"] for request in requests for finding in request["findings"]]
+    print(f"\n{'cockpit import':24}proposals  seconds  CPU seconds  peak MB")
+    for name, make in (("inline comments", comments), ("with no anchor", unplaced)):
+        for size in args.sizes:
+            seconds, cpu, peak = time_import(make(texts, size))
+            print(f"{name:24}{size:9,}{seconds:9.1f}{cpu:13.1f}{peak:9.0f}")
+
+
+if __name__ == "__main__":
+    main()

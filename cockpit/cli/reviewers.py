@@ -1,0 +1,144 @@
+"""import, retro and stats."""
+
+import shutil
+import sys
+import textwrap
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
+
+from cockpit.actions.hearing import Imported, import_files
+from cockpit.actions.lookup import find
+from cockpit.actions.retro import retrospective
+from cockpit.actions.stats import stats
+from cockpit.cli.context import open_row, open_workspace
+from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.review.pile import groups_to_triage
+from cockpit.review.proposal import Nature
+from cockpit.review.retro import Retro, Reviewer
+from cockpit.review.scorecard import Table, retro_tables, stats_tables
+from cockpit.review.stats import AgentStats, Stats
+from cockpit.review.tally import DECIDED, Tally
+from cockpit.review.text import count
+
+_FIGURES = (
+    *("author", "participation", "raw_total", "actionable_count", "meta_count"),
+    *(*DECIDED, "pending", "positives_count", "false_positives_count"),
+    *("resolved_actionable_count", "actionable_fixed_count", "pct_resolved_as_fixed", "by_kind"),
+)
+
+
+def run_import(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    imported = import_files(workspace, row, args.files)
+    groups = groups_to_triage(imported.pile, workspace.rows.get(row.key))
+    known = max(len(imported.heard.proposals) - len(imported.added) - imported.updated, 0)
+    besides = f", {imported.updated:,} updated" * bool(imported.updated)
+    besides += f", {known:,} known already" * bool(known)
+    say(f"{count(len(imported.added), 'new proposal')}{besides}.")
+    say_table(_by_source(imported), "  ")
+    if imported.suppressed:
+        say(f"Left out {count(imported.suppressed, 'result')} that the tool marks as suppressed.")
+    if groups:
+        proposals = count(sum(len(group.proposals) for group in groups), "proposal")
+        say(f"{row.request.id} has {proposals} to triage, in {count(len(groups), 'group')}.")
+    if imported.outside:
+        warn(
+            f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."
+            " To match another checkout's paths, import from inside a clone."
+        )
+
+
+def _by_source(imported: Imported) -> list[tuple[str, str]]:
+    counts = Counter(proposal.source for proposal in imported.heard.proposals)
+    said = {source: {count(n, "finding"): None} for source, n in counts.items()}
+    for notice in imported.heard.notices:
+        if notice.nature is not Nature.SUMMARY:
+            refused = "refused: " * (notice.nature is Nature.REFUSAL)
+            said.setdefault(notice.source, {})[refused + notice.text] = None
+    return [(source, "; ".join(facts)) for source, facts in sorted(said.items())]
+
+
+def run_retro(args: Namespace) -> int:
+    workspace = open_workspace(args)
+    row = find(workspace, args.request, network=False).row
+    retro = retrospective(workspace, row.key, judge=args.judge)
+    warn_all([retro.offline])
+    if args.json:
+        say_json(retro_document(retro))
+    elif sys.stdout.isatty():
+        say(f"{retro.request} at {retro.head}: {retro.comparison}\n")
+        _print(retro.verdict, retro_tables(retro))
+        say(f"\n{retro.judgement.strip()}\n" * bool(retro.judgement), end="")
+    else:
+        say(retro.markdown, end="")
+    if retro.judge_fault:
+        warn(f"The figures stand, but there is no new assessment. {retro.judge_fault}")
+    return 0
+
+
+def run_stats(args: Namespace) -> None:
+    counted = stats(open_workspace(args))
+    if args.json:
+        say_json(_stats_document(counted))
+    else:
+        say(f"Across {count(counted.requests, 'request')}\n")
+        _print(counted.verdict, stats_tables(counted))
+
+
+def _print(verdict: str, tables: Iterable[Table]) -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    say(textwrap.fill(verdict, width, break_on_hyphens=False))
+    for table in tables:
+        say(f"\n{table.title}")
+        say_table([table.header, *table.rows], "  ")
+
+
+def tally_document(tally: Tally) -> dict[str, object]:
+    return {name: getattr(tally, name) for name in _FIGURES}
+
+
+def _reviewer_document(reviewer: Reviewer) -> dict[str, object]:
+    return tally_document(reviewer.tally) | {
+        "unique": reviewer.unique,
+        "unique_fixed": reviewer.unique_fixed,
+        "refusals": reviewer.refusals,
+    }
+
+
+def retro_document(retro: Retro) -> dict[str, object]:
+    reviewers = retro.reviewers
+    return {
+        "id": retro.request,
+        "head": retro.head,
+        "comparison": retro.comparison,
+        "total_findings": sum(reviewer.tally.raw_total for reviewer in reviewers),
+        "reviewer_count": len(reviewers),
+        "reviewers": [_reviewer_document(r) | {"standing": r.standing or None} for r in reviewers],
+        "by_author_kind": [
+            {"author": reviewer.name, "kind": kind, "count": number}
+            for reviewer in reviewers
+            for kind, number in reviewer.tally.by_kind.items()
+        ],
+        "verdict": retro.verdict,
+        "judgement": retro.judgement or None,
+        "judge_fault": retro.judge_fault or None,
+        "markdown": retro.markdown,
+    }
+
+
+def _stats_document(counted: Stats) -> dict[str, object]:
+    return {
+        "requests": counted.requests,
+        "reviewers": [
+            _reviewer_document(r) | {"requests": counted.requests_of.get(r.name, 0)}
+            for r in counted.reviewers
+        ],
+        "agents": [_agent_document(agent) for agent in counted.agents],
+        "verdict": counted.verdict,
+    }
+
+
+def _agent_document(agent: AgentStats) -> dict[str, object]:
+    own = {name: value for name, value in vars(agent).items() if name != "tally"}
+    return tally_document(agent.tally) | own

@@ -1,0 +1,88 @@
+"""What a finding talks about, as weighted terms."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+Counts = dict[str, float]
+Vector = dict[str, float]
+
+_TITLE_WEIGHT, _PART_WEIGHT = 2, 0.5
+_STEM = 5
+"""Letters kept of a word, so that `validate` meets `validity`."""
+_LONGEST_TEXT = 1500
+_MOST_TERMS = 80
+_PRIOR = 100
+"""Imagined further findings, so that a word is not common just because two of three use it."""
+_CODE_BLOCK = re.compile(r"^ *(```+|~~~+).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
+_URL = re.compile(r"https?://\S+")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
+_FILLER = frozenset(
+    """a about after all also an and any are as at be because been before being both but by can
+    could consider do does for from has have here how if in instead into is it its line lines may
+    might more must no not now of on only or other rather same should since so some such than that
+    the their them then there these they this those to use used uses using via was we were what when
+    where whether which while will with would you your cause causes causing lead leads leading
+    potential potentially likely currently issue code""".split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=50_000)
+def _terms_of(word: str) -> tuple[tuple[str, float], ...]:
+    """An identifier counts whole, and for less by its parts, since prose often spells it out."""
+    if _IS_UNSPACED.match(word):  # these scripts have no spaces, or glue endings on
+        return tuple((word[at : at + 2], 1) for at in range(max(len(word) - 1, 1)))
+    parts = [part.lower() for part in _PART.findall(word)] if word.isascii() else [word.casefold()]
+    stems = [_ENDING.sub("", p)[:_STEM] for p in parts if p not in _FILLER and len(p) > 1]
+    if len(parts) > 1:
+        return (*((stem, _PART_WEIGHT) for stem in stems), ("".join(parts), 1))
+    return tuple((stem, 1) for stem in stems)
+
+
+def _terms(text: str) -> list[tuple[str, float]]:
+    return [term for word in _WORD.findall(text) for term in _terms_of(word[:80])]
+
+
+def term_counts(title: str, body: str = "") -> Counts:
+    """Code blocks are left out: two findings on one function quote the same code."""
+    prose = _URL.sub(" ", _CODE_BLOCK.sub(" ", body[: 4 * _LONGEST_TEXT]))[:_LONGEST_TEXT]
+    head, rest = _terms(title[:_LONGEST_TEXT]), _terms(prose)
+    if len(head) > 1 and head[:-1] == rest[: len(head) - 1]:
+        head = []  # the title is only the body's first sentence
+    counts: Counts = {}
+    for term, weight in head * (_TITLE_WEIGHT if rest else 1) + rest:
+        counts[term] = counts.get(term, 0) + weight
+    return counts or {title.casefold(): 1}
+
+
+def _damped(count: float) -> float:
+    return 1 + math.log(count) if count > 1 else count
+
+
+def rarities(counts: Sequence[Counts]) -> dict[str, float]:
+    """The inverse document frequency of each term that more than one finding uses."""
+    spread = Counter(term for terms in counts for term in terms)
+    return {term: math.log((len(counts) + _PRIOR) / n) for term, n in spread.items() if n > 1}
+
+
+def vectors(counts: Sequence[Counts], rarity: Mapping[str, float]) -> list[Vector]:
+    """TF-IDF vectors of length 1, heaviest term first."""
+    rarest, result = math.log(len(counts) + _PRIOR), []
+    for terms in counts:
+        weights = [(_damped(n) * rarity.get(t, rarest), t) for t, n in terms.items()]
+        length = math.hypot(*(weight for weight, _ in weights))
+        # A term that nobody else uses makes the vector longer, and can match nothing.
+        shared = sorted((each for each in weights if each[1] in rarity), reverse=True)
+        result.append({term: weight / length for weight, term in shared[:_MOST_TERMS]})
+    return result
+
+
+def cosine(one: Vector, other: Vector) -> float:
+    # An exact sum, so that the order of a set cannot tip a near tie from one run to the next.
+    return math.fsum([one[term] * other[term] for term in one.keys() & other.keys()])

@@ -1,0 +1,141 @@
+"""Saved files: telling their kind, and reading them into what reviewers said."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, BinaryIO
+
+from cockpit.review.errors import CockpitError
+from cockpit.review.proposal import Heard
+from cockpit.sources.dialects import Dialects
+from cockpit.sources.fields import text
+from cockpit.sources.github import SavedLists
+from cockpit.sources.paths import Paths
+from cockpit.sources.posts import hear
+from cockpit.sources.rdjson import is_rdjson, read_rdjson
+from cockpit.sources.reports import Report, hear_report
+from cockpit.sources.sarif import is_sarif, read_sarif
+
+MAX_BYTES = 128 * 1024 * 1024
+MAX_FINDINGS = 100_000
+_KINDS = "Give SARIF 2.1.0, rdjson, rdjsonl, or comments saved by `gh api` or `gh pr view --json`."
+_BETWEEN = re.compile(r"[\s\ufeff\x1a]*")
+
+
+@dataclass(frozen=True)
+class Read:
+    heard: Heard
+    suppressed: int = 0
+    """Results that their tool's own report marks as suppressed."""
+    outside: int = 0
+    """Findings with a path that is not in the repository, and so with no anchor."""
+
+
+def unreadable(name: str, cause: str, remedy: str = _KINDS) -> CockpitError:
+    return CockpitError(f"{name}: {cause}. Nothing was imported.", remedy)
+
+
+def too_large(name: str) -> CockpitError:
+    limit = f"{MAX_BYTES // 1024**2} MB"
+    return unreadable(name, f"it is over the limit of {limit}", "Report on the changed files only.")
+
+
+class SavedFiles:
+    """The files of one import. Any of them that cannot be read raises."""
+
+    def __init__(self, dialects: Dialects) -> None:
+        self._dialects = dialects
+        self._lists = SavedLists(dialects)
+        self._reports: list[Report] = []
+
+    def add(self, name: str, stream: BinaryIO) -> None:
+        data = stream.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise too_large(name)
+        # A report that names no tool goes by its file.
+        tool = "linter" if name == "-" else PurePath(name).name.partition(".")[0] or "linter"
+        diagnostics = []
+        try:
+            for document in _documents(data, name):
+                if is_sarif(document):
+                    self._reports += read_sarif(document, tool)
+                elif is_rdjson(document):
+                    diagnostics.append(document)
+                elif document and isinstance(document, list) and all(map(is_rdjson, document)):
+                    diagnostics += document  # rdjsonl after `jq --slurp`
+                elif not self._lists.add(document):
+                    raise _unknown(name, document)
+            self._reports += read_rdjson(diagnostics, tool)
+        except ValueError as error:
+            raise unreadable(name, str(error)) from None
+        found = len(self._lists) + sum(len(report.diagnostics) for report in self._reports)
+        if found > MAX_FINDINGS:
+            cause = f"it goes over the limit of {MAX_FINDINGS:,} findings and comments"
+            raise unreadable(name, cause, "Report on the changed files only.")
+
+    def read(self, paths: Paths, ignored: Iterable[str] = ()) -> Read:
+        lists = self._lists
+        parts = [hear(lists.posts(), self._dialects, paths, [*ignored, *lists.authors])]
+        outside = 0
+        for report in self._reports:
+            heard, astray = hear_report(report, paths)
+            parts.append(heard)
+            outside += astray
+        proposals = {p.uid: p for part in parts for p in part.proposals}
+        # A tool that found something in one file of several has not found nothing.
+        busy = {report.tool for report in self._reports if report.diagnostics}
+        idle = (n for part in parts[1:] for n in part.notices if n.source not in busy)
+        heard = Heard(
+            tuple(proposals.values()),
+            (*parts[0].notices, *lists.notices, *idle),
+            tuple(post for part in parts for post in part.posts),
+        )
+        return Read(heard, sum(report.suppressed for report in self._reports), outside)
+
+
+def _documents(data: bytes, name: str) -> Iterator[Any]:
+    """JSON values one after another, which covers JSON Lines and `gh api --paginate`."""
+    content = data.decode(json.detect_encoding(data), "replace")
+    decoder, at = json.JSONDecoder(strict=False), _skip(content, 0)
+    if at == len(content) and not name.lower().endswith((".rdjsonl", ".jsonl")):
+        raise unreadable(name, "it is empty", "Check that the command which wrote it succeeded.")
+    while at < len(content):
+        try:
+            document, end = decoder.raw_decode(content, at)
+        except RecursionError:
+            raise unreadable(name, "it is nested too deeply") from None
+        except json.JSONDecodeError as error:
+            raise _broken(name, content, at, error) from None
+        except ValueError:
+            raise unreadable(name, "it holds a number that is too long") from None
+        yield document
+        at = _skip(content, end)
+
+
+def _skip(content: str, at: int) -> int:
+    between = _BETWEEN.match(content, at)
+    return between.end() if between else at
+
+
+def _broken(name: str, content: str, start: int, error: json.JSONDecodeError) -> CockpitError:
+    where = f"line {error.lineno}, column {error.colno}"
+    if content[start] not in "[{":
+        return unreadable(name, f"it is not JSON, from {where}")
+    unfinished = re.fullmatch(r"[\w.+\\\ufffd-]{0,12}\s*", content[error.pos :])
+    if unfinished or error.msg.startswith("Unterminated"):
+        return unreadable(
+            name, f"it is truncated: its JSON breaks off at {where}", "Save it again."
+        )
+    fault = error.msg.removesuffix(" at")
+    cause = f"it is not valid JSON at {where}: {fault[0].lower()}{fault[1:]}"
+    return unreadable(name, cause, "Correct that, or save it again.")
+
+
+def _unknown(name: str, document: object) -> CockpitError:
+    errors = document.get("errors") if isinstance(document, dict) else None
+    said = text(errors[0] if isinstance(errors, list) and errors else document, "message")
+    if said and (errors or text(document, "documentation_url", "status")):
+        return unreadable(name, f"it holds an error from GitHub, {said[:100]!r}", "Save it again.")
+    return unreadable(name, "it is JSON of no known kind")

@@ -1,0 +1,185 @@
+"""GitHub's comments, reviews and threads, as `gh api` and `gh pr view --json` save them.
+
+People save these alone, by the page and in wrappers of their own. So a document is searched for
+whatever has the shape of a comment, a review or a thread, in the spelling of REST or of GraphQL.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from cockpit.review.anchor import Anchor, Side
+from cockpit.review.conversation import Comment
+from cockpit.review.finding import digest
+from cockpit.review.proposal import Kind, Nature, Notice
+from cockpit.review.request import Stance, Who
+from cockpit.sources.dialects import Dialects
+from cockpit.sources.fields import number, table, tables, text
+from cockpit.sources.paths import anchor_at
+from cockpit.sources.posts import Post
+
+Node = dict[str, Any]
+_LISTS = ("comments", "reviews", "reviewThreads", "threads", "review_comments", "check_runs")
+_STANCES = {"APPROVED": Stance.APPROVE, "CHANGES_REQUESTED": Stance.REQUEST_CHANGES}
+
+
+class SavedLists:
+    """Gathers several documents, since a reply can be in another file than its comment."""
+
+    def __init__(self, dialects: Dialects) -> None:
+        self._dialects = dialects
+        self._posts: dict[tuple[Kind, str], Post] = {}
+        self._by_number: dict[int, str] = {}
+        self._replies: list[tuple[int | str, Comment]] = []
+        self.authors: set[str] = set()
+        """Who opened the request, where a document says."""
+        self.notices: list[Notice] = []
+
+    def __len__(self) -> int:
+        return len(self._posts)
+
+    def add(self, document: object) -> bool:
+        """Whether the document held any of GitHub's shapes."""
+        known, waiting = document == [], [document]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, list):
+                waiting += reversed(node)
+            elif isinstance(node, dict):
+                if "comments" in node and ("isResolved" in node or "path" in node):
+                    self._add_thread(node)
+                    known = True
+                    continue
+                known |= self._add(node) or any(_is_empty(node.get(key)) for key in _LISTS)
+                # `latestReviews` repeats `reviews`, without the ids.
+                repeated = "latestReviews" if "reviews" in node else ""
+                waiting += (value for key, value in reversed(node.items()) if key != repeated)
+        return known
+
+    def posts(self) -> list[Post]:
+        replies: dict[str, dict[str, Comment]] = {}
+        for parent, reply in self._replies:
+            id = self._by_number.get(parent, "") if isinstance(parent, int) else parent
+            replies.setdefault(id, {})[reply.id] = reply
+        replied = {reply.id for _, reply in self._replies}
+        posts = (
+            replace(post, replies=tuple(replies.get(id, {}).values()))
+            for (kind, id), post in self._posts.items()
+            if kind is not Kind.INLINE or id not in replied
+        )
+        return sorted(posts, key=lambda post: post.comment.at)
+
+    def _add(self, node: Node) -> bool:
+        if "conclusion" in node and "name" in node:
+            self._add_check(node)
+            return "head_sha" in node
+        if "user" not in node and "author" not in node:
+            return False
+        if "title" in node or "number" in node or any(key in node for key in _LISTS[1:]):
+            self.authors.add(_comment(node).author)
+            return False
+        if "body" not in node or not isinstance(node["body"], str | None):
+            return False
+        comment = _comment(node)
+        parent = number(node, "in_reply_to_id") or text(node, "replyTo.id")
+        if text(node, "state") == "PENDING":
+            pass
+        elif parent:
+            self._replies.append((parent, comment))
+        elif "path" in node:
+            self._keep(Post(comment, Kind.INLINE, _anchor(node)), node)
+        elif "state" in node or "submitted_at" in node or "submittedAt" in node:
+            commit = text(node, "commit_id", "commit.oid")
+            self._keep(Post(comment, Kind.REVIEW_BODY, commit=commit), node)
+        else:
+            self._keep(Post(comment, Kind.ISSUE_COMMENT), node)
+        return True
+
+    def _add_thread(self, thread: Node) -> None:
+        edges = [table(edge, "node") for edge in tables(thread, "comments.edges")]
+        nodes = tables(thread, "comments", "comments.nodes") or edges
+        if nodes := [node for node in nodes if text(node, "state") != "PENDING"]:
+            first, told = _comment(nodes[0]), {k: v for k, v in nodes[0].items() if v is not None}
+            resolved = thread.get("isResolved") is True
+            anchor = _anchor(thread | told)
+            self._keep(Post(first, Kind.INLINE, anchor, "", text(thread, "id"), resolved), nodes[0])
+            self._replies += ((first.id, _comment(node)) for node in nodes[1:])
+
+    def _add_check(self, node: Node) -> None:
+        dialect = self._dialects.of_check(text(node, "name"))
+        if dialect and text(node, "conclusion").lower() == "success":
+            at = _seconds(text(node, "completed_at", "completedAt"))
+            source = dialect.logins[0]
+            self.notices.append(
+                Notice(f"{source}@{at}", source, Nature.CLEAN, "found nothing", at=at)
+            )
+
+    def _keep(self, post: Post, node: Node) -> None:
+        """REST knows a comment's commit, and GraphQL its thread."""
+        if id := number(node, "id", "databaseId"):
+            self._by_number[id] = post.comment.id
+        if old := self._posts.get((post.kind, post.comment.id)):
+            placed = post.anchor and (post.anchor.commit or not old.anchor)
+            bot = Who.BOT in (old.comment.who, post.comment.who)
+            post = replace(
+                post,
+                comment=replace(post.comment, who=Who.BOT) if bot else post.comment,
+                anchor=post.anchor if placed else old.anchor,
+                commit=post.commit or old.commit,
+                thread=post.thread or old.thread,
+                resolved=post.resolved if post.thread else old.resolved,
+            )
+        self._posts[post.kind, post.comment.id] = post
+
+
+def _is_empty(value: object) -> bool:
+    return value == [] or (isinstance(value, dict) and value.get("nodes") == [])
+
+
+def _comment(node: Node) -> Comment:
+    login = text(node, "user.login", "author.login", "user", "author") or "ghost"
+    bot = login.endswith("[bot]") or text(node, "user.type", "author.__typename") == "Bot"
+    when = text(node, "submitted_at", "submittedAt", "created_at", "createdAt")
+    body, state = text(node, "body").replace("\r\n", "\n"), text(node, "state")
+    id = text(node, "node_id", "id") or str(number(node, "id", "databaseId") or "")
+    url = text(node, "html_url", "url")
+    place = text(node, "path"), number(node, "original_line", "line")
+    return Comment(
+        id or digest(login, when, *place, "" if when and not place[0] else body),
+        login,
+        Who.ME if node.get("viewerDidAuthor") is True else Who.BOT if bot else Who.PERSON,
+        body,
+        _seconds(when),
+        url if url.startswith(("https://", "http://")) else "",
+        _STANCES.get(state),
+    )
+
+
+def _anchor(node: Node) -> Anchor | None:
+    """The original lines go with the original commit. `line` is null once the code has changed."""
+    original = (
+        number(node, "original_start_line", "originalStartLine"),
+        number(node, "original_line", "originalLine"),
+        text(node, "original_commit_id", "originalCommit.oid"),
+    )
+    latest = (
+        number(node, "start_line", "startLine"),
+        number(node, "line"),
+        text(node, "commit_id", "commit.oid"),
+    )
+    usable = original[1] and (original[2] or not latest[1])
+    start, line, commit = original if usable or not latest[1] else latest
+    side = Side.OLD if text(node, "side", "diffSide") == "LEFT" else Side.NEW
+    whole_file = text(node, "subject_type", "subjectType").lower() == "file"
+    lines = (
+        (None, None) if whole_file else (start if start and line and start < line else None, line)
+    )
+    return anchor_at(text(node, "path"), *lines, commit, side)
+
+
+def _seconds(stamp: str) -> float:
+    with suppress(ValueError, OverflowError):
+        time = datetime.fromisoformat(stamp)
+        return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    return 0

@@ -1,0 +1,190 @@
+"""From the comments and reviews on a request to proposals and notices."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from cockpit.review.anchor import Anchor
+from cockpit.review.conversation import Comment, Conversation
+from cockpit.review.finding import digest
+from cockpit.review.proposal import Heard, Kind, Nature, Notice, Proposal
+from cockpit.review.request import Stance, Who
+from cockpit.review.sending import without_markers
+from cockpit.sources.dialects import Dialect, Dialects, bare, find, pattern
+from cockpit.sources.markup import shield
+from cockpit.sources.paths import Paths, anchor_at
+from cockpit.sources.unfolding import Item, unfold
+from cockpit.sources.wording import own_mark, read_wording
+
+_SAME_REVIEW_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Post:
+    """A comment that is no reply, or the body of a review."""
+
+    comment: Comment
+    kind: Kind
+    anchor: Anchor | None = None
+    commit: str = ""
+    thread: str = ""
+    resolved: bool = False
+    replies: tuple[Comment, ...] = ()
+
+
+def posts_of(
+    conversation: Conversation, dialects: Dialects, *, threaded: bool = True
+) -> list[Post]:
+    """A forge that is not `threaded` runs together all the comments on one line.
+
+    There, a bot that joins in unasked has made a finding of its own.
+    """
+    posts = [
+        Post(c, Kind.REVIEW_BODY if c.stance or c.dismissed else Kind.ISSUE_COMMENT)
+        for c in conversation.comments
+    ]
+    for thread in conversation.threads:
+        spoken: set[str] = set()
+        for index, comment in enumerate(thread.comments):
+            bot = comment.who is Who.BOT or dialects.knows(comment.author)
+            unasked = comment.author not in spoken and not comment.body.startswith(("@", "`@"))
+            spoken.add(comment.author)
+            if index == 0 or (bot and unasked and not threaded):
+                replies = thread.comments[index + 1 :]
+                posts.append(
+                    Post(
+                        comment, Kind.INLINE, thread.anchor, "", thread.id, thread.resolved, replies
+                    )
+                )
+    return sorted(posts, key=lambda post: post.comment.at)
+
+
+def hear(
+    posts: Collection[Post], dialects: Dialects, paths: Paths, ignored: Iterable[str] = ()
+) -> Heard:
+    """`ignored` are the logins that are no reviewers here, such as the request's author."""
+    listener = _Listener(posts, dialects, paths)
+    silent = {bare(login).casefold() for login in ignored}
+    said = [
+        each
+        for post in posts
+        if post.comment.who is not Who.ME
+        and (bare(post.comment.author).casefold() not in silent or listener.is_a_bots_review(post))
+        and ("<!-- cockpit:" not in (body := post.comment.body) or without_markers(body) == body)
+        for each in listener.read(post)
+    ]
+    return Heard(
+        tuple(each for each in said if isinstance(each, Proposal)),
+        tuple(each for each in said if isinstance(each, Notice)),
+        tuple(post.comment.id for post in posts),
+    )
+
+
+class _Listener:
+    def __init__(self, posts: Iterable[Post], dialects: Dialects, paths: Paths) -> None:
+        self._dialects, self._paths = dialects, paths
+        self._first_said: dict[tuple[str, ...], str] = {}
+        self._commits = {
+            self._moment(post): post.anchor.commit
+            for post in posts
+            if post.anchor and post.comment.at
+        }
+
+    def _moment(self, post: Post, shift: int = 0) -> tuple[str, int]:
+        source = self._dialects.source(post.comment.author)
+        return source, int(post.comment.at // _SAME_REVIEW_SECONDS) + shift
+
+    def is_a_bots_review(self, post: Post) -> bool:
+        """One login can be a coding agent and its reviewer, or a person and the bot they host."""
+        reviews = self._dialects.knows(post.comment.author) and post.kind is not Kind.ISSUE_COMMENT
+        return reviews or bool(self._dialects.of("", post.comment.body).signature)
+
+    def read(self, post: Post) -> Iterator[Proposal | Notice]:
+        comment = post.comment
+        text = shield(comment.body)
+        dialect = self._dialects.of(comment.author, text, bot=comment.who is Who.BOT)
+        if post.kind is Kind.INLINE:
+            yield from self._whole(post, text, dialect)
+        elif items := unfold(text, dialect, is_review=post.kind is Kind.REVIEW_BODY):
+            yield from self._unfolded(post, text, items, dialect)
+            if post.kind is Kind.REVIEW_BODY and find(dialect.summary, text):
+                yield self._notice(post, Nature.SUMMARY, "summary")
+        elif cause := _refusal(text, dialect):
+            yield self._notice(post, Nature.REFUSAL, cause)
+        elif find(dialect.chatter, text) or (
+            dialect.only_reviews and post.kind is Kind.ISSUE_COMMENT
+        ):
+            if comment.stance is Stance.APPROVE:
+                yield self._notice(post, Nature.CLEAN, "approved")
+        elif find(dialect.clean, text):
+            yield self._notice(post, Nature.CLEAN, "found nothing")
+        elif find(dialect.summary, text):
+            yield self._notice(post, Nature.SUMMARY, "summary")
+        else:
+            yield from self._whole(post, text, dialect)
+
+    def _notice(self, post: Post, nature: Nature, text: str) -> Notice:
+        source = self._dialects.source(post.comment.author)
+        return Notice(post.comment.id, source, nature, text, post.kind, post.comment.at)
+
+    def _proposal(self, post: Post, text: str, dialect: Dialect) -> Proposal:
+        comment, wording = post.comment, read_wording(text, dialect)
+        return Proposal(
+            # Gitea counts reviews and comments apart, so an id alone is not enough.
+            uid=digest(post.kind, comment.id),
+            source=self._dialects.source(comment.author),
+            title=wording.title,
+            body=wording.body,
+            severity=wording.severity,
+            anchor=post.anchor,
+            kind=post.kind,
+            post=comment.id,
+            url=comment.url,
+            thread=post.thread,
+            label=wording.label,
+            mark=own_mark(text, dialect),
+            resolved=post.resolved,
+        )
+
+    def _whole(self, post: Post, text: str, dialect: Dialect) -> Iterator[Proposal]:
+        proposal = self._proposal(post, text, dialect)
+        for reply in post.replies:
+            if self._dialects.source(reply.author) == proposal.source:
+                mark = own_mark(shield(reply.body), dialect)
+                proposal = replace(proposal, mark=mark or proposal.mark)
+        if proposal.title:
+            yield proposal
+        elif post.kind is Kind.INLINE and text.strip():
+            yield replace(proposal, title="Comment with nothing but markup")
+
+    def _unfolded(
+        self, post: Post, text: str, items: list[Item], dialect: Dialect
+    ) -> Iterator[Proposal]:
+        named = find(dialect.commit, text)
+        beside = (self._commits.get(self._moment(post, shift)) for shift in (0, -1, 1))
+        commit = post.commit or (named[1] if named else next(filter(None, beside), ""))
+        seen: Counter[tuple[str, str]] = Counter()
+        for item in items:
+            proposal = self._proposal(post, item.text, dialect)
+            gist = (proposal.source, item.path, proposal.title, proposal.body)
+            if (
+                not proposal.title
+                or self._first_said.setdefault(gist, proposal.post) != proposal.post
+            ):
+                continue  # an earlier review said it word for word
+            seen[item.path, proposal.title] += 1
+            path = item.path or self._paths.by_hash(item.path_hash)
+            yield replace(
+                proposal,
+                uid=digest(
+                    proposal.uid, item.path, proposal.title, seen[item.path, proposal.title]
+                ),
+                severity=proposal.severity or item.severity,
+                anchor=anchor_at(path, item.line, item.end, item.commit or commit),
+                label=item.label or proposal.label,
+            )
+
+
+def _refusal(text: str, dialect: Dialect) -> str:
+    causes = (cause for cause, marker in dialect.refusals.items() if pattern(marker).search(text))
+    return next(causes, "")

@@ -1,0 +1,77 @@
+"""Reviewdog's diagnostic format: rdjson is one result, and rdjsonl one diagnostic to a line."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from cockpit.review.text import fenced
+from cockpit.sources.fields import number, tables, text
+from cockpit.sources.reports import LEVELS, Diagnostic, Report
+from cockpit.sources.wording import headline
+
+Node = dict[str, Any]
+_NUMBERED_LEVELS = {1: "error", 2: "warning", 3: "info"}
+_OF_A_RESULT = {"diagnostics", "source", "severity"}
+_OF_A_DIAGNOSTIC = {
+    *("message", "location", "severity", "source", "code", "suggestions"),
+    *("original_output", "originalOutput", "related_locations", "relatedLocations"),
+}
+
+
+def is_rdjson(document: object) -> bool:
+    if not isinstance(document, dict):
+        return False
+    # Protobuf leaves an empty list out, so a clean result may hold nothing but its source.
+    clean = text(document, "source.name") and document.keys() <= _OF_A_RESULT
+    return bool(clean) or "diagnostics" in document or _is_diagnostic(document)
+
+
+def _is_diagnostic(node: Node) -> bool:
+    located = "message" in node and text(node, "location.path")
+    return bool(located or (_is_readable(node) and node.keys() <= _OF_A_DIAGNOSTIC))
+
+
+def read_rdjson(documents: Iterable[Node], fallback: str) -> list[Report]:
+    reports: dict[str, Report] = {}
+
+    def report_of(*nodes: Node) -> Report:
+        tool = next(filter(None, (headline(text(n, "source.name")) for n in nodes)), fallback)
+        return reports.setdefault(tool, Report(tool))
+
+    for document in documents:
+        listed = [document] if _is_diagnostic(document) else document.get("diagnostics") or []
+        if not isinstance(listed, list) or not all(_is_readable(node) for node in listed):
+            raise ValueError("its `diagnostics` is not a list of rdjson diagnostics")
+        if not listed:
+            report_of(document)
+        for node in listed:
+            report_of(node, document).diagnostics.append(_diagnostic(node, _level(document)))
+    return list(reports.values())
+
+
+def _is_readable(node: object) -> bool:
+    return bool(text(node, "message", "location.path", "code.value"))
+
+
+def _level(node: Node) -> str:
+    numbered = _NUMBERED_LEVELS.get(number(node, "severity") or 0)
+    level = numbered or text(node, "severity").strip().lower()
+    return level if level in LEVELS else ""
+
+
+def _diagnostic(node: Node, usual_level: str) -> Diagnostic:
+    line = number(node, "location.range.start.line")
+    end = number(node, "location.range.end.line")
+    if line and end and end > line and number(node, "location.range.end.column") == 1:
+        end -= 1  # the range stops before that line's first character
+    fixes = filter(None, (text(each, "text").rstrip("\n") for each in tables(node, "suggestions")))
+    return Diagnostic(
+        message=text(node, "message"),
+        rule=text(node, "code.value", "code"),
+        severity=LEVELS.get(_level(node) or usual_level),
+        path=text(node, "location.path"),
+        line=line,
+        end=end,
+        help_url=text(node, "code.url"),
+        # A suggestion may replace part of a line, which a suggestion block cannot say.
+        fix="\n\n".join(f"Suggested text:\n\n{fenced(fix)}" for fix in fixes),
+    )

@@ -1,0 +1,93 @@
+"""What a linter or scanner reported, whichever format it came in."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from cockpit.review.finding import Severity, digest
+from cockpit.review.proposal import Heard, Nature, Notice, Proposal
+from cockpit.sources.paths import Paths, anchor_at
+from cockpit.sources.wording import LONGEST_TITLE, headline
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
+# One tool calls the same finding an error in one format and a warning in another.
+LEVELS = {
+    "error": Severity.MINOR,
+    "warning": Severity.MINOR,
+    "info": Severity.NIT,
+    "note": Severity.NIT,
+    "none": Severity.NIT,
+}
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    message: str
+    rule: str = ""
+    severity: Severity | None = None
+    path: str = ""
+    """As the tool printed it."""
+    line: int | None = None
+    end: int | None = None
+    help_url: str = ""
+    fix: str = ""
+    """In markdown."""
+
+
+@dataclass
+class Report:
+    """One run of one tool."""
+
+    tool: str
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    commit: str = ""
+    suppressed: int = 0
+    failed: bool = False
+
+
+def hear_report(report: Report, paths: Paths) -> tuple[Heard, int]:
+    """Also gives the number of findings whose path is outside the repository."""
+    found = paths.resolve({diagnostic.path for diagnostic in report.diagnostics})
+    spots = [(d.rule, d.message, found[d.path] or d.path, d.line or 0) for d in report.diagnostics]
+    proposals, outside, seen = [], 0, Counter[object]()
+    for diagnostic, spot in zip(report.diagnostics, spots, strict=True):
+        path = found[diagnostic.path]
+        anchor = anchor_at(path, diagnostic.line, diagnostic.end, report.commit)
+        astray = bool(diagnostic.path) and anchor is None and path != "."
+        outside += astray
+        seen[spot] += 1
+        title, body = _worded(diagnostic, astray)
+        proposals.append(
+            Proposal(
+                uid=digest(report.tool.casefold(), report.commit, *spot, seen[spot]),
+                source=report.tool,
+                title=title,
+                body=body,
+                severity=diagnostic.severity,
+                anchor=anchor,
+                post=f"findings of {report.tool}",
+                label=diagnostic.rule,
+            )
+        )
+    # A later run replaces this notice, and none of the proposals: it may have read other files.
+    post = f"run of {report.tool}"
+    nature, text = (
+        (Nature.REFUSAL, "run failed") if report.failed else (Nature.CLEAN, "found nothing")
+    )
+    notices = () if proposals else (Notice(post, report.tool, nature, text),)
+    return Heard(tuple(proposals), notices, (post,)), outside
+
+
+def _worded(diagnostic: Diagnostic, astray: bool) -> tuple[str, str]:
+    message = _COLOUR.sub("", diagnostic.message).replace("\r\n", "\n").strip()
+    first, _, rest = message.partition("\n")
+    line = f":{diagnostic.line}" if diagnostic.line else ""
+    linked = diagnostic.help_url.startswith(("https://", "http://"))
+    parts = (
+        message if len(first) > LONGEST_TITLE else rest.strip("\n"),
+        f"At `{diagnostic.path}{line}`, which is not in this repository." if astray else "",
+        diagnostic.fix,
+        f"See {diagnostic.help_url}" if linked else "",
+    )
+    title = headline(first.replace("`", "")) or headline(diagnostic.rule) or "No message"
+    return title, "\n\n".join(filter(None, parts))

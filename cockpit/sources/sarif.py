@@ -1,0 +1,151 @@
+"""SARIF 2.1.0. Section numbers are those of the OASIS standard."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+
+from cockpit.review.finding import Severity
+from cockpit.sources.fields import items, number, table, tables, text
+from cockpit.sources.reports import LEVELS, Diagnostic, Report
+from cockpit.sources.wording import headline
+
+Node = dict[str, Any]
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
+_LOCATION_LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\d{1,9}\)")
+_HIGH_RISK = 7.0
+"""Where the CVSS scale, which scanners give as `security-severity`, starts to say high."""
+_LONGEST_MESSAGE = 65_536
+_LONGEST_SHARED = 2_000
+"""A rule's text is copied into each of its results, so a long one would multiply the file."""
+
+
+def is_sarif(document: object) -> bool:
+    if not isinstance(document, dict) or "runs" not in document:
+        return False
+    has_tool = any("tool" in run for run in tables(document, "runs"))
+    return has_tool or "sarif" in text(document, "$schema") or text(document, "version") == "2.1.0"
+
+
+def read_sarif(document: Node, fallback: str) -> Iterator[Report]:
+    version = text(document, "version")
+    if version and not version.startswith("2.1"):
+        raise ValueError(f"it is SARIF {version[:20]}, and only 2.1.0 is read")
+    if not isinstance(document["runs"], list | None):
+        raise ValueError("its `runs` is not a list")
+    for run in tables(document, "runs"):
+        yield _Run(run).report(fallback)
+
+
+class _Run:
+    def __init__(self, run: Node) -> None:
+        self._run = run
+        self._driver = table(run, "tool.driver")
+        self._components = tables(run, "tool.extensions")
+        self._artifacts = items(run, "artifacts")
+        self._rules = {
+            text(rule, "id"): rule
+            for component in (*self._components, self._driver)
+            for rule in tables(component, "rules")
+        }
+
+    def report(self, fallback: str) -> Report:
+        run = self._run
+        results = run.get("results")
+        if not isinstance(results, list | None) or not all(
+            isinstance(r, dict) for r in results or ()
+        ):
+            raise ValueError("its `results` is not a list of results")
+        revisions = {text(each, "revisionId") for each in tables(run, "versionControlProvenance")}
+        broke = any(each.get("executionSuccessful") is False for each in tables(run, "invocations"))
+        report = Report(
+            headline(text(self._driver, "name")) or fallback,
+            commit=revisions.pop() if len(revisions) == 1 else "",
+            failed=broke or results is None,  # 3.14.23
+        )
+        for result in results or ():
+            statuses = {text(each, "status") for each in tables(result, "suppressions")}
+            gone = text(result, "baselineState") == "absent"
+            if statuses & {"", "accepted"}:
+                report.suppressed += 1
+            elif not gone and text(result, "kind") not in ("pass", "notApplicable"):
+                report.diagnostics.append(self._diagnostic(result))
+        return report
+
+    def _diagnostic(self, result: Node) -> Diagnostic:
+        rule = self._rule(result)
+        places = (table(each, "physicalLocation") for each in tables(result, "locations"))
+        place = next(filter(None, places), {})
+        line, end = number(place, "region.startLine"), number(place, "region.endLine")
+        if line and end and end > line and number(place, "region.endColumn") == 1:
+            end -= 1  # the region stops before that line's first character
+        fixes = (text(fix, "description.text") for fix in tables(result, "fixes"))
+        return Diagnostic(
+            message=self._message(table(result, "message"), rule) or text(result, "message"),
+            rule=text(result, "ruleId", "rule.id") or text(rule, "id"),
+            severity=_severity(result, rule),
+            path=self._path(table(place, "artifactLocation")),
+            line=line,
+            end=end,
+            help_url=text(rule, "helpUri")[:_LONGEST_SHARED],
+            fix=next((f"Fix: {fix}" for fix in fixes if fix), ""),
+        )
+
+    def _rule(self, result: Node) -> Node:
+        if (id := text(result, "ruleId", "rule.id")) and id in self._rules:
+            return self._rules[id]
+        component = _at(self._components, number(result, "rule.toolComponent.index"))
+        return _at(
+            items(component or self._driver, "rules"), number(result, "ruleIndex", "rule.index")
+        )
+
+    def _message(self, message: Node, rule: Node) -> str:
+        """3.11: a message is its own text, or one of the rule's or the tool's, with arguments."""
+        id, arguments = text(message, "id"), items(message, "arguments")
+        stored = table(rule, "messageStrings").get(id)
+        stored = stored or table(self._driver, "globalMessageStrings").get(id)
+        shared = text(stored, "text", "markdown") or text(rule, "shortDescription.text")
+        template = text(message, "text", "markdown")[:_LONGEST_MESSAGE] or shared[:_LONGEST_SHARED]
+        room = len(template) + 4 * sum(len(str(argument)) for argument in arguments)
+
+        def filled(match: re.Match[str]) -> str:
+            nonlocal room
+            if not match[1] or int(match[1]) >= len(arguments):
+                return match[0] if match[1] else match[0][0]
+            argument = str(arguments[int(match[1])])[: max(room, 0)]
+            room -= len(argument)
+            return argument
+
+        return _LOCATION_LINK.sub(
+            r"\1", _PLACEHOLDER.sub(filled, template) if arguments else template
+        )
+
+    def _path(self, location: Node) -> str:
+        """3.4.4: a URI can be relative to a base, and that to another."""
+        if not text(location, "uri"):
+            location = table(_at(self._artifacts, number(location, "index")), "location")
+        uri, bases = text(location, "uri"), table(self._run, "originalUriBaseIds")
+        for _ in range(10):  # bases can name each other
+            location = bases.get(text(location, "uriBaseId"), {})
+            if not uri or re.match(r"/|[A-Za-z][\w+.-]*:", uri) or not text(location, "uri"):
+                break
+            uri = f"{text(location, 'uri').removesuffix('/')}/{uri}"
+        return uri if uri.lower().startswith("file:") else unquote(uri)
+
+
+def _at(nodes: list[Any], index: int | None) -> Node:
+    node = nodes[index] if index is not None and 0 <= index < len(nodes) else None
+    return node if isinstance(node, dict) else {}
+
+
+def _severity(result: Node, rule: Node) -> Severity:
+    risk = (table(rule, "properties") | table(result, "properties")).get("security-severity", 0)
+    with suppress(TypeError, ValueError, OverflowError):
+        if float(risk) >= _HIGH_RISK:
+            return Severity.MAJOR
+    failing = text(result, "kind") in ("", "fail")  # 3.27.10
+    level = text(result, "level") or (
+        text(rule, "defaultConfiguration.level") if failing else "none"
+    )
+    return LEVELS.get(level.strip().lower(), LEVELS["warning"])

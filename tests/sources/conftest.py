@@ -1,0 +1,1 @@
+from tests.support.github.site import github  # noqa: F401

@@ -1,0 +1,80 @@
+"""Small ways to make what reviewers say, and the folder of real data."""
+
+import io
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from cockpit.review.anchor import Anchor
+from cockpit.review.conversation import Comment
+from cockpit.review.proposal import Kind
+from cockpit.review.request import Who
+from cockpit.sources.dialects import Dialects
+from cockpit.sources.files import SavedFiles
+from cockpit.sources.paths import Paths
+from cockpit.sources.posts import Post, hear
+from tests.support.world import ROOT
+
+DATA = Path(os.environ.get("COCKPIT_TEST_DATA") or ROOT.parent / "shared" / "data")
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="COCKPIT_TEST_DATA names no folder")
+
+
+def comment(login, body, id="C1", at=0):
+    return Comment(id, login, Who.BOT if login.endswith("[bot]") else Who.PERSON, body, at)
+
+
+def said(login, body, kind=Kind.ISSUE_COMMENT, *, replies=(), files=(), dialects=None):
+    anchor = Anchor("", "app.py", 10) if kind is Kind.INLINE else None
+    post = Post(comment(login, body), kind, anchor, replies=tuple(comment(*r) for r in replies))
+    return hear([post], Dialects(dialects), Paths(lambda: files))
+
+
+def inline(login, body, **more):
+    [proposal] = said(login, body, Kind.INLINE, **more).proposals
+    return proposal
+
+
+def fold(summary, inside):
+    return f"<details>\n<summary>{summary}</summary>\n\n{inside}\n\n</details>"
+
+
+def read(*contents, files=(), root="", name="saved.json"):
+    """Each content is one file: its bytes, or a value to save as JSON."""
+    saved = SavedFiles(Dialects())
+    for content in contents:
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        saved.add(name, io.BytesIO(data))
+    return saved.read(Paths(lambda: files, root))
+
+
+def rest_comment(id, login, body, **more):
+    return {"id": id, "node_id": f"N{id}", "user": {"login": login}, "body": body, **more}
+
+
+def rest_inline(id, login, body, line=10, **more):
+    return rest_comment(id, login, body, path="app.py", line=line, **more)
+
+
+def sarif(*results, **run):
+    return {
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": {"name": "scan"}}, "results": results, **run}],
+    }
+
+
+def result(message="Unused value", uri="app.py", line=10, **more):
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}
+    return {"message": {"text": message}, "locations": [{"physicalLocation": place}], **more}
+
+
+def diagnostic(message="Unused value", path="app.py", line=10, **more):
+    location = {"path": path, "range": {"start": {"line": line}}}
+    return {"message": message, "location": location, **more}
+
+
+def save(reviewer, name, content):
+    path = reviewer.folder.parent / name
+    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+    return path
