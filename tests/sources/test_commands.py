@@ -75,7 +75,7 @@ def test_the_forge_and_a_saved_list_give_the_same_proposals(github):
     pull = github.open("feature", {"app.py": CHANGED}).ask()
     nits = fold("Nitpick comments (1)", fold("app.py (1)", "`30`: **Rename it.**"))
     pull.review("coderabbitai[bot]", "comment", nits, [("app.py", 10, "_Major_\n\n**It leaks.**")])
-    pull.reply("dana", "It does not.")
+    pull.reply("teammate", "It does not.")
     pull.review("me", "comment", "", [("app.py", 10, "My own doubt.")])
     pull.comment("author", "I rebased it.")
     me = github.reviewer()

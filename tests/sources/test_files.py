@@ -32,7 +32,7 @@ def test_rest_and_graphql_copies_of_a_comment_are_one_proposal():
     rest |= {"original_commit_id": commit, "side": "LEFT"}
     nodes = [
         {"id": "N1", "author": {"login": "lint"}, "body": "It leaks"},
-        {"id": "N2", "author": {"login": "dana"}, "body": "It does not"},
+        {"id": "N2", "author": {"login": "teammate"}, "body": "It does not"},
     ]
     thread = {
         "id": "T1",
@@ -67,18 +67,21 @@ def test_pr_view_leaves_out_the_author_me_and_pending_reviews():
         return {"author": {"login": login}, "body": body, **more}
 
     review = node(
-        "dana", "It leaks.", state="CHANGES_REQUESTED", submittedAt="2026-01-01T00:00:00Z"
+        "teammate", "It leaks.", state="CHANGES_REQUESTED", submittedAt="2026-01-01T00:00:00Z"
     )
-    view = node("sam", "My description.", number=1, latestReviews=[review | {"id": "other"}])
+    view = node("author", "My description.", number=1, latestReviews=[review | {"id": "other"}])
     view["reviews"] = [
         review,
-        node("kim", "", state="APPROVED"),
-        node("lee", "Draft.", state="PENDING"),
+        node("approver", "", state="APPROVED"),
+        node("drafter", "Draft.", state="PENDING"),
     ]
-    view["comments"] = [node("sam", "I rebased it."), node("me", "It races.", viewerDidAuthor=True)]
+    view["comments"] = [
+        node("author", "I rebased it."),
+        node("me", "It races.", viewerDidAuthor=True),
+    ]
     heard = read(view).heard
-    assert [(p.source, p.kind) for p in heard.proposals] == [("dana", "review_body")]
-    assert [(n.source, n.nature) for n in heard.notices] == [("kim", "clean")]
+    assert [(p.source, p.kind) for p in heard.proposals] == [("teammate", "review_body")]
+    assert [(n.source, n.nature) for n in heard.notices] == [("approver", "clean")]
 
 
 def test_a_link_that_is_no_web_address_is_dropped():

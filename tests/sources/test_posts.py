@@ -211,7 +211,7 @@ def test_qodo_numbered_folds_are_one_finding_each():
         ("new[bot]", "You've hit your monthly review limit. Try again in May.", "refusal"),
         ("sourcery-ai", "Hey - I've reviewed your changes and they look great!", "clean"),
         ("ci-user", "## PR Reviewer Guide\n\n<strong>No major issues detected</strong>", "clean"),
-        ("dana", "LGTM, thanks! 🎉", "clean"),
+        ("teammate", "LGTM, thanks! 🎉", "clean"),
         ("gemini-code-assist", "## Summary of Changes\n\nIt adds a cache.", "summary"),
         ("greptile-apps", "<sub>3 files reviewed, 2 comments</sub>", "summary"),
     ],
@@ -224,14 +224,15 @@ def test_facts_about_a_reviewer_are_no_findings(login, body, nature):
 @pytest.mark.parametrize(
     ("login", "body"),
     [
-        ("dana", "@coderabbitai full review"),
-        ("dana", "/gemini review\n/improve"),
-        ("dana", "/retest"),
-        ("dana", "Fixed in 1234abc."),
-        ("dana", "👍"),
-        ("dana", ""),
-        ("dana", "**F1 · major**: Leak\n\n<!-- cockpit:finding:abc -->"),
-        ("Copilot", "@dana I've opened a new pull request."),
+        ("teammate", "@coderabbitai full review"),
+        ("teammate", "/gemini review\n/improve"),
+        ("teammate", "/retest"),
+        ("teammate", "Fixed in 1234abc."),
+        ("teammate", "👍"),
+        ("teammate", ""),
+        ("teammate", "**F1 · major**: Leak\n\n<!-- cockpit:finding:abc -->"),
+        ("teammate", "<!-- review:v1:begin -->\n### PASS\n\n```yaml\nschema: review/v1\n```"),
+        ("Copilot", "@teammate I've opened a new pull request."),
         ("github-actions[bot]", "<!-- preview -->\n## ✅ Deployment complete\n\nOpen it."),
     ],
 )
@@ -243,12 +244,12 @@ def test_chatter_is_nothing_at_all(login, body):
 @pytest.mark.parametrize(
     ("login", "body"),
     [
-        ("dana", "/login answers 500 when the name is empty."),
-        ("dana", "The job triggered by a tag never ends."),
-        ("dana", "@claudette this leaks."),
-        ("dana", "Fixed-size buffers overflow here."),
-        ("dana", "LGTM, but the handle leaks."),
-        ("dana", "You have exceeded the limit of 80 columns. Try again."),
+        ("teammate", "/login answers 500 when the name is empty."),
+        ("teammate", "The job triggered by a tag never ends."),
+        ("teammate", "@cursor-team this leaks."),
+        ("teammate", "Fixed-size buffers overflow here."),
+        ("teammate", "LGTM, but the handle leaks."),
+        ("teammate", "You have exceeded the limit of 80 columns. Try again."),
         ("new[bot]", "When the rate limit is exceeded, this should try again."),
         ("new[bot]", "Looks good to me!\n\nBut the handle leaks."),
         ("new[bot]", "I found 1 issue:\n- The handle leaks."),
@@ -286,7 +287,7 @@ def test_a_folded_finding_is_at_the_commit_of_its_reviews_threads():
 def test_where_a_line_has_one_thread_a_second_bot_is_not_a_reply():
     spoken = [
         ("a[bot]", "It leaks."),
-        ("dana", "Does it?"),
+        ("teammate", "Does it?"),
         ("b[bot]", "It races."),
         ("a[bot]", "Yes."),
     ]

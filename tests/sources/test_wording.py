@@ -42,7 +42,7 @@ BADGE = "![P1 Badge](https://badges.example/P1-orange)"
         ),
         ("new-bot[bot]", "<!-- id: 7 -->\n**[P2] Close the file**\n\n", "minor"),
         ("new-bot[bot]", "<h3>🐞 Close the file</h3>\n\n", None),
-        ("dana", "**Nit: Close the file**\n\n", "nit"),
+        ("teammate", "**Nit: Close the file**\n\n", "nit"),
     ],
 )
 def test_a_marked_up_title_and_severity_come_off_the_body(login, opening, severity):
@@ -63,8 +63,8 @@ def test_a_marked_up_title_and_severity_come_off_the_body(login, opening, severi
         ("sourcery-ai", "**issue (bug_risk):** ", None, "issue (bug_risk)"),
         ("sourcery-ai", "**🚨 suggestion (security):** ", None, "suggestion (security)"),
         ("greptile-apps", "**logic:** ", None, "logic"),
-        ("dana", "nit: ", "nit", "nit"),
-        ("dana", "Hi @sam,\n\n> what about this?\n\n", None, ""),
+        ("teammate", "nit: ", "nit", "nit"),
+        ("teammate", "Hi @author,\n\n> what about this?\n\n", None, ""),
     ],
 )
 def test_the_first_sentence_stands_in_for_a_title(login, opening, severity, label):
@@ -82,7 +82,7 @@ def test_a_severity_word_in_prose_grades_nothing():
 
 def test_a_long_title_is_cut_at_a_word_and_the_body_keeps_it_all():
     text = "The handle stays open " * 10
-    found = inline("dana", f"**{text.strip()}**")
+    found = inline("teammate", f"**{text.strip()}**")
     assert found.title.endswith("…")
     assert text.startswith(found.title[:-1] + " ")
     assert text.strip() in found.body
@@ -115,7 +115,7 @@ def test_code_is_never_taken_for_markup():
 
 
 def test_a_bare_suggestion_still_has_a_title():
-    assert inline("dana", "```suggestion\nx = 1\n```").title == "Suggested change"
+    assert inline("teammate", "```suggestion\nx = 1\n```").title == "Suggested change"
 
 
 def test_only_its_own_author_can_mark_a_finding():
@@ -129,7 +129,7 @@ def test_only_its_own_author_can_mark_a_finding():
     assert inline(bot, text, replies=[("coderabbitai", addressed)]).mark == "fixed"
     assert inline(bot, text, replies=[(bot, withdrawn)]).mark == "rejected"
     assert (
-        inline(bot, text, replies=[("dana", f"Addressed in commit 1234abc {addressed}")]).mark
+        inline(bot, text, replies=[("teammate", f"Addressed in commit 1234abc {addressed}")]).mark
         is None
     )
 
@@ -143,7 +143,7 @@ messes = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
 @settings(max_examples=150)
-@given(messes, st.sampled_from(["dana", "coderabbitai", "qodo-code-review", "cursor"]))
+@given(messes, st.sampled_from(["teammate", "coderabbitai", "qodo-code-review", "cursor"]))
 def test_any_inline_comment_is_one_proposal_with_a_title_of_one_line(mess, login):
     title = inline(login, f"{mess}.").title
     assert title == " ".join(title.split()) != ""
@@ -156,4 +156,4 @@ def test_shielding_loses_nothing(mess):
 
 
 def test_folds_nested_without_end_do_not_exhaust_the_stack():
-    assert inline("dana", "<details>" * 3000 + "Close the file.").title == "Close the file"
+    assert inline("teammate", "<details>" * 3000 + "Close the file.").title == "Close the file"
