@@ -46,7 +46,8 @@ class Result:
     @property
     def reason(self) -> str:
         """Git's own words for a failure, on one line and without its hints."""
-        lines = [line.strip() for line in self.err.splitlines()]
+        said = self.err.partition("\nAnother git process")[0]
+        lines = [line.strip() for line in said.splitlines()]
         told = [
             re.sub(r"^(fatal|error): ", "", line).rstrip(".")
             for line in lines
