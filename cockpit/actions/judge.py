@@ -41,7 +41,7 @@ def judge(workspace: Workspace, row: Row, report: str, samples: Mapping[str, Seq
     said = {name: list(lines) for name, lines in samples.items()}
     material = {"title": row.request.title, "report": report, "reviewers": said}
     try:
-        with hire(workspace.home, workspace.settings, "judge") as agent:
+        with hire(workspace.home, workspace.settings) as agent:
             judgement = agent.ask(Prompt("judge", material), Judgement, faults)
     except OSError as error:
         raise CockpitError(f"{error.filename}: {error.strerror}.", "Check the disk.") from None

@@ -132,6 +132,8 @@ class Claude(_Events):
 
 class Codex(_Events):
     access = "read-only sandbox"
+    # Each of these acts outside the sandbox. An app can be a way into the forge.
+    _OFF = ("hooks", "apps", "plugins", "browser_use", "computer_use", "multi_agent")
 
     def arguments(self) -> list[str]:
         call, schema = self.call, self.call.scratch / "schema.json"
@@ -139,8 +141,8 @@ class Codex(_Events):
         return [
             "exec", "--json", "--color=never", "--ephemeral", "--skip-git-repo-check",
             "--sandbox=read-only", "--ignore-user-config", "--ignore-rules",
-            "--config=features.hooks=false", "--config=project_doc_max_bytes=0",
-            '--config=web_search="disabled"',
+            *(f"--config=features.{feature}=false" for feature in self._OFF),
+            "--config=project_doc_max_bytes=0", '--config=web_search="disabled"',
             f"--output-schema={schema}",
             *_given("--model=", call.model),
             *_given("--config=model_reasoning_effort=", call.effort and json.dumps(call.effort)),

@@ -58,9 +58,7 @@ class Program:
         return [str(Path(found).absolute()), *(self._argument(word, code) for word in rest)]
 
     def _argument(self, word: str, code: Path | None) -> str:
-        if "/" not in word and "." not in word:
-            return word
-        if _is_file(self.folder / word):
+        if ("/" in word or "." in word) and _is_file(self.folder / word):
             return str(self.folder / word)
         if code and _is_file(code / word):
             raise AgentError(

@@ -1,9 +1,10 @@
 """The room that an agent works in: an export of the code, and an environment with no credentials."""
 
+import fcntl
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from errno import EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR
 from pathlib import Path
@@ -24,6 +25,7 @@ _INSTRUCTIONS = frozenset({
 _NO_NAME = ("", ".", "..")
 _NOT_A_FILE_HERE = (EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR)
 _CREDENTIALS = ("GH_", "GITHUB_", "GITEA_", "FORGEJO_", "GITLAB_", "GIT_", "SSH_", "COCKPIT_")
+_SHORTEST_TOKEN = 8
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "LD_LIBRARY_PATH")
 
 
@@ -82,31 +84,43 @@ def _write(repo: Repo, folder: Path, blobs: Mapping[str, str]) -> None:
 
 
 @contextmanager
-def open_room(rooms: Path, name: str) -> Iterator[Room]:
+def open_room(rooms: Path) -> Iterator[Room]:
+    """A room is locked while it is in use, so any other is one that a killed process left."""
     rooms.mkdir(parents=True, exist_ok=True, mode=0o700)
-    room = Room(Path(mkdtemp(prefix=f"{name}-", dir=rooms)).resolve())
-    try:
+    with ExitStack() as held:
+        with _locked(rooms, fcntl.LOCK_EX):
+            for other in rooms.iterdir():
+                with suppress(OSError), _locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    shutil.rmtree(other)
+            room = Room(Path(mkdtemp(dir=rooms)).resolve())
+            held.enter_context(_locked(room.top, fcntl.LOCK_EX))
+        held.callback(shutil.rmtree, room.top, ignore_errors=True)
         room.code.mkdir()
         room.material.mkdir()
         yield room
+
+
+@contextmanager
+def _locked(folder: Path, how: int) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, how)
+        yield
     finally:
-        shutil.rmtree(room.top, ignore_errors=True)
-
-
-def clear_rooms(rooms: Path, name: str) -> None:
-    """Remove what a killed process left."""
-    with suppress(OSError):
-        for folder in rooms.glob(f"{name}-*"):
-            shutil.rmtree(folder)
+        os.close(handle)
 
 
 def environment(room: Room, secrets: Iterable[str]) -> dict[str, str]:
     """Mine, which has the agent's own login, less whatever opens a forge or a remote."""
     tokens = [secret for secret in secrets if secret]
+
+    def holds_token(value: str) -> bool:
+        return any(t == value.strip() or (len(t) >= _SHORTEST_TOKEN and t in value) for t in tokens)
+
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(_CREDENTIALS) and not any(token in value for token in tokens)
+        if not name.startswith(_CREDENTIALS) and not holds_token(value)
     }
     for name in _SEARCH_PATHS:
         # A relative entry would be looked up in the request's own files.

@@ -1,9 +1,9 @@
 """Asking an agent: one validated answer for each question, within the limits."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextvars import copy_context
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,7 +63,7 @@ class Agent:
         self._before = Spend(self.spend.calls, self.spend.cost, self.spend.tokens)
         self._env = environment(room, secrets)
         self._lock = Lock()
-        if {"-m", "-c"} & set(program.settings.command):
+        if any(re.match(r"-[A-Za-z]*[mc]", word) for word in program.settings.command):
             self._env["PYTHONSAFEPATH"] = "1"  # or Python would import from the request's files
 
     def ask(
@@ -93,16 +93,25 @@ class Agent:
 
     def together(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """Do jobs that ask the agent side by side. Results are in the jobs' order."""
-        pool = ThreadPoolExecutor(self.program.settings.parallel)
-        try:
-            futures = [pool.submit(copy_context().run, job) for job in jobs]
+        failures: list[Exception] = []
+
+        def attempt(job: Callable[[], T]) -> T:
             # After a failure no more start, but those under way are paid for and may finish.
-            wait(futures, return_when=FIRST_EXCEPTION)
-        except BaseException:
-            self.stop.set()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
+            if failures:
+                raise failures[0]
+            try:
+                return job()
+            except Exception as error:
+                failures.append(error)
+                raise
+
+        with ThreadPoolExecutor(self.program.settings.parallel) as pool:
+            try:
+                futures = [pool.submit(attempt, job) for job in jobs]
+                wait(futures)
+            except BaseException:
+                self.stop.set()
+                raise
         return [future.result() for future in futures]
 
     def _call(self, stage: str, text: str, kind: type) -> str:

@@ -9,6 +9,8 @@ import msgspec
 
 T = TypeVar("T")
 _FENCED = re.compile(r"\s*```(?:json)?\n(.*)\n```\s*", re.DOTALL)
+# A service may take a pattern for the whole string, so those are only checked here.
+_UNSAID = ("title", "default", "pattern")
 
 
 class BadAnswer(Exception):
@@ -24,7 +26,7 @@ def schema_of(kind: type) -> Any:
         if "$ref" in node:
             named = whole["$defs"][node["$ref"].rpartition("/")[2]]
             node = named | {key: value for key, value in node.items() if key != "$ref"}
-        node = {key: value for key, value in node.items() if key not in ("title", "default")}
+        node = {key: value for key, value in node.items() if key not in _UNSAID}
         if "enum" in node:
             node["type"] = "string"
         if "anyOf" in node:

@@ -36,7 +36,7 @@ def run_review(args: Namespace) -> int:
     order = Order(
         key=row.key,
         mode=Mode.QUICK if args.quick else Mode.RECHECK if args.recheck else Mode.FULL,
-        focus=" ".join(args.focus),
+        focus=args.focus or "",
         spec=spec,
         record=args.record,
         receipt=args.receipt,
@@ -75,7 +75,7 @@ def _check_usage(args: Namespace) -> None:
 
 def _progress() -> Callable[[Run], None]:
     """A terminal gets one line that changes. A log gets a line for each stage."""
-    logged = set()
+    logged = {"starting"}
 
     def show(run: Run) -> None:
         stage = run.stage.rstrip("0123456789/ ")

@@ -8,10 +8,10 @@ def add_agent_commands(commands: Commands) -> None:
         "review", "have my agent draft a review, or read a plan", "agent", pr=False
     )
     review.set_defaults(misuse=review.error)
-    review.add_argument("request", metavar="PR", nargs="?")
-    review.add_argument(
-        "focus", metavar="FOCUS", nargs="*", help="what to look at; `;` parts points"
-    )
+    request = review.add_argument("request", metavar="[PR]")
+    focus = review.add_argument("focus", metavar="[FOCUS]", help="what to look at; `;` parts it")
+    # With nargs="?", argparse would give up on a FOCUS that comes after a flag.
+    request.required = focus.required = False
     kind = review.add_mutually_exclusive_group()
     for flag, help in (
         ("--quick", "one reader, and the checks"),

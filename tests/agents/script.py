@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.support.world import CHANGED
 
 PROGRAM = Path(__file__).with_name("scripted.py")
+_PATIENCE = 60
 LINES = CHANGED.split("\n")
 
 
@@ -73,7 +74,9 @@ class Script:
 
     def wait_until_it_hangs(self):
         """Returns the process group of the call that hangs."""
-        return int((self.folder / "hanging").read_text())
+        with os.fdopen(os.open(self.folder / "hanging", os.O_RDWR)) as fifo:
+            assert select.select([fifo], [], [], _PATIENCE)[0], "no call hangs"
+            return int(fifo.readline())
 
 
 def wait_until_gone(group):
@@ -85,6 +88,6 @@ def wait_until_gone(group):
             handle = os.pidfd_open(int(stat.parent.name))
         except OSError:
             continue
-        ended = select.select([handle], [], [], 30)[0]
+        ended = select.select([handle], [], [], _PATIENCE)[0]
         os.close(handle)
         assert ended, f"process {stat.parent.name} is still there"

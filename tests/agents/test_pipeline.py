@@ -230,7 +230,7 @@ def test_the_context_comes_from_the_merge_base(world, agent, tmp_path):
     me = world.reviewer("me")
     me.configure(agent.settings('guidance = ["docs/*.md", "missing.md"]'))
     (tmp_path / "spec.md").write_text("- It retries twice\n")
-    me.run("review", "feature", "locking; naming", "--spec", tmp_path / "spec.md")
+    me.run("review", "feature", "--spec", tmp_path / "spec.md", "locking; naming")
     given = agent.calls("scan")[0]["given"]
     assert (given["merge_base"], given["target_tip"]) == (base, tip)
     assert list(given["guidance"]) == ["AGENTS.md", "src/AGENTS.md", "REVIEW.md", "docs/sql.md"]

@@ -51,7 +51,7 @@ def test_a_receipt_is_posted_edited_and_posted_anew_for_a_new_commit(github, age
     assert "it names me, who did not post it" in me.run("show", "1")
 
     pull.push({"b.py": "b = 1\n"})
-    github.fail("lost", on="addComment")
+    github.fail("lost reply", on="addComment")
     assert "was posted" in me.run("review", "1", "--receipt")
     assert len(comments(pull)) == 2
     assert pull.posted() == []
@@ -92,7 +92,7 @@ def test_each_reason_to_refuse(github, agent):
     assert refusal() == "My draft has a blocker or major open: F1."
     me.run("finding", "remove", "1", "F1")
 
-    github.fail("502", on="pullRequest(number", after=0, times=9)
+    github.fail("502", on="pullRequest(number", times=9)
     assert refusal().startswith("The head could not be checked.")
     github.heal()
 

@@ -109,8 +109,8 @@ def test_the_agent_gets_an_export_and_no_credentials(me, author, agent, monkeypa
     me.configure(agent.settings() + '[[forges]]\nkind = "local"\ntoken_env = "WORK"')
     me.run("poll")
     mine = {
-        "WORK": "sesame",
-        "COPY": "Bearer sesame",
+        "WORK": "open-sesame",
+        "COPY": "Bearer open-sesame",
         "GH_TOKEN": "x1y2",
         "SSH_AUTH_SOCK": "s",
         "MODEL_KEY": "k",
@@ -118,7 +118,7 @@ def test_the_agent_gets_an_export_and_no_credentials(me, author, agent, monkeypa
     for name, value in (mine | {"PYTHONPATH": "."}).items():
         monkeypatch.setenv(name, value)
     agent.play(quick=finds(claim(path=os.fsdecode(b"\xff.py"), line=1, snippet="y")))
-    assert "covered 10 of 10" in me.run("review", "feature", "--quick")
+    assert "covered 11 of 11" in me.run("review", "feature", "--quick")
     call = agent.calls()[0]
     assert call["files"].keys() == {"app.py", "README.md", "link", "run.sh", *odd}
     assert set(call["files"].values()) == {stat.S_IFREG | 0o400}

@@ -62,7 +62,7 @@ def _translate(workspace: Workspace, document: Document, known: Translations) ->
     for language in workspace.settings.agent.languages[1:]:
         if not known.setdefault(language, {}).keys() >= set(document.prose):
             try:
-                with hire(workspace.home, workspace.settings, "export") as agent:
+                with hire(workspace.home, workspace.settings) as agent:
                     translate(agent, document, language, known[language])
             except CockpitError as error:
                 warnings.append(f"There is no `{language}` document. {error}")

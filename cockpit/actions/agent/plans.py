@@ -66,7 +66,7 @@ def review_documents(
     if times and not force:
         changed = any(before[path].content != contents[path] for path in paths)
         _allow_another(settings, folder, paths, times, changed)
-    with hire(home, settings, "plan") as reviewer, hire(home, settings, "readback") as reader:
+    with hire(home, settings) as reviewer, hire(home, settings) as reader:
         with suppress(NoRepository):
             repo = Repo.find(folder)
             if head := repo.commit_of("HEAD"):

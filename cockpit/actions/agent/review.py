@@ -13,7 +13,7 @@ from cockpit.actions.agent.live import alone_on, watched
 from cockpit.actions.agent.order import Order, admit
 from cockpit.actions.agent.receipt import post_receipt
 from cockpit.actions.agent.record import record_run
-from cockpit.actions.agent.setup import hire, ledgers, program_of, rooms
+from cockpit.actions.agent.setup import hire, ledgers, program_of
 from cockpit.actions.agent.verify import verify
 from cockpit.actions.code import Code, open_code
 from cockpit.actions.runs import save_run
@@ -22,7 +22,6 @@ from cockpit.agents.ledger import Ledger
 from cockpit.agents.pipeline.review import review
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.process import Stopped
-from cockpit.agents.room import clear_rooms
 from cockpit.agents.source import Source
 from cockpit.review.errors import CockpitError
 from cockpit.review.run import CANCELLED, Mode, Run, RunState
@@ -119,12 +118,11 @@ class _Job:
             self._ledger, self._run = None, replace(self._run, summary=change.why_empty)
             return
         code.clone.repo.pin(code.head)
-        source, room = Source(code.clone.repo), f"row-{order.key}"
+        source = Source(code.clone.repo)
         self._ledger = ledger = open_ledger(
             workspace, code, source, change, order, self._run, self._ledger
         )
-        clear_rooms(rooms(workspace.home), room)
-        with hire(workspace.home, workspace.settings, room, ledger.spend) as agent:
+        with hire(workspace.home, workspace.settings, ledger.spend) as agent:
             agent.stop = self._stop
             self._tell("exporting the head")
             agent.room.export(source, code.head)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from cockpit.actions.workspace import Workspace
 from cockpit.agents.ledger import Ledger
@@ -22,20 +21,16 @@ def ledgers(workspace: Workspace) -> Facts[Ledger]:
     return Facts(workspace.database, "ledger", Ledger)
 
 
-def rooms(home: Home) -> Path:
-    return home.data_dir / "rooms"
-
-
 def program_of(workspace: Workspace) -> Program:
     return Program.of(workspace.settings.agent, workspace.home.config_dir)
 
 
 @contextmanager
-def hire(home: Home, settings: Settings, name: str, spend: Spend | None = None) -> Iterator[Agent]:
+def hire(home: Home, settings: Settings, spend: Spend | None = None) -> Iterator[Agent]:
     """The agent, in an empty room that is gone afterwards."""
     program = Program.of(settings.agent, home.config_dir)
     program.command()  # so that a missing program is reported before any work is done for it
     names = (*_TOKENS, *(forge.token_env for forge in settings.forges))
     secrets = [os.environ.get(name, "").strip() for name in names]
-    with open_room(rooms(home), name) as room:
+    with open_room(home.data_dir / "rooms") as room:
         yield Agent(program, room, secrets, spend)

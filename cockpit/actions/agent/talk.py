@@ -43,7 +43,7 @@ def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
     anchor, lines = subject.anchor, None
     if anchor and anchor.line and source.repo.has(anchor.commit):
         lines = (source.lines(anchor.commit, anchor.path) or [])[anchor.line - 1 : anchor.last]
-    with hire(workspace.home, workspace.settings, "question") as agent:
+    with hire(workspace.home, workspace.settings) as agent:
         agent.room.export(source, code.head)
         agent.room.lay_out(source.repo, change.files)
         blank = Ledger(exchange.id, Mode.QUICK, briefing, agent.program.name, "", "", allowed=False)

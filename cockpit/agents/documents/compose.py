@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.agents.documents.document import (
+    BY_AGENT,
     CARRIED,
     PARTS,
     RATIONALE,
@@ -61,7 +62,7 @@ class Composer:
             for p in briefing.points
         }
         chapters = (
-            Item(f"{n}.", c.title, (("Files", _listed(c.files)),), _present(("Here", c.text)))
+            Item(str(n), c.title, (("Files", _listed(c.files)),), _present(("Walkthrough", c.text)))
             for n, c in enumerate(account.chapters, 1)
         )
         agent = ", ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
@@ -75,7 +76,7 @@ class Composer:
             ("\n".join(f"- {remark}" for remark in remarks if remark), ()),
         )
         facts = (
-            ("Reviewed by", f"agent: {agent}; {ledger.mode} review"),
+            ("Reviewed by", f"{BY_AGENT}, in a {ledger.mode} review ({agent})"),
             ("Verdict", _verdict(ledger.verdict)),
             ("Confidence", account.confidence),
             ("Passes", _passes(ledger)),

@@ -13,6 +13,7 @@ SECTIONS = (SUMMARY, FINDINGS, CHECKPOINTS, FOCUS, DISMISSED, LIMITS)
 
 PARTS = ("What", "Why", "When", "Fix")
 RATIONALE = "Severity rationale"
+BY_AGENT = "an agent"
 CARRIED = "Carried from"
 STRICTER = "stricter than the findings"
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from cockpit.agents.documents.document import (
+    BY_AGENT,
     CARRIED,
     CHECKPOINTS,
     DISMISSED,
@@ -52,7 +53,7 @@ def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
         yield "the `Passes` row is not `N of max 3; converged`, nor says that 3 did not converge"
     ids = Counter(item.id for item in document.items())
     yield from (f"the id {id} is used {times} times" for id, times in ids.items() if times > 1)
-    by_agent = value(header, "Reviewed by").startswith("agent")
+    by_agent = value(header, "Reviewed by").startswith(BY_AGENT)
     for item in document.items(FINDINGS):
         strict = by_agent and not values(item.fields, CARRIED)
         problems = list(_grade_faults(item, strict))

@@ -12,6 +12,7 @@ from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runner import Fault
 from cockpit.review.diff import FileDiff, Kind
 
+_NAME = re.compile(r"[A-Za-z][A-Za-z_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SENSITIVE = re.compile(
     r"\b(?:o?auth[nz]?|authenticat\w+|authori[sz]\w+|login|passw\w+|credentials?|permissions?"
@@ -62,7 +63,8 @@ def security_readers(files: Sequence[FileDiff], scan: Scan) -> list[Reader]:
 def _is_sensitive(file: FileDiff) -> bool:
     changed = (n.text for hunk in file.hunks for n in hunk.lines if n.kind is not Kind.CONTEXT)
     text = " ".join([file.path, *(() if file.is_generated else changed)])
-    return bool(_SENSITIVE.search(" ".join(_WORD.findall(text)).lower()))
+    names = " ".join(dict.fromkeys(_NAME.findall(text)))
+    return bool(_SENSITIVE.search(" ".join(_WORD.findall(names)).lower()))
 
 
 def risk_readers(suspicions: Sequence[Suspicion]) -> list[Reader]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from threading import Lock
 from typing import TypeVar
@@ -42,6 +42,10 @@ class Session:
     def result(self) -> Result:
         return self.ledger.result
 
+    @cached_property
+    def _file_list(self) -> dict[str, str]:
+        return file_list(self.files)
+
     def prompt(
         self,
         stage: str,
@@ -53,16 +57,16 @@ class Session:
         """The context and a task, with the diff of the files that it is `about`."""
         files, room = self.files if among is None else among, self.agent.room
         shown = [f for f in files if about is None or f.path in about or f.old_path in about]
-        diff, diff_file = patch_text(shown), room.diff
+        diff, diff_file, listed = patch_text(shown), room.diff, self._file_list
         if files is not self.files:
-            diff_file = room.material / f"{stage}.diff"
+            diff_file, listed = room.material / f"{stage}.diff", file_list(files)
             diff_file.write_bytes(encode(diff))
         places = {
             "diff": str(diff_file),
             "files_before_the_change": str(room.before),
             "dependencies": [str(path) for path in self.agent.program.read_paths],
         }
-        context = {**material(self.briefing), "changed_files": file_list(files), "on_disk": places}
+        context = {**material(self.briefing), "changed_files": listed, "on_disk": places}
         inline = {"Diff": diff} if 0 < len(diff) <= _LONGEST_INLINE_DIFF else {}
         return Prompt(stage, context | {"task": task}, ("context", *also), inline)
 
@@ -75,7 +79,9 @@ class Session:
     ) -> T:
         """Each call is paid for once: its answer is in the ledger before anything is made of it."""
         if call in self.ledger.answers:
-            return read_answer(self.ledger.answers[call], kind)
+            kept = read_answer(self.ledger.answers[call], kind)
+            if not any(fault.fatal for fault in check(kept)):
+                return kept
         answer = self.agent.ask(prompt, kind, check)
         with self._lock:
             self.ledger.answers[call] = as_json(answer)
