@@ -1,8 +1,8 @@
 """How well, and how fast, duplicates are grouped.
 
-    python -m benchmarks.grouping DUPLICATES.json [--sweep] [--sizes N ...]
+    python -m benchmarks.grouping DATA [--sweep] [--sizes N ...]
 
-The data is from withmartian/code-review-benchmark (MIT): what a dozen tools said on 30 pull requests.
+The data is from withmartian/code-review-benchmark (MIT): what a dozen tools said on 50 pull requests.
 Each finding lists the known issues that it matches, and those matches are model-labelled. Two findings
 from different sources are duplicates if they share an issue, and distinct if both have issues and share
 none. Any other pair is unlabelled. The findings have no anchors, so this measures their words alone.
@@ -24,13 +24,27 @@ from cockpit.review.grouping import THRESHOLD, Claim, duplicates
 from cockpit.sources.paths import Paths
 from cockpit.sources.reports import Diagnostic, Report, hear_report
 
-TUNED_ON = ("keycloak", "sentry")
+TUNED_ON = ("discourse", "keycloak", "sentry")
 """Every other repository is held out."""
 
 
 def repository(request):
     """A fork such as `sentry-greptile` counts as its original."""
     return request["pr"].split("/")[4].partition("-")[0]
+
+
+def read_results(folder):
+    """The requests in one judge's folder under the data's `offline/results`."""
+    names = ("candidates.json", "evaluations.json")
+    said, judged = (json.loads((folder / name).read_bytes()) for name in names)
+    for url, tools in said.items():
+        findings = []
+        for tool, candidates in tools.items():
+            matches = judged[url].get(tool, {}).get("true_positives", [])
+            for text in (candidate["text"] for candidate in candidates):
+                issues = [m["golden_comment"] for m in matches if m["matched_candidate"] == text]
+                findings.append({"source": tool, "text": text, "issues": issues})
+        yield {"pr": url, "findings": findings}
 
 
 def claims_of(request):
@@ -121,24 +135,27 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="duplicates.json")
+    parser.add_argument("data", type=Path, help="a folder of results, or a JSON list of requests")
     parser.add_argument(
         "--sweep", action="store_true", help="try thresholds on the tuning part only"
     )
     parser.add_argument("--sizes", type=int, nargs="*", default=[500, 5_000, 50_000])
     args = parser.parse_args()
-    requests = json.loads(args.data.read_bytes())
+    data = args.data
+    requests = list(read_results(data)) if data.is_dir() else json.loads(data.read_bytes())
     tuning = [request for request in requests if repository(request) in TUNED_ON]
     print("The matches are model-labelled. Data: withmartian/code-review-benchmark (MIT).\n")
     print(f"{'':24} requests  duplicate pairs  precision  recall  strict precision")
     if args.sweep:
-        for hundredths in range(10, 27):
+        for hundredths in range(7, 21):
             report(f"threshold {hundredths / 100:.2f}", tuning, hundredths / 100)
         return
     for name in sorted({repository(request) for request in requests}):
         part = "tuned on" if name in TUNED_ON else "held out"
         report(f"{part}: {name}", [request for request in requests if repository(request) == name])
     report("tuned on, together", tuning)
+    if held_out := [request for request in requests if request not in tuning]:
+        report("held out, together", held_out)
     report("all", requests)
     texts = [finding["text"] for request in requests for finding in request["findings"]]
     print(f"\n{'cockpit import':24}proposals  seconds  CPU seconds  peak MB")

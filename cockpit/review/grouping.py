@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from cockpit.review.terms import cosine, rarities, term_counts, vectors
 
-THRESHOLD = 0.14
+THRESHOLD = 0.11
 _APART = -math.inf
 """Outweighs every other pair in an average, so that no third claim can join the two."""
 _SAME_SOURCE = 0.25
@@ -23,7 +23,7 @@ _NEAR, _FAR = 3, 40
 """In lines between two anchors."""
 _WEIGHT_CLOSE, _WEIGHT_FAR = 0.7, 0.5
 """What is left of the likeness up to `_FAR`, and beyond."""
-_TITLE_SHARE, _SAME_CODE = 0.4, 0.07
+_TITLE_SHARE, _SAME_CODE = 0.4, 0.1
 """For anchored claims: how much their titles alone count, and what is taken off."""
 _BLANKS = 6
 """How many terms a tool fills into one message."""

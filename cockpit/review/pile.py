@@ -44,13 +44,12 @@ class Pile:
 
     @property
     def standings(self) -> list[Notice]:
-        """Each reviewer's latest refusal or "found nothing"."""
-        said = sorted((n for n in self.notices if n.nature is not Nature.SUMMARY), key=_time)
-        return list({notice.source: notice for notice in said}.values())
-
-
-def _time(notice: Notice) -> float:
-    return notice.at
+        """Each reviewer's last word, where that was a refusal or "found nothing"."""
+        said = sorted(
+            self.notices, key=lambda notice: (notice.at, notice.nature is not Nature.SUMMARY)
+        )
+        last = {notice.source: notice for notice in said}
+        return [notice for notice in last.values() if notice.nature is not Nature.SUMMARY]
 
 
 def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
@@ -60,7 +59,7 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
     proposals = []
     for old in pile.proposals:
         if new := fresh.pop(old.uid, None):
-            proposals.append(_updated(old, new))
+            proposals.append(_at_head(_updated(old, new), row))
         elif old.post not in read or old.uid in row.covered:
             proposals.append(old)
     for new in fresh.values():
@@ -106,6 +105,7 @@ def _updated(old: Proposal, new: Proposal) -> Proposal:
         id=old.id,
         anchor=old.anchor if unplaced and old.anchor else new.anchor,
         thread=new.thread or old.thread,
+        mark=new.mark if new.thread or not old.thread else new.mark or old.mark,
         resolved=new.resolved if new.thread else old.resolved,
     )
 

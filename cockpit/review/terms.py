@@ -14,7 +14,7 @@ _STEM = 5
 """Letters kept of a word, so that `validate` meets `validity`."""
 _LONGEST_TEXT = 1500
 _MOST_TERMS = 80
-_PRIOR = 100
+_PRIOR = 30
 """Imagined further findings, so that a word is not common just because two of three use it."""
 _CODE_BLOCK = re.compile(r"^ *(```+|~~~+).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _URL = re.compile(r"https?://\S+")

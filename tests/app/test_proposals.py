@@ -1,7 +1,14 @@
 """Triaging other reviewers' findings, by command and in the app."""
 
 import json
+from dataclasses import replace
 
+from cockpit.review.anchor import Anchor
+from cockpit.review.finding import Outcome
+from cockpit.review.pile import Pile, taken_in
+from cockpit.review.proposal import Heard, Nature, Notice, Proposal
+from cockpit.review.request import ForgeKind, Request
+from cockpit.review.row import Row
 from tests.support.driver import app_of
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import CHANGED
@@ -160,3 +167,18 @@ async def test_a_bots_thread_shows_once_and_is_linked_not_posted_again(github): 
     review = pull.posted()[-1]
     assert (review.stance, review.inline) == ("request-changes", [])
     assert "[F1](" in review.body
+
+
+def test_a_refusal_stops_showing_once_its_reviewer_has_reviewed():
+    refused = Notice("1", "bot", Nature.REFUSAL, "rate limit", at=1)
+    reviewed = Notice("2", "bot", Nature.SUMMARY, "summary", at=2)
+    assert Pile(notices=(refused,)).standings == [refused]
+    assert Pile(notices=(refused, reviewed)).standings == []
+
+
+def test_a_saved_list_takes_nothing_from_what_the_forge_said():
+    row = Row(Request("host/acme/app", ForgeKind.GITHUB, 1, "feature", head="abc"))
+    read = Proposal("u", "bot", "Title", url="link", thread="T", mark=Outcome.FIXED)
+    saved = Proposal("u", "bot", "Title", anchor=Anchor("", "app.py", 3), url="link")
+    pile = taken_in(taken_in(Pile(), Heard((read,)), row), Heard((saved,)), row)
+    assert pile.proposals == (replace(read, id="P1", anchor=Anchor("abc", "app.py", 3)),)

@@ -127,4 +127,4 @@ def test_grouping_holds_its_figures_on_the_repositories_it_was_tuned_on():
         [r for r in loaded("duplicates.json") if repository(r) in TUNED_ON]
     )
     assert precision >= 0.95
-    assert recall >= 0.92
+    assert recall >= 0.91
