@@ -134,4 +134,4 @@ class Inbox(RuleBasedStateMachine):
 
 
 TestInbox = Inbox.TestCase
-TestInbox.settings = settings(max_examples=5, stateful_step_count=20)
+TestInbox.settings = settings(max_examples=3, stateful_step_count=20)

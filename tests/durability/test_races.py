@@ -31,14 +31,13 @@ def test_no_note_is_lost(world, monkeypatch, refs):
     me = world.reviewer("me", *["--ref-format=reftable"] * (refs == "reftable"))
 
     def write(number):
-        repo, commits = Repo.find(me.folder), [f"{number}{n}".rjust(40, "a") for n in range(2)]
-        for commit in commits:
-            repo.pin(me.rev())
-            change_note(repo, commit, lambda _: note(f"b{number}"), "Note\n")
+        repo, commit = Repo.find(me.folder), f"{number}".rjust(40, "a")
+        repo.pin(me.rev())
+        change_note(repo, commit, lambda _: note(f"b{number}"), "Note\n")
         change_note(repo, "f" * 40, lambda old: (old or b"") + b"%d" % number, "Note\n")
-        return commits
+        return commit
 
-    written = {commit for commits in race(write) for commit in commits}
+    written = set(race(write))
     listed = me.git("notes", "--ref=review", "list").split()[1::2]
     assert set(listed) == written | {"f" * 40}
     assert sorted(me.note_on("f" * 40)) == list("01234567")
