@@ -80,6 +80,23 @@ def test_two_rounds(kind, tmp_path, monkeypatch):
     assert me.git("config", "--local", "--list") == settings
 
 
+def test_without_libgit2_a_quiet_poll_starts_no_process_for_a_branch(tmp_path, monkeypatch):
+    me = World(tmp_path, "--object-format=sha256").reviewer("me")
+    behind_its_remote = "".join(
+        f"commit refs/{ref}/b{{0}}\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
+        f"from refs/heads/{start}\nM 644 inline {ref}\ndata <<END\n{{0}}\nEND\n"
+        for ref, start in (("heads", "main^0"), ("remotes/origin", "b{0}"))
+    )
+    me.git(
+        "fast-import", "--quiet", input="".join(map(behind_its_remote.format, range(60))).encode()
+    )
+    me.git("push", "--quiet", "origin", "refs/remotes/origin/b*:refs/heads/b*")
+    assert me.inbox()["b7"]["head"] == me.rev("origin/b7")
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    me.run("poll")
+    assert 5 < trace.read_text().count("built-in: git") < 30
+
+
 @pytest.fixture
 def alone(tmp_path):
     git(tmp_path, "init", "--quiet", "--initial-branch=main", "alone")

@@ -2,13 +2,13 @@ import random
 
 import pytest
 
-from cockpit.git.ancestry import merge_bases
+from cockpit.git.ancestry import Ancestry
 from cockpit.git.repo import Repo
 from tests.support.world import git
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_many_merge_bases_are_what_git_says_of_each(tmp_path, seed):
+def test_one_walk_gives_what_git_says_of_each_commit(tmp_path, seed):
     """In a tangle of merges and unrelated roots, committed by clocks that are all wrong."""
     chance, stream = random.Random(seed), ""
     for number in range(1, 61):
@@ -23,7 +23,11 @@ def test_many_merge_bases_are_what_git_says_of_each(tmp_path, seed):
     repo = Repo.find(tmp_path / "repo")
     repo.git("fast-import", "--quiet", input=stream.encode())
     heads, target = set(repo.refs().values()), repo.commit_of("c45")
-    bases = merge_bases(repo, target, {*heads, "1" * 40})
+    ancestry = Ancestry(repo, {*heads, "1" * 40})
+    assert {head for head in heads if ancestry.contains(target, head)} == {
+        *repo.git("rev-list", target).text.split()
+    }
+    bases = ancestry.merge_bases(target, {*heads, "1" * 40})
     assert bases.pop("1" * 40) is None
     for head, base in bases.items():
         assert base in (repo.attempt("merge-base", "--all", head, target).text.split() or [None])

@@ -5,9 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from cockpit.forges.local.refs import NoTarget, Refs, Tip, fetch_default, fetch_from, fetch_refs
+from cockpit.forges.local.refs import (
+    NoTarget,
+    Refs,
+    Tip,
+    fetch_default,
+    fetch_from,
+    fetch_refs,
+    head_of,
+)
 from cockpit.forges.protocol import Survey
-from cockpit.git.ancestry import merge_bases
+from cockpit.git.ancestry import Ancestry
 from cockpit.git.landed import Change, landed, measure
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote, RemoteError, advertised
 from cockpit.git.repo import Repo
@@ -119,10 +127,13 @@ class Local:
         )
         in_default = set(merged.text.split())
         unclaimed = {request.number or request.branch: request for request in known}
-        for number, branch, tips in _candidates(refs, known, default):
+        candidates = list(_candidates(refs, known, default))
+        rivals = ({tip.commit for tip in tips} for *_, tips in candidates)
+        ancestry = Ancestry(self._repo, {id for ids in rivals if len(ids) > 1 for id in ids})
+        for number, branch, tips in candidates:
             as_branch = unclaimed.pop(branch, None) if len(tips) > 1 or number is None else None
             before = unclaimed.pop(number or "", None) or as_branch
-            tip, caveat = refs.head_of(tips)
+            tip, caveat = head_of(tips, ancestry.contains)
             if not before and number is None and tip.commit in in_default:
                 continue
             # A branch that tracks another local branch is stacked on it.
@@ -157,7 +168,10 @@ class Local:
         heads = defaultdict(set)
         for now, _ in pairs:
             heads[now.target_tip].add(now.head)
-        bases = {tip: merge_bases(self._repo, tip, some) for tip, some in heads.items()}
+        bases = {
+            tip: Ancestry(self._repo, {tip, *some}).merge_bases(tip, some)
+            for tip, some in heads.items()
+        }
         based = [
             (_with_base(now, before, bases[now.target_tip][now.head] or ""), before)
             for now, before in pairs

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cockpit.git import remotes as git_remotes
@@ -78,17 +78,6 @@ class Refs:
             return name
         return f"{remote.address.slug.partition('/')[0] if remote.address else remote.name}:{name}"
 
-    def head_of(self, tips: Sequence[Tip]) -> tuple[Tip, str]:
-        """The tip that contains the others; if they diverge, the newer, with a caveat."""
-        head, caveat = tips[0], ""
-        for tip in tips[1:]:
-            if self._repo.contains(tip.commit, head.commit):
-                head = tip
-            elif not self._repo.contains(head.commit, tip.commit):
-                older, head = sorted((head, tip), key=lambda tip: tip.date)
-                caveat = f"{_shown(head)} and {_shown(older)} have diverged; this is the newer, {_shown(head)}"
-        return head, caveat
-
     def default_branch(self, setting: str) -> str:
         pointers = [*(f"refs/remotes/{remote.name}/HEAD" for remote in self._remotes[:1]), _DEFAULT]
         pointed = (self._split(self.tips[ref].symref)[1] for ref in pointers if ref in self.tips)
@@ -105,11 +94,23 @@ class Refs:
     def target_tip(self, name: str) -> str:
         """A target that has diverged from its remote is judged by the remote's."""
         tips = self.branches[name]
-        head, diverged = self.head_of(tips)
+        head, diverged = head_of(tips, self._repo.contains)
         if diverged:
             order = [f"refs/remotes/{remote.name}/{name}" for remote in self._remotes]
             head = next((self.tips[ref] for ref in order if ref in self.tips), head)
         return head.commit
+
+
+def head_of(tips: Sequence[Tip], contains: Callable[[str, str], bool]) -> tuple[Tip, str]:
+    """The tip that contains the others; if they diverge, the newer, with a caveat."""
+    head, caveat = tips[0], ""
+    for tip in tips[1:]:
+        if contains(tip.commit, head.commit):
+            head = tip
+        elif not contains(head.commit, tip.commit):
+            older, head = sorted((head, tip), key=lambda tip: tip.date)
+            caveat = f"{_shown(head)} and {_shown(older)} have diverged; this is the newer, {_shown(head)}"
+    return head, caveat
 
 
 def _shown(tip: Tip) -> str:
