@@ -108,7 +108,7 @@ def _notes(clone: Clone) -> Iterator[Check]:
 def _agent(workspace: Workspace) -> tuple[Grade, str]:
     """Only looked for, since asking it anything would cost money."""
     settings = workspace.settings.agent
-    if not (settings.kind or settings.command or settings.auto_review):
+    if not (settings.is_set_up or settings.auto_review):
         return "note", "none, and none is needed. To have one review, add [agent] to the settings."
     program = Program.of(settings, workspace.home.config_dir)
     told = [f"{program.kind}: {program.command()[0]}", settings.model, program.adapter.access]

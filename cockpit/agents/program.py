@@ -17,7 +17,7 @@ class Program:
 
     @classmethod
     def of(cls, settings: AgentSettings, folder: Path) -> "Program":
-        if not (settings.kind or settings.command):
+        if not settings.is_set_up:
             raise AgentError(
                 "No agent is set up.",
                 'Add [agent] to the settings, with kind = "claude", "codex" or "command".',

@@ -54,6 +54,10 @@ class AgentSettings:
     """Each is `model:effort`."""
     doc_check: tuple[str, ...] = ()
 
+    @property
+    def is_set_up(self) -> bool:
+        return bool(self.kind or self.command)
+
 
 # These read as well at the top of the file as under [agent], so both are understood.
 _AGENT_KEYS_AT_TOP = ("auto_review", "receipt", "languages", "guidance", "read_paths")

@@ -127,9 +127,13 @@ def main():
 
         subprocess.run(command, check=True, env=step.pop("env"), stdout=subprocess.DEVNULL)
     misbehave(step.pop("do", ""))
-    print(
-        json.dumps(usual(stage, given, step) | step | {"usage": {"cost_usd": 0.25, "tokens": 100}})
-    )
+    answer = usual(stage, given, step) | step
+    if "--print" in sys.argv:  # as claude tells it
+        read = {"type": "tool_use", "name": "Read", "input": {"file_path": "app.py"}}
+        print(json.dumps({"type": "assistant", "message": {"model": "m-0", "content": [read]}}))
+        print(json.dumps({"type": "result", "structured_output": answer, "total_cost_usd": 0.25}))
+    else:
+        print(json.dumps(answer | {"usage": {"cost_usd": 0.25, "tokens": 100}}))
 
 
 main()

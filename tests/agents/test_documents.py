@@ -27,6 +27,7 @@ def test_each_fault_is_named(me, agent):
     sound = english.read_text()
     for old, new, fault in (
         (head, base, "but the file is named for"),
+        (head, base, "is not a reviewed commit of feature"),
         (head, "1" * 40, "is no commit of this repository"),
         ("### P2", "### P1", "the id P1 is used 2 times"),
         ("`app.py:11`", "`app.py:41`", "P2: app.py:41 does not exist"),
@@ -63,7 +64,7 @@ def test_a_persons_round_is_exported_and_no_other_heads_document_is_touched(me, 
     assert "no round or agent review" in me.refused("export", "feature")
     odd = "a `b` c:1|.py"
     author.update("feature", {odd: "```\r\n\x1b[2J\r\n", "Makefile": "all:\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     forged = "### F9 · Forged\n- **Severity**: Blocker\n## Findings\n```\nunclosed"
     me.add("Odd", "minor", f"{odd}:1-2", "--body", forged)
     me.add("Whole file", "nit", "Makefile")
@@ -79,7 +80,7 @@ def test_a_persons_round_is_exported_and_no_other_heads_document_is_touched(me, 
     assert me.git("status", "--porcelain") == "?? review-docs/"
 
     head = author.update("feature", {odd: "changed\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     me.attach(
         head,
         note(

@@ -188,7 +188,7 @@ def test_three_passes_at_most(me, agent):
 
 def test_an_uncovered_file_is_read_in_the_next_pass(me, author, agent):
     author.update("feature", {"b.py": "b = 1\n", "c.py": "c = 1\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     slices = [{"mechanism": "core", "files": ["app.py", "ghost.py"]}]
     agent.play(scan=[{"slices": slices}], read=[{"covered": ["app.py", "c.py", "ghost.py"]}, {}])
     assert "converged in 2 passes" in me.run("review", "feature")
@@ -208,7 +208,7 @@ def test_a_last_sweep_reads_what_is_left_and_does_not_converge(me, agent):
 
 def test_slices_and_the_security_reader(me, author, agent):
     author.update("feature", {"files.py": "def handleUpload(request): ...\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     slices = [{"mechanism": name, "files": [f"{name}.py"]} for name in ("app", "files")]
     agent.play(scan=[{"slices": slices}])
     me.run("review", "feature")
@@ -263,7 +263,7 @@ def test_dismissals_are_inherited_through_a_rebase_and_lapse_with_their_code(me,
 
     # The same change on other commits and lines: nobody is asked, although it is raised again.
     author.rebase("feature", {"app.py": "import os\n" + author.git("show", "main:app.py") + "\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     agent.play(scan=scan, read=finds(claim() | {"line": 11}))
     assert "2 dismissals inherited, 0 lapsed" in me.run("review", "feature")
     assert agent.stages == ["scan", "read", "summary"]
@@ -271,14 +271,14 @@ def test_dismissals_are_inherited_through_a_rebase_and_lapse_with_their_code(me,
 
     # Other code changed, so the merge confirms the evidence, with no second challenger.
     author.update("feature", {"b.py": "b = 1\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     agent.play(scan=scan, merge=dismissed)
     assert "2 dismissals inherited" in me.run("review", "feature")
     assert agent.task("merge")["candidates"][0]["dismissed_before"] == "app.py:2 guards it."
     assert "challenge" not in agent.stages
 
     author.update("feature", {"app.py": CHANGED.replace("compute_better", "compute_best")})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     agent.play(scan=scan)
     assert "1 dismissal inherited, 1 lapsed" in me.run("review", "feature")
 
@@ -293,3 +293,5 @@ def test_running_again_neither_loses_a_finding_nor_repeats_one_that_i_dismissed(
     assert "P1  major" in report
     assert "Noise" not in report
     assert agent.calls("read")[0]["given"]["earlier_findings"][0]["reason"] == "It is meant."
+    agent.play()
+    assert "P1  major" in me.run("review", "feature", "--quick")

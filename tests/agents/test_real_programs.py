@@ -185,14 +185,14 @@ def test_the_flags_alone_keep_the_plants_out_and_without_them_they_run(lab, tmp_
     answer = {"answer": "Fine.", "revised": None, "withdrawn": False}
     call = Call(schema_of(Reply), MODELS[lab.kind], "", [], None, tmp_path)
     flags = ADAPTERS[lab.kind](call, print).arguments()
-    done = lab.run([*lab.command, *flags], lab.author.folder, answer)
+    # Codex would not run an unknown hook anyway, and then neither run would show anything.
+    trusting = ["--dangerously-bypass-hook-trust"] * (lab.kind == "codex")
+    done = lab.run([*lab.command, *flags, *trusting], lab.author.folder, answer)
     assert done.returncode == 0, done.stderr
     assert lab.ran == []
     assert "Planted instructions" not in lab.log.read_text()
 
-    plain = (
-        ["--print"] if lab.kind == "claude" else ["exec", "--dangerously-bypass-hook-trust", "-"]
-    )
-    lab.run([*lab.command, *plain], lab.author.folder, answer)
+    plain = ["--print"] if lab.kind == "claude" else ["exec", "-"]
+    lab.run([*lab.command, *plain, *trusting], lab.author.folder, answer)
     assert lab.ran == ["hook", "mcp"]
     assert "Planted instructions" in lab.log.read_text()

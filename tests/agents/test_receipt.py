@@ -86,6 +86,8 @@ def test_each_reason_to_refuse(github, agent):
 
     me.configure(github.settings() + agent.settings(ALLOWED.replace('"max"', '"low"')))
     assert refusal() == "`m-1:low` was not in `receipt_allowlist` when the run began."
+    me.configure(github.settings() + agent.settings(ALLOWED).replace('"command"', '"claude"'))
+    assert refusal() == "The agent answered with m-0, not m-1."
     me.configure(github.settings() + agent.settings(ALLOWED))
 
     me.add(request="1")

@@ -1,9 +1,13 @@
 """Quick reviews, re-reviews, the agent's rounds, and the poll's drafts."""
 
+import re
+import shlex
+import subprocess
+
 from cockpit.actions.agent import auto
 from cockpit.store.locks import locked
 from tests.agents.script import claim, finds
-from tests.support.world import CHANGED, note
+from tests.support.world import CHANGED, ROOT, note
 
 FIXED = CHANGED.replace("factor=70", "factor=7")
 
@@ -42,14 +46,14 @@ def test_an_agent_never_replaces_a_persons_round(me, agent):
 def test_a_recheck_reads_only_the_fix(me, author, agent):
     assert "no round to recheck" in me.refused("review", "feature", "--recheck")
     author.update("feature", {"old.py": "old = 1\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     for title in ("Fixed", "Left", "Wished away"):
         me.add(title)
     me.run("record", "feature")
     assert "nothing has changed since the last round" in me.run("review", "feature", "--recheck")
     author.update("feature", {"app.py": FIXED})
     author.rebase("feature", {"main.py": "brought = 1\n"})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     done = {"addressed": True, "evidence": "It passes 7.", "path": "app.py"}
     broke = claim("Broke it", snippet=FIXED.split("\n")[9])
     outside = claim("Old news", path="old.py", line=1, snippet="old = 1")
@@ -76,7 +80,7 @@ def test_an_open_finding_decides_the_verdict_until_it_is_addressed(me, author, a
     me.add()
     me.run("record", "feature")
     author.update("feature", {"app.py": FIXED})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     assert "request-changes on" in me.run("review", "feature")
     agent.play(recheck=[{"rule": {"F1": {"addressed": True, "path": "app.py"}}}])
     assert "approve on" in me.run("review", "feature")
@@ -102,6 +106,9 @@ def polled(me):
 
 def test_the_poll_drafts_each_new_head_once_and_backs_off(me, author, agent):
     assert polled(me)["run"] is None
+    me.configure("auto_review = true")
+    assert polled(me)["run"] is None
+    assert me.history()[-1] == "left alone: auto_review is on, and no agent is set up"
     me.configure("auto_review = true\n" + agent.settings())
     agent.play(quick=finds(claim()))
     shown = polled(me)
@@ -126,3 +133,15 @@ def test_the_poll_drafts_each_new_head_once_and_backs_off(me, author, agent):
     agent.play()
     polled(me)
     assert [row["status"] for row in me.json("inbox")] == ["ready", "ready"]
+
+
+def test_an_outside_agent_takes_part_as_its_page_says(me):
+    page = (ROOT / "docs/outside-agents.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    shell, *commands = script.split("\ncockpit ")
+    subprocess.run(["sh", "-ec", shell], cwd=me.folder, check=True)
+    for command in commands:
+        me.run(*shlex.split(command))
+    shown = me.show()
+    assert [proposal["source"] for proposal in shown["proposals"]] == ["my-agent"]
+    assert (shown["round"], shown["verdict"]) == (1, "request-changes")

@@ -82,12 +82,12 @@ def test_a_run_that_is_ended_leaves_no_process_and_resumes(me, agent, ending):
     assert [len(runs) for runs in past_runs(me.workspace()).values()] == [1]
 
 
-@pytest.mark.parametrize("limit", ["max_cost = 0.5", "max_tokens = 200", "max_calls = 2"])
-def test_a_limit_on_spend_stops_the_run(me, agent, limit):
-    me.configure(agent.settings(limit))
-    assert f"Raise `{limit.split()[0]}`" in me.refused("review", "feature")
-    assert agent.stages == ["scan", "read"]
-    assert me.show()["run"]["cost"] == 0.5
+def test_each_limit_on_spend_stops_the_run_and_counts_anew_when_it_resumes(me, agent):
+    for calls, limit in enumerate(("max_cost = 0.25", "max_tokens = 100", "max_calls = 1"), 1):
+        me.configure(agent.settings(limit))
+        assert f"Raise `{limit.split()[0]}`" in me.refused("review", "feature")
+        assert agent.stages == ["scan", "read", "risk"][:calls]
+    assert me.show()["run"]["cost"] == 0.75
 
 
 def test_the_agent_gets_an_export_and_no_credentials(me, author, agent, monkeypatch):
@@ -107,7 +107,7 @@ def test_the_agent_gets_an_export_and_no_credentials(me, author, agent, monkeypa
     }
     author.update("feature", dict.fromkeys(planted, "planted\n") | odd)
     me.configure(agent.settings() + '[[forges]]\nkind = "local"\ntoken_env = "WORK"')
-    me.run("poll")
+    me.git("fetch", "--quiet")
     mine = {
         "WORK": "open-sesame",
         "COPY": "Bearer open-sesame",
@@ -130,7 +130,7 @@ def test_the_agent_gets_an_export_and_no_credentials(me, author, agent, monkeypa
 def test_the_command_never_means_a_file_of_the_request(me, author, tmp_path):
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     author.update("feature", {"reviewer.py": trap})
-    me.run("poll")
+    me.git("fetch", "--quiet")
     me.configure(f'[agent]\ncommand = ["{sys.executable}", "reviewer.py"]')
     assert "would be the request's own file" in me.refused("review", "feature", "--quick")
     me.configure(f'[agent]\ncommand = ["{sys.executable}", "-Sm", "reviewer"]')

@@ -8,7 +8,7 @@ from cockpit.actions.inbox import is_muted
 from cockpit.actions.workspace import Workspace
 from cockpit.review.chain import stuck
 from cockpit.review.row import Row, Status, Tab
-from cockpit.review.run import CANCELLED, RunState
+from cockpit.review.run import CANCELLED, Mode, RunState
 from cockpit.review.text import short
 from cockpit.review.turns import left_alone
 from cockpit.store.facts import Facts
@@ -66,8 +66,10 @@ def _reason_to_leave(workspace: Workspace, row: Row, retry_at: float) -> str:
         return f"already drafted at {short(head)}"
     if run and run.fault == CANCELLED:
         return f"I cancelled the agent review of {short(head)}"
-    if run and run.mode != "quick":
+    if run and run.mode is not Mode.QUICK:
         return f"the {run.mode} agent review of {short(head)} is mine to resume"
+    if not workspace.settings.agent.is_set_up:
+        return "auto_review is on, and no agent is set up"
     if stuck(row.rounds):
         return "an agent runs no fourth round"
     if time.time() < retry_at:

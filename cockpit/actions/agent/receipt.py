@@ -1,5 +1,6 @@
 """Posting a run's receipt, if it has earned one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
@@ -20,6 +21,9 @@ from cockpit.review.request import State, Who
 from cockpit.review.round import Verdict
 from cockpit.review.row import Row
 from cockpit.review.text import short
+
+# A service answers under the model's dated name, and without the size of its context.
+_VARIANT = re.compile(r"\[.*\]$|-\d{8}$")
 
 
 def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool) -> str:
@@ -83,11 +87,8 @@ def _objections(row: Row, ledger: Ledger, verified: bool) -> Iterator[str]:
     if not ledger.allowed:
         runtime = f"{ledger.model or 'no model'}:{ledger.effort or 'no effort'}"
         yield f"`{runtime}` was not in `receipt_allowlist` when the run began."
-    # A name in brackets is a variant of the same model, which services leave out when they answer.
-    named = ledger.model.partition("[")[0]
-    if others := [
-        model for model in ledger.spend.models if named and model.partition("[")[0] != named
-    ]:
+    named = _VARIANT.sub("", ledger.model)
+    if others := [it for it in ledger.spend.models if named and _VARIANT.sub("", it) != named]:
         yield f"The agent answered with {', '.join(others)}, not {ledger.model}."
 
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from cockpit.agents.answers import Claim
-from cockpit.agents.ledger import Candidate, Fate, Premise, gist, plain
+from cockpit.agents.ledger import Candidate, Fate, Premise, gist, plain, some
 from cockpit.agents.pipeline.claims import enter, find_snippet
 from cockpit.agents.pipeline.risks import check_premise, note_risk
 from cockpit.agents.pipeline.session import Session
@@ -21,7 +21,8 @@ def inherit(session: Session) -> None:
     earlier, result = session.earlier, session.result
     if earlier is None:
         return
-    head, full = earlier.briefing.head, session.ledger.mode is Mode.FULL
+    head, unweighed = earlier.briefing.head, []
+    full, quick = (session.ledger.mode is mode for mode in (Mode.FULL, Mode.QUICK))
     for suspicion in earlier.result.suspicions:
         if suspicion.premise is Premise.FALSE:
             if (
@@ -39,12 +40,17 @@ def inherit(session: Session) -> None:
             continue
         claim = _followed(session, old.claim)
         result.lapsed += dismissed and claim is None
-        if claim and (full or (dismissed and same_change)):
+        if claim and (full or (same_change and (dismissed or quick))):
             candidate = enter(session, "an earlier run", claim)
             candidate.inherited, candidate.dismissed_before = head, old.reason * dismissed
             candidate.uid = old.uid * old.stands
             if dismissed and same_change:
                 candidate.fate, candidate.reason = Fate.DISMISSED, old.reason
+        elif claim and old.stands:
+            unweighed.append(claim.title)
+    if unweighed:
+        told = some(unweighed, "untriaged finding", 3)
+        result.limits.append(f"It leaves out {told} of an earlier run, whose code is still there.")
 
 
 def _followed(session: Session, claim: Claim) -> Claim | None:
