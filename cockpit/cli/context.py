@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from cockpit.actions.lookup import find
+from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.output import warn_all
 from cockpit.review.row import Row
@@ -11,6 +12,7 @@ from cockpit.review.row import Row
 def open_workspace(args: Namespace) -> Workspace:
     workspace = Workspace(args.cwd, local_only=args.local)
     warn_all(workspace.warnings)
+    mark_cut_off(workspace)
     return workspace
 
 

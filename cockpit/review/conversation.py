@@ -17,6 +17,8 @@ class Comment:
     stance: Stance | None = None
     """Set when this is the body of a review."""
     dismissed: bool = False
+    commit: str = ""
+    """For the body of a review, the head that it was written on."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,9 @@ def posts_of(
     There, a bot that joins in unasked has made a finding of its own.
     """
     posts = [
-        Post(c, Kind.REVIEW_BODY if c.stance or c.dismissed else Kind.ISSUE_COMMENT)
+        Post(
+            c, Kind.REVIEW_BODY if c.stance or c.dismissed else Kind.ISSUE_COMMENT, commit=c.commit
+        )
         for c in conversation.comments
     ]
     for thread in conversation.threads:

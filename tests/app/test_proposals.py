@@ -182,3 +182,14 @@ def test_a_saved_list_takes_nothing_from_what_the_forge_said():
     saved = Proposal("u", "bot", "Title", anchor=Anchor("", "app.py", 3), url="link")
     pile = taken_in(taken_in(Pile(), Heard((read,)), row), Heard((saved,)), row)
     assert pile.proposals == (replace(read, id="P1", anchor=Anchor("abc", "app.py", 3)),)
+
+
+def test_a_folded_finding_is_followed_from_the_head_that_its_review_read(github):  # noqa: F811
+    pull = github.open().ask()
+    folded = "<details><summary>Comments suppressed due to low confidence (1)</summary>"
+    folded += "\n\n**app.py:20**\n* The factor is wrong.\n</details>"
+    pull.review("copilot-pull-request-reviewer[bot]", body=f"## Pull request overview\n\n{folded}")
+    pull.push({"app.py": "# header\n" + CHANGED})
+    me = github.reviewer()
+    me.run("diff", "1")
+    assert [(p["line"], p["anchor"]) for p in me.show("1")["proposals"]] == [(21, "moved")]

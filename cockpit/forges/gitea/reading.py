@@ -132,6 +132,7 @@ def read_comment(item: Json, me: str) -> Comment:
         url=item["html_url"],
         stance=STANCES.get(item.get("state")),
         dismissed=bool(item.get("dismissed")),
+        commit=item.get("commit_id") or "",
     )
 
 

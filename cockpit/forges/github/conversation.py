@@ -62,6 +62,7 @@ class ConversationReader:
             url=node["url"],
             stance=STANCES.get(node.get("state")),
             dismissed=node.get("state") == "DISMISSED",
+            commit=(node.get("commit") or {}).get("oid", ""),
         )
 
     def _thread(self, node: Json, comments: list[Json], request: Request) -> Thread:

@@ -98,7 +98,9 @@ def _list(on: str, field: str, size: int, node: str) -> str:
 
 
 COMMENTS = _list("PullRequest", "comments", 100, _SAID)
-REVIEWS = _list("PullRequest", "reviews", 100, f"{_SAID} fullDatabaseId state submittedAt")
+REVIEWS = _list(
+    "PullRequest", "reviews", 100, f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}"
+)
 THREADS = _list(
     "PullRequest",
     "reviewThreads",

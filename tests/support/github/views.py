@@ -190,6 +190,7 @@ class Views:
             "review": lambda: self._item(pull, item.subject),
             "comments": comments,
             "diffHunk": thread and thread.hunk,
+            "commit": {"oid": item.commit},
             "originalCommit": thread and {"oid": thread.commit},
         }
 
