@@ -1,6 +1,6 @@
 """How well anchors follow their code through real history.
 
-    python benchmarks/anchors.py REPO...
+    python -m benchmarks.anchors REPO...
 
 Sample. A window is a commit on HEAD's first-parent line, and the commit four steps after it.
 `--windows` of them are drawn with `--seed`. In each, `--lines` lines are drawn from the older
@@ -19,7 +19,7 @@ heirs are the lines that blame traces back to it, and there are three cases:
               line that was removed and put back. Blame is believed, so it is scored as gone.
 
 Figures. "All" leaves out nothing. "Undisputed" leaves out the disputed lines, and says what share
-they are. "With words" is all lines that hold a letter or digit. A miss is neither right nor wrong.
+they are. "And not blank" also leaves out blank lines. A miss is neither right nor wrong.
 
 Baselines. "diff" maps a line through the plain diff, with renames, and names none if it is removed.
 "text" names the nearest line with exactly the same text in the same file, following a rename.
@@ -134,7 +134,7 @@ def report(repo: Repo, sample: Sequence[Window]) -> None:
     groups: dict[str, Callable[[Case], bool]] = {
         "all": lambda case: True,
         "undisputed": lambda case: not case.disputed,
-        "with words": lambda case: any(map(str.isalnum, case.text)),
+        "and not blank": lambda case: not case.disputed and bool(case.text.strip()),
     }
     print(f"{repo.folder} at {(repo.commit_of('HEAD') or '')[:7]}, {len(sample)} windows")
     print(f"  {'right / wrong':13} {'lines':>6} {'left out':>8}", end="")

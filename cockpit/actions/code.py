@@ -94,19 +94,23 @@ class Code:
         return repo.objects.merge_base(head, self.base) or ""
 
     def my_last_round(self) -> Round:
-        """Without one of my own, the last that anyone recorded."""
+        """Not one that my agent recorded. Without one, the last that anyone recorded."""
         if not self.row.last_round:
             raise CockpitError(
                 f"{self.row.request.id} has no round to compare with yet.", "Read the whole diff."
             )
         try:
-            mine = [round for round in self.row.rounds if round.is_by(self.clone.repo.user)]
+            mine = [
+                round
+                for round in self.row.rounds
+                if round.is_by(self.clone.repo.user) and not round.by_agent
+            ]
         except CockpitError:
             mine = []
         return mine[-1] if mine else self.row.last_round
 
-    def since_review(self) -> Span:
-        round, repo = self.my_last_round(), self.clone.repo
+    def since_review(self, round: Round | None = None) -> Span:
+        round, repo = round or self.my_last_round(), self.clone.repo
         title = f"since round {round.number}"
         if round.commit == self.head:
             notice = f"Nothing has changed since round {round.number}: it judged this very head."

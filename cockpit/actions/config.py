@@ -8,7 +8,8 @@ import msgspec
 
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
-from cockpit.store.settings import Table, load_settings, nearest, read_toml, save_setting
+from cockpit.store.saved import save_setting
+from cockpit.store.settings import Table, load_settings, nearest, read_toml
 
 Name = tuple[str, ...]
 

@@ -20,7 +20,8 @@ from cockpit.review.round import Round
 from cockpit.review.row import Row
 from cockpit.review.text import count, short
 from cockpit.review.turns import describe_verdict, hand_over
-from cockpit.store.settings import NO_REMOTE, save_setting
+from cockpit.store.saved import save_setting
+from cockpit.store.settings import NO_REMOTE
 
 
 @dataclass(frozen=True)

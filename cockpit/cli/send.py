@@ -13,8 +13,8 @@ from cockpit.cli.output import say, show_progress
 from cockpit.review.anchor import Side
 from cockpit.review.errors import CockpitError
 from cockpit.review.request import Stance
-from cockpit.review.sending import without_markers
 from cockpit.review.text import short
+from cockpit.review.threads import without_markers
 
 
 def run_send(args: Namespace) -> None:

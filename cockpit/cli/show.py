@@ -17,9 +17,9 @@ from cockpit.review.gists import describe_notice, gists_of
 from cockpit.review.pile import Pile, groups_to_triage
 from cockpit.review.receipt import receipts_in
 from cockpit.review.row import Row
-from cockpit.review.sending import without_markers
 from cockpit.review.summary import round_line, where, why_here
 from cockpit.review.text import count, short
+from cockpit.review.threads import without_markers
 
 
 def run_show(args: Namespace) -> None:

@@ -107,8 +107,11 @@ def _findings(old: Row, new: Row) -> Iterator[str]:
         if before[uid].id != after[uid].id and after[uid].was == before[uid].id:
             yield f"{before[uid].id} is now {after[uid].id}: a teammate had used that id"
     if old.rounds == new.rounds:
+        drafted = {f.uid for f in (*old.draft.findings, *new.draft.findings)}
         deeds: dict[tuple[str, str], list[str]] = {}
         for uid, finding in (before | after).items():
+            if finding.is_remark and old.read_head != new.read_head and uid not in drafted:
+                continue  # a recorded remark shows only on its own head
             noun = "remark" if finding.is_remark else "finding"
             for deed in _deeds(before.get(uid), after.get(uid)):
                 deeds.setdefault((noun, deed), []).append(finding.id)

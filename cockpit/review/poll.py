@@ -89,7 +89,7 @@ def _appearance(seen: Observed) -> Move:
         return Move(Status.AWAITING, f"I watch {request.slug}", Arrival.WATCHED)
     if request.hosted:
         return Move(Status.AWAITING, "its branch was in the inbox", Arrival.BY_HAND)
-    return Move(Status.AWAITING, f"has commits that {request.target} lacks", Arrival.BRANCH)
+    return Move(Status.AWAITING, f"ahead of {request.target}", Arrival.BRANCH)
 
 
 def _asked(event: Event | None) -> Move:

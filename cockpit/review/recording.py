@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cockpit.review.anchor import Place
 from cockpit.review.finding import Finding, next_id
-from cockpit.review.note_body import remark_uid
+from cockpit.review.note_body import told_apart
 from cockpit.review.reconcile import both_texts, merge_finding
 from cockpit.review.round import (
     NO_PREVIOUS,
@@ -36,7 +36,7 @@ def next_round(
         verdict=settle_verdict(findings, draft.verdict),
         previous=last.commit if last else NO_PREVIOUS,
         findings=findings,
-        remarks=tuple(replace(r, uid=remark_uid(r), origin=None, by="") for r in remarks),
+        remarks=told_apart([replace(remark, origin=None, by="") for remark in remarks]),
         summary=draft.summary,
         reviewers=(reviewer,),
         date=date,

@@ -1,6 +1,5 @@
 """Composing the one review that is posted on a forge."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,6 @@ from cockpit.review.threads import FINDING_MARKER, threads_of
 MAX_BODY = 65_536
 _ROOM = MAX_BODY - 2_000
 _CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
-_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review):\S+ -->")
 _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
 
 
@@ -37,10 +35,6 @@ class Review:
     """The findings and remarks that it posts."""
     notices: tuple[str, ...] = ()
     already_there: bool = False
-
-
-def without_markers(text: str) -> str:
-    return _MARKERS.sub("", text)
 
 
 def posted(conversation: Conversation) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Whose each thread is, so that nothing shows twice."""
+"""Whose each thread is, by the markers that cockpit posts, so that nothing shows twice."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,11 @@ from cockpit.review.request import Who
 from cockpit.review.row import Row
 
 FINDING_MARKER = re.compile(r"<!-- cockpit:finding:(\S+) -->")
+_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review):\S+ -->")
+
+
+def without_markers(text: str) -> str:
+    return _MARKERS.sub("", text)
 
 
 def threads_of(findings: Iterable[Finding], conversation: Conversation) -> dict[str, Thread]:

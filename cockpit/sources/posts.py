@@ -9,7 +9,7 @@ from cockpit.review.conversation import Comment, Conversation
 from cockpit.review.finding import digest
 from cockpit.review.proposal import Heard, Kind, Nature, Notice, Proposal
 from cockpit.review.request import Stance, Who
-from cockpit.review.sending import without_markers
+from cockpit.review.threads import without_markers
 from cockpit.sources.dialects import Dialect, Dialects, bare, find, pattern
 from cockpit.sources.markup import shield
 from cockpit.sources.paths import Paths, anchor_at

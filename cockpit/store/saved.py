@@ -1,26 +1,53 @@
 """`saved.toml`: the settings that cockpit writes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
-from cockpit.store.settings import Table, read_toml
+from cockpit.store.settings import Table, check_setting, full_name, read_settings, read_toml
 
 
-def forget_setting(home: Home, keys: Sequence[str]) -> None:
+@contextmanager
+def _rewriting(home: Home) -> Iterator[Table]:
     import tomli_w
 
     with locked(home, "settings"):
-        saved = read_toml(home.saved)
-        if not _removed(saved, keys):
+        table = read_toml(home.saved)
+        yield table
+        home.saved.parent.mkdir(parents=True, exist_ok=True)
+        pending = home.saved.with_suffix(".tmp")
+        pending.write_text(tomli_w.dumps(table), encoding="utf-8")
+        pending.replace(home.saved)
+
+
+def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
+    """Returns a warning if `config.toml` overrules it."""
+    keys = full_name(keys)
+    check_setting(keys, value, home.saved)
+    with _rewriting(home) as table:
+        for key in keys[:-1]:
+            if not isinstance(table.get(key), dict):
+                table[key] = {}
+            table = table[key]
+        table[keys[-1]] = value
+    theirs: Any = read_settings(home.config)
+    for key in keys:
+        theirs = theirs.get(key) if isinstance(theirs, dict) else None
+    if theirs is None or theirs == value:
+        return ""
+    return f"Saved, but {home.config} sets {'.'.join(keys)} = {theirs!r}, and that wins."
+
+
+def forget_setting(home: Home, keys: Sequence[str]) -> None:
+    with _rewriting(home) as table:
+        if not _removed(table, full_name(keys)):
             raise CockpitError(
                 f"{home.saved} does not set {'.'.join(keys)}.",
                 f"If {home.config} does, edit that: cockpit never rewrites it.",
             )
-        pending = home.saved.with_suffix(".tmp")
-        pending.write_text(tomli_w.dumps(saved), encoding="utf-8")
-        pending.replace(home.saved)
 
 
 def _removed(table: Table, keys: Sequence[str]) -> bool:

@@ -14,7 +14,6 @@ from cockpit.review.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
 from cockpit.review.request import ForgeKind
 from cockpit.review.text import decode_saved
 from cockpit.store.home import Home
-from cockpit.store.locks import locked
 
 Table = dict[str, Any]
 NO_REMOTE = "none"
@@ -107,36 +106,24 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
     merged: Table = {}
     warnings: list[str] = []
     for path in (home.saved, home.config):
-        table = _read_settings(path)
+        table = read_settings(path)
         _validate(table, path)
         warnings += (f"{path}: {warning}" for warning in _unknown_keys(table))
         merged = _overlay(merged, table)
     return _validate(merged, home.config), warnings
 
 
-def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
-    """Write one value to `saved.toml`. Returns a warning if `config.toml` overrules it."""
-    import tomli_w
-
-    keys = ["agent", *keys] if keys[0] in _AGENT_KEYS_AT_TOP else keys
+def check_setting(keys: Sequence[str], value: object, path: Path) -> None:
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
     if unknown := next(_unknown_keys(nested), None):
         raise CockpitError(f"Not saved: {unknown}")
-    _validate(_tidy(nested), home.saved)
-    with locked(home, "settings"):
-        text = tomli_w.dumps(_overlay(read_toml(home.saved), nested))
-        home.saved.parent.mkdir(parents=True, exist_ok=True)
-        pending = home.saved.with_suffix(".tmp")
-        pending.write_text(text, encoding="utf-8")
-        pending.replace(home.saved)
-    theirs: Any = _read_settings(home.config)
-    for key in keys:
-        theirs = theirs.get(key) if isinstance(theirs, dict) else None
-    if theirs is None or theirs == value:
-        return ""
-    return f"Saved, but {home.config} sets {'.'.join(keys)} = {theirs!r}, and that wins."
+    _validate(_tidy(nested), path)
+
+
+def full_name(keys: Sequence[str]) -> list[str]:
+    return ["agent", *keys] if keys[0] in _AGENT_KEYS_AT_TOP else list(keys)
 
 
 def read_toml(path: Path) -> Table:
@@ -150,7 +137,7 @@ def read_toml(path: Path) -> Table:
         raise CockpitError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 
-def _read_settings(path: Path) -> Table:
+def read_settings(path: Path) -> Table:
     table = _tidy(read_toml(path))
     for key in _AGENT_KEYS_AT_TOP:
         if key in table and isinstance(table.setdefault("agent", {}), dict):

@@ -105,7 +105,12 @@ class Cockpit(App[None], inherit_bindings=False):
     def wear(self, look: Look) -> None:
         self.palette = look.palette
         self.register_theme(look.theme)
-        self.theme = look.theme.name
+        if not (self.is_running or look.theme.ansi) and look.theme.dark:
+            # Before the start there is nothing to restyle, and Textual would parse the CSS twice.
+            self.set_reactive(App.theme, look.theme.name)
+            self.stylesheet.set_variables(self.get_css_variables())
+        else:
+            self.theme = look.theme.name
         for screen in self.screen_stack:
             for pane in screen.query(BlockList):
                 self.call_after_refresh(pane.redraw)

@@ -10,9 +10,9 @@ from cockpit.review.conversation import Comment, Thread
 from cockpit.review.finding import Finding, Outcome
 from cockpit.review.request import Stance
 from cockpit.review.round import name_of
-from cockpit.review.sending import without_markers
 from cockpit.review.summary import where
 from cockpit.review.text import ago, count
+from cockpit.review.threads import without_markers
 from cockpit.tui.paint import BOLD, Part, flowed, hanging, indented, line
 from cockpit.tui.theme import Palette
 

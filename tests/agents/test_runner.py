@@ -76,7 +76,7 @@ def test_a_run_that_is_ended_leaves_no_process_and_resumes(me, agent, ending):
     report = me.run("review", "feature", "--resume" if ending == "cancel" else "locking")
     assert agent.stages == ["merge", "summary"]
     assert "P1  minor" in report
-    assert me.show()["why"] == "has commits that main lacks"
+    assert me.show()["why"] == "ahead of main"
     assert any("resumed" in text for text in me.history())
     assert list((me.home / "rooms").iterdir()) == []
     assert [len(runs) for runs in past_runs(me.workspace()).values()] == [1]

@@ -155,7 +155,7 @@ def test_skip_done_and_reopen_are_in_the_history_with_who_and_why(author, me):
         (e["by"], e["cause"], e["text"].partition(",")[0]) for e in me.json("history", "feature")
     ]
     assert entries == [
-        ("poll", "poll", "appeared: has commits that main lacks"),
+        ("poll", "poll", "appeared: ahead of main"),
         ("cli", "cockpit skip", "awaiting → skipped: I skipped it"),
         ("poll", "poll", f"new head {author.rev()[:7]}"),
         ("poll", "poll", "left alone: I settled it"),

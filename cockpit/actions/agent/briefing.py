@@ -38,7 +38,7 @@ def change_of(code: Code, mode: Mode) -> Change:
     whole = code.patches(code.whole())
     if mode is Mode.QUICK or not code.row.rounds:
         return Change(whole, (), whole)
-    span = code.since_review()
+    span = code.since_review(code.row.last_round)
     fresh = code.patches(span)
     return Change(whole, fresh, fresh if mode is Mode.RECHECK else whole, span.notices)
 

@@ -15,6 +15,7 @@ from cockpit.git.notes import change_note
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Outcome, describe_open, next_id
 from cockpit.review.note_merge import joins
+from cockpit.review.note_reader import check_size
 from cockpit.review.note_writer import write_note
 from cockpit.review.row import Draft, Row
 from cockpit.review.text import one_line, short
@@ -45,6 +46,8 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
                 )
             return write_note(round)
 
+        check_size(write_note(round), "Triage its proposals, and record the round yourself.")
+        clone.repo.pin(head)
         change_note(clone.repo, head, swap, f"Record round {round.number}\n")
         notebook = Notebook(clone)
         count_unpushed(workspace, clone, notebook)

@@ -12,9 +12,9 @@ from cockpit.review.conversation import Thread
 from cockpit.review.diff import FileDiff, Kind, fingerprint
 from cockpit.review.finding import describe_open, digest
 from cockpit.review.row import Row
-from cockpit.review.sending import without_markers
 from cockpit.review.summary import where
 from cockpit.review.text import count, one_line, short
+from cockpit.review.threads import without_markers
 
 MAX_THREADS = 30
 MAX_THREAD_LENGTH = 1200

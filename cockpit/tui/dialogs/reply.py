@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from cockpit.actions.memory import Typing
 from cockpit.review.conversation import Thread
-from cockpit.review.sending import without_markers
+from cockpit.review.threads import without_markers
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.dialogs.kept import Kept

@@ -10,8 +10,8 @@ from cockpit.actions.send import Letter
 from cockpit.review.anchor import Side
 from cockpit.review.request import Stance
 from cockpit.review.round import Verdict, earned_verdict
-from cockpit.review.sending import without_markers
 from cockpit.review.text import count, short
+from cockpit.review.threads import without_markers
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.paint import BLANK, BOLD, hanging, indented, line, wrapped

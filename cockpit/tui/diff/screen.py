@@ -16,7 +16,7 @@ from cockpit.review.anchor import Anchor, Place
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import count, visible_line
-from cockpit.store.settings import save_setting
+from cockpit.store.saved import save_setting
 from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card

@@ -15,8 +15,8 @@ from cockpit.review.finding import Finding
 from cockpit.review.pile import Group
 from cockpit.review.row import Row
 from cockpit.review.run import CANCELLED, Mode
-from cockpit.review.sending import without_markers
 from cockpit.review.text import visible
+from cockpit.review.threads import without_markers
 from cockpit.tui.cards import prose
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.kept import Kept

@@ -6,7 +6,7 @@ from cockpit.actions.rounds import refresh_rounds
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row, Tab
 from cockpit.review.text import count
-from cockpit.store.settings import save_setting
+from cockpit.store.saved import save_setting
 from cockpit.tui.dialogs.finish import Finish, FinishForm, Offer
 from cockpit.tui.flows import sharing
 from cockpit.tui.flows.request import code_of

@@ -6,7 +6,7 @@ from textual.strip import Strip
 
 from cockpit.actions import steps
 from cockpit.review.errors import CockpitError
-from cockpit.store.settings import save_setting
+from cockpit.store.saved import save_setting
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.keymap import spell
