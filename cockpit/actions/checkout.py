@@ -40,6 +40,8 @@ def checkout(workspace: Workspace, key: int, *, check: bool = False) -> Checkout
     obstacles = tuple(tree.obstacles(repo))
     if check or obstacles:
         return Checkout(tuple(report), obstacles)
+    if not branch and (last := tree.last_branch(repo)):
+        report.append(f"Before it was detached, HEAD was on {last}.")
     tree.detach(repo, request.head)
     back = f"--detach {commit}"
     if branch:  # one without commits is no ref yet, so it has to be started again

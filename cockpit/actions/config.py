@@ -54,11 +54,19 @@ def set_setting(home: Home, name: str, text: str) -> str:
         value = text
     keys = parse_name(name)
     known = {_plain(s.name): s.value for s in settings_in_force(home)[0]}
-    like = "" if keys[0] == "keys" else known.get(_plain(keys))
+    like = (
+        ""
+        if keys[0] in ("keys", "dialects")
+        else known.get(_plain(keys[-1:] if keys[0] == "repos" else keys))
+    )
     if isinstance(like, str) and not isinstance(value, str | list):
         value = text  # a theme called `2024`, or the key `1`
     elif isinstance(like, list) and isinstance(value, str):
         value = [word.strip() for word in value.split(",") if word.strip()]
+    if keys[0] == "dialects":
+        from cockpit.sources.dialects import Dialects
+
+        Dialects({keys[-1]: str(value)})
     return save_setting(home, keys if keys[0] in ("repos", "dialects") else _plain(keys), value)
 
 

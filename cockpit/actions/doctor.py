@@ -99,6 +99,9 @@ def _notes(clone: Clone) -> Iterator[Check]:
     blobs = Notes.at(clone.repo).blob_ids()
     where = f"shared through {clone.notes_remote}" if clone.notes_remote else "kept in this clone"
     yield Check("ok", "notes", f"{count(len(blobs), 'note')}, {where}")
+    named, names = clone.notes_remote, [remote.name for remote in clone.remotes]
+    if named and named not in names and not {":", "/"} & set(named):
+        yield Check("fail", "notes", f"`notes_remote` is {named}, which is no remote of this clone")
     for commit, data in zip(blobs, clone.repo.objects.blobs(blobs.values()), strict=True):
         note = read_note(commit, data)
         for fault in note.faults if note else ():

@@ -1,16 +1,20 @@
-"""The gate, for CI and hooks."""
+"""The gate, for CI and hooks. It never opens on what may be out of date."""
 
 from dataclasses import dataclass, replace
 
+from cockpit.actions.clones import Clone
 from cockpit.actions.code import clone_of
 from cockpit.actions.lookup import find, refresh
 from cockpit.actions.poll import fetch_notes, local_forge
 from cockpit.actions.record import writers_of
 from cockpit.actions.rounds import refresh_rounds
 from cockpit.actions.workspace import Workspace
+from cockpit.git.remotes import advertised
 from cockpit.review.errors import CockpitError
 from cockpit.review.gate import Gate, judge
+from cockpit.review.request import Request
 from cockpit.review.row import Draft, Row
+from cockpit.review.text import short
 
 
 @dataclass(frozen=True)
@@ -21,19 +25,35 @@ class Judgement:
     warnings: tuple[str, ...]
 
 
-def gate(workspace: Workspace, request: str, *, human: bool = False) -> Judgement:
-    found = find(workspace, request)
+def gate(workspace: Workspace, name: str, *, human: bool = False) -> Judgement:
+    found = find(workspace, name)
     clone = clone_of(workspace, found.row, lambda _: None)
-    warnings = [found.offline]
+    doubts: list[CockpitError] = []
     if not found.row.request.hosted:
-        faults = local_forge(clone).fetch()
-        warnings += (f"Working offline, from what is stored. {fault}" for fault in faults[:1])
+        doubts += local_forge(clone).fetch()[:1]
         found = refresh(workspace, found.row)
+    request = found.row.request
     try:
+        if found.offline and request.hosted:
+            request = replace(request, head=_head_by_git(clone, request))
         fetch_notes(clone)
     except CockpitError as error:
-        warnings.append(f"The remote's notes were not read. {error}")
-    row = replace(refresh_rounds(workspace, found.row.key), draft=Draft())
-    verdict = judge(row.rounds, row.request.head, human=human)
+        doubts.append(error)
+    row = replace(refresh_rounds(workspace, found.row.key), request=request, draft=Draft())
+    verdict = judge(row.rounds, request.head, human=human)
+    if verdict.opens and doubts:
+        raise CockpitError(
+            f"The stored notes approve {short(request.head)}, but there may be a newer head or round.",
+            str(doubts[0]),
+        )
     writers = writers_of(clone, verdict.round) if verdict.round else ()
+    warnings = [found.offline, *(f"Working offline, from what is stored. {d}" for d in doubts[:1])]
     return Judgement(row, verdict, writers, tuple(filter(None, warnings)))
+
+
+def _head_by_git(clone: Clone, request: Request) -> str:
+    """A forge whose API is down may still serve git."""
+    ref = f"refs/pull/{request.number}/head"
+    if head := advertised(clone.repo, clone.remote_for(request), ref).refs.get(ref):
+        return head
+    raise CockpitError(f"Neither the forge nor git gives the head of {request.id}.", "Try again.")

@@ -56,7 +56,7 @@ def import_files(workspace: Workspace, row: Row, names: Sequence[str]) -> Import
     proposals = tuple(_like_earlier_runs(p, row.request.head) for p in read.heard.proposals)
     pile = offer(workspace, row.key, replace(read.heard, proposals=proposals))
     added = tuple(p for p in pile.proposals if p.uid not in before)
-    updated = sum(before.get(p.uid, p) != p for p in pile.proposals)
+    updated = sum(replace(before.get(p.uid, p), anchor=p.anchor) != p for p in pile.proposals)
     return Imported(pile, read.heard, added, updated, read.suppressed, read.outside)
 
 

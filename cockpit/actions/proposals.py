@@ -30,6 +30,10 @@ def triage_groups(
 ) -> Step:
     """`open` keeps each group as a finding. Any other outcome records it as a closed one."""
     me = reviewer_of(workspace, key)
+    # Among many, blockers are left for a closer look, rather than holding the rest up.
+    rest = [g for g in groups if not (outcome.rules_away and g.severity is Severity.BLOCKER)]
+    left = f"; {count(len(groups) - len(rest), 'blocker')} left" * (0 < len(rest) < len(groups))
+    groups = rest or groups
 
     def change(row: Row) -> tuple[Row, str]:
         after, made = adopted(row, pile, groups, outcome, reason, severity)
@@ -37,7 +41,7 @@ def triage_groups(
             f if f.uid in row.covered else replace(f, by=f.by or me) for f in after.draft.findings
         )
         after = with_draft(after, replace(after.draft, findings=signed), time.time())
-        return after, _label(groups, made, outcome)
+        return after, _label(groups, made, outcome) + left
 
     return pin_draft(workspace, take_step(workspace, key, change))
 
@@ -47,8 +51,15 @@ def _label(groups: Sequence[Group], made: Sequence[Finding], outcome: Outcome) -
     what = ", ".join(ids) if len(ids) <= _NAMED else count(len(ids), "proposal")
     if not made:
         return f"{what} already triaged"
-    into = ", ".join(f.id for f in made) if len(made) <= _NAMED else count(len(made), "finding")
-    return f"{what} {'kept' if outcome is Outcome.OPEN else f'marked {outcome}'} as {into}"
+    into = (
+        ", ".join(f"{f.id} ({f.severity})" for f in made)
+        if len(made) <= _NAMED
+        else count(len(made), "finding")
+    )
+    if outcome is Outcome.OPEN:
+        return f"{what} kept as {into}"
+    alike = ", ".join(g.like.id for g in groups[:_NAMED] if g.like and g.like.is_open)
+    return f"{what} marked {outcome} as {into}" + f"; {alike}, like it, stays open" * bool(alike)
 
 
 def triage_named(

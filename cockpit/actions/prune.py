@@ -67,7 +67,7 @@ def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: boo
     try:
         repo = Repo.find(path, exactly=True)
         if unpushed := Notebook(Clone.of(repo, workspace.settings)).unpushed:
-            return f"{count(len(unpushed), 'unpushed note')}; push from the app"
+            return count(len(unpushed), "unpushed note")
         if repo.refs(PARKED):
             return "a parked note"
     except CockpitError as error:

@@ -28,8 +28,9 @@ from cockpit.review.note_writer import write_note
 from cockpit.review.recording import draft_left_after, next_round
 from cockpit.review.round import Round, Verdict, same_person
 from cockpit.review.row import Draft, Row
+from cockpit.review.sending import marker_of
 from cockpit.review.text import short
-from cockpit.review.turns import after_record
+from cockpit.review.turns import after_record, with_status
 
 PARKED = "refs/cockpit/parked"
 
@@ -110,6 +111,8 @@ def record(
 
         def finish(stored: Row) -> Row:
             filled = notebook.fill(replace(stored, draft=draft_left_after(stored.draft, draft)))
+            if filled.sent and filled.sent[-1].marker == marker_of(round, planned.reviewer):
+                return with_status(filled)  # the draft was sent, so the author has seen all this
             return after_record(filled, round, time.time())
 
         after = save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))

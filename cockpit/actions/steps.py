@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from cockpit.actions.workspace import Workspace
 from cockpit.review import turns
+from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row
-from cockpit.review.undo import undone
+from cockpit.review.undo import undone, was_recorded_since
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,15 @@ def take_step(workspace: Workspace, key: int, change: Callable[[Row], tuple[Row,
 def undo(workspace: Workspace, step: Step) -> Row:
     if step.revert:
         step.revert()
-    return workspace.rows.update(step.after.key, lambda row: undone(row, step.before, step.after))
+
+    def change(row: Row) -> Row:
+        if not step.revert and was_recorded_since(row, step.before, step.after):
+            raise CockpitError(
+                f"That is on record now, so it stays: {step.label}.", "Change it anew."
+            )
+        return undone(row, step.before, step.after)
+
+    return workspace.rows.update(step.after.key, change)
 
 
 def _turn(workspace: Workspace, key: int, rule: Callable[[Row, float], Row], deed: str) -> Step:

@@ -42,7 +42,7 @@ def locate(code: Code, text: str, side: Side = Side.NEW, folder: Path | None = N
             len(lines), 1
         ):
             raise CockpitError(
-                f"{anchor.path} has {count(len(lines), 'line')} at {short(commit)}, so {anchor} is not in it.",
+                f"{anchor.path} has {count(len(lines), 'line')} at {short(commit)}, so {text.strip()} is not in it.",
                 "Take the line number from `cockpit diff`.",
             )
         return anchor

@@ -10,6 +10,7 @@ from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import forget_setting
+from cockpit.store.settings import load_settings
 
 
 def _spelled(name: config.Name) -> str:
@@ -65,8 +66,10 @@ def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
     elif name[0] == "keys" and len(name) == 2 and not value.startswith(('["', '"')):
         from cockpit.tui.keymap import Keymap
 
-        faults = Keymap({name[1]: value}).warnings
-        # A clash may be the first half of a swap, so it only warns.
-        if fault := next((fault for fault in faults if "is taken by" not in fault), None):
-            raise CockpitError(f"Not saved. {fault}")
-        warn_all(faults)
+        keys = load_settings(home)[0].keys
+        before = Keymap(keys).warnings
+        if faults := [f for f in Keymap({**keys, name[1]: value}).warnings if f not in before]:
+            raise CockpitError(
+                f"Not saved. {faults[0]}",
+                "To swap two keys, edit config.toml." * ("taken" in faults[0]),
+            )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cockpit.actions import notes
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
 from cockpit.git.objects_exe import ExecutableObjects
-from cockpit.git.repo import Repo
+from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.errors import CockpitError
 from cockpit.review.note_reader import MAX_NOTE_BYTES
 from cockpit.review.text import short
@@ -66,11 +66,20 @@ def run_sync(args: Namespace) -> None:
 def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
     """The clone, and the inbox if there is one to tell. Imported late, to keep the rest quick."""
     from cockpit.actions.clones import Clone
+    from cockpit.actions.share import clone_to_push
     from cockpit.actions.workspace import Workspace
     from cockpit.store.home import Home
     from cockpit.store.settings import Settings, load_settings
 
-    home, repo = Home.find(), Repo.find(args.cwd)
+    home = Home.find()
+    try:
+        repo = Repo.find(args.cwd)
+    except NoRepository:
+        # Outside any clone, rounds are recorded in cockpit's own.
+        elsewhere = Workspace(args.cwd, home, local_only=args.local)
+        if clone := clone_to_push(elsewhere, None):
+            return clone, elsewhere
+        raise
     try:
         settings = load_settings(home)[0]
     except CockpitError:

@@ -45,7 +45,7 @@ def run_import(args: Namespace) -> None:
     if imported.outside:
         warn(
             f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."
-            " To match another checkout's paths, import from inside a clone."
+            + " To match paths, import from inside a clone." * (workspace.clone_for(row) is None)
         )
 
 

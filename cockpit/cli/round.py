@@ -65,6 +65,8 @@ def run_gate(args: Namespace) -> int:
     else:
         whose = "a person's round" if args.human else "a round"
         say(f"{row.request.id} lacks {whose} on its head, {short(row.request.head)}.")
+    if round and not (judged.gate.opens or judged.gate.findings):
+        say(f"No finding blocks, only the verdict. To lift it: cockpit record {name} --force")
     if stuck(row.rounds):
         say(UPSTREAM_WARNING)
     warn_all([*judged.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])

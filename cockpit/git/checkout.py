@@ -1,6 +1,9 @@
 """The working tree: how it stands to a request, and the one move that cockpit makes in it."""
 
+import re
+
 from cockpit.git.repo import Repo
+from cockpit.git.run import GitError
 
 _UNDER_WAY = {
     "rebase-merge": "a rebase",
@@ -43,4 +46,18 @@ def obstacles(repo: Repo) -> list[str]:
 
 def detach(repo: Repo, head: str) -> None:
     # Ignored files can be precious, and by default git overwrites them without a word.
-    repo.git("checkout", "--quiet", "--no-overwrite-ignore", "--detach", head, "--")
+    result = repo.attempt("checkout", "--quiet", "--no-overwrite-ignore", "--detach", head, "--")
+    if result.code and (names := re.findall(r"^\t(.*)", result.err, re.MULTILINE)):
+        raise GitError(
+            f"The request would overwrite untracked files: {', '.join(names)}.", "Move them first."
+        )
+    if result.code:
+        raise GitError(f"git checkout failed in {repo.folder}: {result.reason}.")
+
+
+def last_branch(repo: Repo) -> str:
+    """The branch that HEAD was last on, if its log says."""
+    moves = repo.attempt("reflog", "show", "-n", "200", "--format=%gs", "HEAD", "--").text
+    branches = repo.refs("refs/heads")
+    left = re.findall(r"^checkout: moving from (\S+) to", moves, re.MULTILINE)
+    return next((name for name in left if f"refs/heads/{name}" in branches), "")

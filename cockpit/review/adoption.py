@@ -37,7 +37,10 @@ def adopted(
         group = replace(group, proposals=left)
         like = group.like and row.covered.get(group.like.uid)
         if like and like.is_open and outcome is Outcome.OPEN:
-            made[like.uid] = _covering(made.get(like.uid, like), left)
+            like = made.get(like.uid, like)
+            graver = min(filter(None, [like.severity, group.lead.severity]), key=lambda s: s.rank)
+            graded = triage.edited(row, like, replace(like, severity=severity or graver), reason)
+            made[like.uid] = _covering(graded, left)
             continue
         finding = _as_finding(group, pile, row)
         finding = triage.edited(

@@ -47,6 +47,11 @@ class Outcome(StrEnum):
     def dismisses(self) -> bool:
         return self.status == "wontfix"
 
+    @property
+    def rules_away(self) -> bool:
+        """Whether it dismisses a finding without showing it to be wrong."""
+        return self.dismisses and self is not Outcome.REJECTED
+
 
 FLOORED_CATEGORIES = (
     "functional-bug",

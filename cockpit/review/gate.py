@@ -42,5 +42,4 @@ def judge(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
 
 def _is_ruled_blocker(finding: Finding) -> bool:
     """Cockpit refuses to write this, but another tool may have."""
-    ruled = finding.outcome.dismisses and finding.outcome is not Outcome.REJECTED
-    return ruled and finding.severity is Severity.BLOCKER
+    return finding.outcome.rules_away and finding.severity is Severity.BLOCKER

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from cockpit.review.terms import cosine, rarities, term_counts, vectors
+from cockpit.review.terms import cosine, plain_words, rarities, term_counts, vectors
 
 THRESHOLD = 0.11
 _APART = -math.inf
@@ -108,6 +108,19 @@ class _Likeness:
             alike *= _WEIGHT_CLOSE if gap <= _FAR and not same_source else _WEIGHT_FAR
         return alike - _SAME_SOURCE * same_source
 
+    def may_join(self, one: int, other: int) -> bool:
+        """Whether two claims share enough to bring their groups together.
+
+        In a short text one word weighs a lot, and on one line the code's names prove nothing.
+        """
+        a, b = self._claims[one], self._claims[other]
+        if a.title == b.title or not (self._is_terse(one) or self._is_terse(other)):
+            return True
+        if a.line and b.line:
+            ours, theirs = (plain_words(claim.title, claim.body) for claim in (a, b))
+            return len(ours & theirs) >= min(2, max(min(len(ours), len(theirs)) - 1, 1))
+        return len(self._counts[one].keys() & self._counts[other].keys()) >= 2
+
     def _lines_differ(self, one: int, other: int, gap: int) -> bool:
         """Whether the lines tell two claims apart, however alike their words."""
         a, b = self._claims[one], self._claims[other]
@@ -141,9 +154,8 @@ def _average_link(likeness: _Likeness, threshold: float) -> list[list[int]]:
     A join never makes a group more like a third than its better half was. So a score in the queue
     is an upper bound, which needs working out again only when it reaches the front.
     """
-    queue = [
-        (-score, *pair) for pair in likeness.candidates() if (score := likeness(*pair)) >= threshold
-    ]
+    scored = ((likeness(*pair), pair) for pair in likeness.candidates())
+    queue = [(-s, *pair) for s, pair in scored if s >= threshold and likeness.may_join(*pair)]
     heapq.heapify(queue)
     group_of: dict[int, list[int]] = {}
     scores: dict[tuple[int, ...], float] = {}

@@ -44,12 +44,18 @@ class Pile:
 
     @property
     def standings(self) -> list[Notice]:
-        """Each reviewer's last word, where that was a refusal or "found nothing"."""
+        """Each reviewer's last word, where that was a refusal, or "found nothing" and that is so."""
         said = sorted(
             self.notices, key=lambda notice: (notice.at, notice.nature is not Nature.SUMMARY)
         )
         last = {notice.source: notice for notice in said}
-        return [notice for notice in last.values() if notice.nature is not Nature.SUMMARY]
+        found = {proposal.source for proposal in self.proposals}
+        return [
+            notice
+            for notice in last.values()
+            if notice.nature is Nature.REFUSAL
+            or (notice.nature is Nature.CLEAN and notice.source not in found)
+        ]
 
 
 def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
@@ -60,7 +66,7 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
     for old in pile.proposals:
         if new := fresh.pop(old.uid, None):
             proposals.append(_at_head(_updated(old, new), row))
-        elif old.post not in read or old.uid in row.covered:
+        elif old.uid in row.covered or not (old.post in read or _has_lapsed(old, heard, row)):
             proposals.append(old)
     for new in fresh.values():
         number += 1
@@ -72,6 +78,11 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
         notices=tuple(sorted(dict.fromkeys(notices), key=lambda n: (n.at, n.post))),
         last_number=number,
     )
+
+
+def _has_lapsed(old: Proposal, heard: Heard, row: Row) -> bool:
+    """Whether its tool has run again, on a later head, and no longer says it."""
+    return old.post in heard.reruns and bool(old.anchor and old.anchor.commit != row.request.head)
 
 
 def _at_head(proposal: Proposal, row: Row) -> Proposal:
@@ -88,18 +99,23 @@ def _recognised(heard: Iterable[Proposal], pile: Pile, row: Row) -> Iterator[Pro
     """
     known: dict[tuple[object, ...], list[str]] = {}
     for old in pile.proposals:
-        if not old.url and (place := pile.place_of(old, row)) and place.drift.certain:
-            known.setdefault(_gist(old.source, old.title, place), []).append(old.uid)
+        place, answer = pile.place_of(old, row), row.covered.get(old.uid)
+        # What was marked fixed on an earlier head, and is still found, is news.
+        relapsed = (
+            answer and answer.outcome is Outcome.FIXED and place and place.anchor != old.anchor
+        )
+        if not (old.url or relapsed) and place and place.drift.certain:
+            known.setdefault(_gist(old.source, old, place), []).append(old.uid)
     for new in heard:
         if new.anchor and not new.anchor.commit and not new.url:
-            same = known.get(_gist(new.source, new.title, Place(new.anchor)))
+            same = known.get(_gist(new.source, new, Place(new.anchor)))
             new = replace(new, uid=same.pop(0) if same else digest(new.uid, row.request.head))
         yield new
 
 
 def _updated(old: Proposal, new: Proposal) -> Proposal:
     """A saved list knows less than the forge, and what it leaves out stays as it was."""
-    unplaced = new.anchor and not new.anchor.commit
+    unplaced = new.url and new.anchor and not new.anchor.commit
     return replace(
         new,
         id=old.id,
@@ -110,15 +126,17 @@ def _updated(old: Proposal, new: Proposal) -> Proposal:
     )
 
 
-def _gist(source: str, title: str, place: Place | None) -> tuple[object, ...]:
-    return (source, title, *((place.anchor.path, place.anchor.line) if place else ()))
+def _gist(source: str, said: Proposal | Finding, place: Place | None) -> tuple[object, ...]:
+    """With no line to tell them apart, two findings of one title must have the same text too."""
+    anchor = place.anchor if place else None
+    return source, said.title, anchor and anchor.path, (anchor and anchor.line) or said.body
 
 
 def answers(pile: Pile, row: Row) -> dict[str, Finding]:
     """The finding that settles each proposal, by uid.
 
     That is the one it was triaged as, or else one that I dismissed when the same reviewer said
-    the same of the same code.
+    the same of the same code, and no more gravely.
     """
     dismissed = {}
     for finding in row.findings:
@@ -126,9 +144,7 @@ def answers(pile: Pile, row: Row) -> dict[str, Finding]:
         if finding.outcome.dismisses and (place is None or place.drift.certain):
             dismissed[finding.uid] = finding
     by_gist = {
-        _gist(source, f.title, row.place_of(f)): f
-        for f in dismissed.values()
-        for source in f.sources
+        _gist(source, f, row.place_of(f)): f for f in dismissed.values() for source in f.sources
     }
     by_group: dict[tuple[str, str], Finding] = {}
     names = pile.group_names
@@ -139,10 +155,16 @@ def answers(pile: Pile, row: Row) -> dict[str, Finding]:
     for proposal in pile.proposals:
         answer = row.covered.get(proposal.uid)
         if answer is None and dismissed and proposal.uid not in pile.apart:
-            gist = _gist(proposal.source, proposal.title, pile.place_of(proposal, row))
+            gist = _gist(proposal.source, proposal, pile.place_of(proposal, row))
             answer = by_gist.get(gist) or by_group.get(
                 (names.get(proposal.uid, ""), proposal.source)
             )
+            if (
+                answer
+                and answer.severity
+                and (proposal.severity or Severity.NIT).rank < answer.severity.rank
+            ):
+                answer = None
         if answer:
             found[proposal.uid] = answer
     return found

@@ -69,3 +69,5 @@ class Heard:
     notices: tuple[Notice, ...] = ()
     posts: tuple[str, ...] = ()
     """Every post that was read. What one of them no longer says has been edited out."""
+    reruns: tuple[str, ...] = ()
+    """The posts of tools that have run again. What they said only of an earlier head has lapsed."""

@@ -1,6 +1,6 @@
 """Composing the one review that is posted on a forge."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.review.anchor import Anchor
@@ -51,6 +51,17 @@ def is_mine(finding: Finding, round: Round, me: str) -> bool:
     return same_person(finding.by, me) if finding.by else finding.is_remark or round.is_by(me)
 
 
+def _marker(round: Round, stance: Stance, findings: Iterable[Finding]) -> str:
+    """The same verdict, words and findings on the same commit make the same one, on any machine."""
+    return digest(round.commit, stance, round.summary, *sorted(f.uid for f in findings))
+
+
+def marker_of(round: Round, me: str) -> str:
+    """The marker that sending this round as it is would carry."""
+    mine = (f for f in (*round.findings, *round.remarks) if f.is_open and is_mine(f, round, me))
+    return _marker(round, Stance(round.verdict), mine)
+
+
 def compose(
     round: Round,
     stance: Stance,
@@ -74,8 +85,7 @@ def compose(
     begun = conversation.pending.comments if conversation.pending else ()
     pending = {uid for text in begun for uid in FINDING_MARKER.findall(text)}
     fresh = [f for f in wanted if f.uid not in links and f.uid not in pending]
-    # The same verdict, words and findings on the same commit make the same marker, on any machine.
-    marker = digest(round.commit, stance, round.summary, *sorted(f.uid for f in wanted))
+    marker = _marker(round, stance, wanted)
     marked = f"<!-- cockpit:review:{marker} -->"
     notices = []
     parts = [_fitted(round.summary, _ROOM // 2)] if round.summary.strip() else []
@@ -132,7 +142,11 @@ def _earlier(round: Round, links: Mapping[str, str]) -> list[str]:
         for f in round.findings
         if f.uid in links
     ]
-    return [_fitted("Earlier findings:\n\n" + "\n".join(lines), _ROOM // 4)] if lines else []
+    return (
+        [_fitted("Findings that were raised before:\n\n" + "\n".join(lines), _ROOM // 4)]
+        if lines
+        else []
+    )
 
 
 def _placeable(finding: Finding, files: Mapping[str, FileDiff]) -> Anchor | None:

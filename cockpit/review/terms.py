@@ -61,6 +61,14 @@ def term_counts(title: str, body: str = "") -> Counts:
     return counts or {title.casefold(): 1}
 
 
+@lru_cache(maxsize=2_000)
+def plain_words(title: str, body: str) -> frozenset[str]:
+    """The terms of its prose, without identifiers and numbers."""
+    text = _CODE_BLOCK.sub(" ", f"{title}\n{body}"[: 4 * _LONGEST_TEXT])[:_LONGEST_TEXT]
+    terms = (_terms_of(word[:80]) for word in _WORD.findall(text) if word.isalpha())
+    return frozenset(term for each in terms if all(w == 1 for _, w in each) for term, _ in each)
+
+
 def _damped(count: float) -> float:
     return 1 + math.log(count) if count > 1 else count
 

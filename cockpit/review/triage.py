@@ -46,7 +46,7 @@ def with_outcomes(finding: Finding) -> Finding:
 
 def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
     finding, reason = with_outcomes(finding), one_line(reason)
-    if outcome.dismisses and finding.severity is Severity.BLOCKER and outcome != Outcome.REJECTED:
+    if outcome.rules_away and finding.severity is Severity.BLOCKER:
         raise _never_ruled_away(finding)
     if outcome.dismisses and not reason:
         needed = "the evidence" if outcome is Outcome.REJECTED else "a reason"
@@ -68,7 +68,7 @@ def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
         new = added(row, replace(new, outcome=Outcome.OPEN))
     if old.severity is Severity.BLOCKER and new.severity is not old.severity and not reason:
         raise ReasonNeeded(f"Regrading {old.id}, a blocker, needs a reason.")
-    ruled = new.outcome.dismisses and new.outcome is not Outcome.REJECTED
+    ruled = new.outcome.rules_away
     if ruled and new.severity is Severity.BLOCKER and old.severity is not Severity.BLOCKER:
         new = replace(new, outcome=Outcome.OPEN, reason="")
     return _checked(replace(new, reason=reason or new.reason))

@@ -7,6 +7,12 @@ from cockpit.review.finding import next_id
 from cockpit.review.row import Draft, Row
 
 
+def was_recorded_since(row: Row, before: Row, after: Row) -> bool:
+    """Whether what a step drafted has left the draft for a note."""
+    drafted = {f.uid for f in set(after.draft.findings) - set(before.draft.findings)}
+    return row.rounds != after.rounds and bool(drafted - {f.uid for f in row.draft.findings})
+
+
 def undone(row: Row, before: Row, after: Row) -> Row:
     row = replace(row, draft=_draft_undone(row, before.draft, after.draft))
     if (row.status, row.since) != (after.status, after.since):

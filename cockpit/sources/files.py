@@ -91,6 +91,7 @@ class SavedFiles:
             tuple(proposals.values()),
             (*parts[0].notices, *lists.notices, *idle),
             tuple(post for part in parts for post in part.posts),
+            tuple(post for part in parts for post in part.reruns),
         )
         return Read(heard, sum(report.suppressed for report in self._reports), outside)
 

@@ -49,6 +49,7 @@ def hear_report(report: Report, paths: Paths) -> tuple[Heard, int]:
     """Also gives the number of findings whose path is outside the repository."""
     found = paths.resolve({diagnostic.path for diagnostic in report.diagnostics})
     spots = [(d.rule, d.message, found[d.path] or d.path, d.line or 0) for d in report.diagnostics]
+    findings = f"findings of {report.tool}"
     proposals, outside, seen = [], 0, Counter[object]()
     for diagnostic, spot in zip(report.diagnostics, spots, strict=True):
         path = found[diagnostic.path]
@@ -65,17 +66,17 @@ def hear_report(report: Report, paths: Paths) -> tuple[Heard, int]:
                 body=body,
                 severity=diagnostic.severity,
                 anchor=anchor,
-                post=f"findings of {report.tool}",
+                post=findings,
                 label=diagnostic.rule,
             )
         )
-    # A later run replaces this notice, and none of the proposals: it may have read other files.
+    # Another run on this head replaces this notice and no proposal: it may have read other files.
     post = f"run of {report.tool}"
     nature, text = (
         (Nature.REFUSAL, "run failed") if report.failed else (Nature.CLEAN, "found nothing")
     )
     notices = () if proposals else (Notice(post, report.tool, nature, text),)
-    return Heard(tuple(proposals), notices, (post,)), outside
+    return Heard(tuple(proposals), notices, (post,), () if report.failed else (findings,)), outside
 
 
 def _worded(diagnostic: Diagnostic, astray: bool) -> tuple[str, str]:

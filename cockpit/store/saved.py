@@ -26,7 +26,7 @@ def _rewriting(home: Home) -> Iterator[Table]:
 def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
     """Returns a warning if `config.toml` overrules it."""
     keys = full_name(keys)
-    check_setting(keys, value, home.saved)
+    check_setting(keys, value)
     with _rewriting(home) as table:
         for key in keys[:-1]:
             if not isinstance(table.get(key), dict):

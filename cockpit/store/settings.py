@@ -113,13 +113,13 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
     return _validate(merged, home.config), warnings
 
 
-def check_setting(keys: Sequence[str], value: object, path: Path) -> None:
+def check_setting(keys: Sequence[str], value: object) -> None:
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
     if unknown := next(_unknown_keys(nested), None):
         raise CockpitError(f"Not saved: {unknown}")
-    _validate(_tidy(nested), path)
+    _validate(_tidy(nested), None)
 
 
 def full_name(keys: Sequence[str]) -> list[str]:
@@ -168,8 +168,12 @@ def _overlay(under: Table, over: Mapping[str, Any]) -> Table:
     return result
 
 
-def _validate(table: Table, path: Path) -> Settings:
+def _validate(table: Table, path: Path | None) -> Settings:
+    """Without a `path`, the table is about to be saved."""
+
     def wrong(problem: str) -> CockpitError:
+        if path is None:
+            return CockpitError(f"Not saved: {problem}.")
         return CockpitError(f"{path}: {problem}.", "Correct or remove that setting.")
 
     try:

@@ -11,7 +11,7 @@ from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.binding import BindingType
-from textual.filter import LineFilter
+from textual.filter import LineFilter, Monochrome, NoColor
 
 from cockpit.actions import inbox
 from cockpit.actions.workspace import Workspace
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _STORE_CHECK_SECONDS = 1
+_NO_COLOR = NoColor()
 _QUICK = 0.15
 """Work that is done within this many seconds shows no progress."""
 
@@ -75,7 +76,11 @@ class Cockpit(App[None], inherit_bindings=False):
         return self.home
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), self._control_filter]
+        filters = super().get_line_filters()
+        if self.no_color and self.current_theme.ansi:
+            # Textual's greys are worked out from RGB, and the terminal's own colours have none.
+            filters = [_NO_COLOR if isinstance(each, Monochrome) else each for each in filters]
+        return [*filters, self._control_filter]
 
     def on_ready(self) -> None:
         if not gc.isenabled():
@@ -83,6 +88,7 @@ class Cockpit(App[None], inherit_bindings=False):
             gc.enable()
         for warning in self._warnings:
             self.notify(visible(warning), severity="warning", timeout=12, markup=False)
+        self.keyboard.ready.set()
         self.poll()
         self.jobs.start(in_thread(preload))
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)

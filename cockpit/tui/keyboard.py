@@ -41,6 +41,8 @@ class Keyboard:
         self._forward = forward
         self._waiting: deque[events.Key | events.Paste] = deque()
         self._draining = False
+        self.ready = asyncio.Event()
+        """Keys typed before the first frame wait for it."""
 
     def take(self, event: events.Key | events.Paste) -> None:
         name = key_name(event) if isinstance(event, events.Key) else ""
@@ -58,6 +60,7 @@ class Keyboard:
     async def _drain(self) -> None:
         jobs = self._app.jobs
         try:
+            await self.ready.wait()
             while self._waiting:
                 await jobs.until(lambda: not jobs.holding)
                 if self._waiting:

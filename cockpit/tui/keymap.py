@@ -14,6 +14,8 @@ _NAMED = (
 _KEY = re.compile(
     rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl)\+[a-z0-9]"
 )
+_NOT_KEYS = ("ctrl+c", "ctrl+h", "ctrl+i", "ctrl+m")
+"""One always quits, and a terminal sends the others as backspace, tab and enter."""
 _SHORT = {"escape": "esc", "delete": "del"}
 _PANES = {Scope.INBOX, Scope.DETAIL, Scope.DIFF, Scope.WALK, Scope.TRIAGE, Scope.SCORECARD}
 _CURSORS = {Scope.FINDING, Scope.PROPOSAL, Scope.THREAD}
@@ -50,7 +52,9 @@ class Keymap:
             self.warnings.append(
                 f"[keys]: no action `{id}`; the nearest is `{nearest(id, [*self.actions])}`."
             )
-        elif bad := next((key for key in keys if not _KEY.fullmatch(key) or key == "ctrl+c"), None):
+        elif bad := next(
+            (key for key in keys if not _KEY.fullmatch(key) or key in _NOT_KEYS), None
+        ):
             self.warnings.append(
                 f"[keys] {id}: `{bad}` is not a key. Write it like x, X, ctrl+x or f5."
             )

@@ -45,7 +45,7 @@ ACTIONS = (
     *_group(
         Scope.PROPOSAL, "triage",
         ("keep", "space", "Keep it, as a finding", "keep"),
-        ("split", "-", "Split it off its group of duplicates", "split"),
+        ("split", "-", "Split it off its group of duplicates", "ungroup"),
     ),
     *_group(
         Scope.FINDING, "triage",

@@ -32,6 +32,8 @@ class Page(Screen[None]):
     AUTO_FOCUS = ""
     ALLOW_SELECT = False
     is_dialog = False
+    current: Row | None = None
+    """The request that this screen is about, if any."""
     opened_by = ""
     """For a dialog, the key that opened it, which history credits with what it does."""
 
@@ -73,8 +75,6 @@ class Page(Screen[None]):
 
 class RequestPage(Page):
     """A screen on which the keys of a request work."""
-
-    current: Row | None = None
 
     @property
     def shown_code(self) -> "Code | None":

@@ -39,8 +39,8 @@ class TabBar(Widget):
             label = f" {tab} {size:,} " if size else f" {tab} "
             cells.append((tab, (label, chosen if tab == self._tab else palette.muted)))
         end = next((i + 1 for i, (tab, _) in enumerate(cells) if tab == self._tab), 0)
-        while end > 1 and strip(part for _, part in cells[:end]).cell_length > self.size.width:
-            del cells[0]
+        while end > 2 and strip(part for _, part in cells[:end]).cell_length > self.size.width:
+            del cells[1]
             end -= 1
         return cells
 

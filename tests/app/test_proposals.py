@@ -3,8 +3,11 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from cockpit.review.anchor import Anchor
 from cockpit.review.finding import Outcome
+from cockpit.review.grouping import Claim, duplicates
 from cockpit.review.pile import Pile, taken_in
 from cockpit.review.proposal import Heard, Nature, Notice, Proposal
 from cockpit.review.request import ForgeKind, Request
@@ -193,3 +196,94 @@ def test_a_folded_finding_is_followed_from_the_head_that_its_review_read(github)
     me = github.reviewer()
     me.run("diff", "1")
     assert [(p["line"], p["anchor"]) for p in me.show("1")["proposals"]] == [(21, "moved")]
+
+
+def bot_says(me, id, severity, title="Validate the factor argument"):
+    body = f"_⚠️ Potential issue_ | _{severity}_\n\n**{title}**\n\nIt matters, {id}."
+    comment = {
+        "id": id,
+        "user": {"login": "coderabbitai[bot]"},
+        "path": "app.py",
+        "line": 20,
+        "body": body,
+    }
+    comment["html_url"] = f"https://forge.test/{id}"
+    me.run("import", "feature", "-", input=json.dumps([comment]).encode())
+
+
+def test_keeping_a_graver_duplicate_raises_my_finding(me):
+    me.add("Validate the factor argument", "nit", "app.py:20")
+    bot_says(me, 1, "Critical")
+    assert "kept as F1 (blocker)" in me.run("finding", "set", "feature", "P1", "open")
+    assert "request-changes" in me.run("record", "feature")
+
+
+def test_a_dismissal_covers_a_repeat_but_not_a_graver_one(me):
+    bot_says(me, 1, "Minor")
+    me.run("finding", "set", "feature", "P1", "suppressed", "--reason", "Floats are fine")
+    bot_says(me, 2, "Minor")
+    assert proposals(me) == {}
+    bot_says(me, 3, "Critical")
+    assert [proposal["severity"] for proposal in proposals(me).values()] == ["blocker"]
+
+
+def test_a_dismissal_without_an_anchor_covers_only_the_same_words(me):
+    def unused_import(path):
+        said = {"source": {"name": "lint"}, "location": {"path": path}, "message": "Unused import"}
+        me.run("import", "feature", "-", input=json.dumps(said).encode())
+
+    unused_import("/ci/one.py")
+    me.run("finding", "set", "feature", "P1", "rejected", "--reason", "It is used")
+    unused_import("/ci/two.py")
+    assert list(proposals(me)) == ["P2"]
+
+
+def test_a_later_run_drops_what_it_no_longer_finds_and_reopens_what_it_still_does(author, me):
+    said = [
+        ("lint", 5, "Unsorted", "INFO"),
+        ("lint", 20, "Magic number", "INFO"),
+        ("lint", 30, "Long", "INFO"),
+    ]
+    report(me, *said)
+    me.run("finding", "set", "feature", "P2", "fixed")
+    me.run("record", "feature")
+    author.update("feature", {"x": "1"})
+    me.run("poll")
+    report(me, *said[1:])
+    assert {id: p["title"] for id, p in proposals(me).items()} == {
+        "P3": "Long",
+        "P4": "Magic number",
+    }
+    report(me, ("lint", 1, "From another file", "INFO"))
+    assert len(proposals(me)) == 3
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "line"),
+    [
+        (
+            "Please add tests for the new path before this goes in.",
+            "Bump, any news on this one?",
+            None,
+        ),
+        ("Undefined name `compute_better`", "Possible SQL injection through `compute_better`", 10),
+        (
+            "Local variable `value_12` is assigned to but never used",
+            "Hard-coded secret assigned to `value_12`",
+            12,
+        ),
+    ],
+)
+def test_one_word_or_name_in_common_makes_no_group(one, other, line):
+    spot = ("app.py", line, line) if line else ()
+    assert duplicates([Claim("1", "a", one, "", *spot), Claim("2", "b", other, "", *spot)]) == []
+
+
+async def test_dismissing_all_leaves_the_blockers(me):
+    bot_says(me, 1, "Critical")
+    report(me, ("lint", 3, "Too long", "INFO"), ("lint", 30, "Unsorted", "INFO"))
+    async with app_of(me) as app:
+        await app.type("pVxNoise", "enter")
+        app.sees("1 blocker left", "1 group to triage")
+        await app.press("B", "P")
+        app.sees("has every note already")

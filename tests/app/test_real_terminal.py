@@ -57,3 +57,17 @@ def test_no_color_and_copying(me):
         assert b"\x1b]52;c;ZmVhdHVyZQ==" in screen.raw
         colors = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", screen.raw)
         assert all(red == green == blue for red, green, blue in colors)
+
+
+def test_keys_typed_before_the_first_frame_wait_for_it(me):
+    me.run("poll")
+    with terminal(me) as screen:
+        screen.send("hls")
+        screen.wait("feature skipped")
+
+
+def test_the_terminal_theme_stays_readable_without_colour(me):
+    me.configure('theme = "terminal"')
+    with terminal(me, NO_COLOR="1") as screen:
+        screen.wait("Add feature")
+        assert not re.search(rb"[34]8;[25];", screen.raw)

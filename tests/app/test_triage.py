@@ -143,3 +143,33 @@ async def test_after_a_pure_rebase_one_key_records_the_same_verdict(author, me):
         await app.press("R")
         await app.press("h", "W")
         assert "not a pure rebase" in app.toasts
+
+
+async def test_an_unfinished_comment_waits_at_its_own_line(me):
+    async with app_of(me) as app:
+        await app.type("d]cHalf a", "escape", "j", "j", "c")
+        app.sees("What is wrong", "A comment at app.py:10 is unfinished")
+        await app.type("Another", "enter", "a")
+        await app.type(" thought", "enter")
+    assert [(f["title"], f["line"]) for f in me.findings().values()] == [
+        ("Another", 11),
+        ("Half a thought", 10),
+    ]
+
+
+async def test_undo_stops_at_a_round_that_was_pushed(me):
+    me.add()
+    async with app_of(me) as app:
+        await app.press("enter", "3", "w", "enter", "P", "enter", "z", "z")
+        assert "on record now" in app.toasts
+    assert me.findings()["F1"]["severity"] == "minor"
+
+
+async def test_marks_count_only_in_the_list_and_the_palette_knows_names(author, me):
+    author.propose("other", {"x": "1"})
+    me.run("poll")
+    async with app_of(me) as app:
+        shown = app.app.home.list.row_at(1).request.branch
+        await app.press("v", "enter", "s", "ctrl+p", *"sync")
+        app.at_cursor("Fetch the remote's notes")
+    assert [id for id, row in me.inbox().items() if row["status"] == "skipped"] == [shown]

@@ -182,3 +182,26 @@ def test_a_reply_whose_answer_is_lost_is_posted_once(github, pull, me):
     assert [comment.body for comment in pull.threads[0].comments] == ["Why?", "Because."]
     assert "too long" in me.refused("thread", "reply", "1", "T1", "x" * (MAX_BODY + 1))
     assert "no thread T2" in me.refused("thread", "resolve", "1", "T2")
+
+
+def test_recording_a_draft_that_was_sent_leaves_the_row_waiting(github):
+    github.open().ask()
+    me = github.reviewer()
+    me.add(request="1")
+    me.run("send", "1", "--yes")
+    me.run("record", "1")
+    row = me.json("inbox")[0]
+    assert (row["status"], row["not_sent"]) == ("waiting", False)
+
+
+def test_the_gate_never_opens_on_a_head_that_may_be_stale(github, world):
+    pull = github.open().ask()
+    me = github.reviewer()
+    me.run("record", "1")
+    github.fail("502", times=99)
+    assert me.run("gate", "1").startswith("passed")
+    pull.push({"x": "1"})
+    assert me.attempt("gate", "1").out.startswith("unreviewed")
+    world.remote.rename(world.folder / "away")
+    assert "may be a newer head" in me.refused("gate", "1")
+    (world.folder / "away").rename(world.remote)

@@ -89,4 +89,5 @@ def test_comparisons_grow_no_faster_than_the_claims(monkeypatch, variety):
         groups(*((str(n % 50), " ".join(chance.choices(words, k=4))) for n in range(size)))
         return len(compared)
 
-    assert comparisons(600) < 6 * comparisons(150)
+    # Below some hundreds, a claim has not yet met all the candidates that it is allowed.
+    assert comparisons(1200) < 2.5 * comparisons(600)

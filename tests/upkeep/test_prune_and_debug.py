@@ -1,11 +1,10 @@
 import os
 
-from tests.support.driver import app_of
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import git
 
 
-async def test_a_clone_is_freed_only_once_it_holds_nothing_of_mine(github):  # noqa: F811
+def test_a_clone_is_freed_only_once_it_holds_nothing_of_mine(github):  # noqa: F811
     pull = github.open().ask()
     visitor = github.visitor()
     request = "acme/app#1"
@@ -25,9 +24,7 @@ async def test_a_clone_is_freed_only_once_it_holds_nothing_of_mine(github):  # n
     assert "1 unpushed note" in visitor.run("prune", "--all")
     assert len(clones()) == 1
 
-    async with app_of(visitor) as app:
-        await app.press("h", "P", "enter")
-        app.sees("Pushed 1 note")
+    assert "Pushed 1 note" in visitor.run("note", "push")
     assert "would free" in visitor.run("prune", "--dry-run")
     assert len(clones()) == 1
     assert "clone of acme/app" in visitor.run("prune")

@@ -14,6 +14,7 @@ from cockpit.review.finding import Finding
 from cockpit.review.pile import Group
 from cockpit.review.row import Row
 from cockpit.review.text import visible_line
+from cockpit.store.writer import writing_as
 from cockpit.tui.blocks import START, Spot
 from cockpit.tui.detail.block import GAP, Block, Pen
 from cockpit.tui.detail.content import Detail
@@ -103,7 +104,8 @@ class DetailPane(SearchableList):
         def read() -> None:
             from cockpit.actions.conversation import read_conversation
 
-            read_conversation(app.workspace, row)
+            with writing_as("tui", "reading the conversation"):
+                read_conversation(app.workspace, row)
 
         try:
             await in_thread(read)

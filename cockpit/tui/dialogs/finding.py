@@ -43,7 +43,7 @@ class FindingForm(Dialog[bool]):
         }
         left = kept.load().values
         values = self._fresh | left
-        self._notice = "This is as it was left. Clear the title and the text to drop it." * bool(
+        self.notice = "This is as it was left. Clear the title and the text to drop it." * bool(
             left
         )
         self._title_field = LineField(values["title"], "What is wrong, in one line")
@@ -78,7 +78,7 @@ class FindingForm(Dialog[bool]):
             line([("│ ", palette.border), (code.expandtabs(4), palette.muted)], width)
             for code in shown
         ]
-        return lines + (wrapped([(self._notice, palette.warning)], width) if self._notice else [])
+        return lines + (wrapped([(self.notice, palette.warning)], width) if self.notice else [])
 
     def hints(self) -> list[tuple[str, str]]:
         save = "save" if self.focused is self._body else "accept"
@@ -149,7 +149,7 @@ class FindingForm(Dialog[bool]):
         try:
             await self._submit(finding, values["at"].strip(), values["reason"])
         except CockpitError as error:
-            self._notice = str(error)
+            self.notice = str(error)
             self._above.update()
             if isinstance(error, ReasonNeeded):
                 self._reason_row.display = True

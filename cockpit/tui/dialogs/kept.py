@@ -15,6 +15,15 @@ class Kept:
         self._name = " ".join(map(str, name))
         self._warned = False
 
+    @classmethod
+    def unfinished(cls, app: "Cockpit", *name: object) -> list[str]:
+        """The last part of the name of each form under `name` that holds something."""
+        start = f"{cls(app, *name)._name} "
+        forms = typing(app.workspace).all().items()
+        return [
+            key.removeprefix(start) for key, form in forms if key.startswith(start) and form.values
+        ]
+
     def load(self) -> Typing:
         return typing(self._app.workspace).get(self._name) or Typing()
 

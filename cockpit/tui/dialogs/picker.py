@@ -21,6 +21,8 @@ class Option(Generic[T]):
     value: T
     label: str
     aside: str = ""
+    name: str = ""
+    """Not shown, but found by typing it."""
 
 
 class _Options(BlockList, Generic[T], can_focus=False):
@@ -71,10 +73,10 @@ class Picker(Dialog[T]):
             found = [
                 o
                 for o in self._all
-                if all(w in f"{o.label} {o.aside}".casefold() for w in query.split())
+                if all(w in f"{o.label} {o.aside} {o.name}".casefold() for w in query.split())
             ]
             self._list.options = sorted(
-                found, key=lambda o: not o.label.casefold().startswith(query)
+                found, key=lambda o: (o.name != query, not o.label.casefold().startswith(query))
             )
             self._list.redraw()
             self._list.go_to(START)

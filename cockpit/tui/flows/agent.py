@@ -101,6 +101,7 @@ async def _see_out(app: "Cockpit", process: "Popen[bytes]", key: int) -> None:
         mark_cut_off(app.workspace, [key])
 
     await in_thread(wait)
+    app.tell("")
     app.reload()
     row = app.workspace.rows.get(key)
     run, title = row.run, visible(f"Agent review of {row.request.id}")

@@ -45,8 +45,12 @@ async def add(
         )
 
     blank = Finding("", "", Severity.MINOR, "")
-    kept = Kept(app, key, "new finding")
-    form = FindingForm("New finding", blank, str(anchor or ""), lines or [], kept, submit)
+    at, unfinished = str(anchor or ""), Kept.unfinished(app, key, "new finding")
+    kept = Kept(app, key, "new finding", at or next(iter(unfinished), ""))
+    form = FindingForm("New finding", blank, at, lines or [], kept, submit)
+    if at and unfinished and at not in unfinished:
+        where = f" at {unfinished[0]}" * bool(unfinished[0])
+        form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
     if await app.ask(form):
         app.did(*steps)
 

@@ -53,7 +53,7 @@ async def help(page: Page) -> None:
 async def palette(page: Page) -> None:
     app = page.cockpit
     actions = [a for a in app.keymap.within(page.scopes) if app.keyboard.handler(page, a)]
-    options = [Option(a, a.help, spell(a.keys)) for a in actions if a.id != "palette"]
+    options = [Option(a, a.help, spell(a.keys), a.id) for a in actions if a.id != "palette"]
     if action := await app.ask(Picker("Actions", options)):
         app.keyboard.run(page, action, f"palette: {action.id}")
 

@@ -92,7 +92,7 @@ async def checkout(page: RequestPage) -> None:
         and not result.obstacles
     ):
         result = await app.work("Checking out", lambda: run(check=False))
-        await show(result if result.obstacles else replace(result, report=result.report[-1:]))
+        await show(result if result.obstacles else replace(result, report=result.report[2:]))
 
 
 async def browser(page: RequestPage) -> None:

@@ -17,7 +17,7 @@ from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.send import SendPreview
 from cockpit.tui.flows.request import code_of
 from cockpit.tui.inbox.lines import verdict_part
-from cockpit.tui.page import RequestPage
+from cockpit.tui.page import Page, RequestPage
 from cockpit.tui.paint import BLANK, BOLD, hanging, wrapped
 from cockpit.tui.theme import Palette
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
 
 
-def _clone(page: RequestPage) -> Clone:
+def _clone(page: Page) -> Clone:
     clone = share.clone_to_push(page.cockpit.workspace, page.current)
     if clone is None:
         raise CockpitError("There is no clone here, and so there are no notes.")
@@ -58,7 +58,7 @@ def _draw_preview(preview: share.PushPreview, palette: Palette, width: int) -> l
     return rows
 
 
-async def push(page: RequestPage) -> None:
+async def push(page: Page) -> None:
     app, clone = page.cockpit, _clone(page)
     if await _confirm_push(app, clone):
         app.tell(await push_now(app, clone))
@@ -102,7 +102,7 @@ async def _sync(app: "Cockpit", clone: Clone) -> None:
         app.warn("\n".join(details))
 
 
-async def sync(page: RequestPage) -> None:
+async def sync(page: Page) -> None:
     await _sync(page.cockpit, _clone(page))
 
 

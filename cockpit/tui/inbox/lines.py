@@ -78,7 +78,8 @@ def row_lines(
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
-    who = who if len(who) <= width // 4 else f"{who[: width // 4 - 1]}…"
+    room = max(width - len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
+    who = who if len(who) <= room else f"{who[: room - 1]}…"
     why: Parts = [(f"  {who} · {why_here(row)}", muted)]
     review: list[list[Part]] = [
         [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]

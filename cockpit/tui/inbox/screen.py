@@ -101,7 +101,8 @@ class InboxScreen(RequestPage):
 
     @property
     def chosen(self) -> list[int]:
-        return [key for key in self.list.keys if key in self.list.marked] or super().chosen
+        marked = self.list.marked if self.focused is self.list else set()
+        return [key for key in self.list.keys if key in marked] or super().chosen
 
     def offers(self, action: Action) -> bool:
         if action.id == "expand":

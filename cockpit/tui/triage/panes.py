@@ -18,6 +18,8 @@ from cockpit.tui.proposal_cards import grade_of, group_heading, group_row, group
 
 _CODE_ABOVE = 3
 _MOST_CODE = 14
+_ROOMY = 12
+"""In a lower list, each group has one line."""
 
 
 def _section(group: Group) -> str:
@@ -77,9 +79,10 @@ class GroupList(BlockList):
         item, palette = self._items[spot[1]], self.palette
         if not isinstance(item, Group):
             return [rule(item, f"{self._sizes[item]:,}", width - 1, palette)]
-        return group_row(
+        rows = group_row(
             item, self._place_of(item), width, palette, marked=item.lead.uid in self.marked
         )
+        return rows[:1] if self.size.height < _ROOMY else rows
 
     def draw_empty(self, width: int) -> list[Strip]:
         return [

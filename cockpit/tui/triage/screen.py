@@ -73,6 +73,7 @@ class TriageScreen(RequestPage):
 
     def on_resize(self) -> None:
         self.set_class(self.app.size.width < NARROW, "stacked")
+        self.call_after_refresh(self._list.redraw)
 
     def reload(self) -> None:
         workspace, before = self.cockpit.workspace, self.row

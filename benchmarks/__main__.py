@@ -1,0 +1,8 @@
+"""Every benchmark that needs no outside data: python -m benchmarks"""
+
+import subprocess
+import sys
+
+for name in ("app", "notes", "poll", "agent"):
+    print(f"\n== python -m benchmarks.{name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
