@@ -65,18 +65,19 @@ def inbox(folder, runs):
             after_the_poll(screen)
         with cockpit(small) as screen:
             samples["first frame, 1,000 rows"].append(screen.wait("Request 00000"))
+            samples["with its description"].append(screen.wait("Some markdown"))
             after_the_poll(screen)
             for number in range(1, 11):
-                samples["next request"].append(screen.press("j", f"topic-{number:05} → main"))
+                samples["next request"].append(screen.press("j", f"about change {number},"))
     samples.show("F")
     samples.show("first frame, 1,000 rows", against="F", target="1.3")
+    samples.show("with its description", against="F")
     samples.show("first frame, 10,000 rows", against="first frame, 1,000 rows", target="1.15")
     samples.show("next request", against="F", target="0.1")
     with cockpit(small) as screen:
         after_the_poll(screen)
         before, start = screen.cpu_seconds, time.monotonic()
-        screen.rest(120)
-        after_the_poll(screen)
+        screen.rest(122)  # the timer's poll falls just inside this
         samples["idle, with one poll"].append(
             100 * (screen.cpu_seconds - before) / (time.monotonic() - start)
         )

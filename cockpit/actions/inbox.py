@@ -1,6 +1,7 @@
 """Reading the inbox, and how its last poll went, from the store alone."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cockpit.actions.workspace import Workspace
 from cockpit.review import listing
@@ -23,8 +24,7 @@ class Health:
     """A digest of a token that was refused. The timer never tries that token again."""
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """What the status line says."""
 
     polled_at: float

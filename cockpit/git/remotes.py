@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 from cockpit.git.repo import Repo
 from cockpit.git.run import NETWORK_SECONDS, GitError, Result, without_credentials
@@ -89,8 +90,7 @@ def unreachable(remote: str, result: Result) -> RemoteError:
     return RemoteError(f"Cannot reach {without_credentials(remote)}: {result.reason}.", remedy)
 
 
-@dataclass(frozen=True)
-class Advertised:
+class Advertised(NamedTuple):
     """The refs that a remote has right now."""
 
     refs: dict[str, str]

@@ -1,8 +1,8 @@
 """Where cockpit keeps its files."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.review.errors import CockpitError
 
@@ -18,8 +18,7 @@ def unusable(error: OSError, path: Path) -> StoreError:
     )
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     config_dir: Path
     data_dir: Path
 

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from cockpit.review import listing
 from cockpit.review.errors import CockpitError
 from cockpit.review.history import RESTARTED, Entry, describe_change
-from cockpit.review.recording import absorb
 from cockpit.review.request import ForgeKind, Request
 from cockpit.review.row import Row, Tab
 from cockpit.store.codec import column, dump, load
@@ -28,8 +27,7 @@ def local_scope(repo: str) -> str:
     return f"local {repo}"
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """The inbox in order, as keys. A row is parsed only when something needs it."""
 
     tabs: dict[Tab, list[int]]
@@ -133,6 +131,8 @@ class Rows:
             return None
         row, *twins = {row.key: row for row in found}.values()
         for twin in twins:
+            from cockpit.review.recording import absorb  # rare, and slow to load
+
             self._database.run("UPDATE history SET row = ? WHERE row = ?", (row.key, twin.key))
             self._database.run("DELETE FROM rows WHERE key = ?", (twin.key,))
             row = self._save(row, absorb(row, twin))

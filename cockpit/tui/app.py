@@ -88,7 +88,6 @@ class Cockpit(App[None], inherit_bindings=False):
             gc.enable()
         for warning in self._warnings:
             self.notify(visible(warning), severity="warning", timeout=12, markup=False)
-        self.keyboard.ready.set()
         self.poll()
         self.jobs.start(in_thread(preload))
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)

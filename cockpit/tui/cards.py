@@ -13,19 +13,11 @@ from cockpit.review.round import name_of
 from cockpit.review.summary import where
 from cockpit.review.text import ago, count
 from cockpit.review.threads import without_markers
+from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BOLD, Part, flowed, hanging, indented, line
 from cockpit.tui.theme import Palette
 
 _OLD_LINES = 4
-
-
-def prose(text: str, width: int, palette: Palette) -> list[Strip]:
-    if not text.strip():
-        return []
-    # Imported late: the first frame is drawn without it.
-    from cockpit.tui.markdown import markdown
-
-    return markdown(text, width, palette)
 
 
 def finding_card(

@@ -42,7 +42,7 @@ class Keyboard:
         self._waiting: deque[events.Key | events.Paste] = deque()
         self._draining = False
         self.ready = asyncio.Event()
-        """Keys typed before the first frame wait for it."""
+        """Keys typed before the inbox is whole wait for it."""
 
     def take(self, event: events.Key | events.Paste) -> None:
         name = key_name(event) if isinstance(event, events.Key) else ""

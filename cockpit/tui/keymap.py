@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from cockpit.store.settings import nearest
 from cockpit.tui.keys import ACTIONS, Action, Scope
@@ -11,9 +10,7 @@ _NAMED = (
     "enter", "escape", "tab", "space", "backspace", "delete", "insert", "home", "end",
     "pageup", "pagedown", "up", "down", "left", "right", *(f"f{n}" for n in range(1, 13)),
 )  # fmt: skip
-_KEY = re.compile(
-    rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl)\+[a-z0-9]"
-)
+_KEY = rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl)\+[a-z0-9]"
 _NOT_KEYS = ("ctrl+c", "ctrl+h", "ctrl+i", "ctrl+m")
 """One always quits, and a terminal sends the others as backspace, tab and enter."""
 _SHORT = {"escape": "esc", "delete": "del"}
@@ -53,13 +50,13 @@ class Keymap:
                 f"[keys]: no action `{id}`; the nearest is `{nearest(id, [*self.actions])}`."
             )
         elif bad := next(
-            (key for key in keys if not _KEY.fullmatch(key) or key in _NOT_KEYS), None
+            (key for key in keys if not re.fullmatch(_KEY, key) or key in _NOT_KEYS), None
         ):
             self.warnings.append(
                 f"[keys] {id}: `{bad}` is not a key. Write it like x, X, ctrl+x or f5."
             )
         else:
-            self.actions[id] = replace(self.actions[id], keys=keys)
+            self.actions[id] = self.actions[id]._replace(keys=keys)
 
     def _clashes(self) -> Iterator[tuple[Action, Action, str]]:
         for action in self.actions.values():

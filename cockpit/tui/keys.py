@@ -1,7 +1,7 @@
 """The one table of actions. Bindings, the footer, help, the palette and the docs come from it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Scope(StrEnum):
@@ -21,8 +21,7 @@ class Scope(StrEnum):
     DIALOG = "Forms and previews"
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     id: str
     """Its name under [keys], and the name of what carries it out."""
     keys: tuple[str, ...]

@@ -101,7 +101,7 @@ def _console(palette: Palette) -> Console:
     return Console(theme=theme, color_system="truecolor", force_terminal=True, legacy_windows=False)
 
 
-def markdown(text: str, width: int, palette: Palette) -> list[Strip]:
+def prose(text: str, width: int, palette: Palette) -> list[Strip]:
     """A comment on lines of its own is hidden, as on the forge, unless it is in a code block."""
     shown = _FENCE_OR_COMMENT.sub(lambda match: match[0] if match["fence"] else "", visible(text))
     shown = shown.strip("\n")

@@ -1,30 +1,40 @@
 """What every screen tells the keyboard and the footer."""
 
-from typing import TYPE_CHECKING, cast
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 from textual.screen import Screen
 from textual.widget import Widget
 
-from cockpit.actions.memory import stored_pile
 from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
-from cockpit.review.pile import Group, Pile
 from cockpit.review.row import Row
 from cockpit.tui.keys import Action, Scope
 
 if TYPE_CHECKING:
     from cockpit.actions.code import Code
+    from cockpit.review.conversation import Thread
+    from cockpit.review.pile import Group, Pile
     from cockpit.tui.app import Cockpit
 
+    Subject = Finding | Group | Thread
 
-Subject = Finding | Group | Thread
 NARROW = 100
 """Below this many columns, panes take turns or stack."""
 
 
-def cockpit_of(widget: Widget) -> "Cockpit":
+def is_group(subject: Subject | None) -> TypeGuard[Group]:
+    """Told by its shape, since the first frame is drawn before the class is loaded."""
+    return hasattr(subject, "proposals")
+
+
+def _is_thread(subject: Subject | None) -> TypeGuard[Thread]:
+    return hasattr(subject, "comments")
+
+
+def cockpit_of(widget: Widget) -> Cockpit:
     return cast("Cockpit", widget.app)
 
 
@@ -38,7 +48,7 @@ class Page(Screen[None]):
     """For a dialog, the key that opened it, which history credits with what it does."""
 
     @property
-    def cockpit(self) -> "Cockpit":
+    def cockpit(self) -> Cockpit:
         return cockpit_of(self)
 
     @property
@@ -77,7 +87,7 @@ class RequestPage(Page):
     """A screen on which the keys of a request work."""
 
     @property
-    def shown_code(self) -> "Code | None":
+    def shown_code(self) -> Code | None:
         """The head that this screen shows, which the author may have moved on from."""
         return None
 
@@ -99,7 +109,7 @@ class RequestPage(Page):
     @property
     def thread_at_cursor(self) -> Thread | None:
         """A thread itself, or that of a finding or a proposal."""
-        return self.at_cursor if isinstance(self.at_cursor, Thread) else None
+        return self.at_cursor if _is_thread(self.at_cursor) else None
 
     @property
     def anchor_at_cursor(self) -> Anchor | None:
@@ -108,7 +118,7 @@ class RequestPage(Page):
     @property
     def finding(self) -> Finding:
         at = self.at_cursor
-        if isinstance(at, Group):
+        if is_group(at):
             keep = self.cockpit.keymap.label("keep")
             raise CockpitError(f"{at.lead.id} is only a proposal.", f"Keep it first, with {keep}.")
         assert isinstance(at, Finding)
@@ -117,10 +127,12 @@ class RequestPage(Page):
     @property
     def groups(self) -> list[Group]:
         """The proposals that a triage key acts on."""
-        return [self.at_cursor] if isinstance(self.at_cursor, Group) else []
+        return [self.at_cursor] if is_group(self.at_cursor) else []
 
     @property
     def pile(self) -> Pile:
+        from cockpit.actions.memory import stored_pile
+
         return stored_pile(self.cockpit.workspace, self.row.key)
 
     @property
@@ -136,8 +148,8 @@ class RequestPage(Page):
     def scopes_around(self, *own: Scope) -> list[Scope]:
         at = self.at_cursor
         cursor = [
-            *[Scope.PROPOSAL] * isinstance(at, Group),
-            *[Scope.FINDING] * isinstance(at, Finding | Group),
+            *[Scope.PROPOSAL] * is_group(at),
+            *[Scope.FINDING] * (isinstance(at, Finding) or is_group(at)),
             *[Scope.THREAD] * bool(self.thread_at_cursor),
         ]
         return [*cursor, *own, *[Scope.REQUEST] * bool(self.current), Scope.EVERYWHERE]
@@ -149,9 +161,9 @@ class RequestPage(Page):
         is_open = isinstance(at, Finding) and at.is_open and not at.is_remark
         return {
             "fixed": is_open,
-            "dismiss": is_open or isinstance(at, Group),
-            "dismiss_again": bool(self.cockpit.last_dismissal) and isinstance(at, Group),
-            "split": isinstance(at, Group) and len(at.proposals) > 1,
+            "dismiss": is_open or is_group(at),
+            "dismiss_again": bool(self.cockpit.last_dismissal) and is_group(at),
+            "split": is_group(at) and len(at.proposals) > 1,
             "edit": isinstance(at, Finding),
             "proposals": row.to_triage > 0,
             "agent_report": bool(row.run),

@@ -11,7 +11,7 @@ from cockpit.review.gists import describe_notice
 from cockpit.review.pile import Group, Pile
 from cockpit.review.proposal import Nature, Proposal
 from cockpit.review.summary import where
-from cockpit.tui.cards import prose
+from cockpit.tui.markdown import prose
 from cockpit.tui.paint import (
     BLANK,
     BOLD,

@@ -14,9 +14,9 @@ from cockpit.review.scorecard import Table
 from cockpit.review.text import visible_line
 from cockpit.tui import outside
 from cockpit.tui.bars import Bar, Hints, StatusLine
-from cockpit.tui.cards import prose
 from cockpit.tui.keys import Action, Scope
 from cockpit.tui.leaf import Leaf
+from cockpit.tui.markdown import prose
 from cockpit.tui.page import Page
 from cockpit.tui.paint import BLANK, BOLD, CONSOLE, PLAIN, line, rule, wrapped
 from cockpit.tui.theme import Palette

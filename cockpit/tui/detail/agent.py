@@ -4,8 +4,8 @@ from textual.strip import Strip
 
 from cockpit.review.run import Run, RunState
 from cockpit.review.text import short
-from cockpit.tui.cards import prose
 from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BOLD, Part, hanging, joined, line, wrapped
 from cockpit.tui.theme import Palette
 

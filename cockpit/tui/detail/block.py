@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.strip import Strip
 
-from cockpit.review.conversation import Thread
-from cockpit.tui.page import Subject
 from cockpit.tui.paint import BLANK, rule, wrapped
 from cockpit.tui.theme import Palette
+
+if TYPE_CHECKING:
+    from cockpit.review.conversation import Thread
+    from cockpit.tui.page import Subject
+
+HISTORY = "history"
 
 
 class Block(NamedTuple):
     draw: Callable[[int], list[Strip]]
     name: str = ""
     """What the cursor holds on to across a reload. The cursor skips a block without one."""
-    subject: Subject | None = None
-    thread: Thread | None = None
+    subject: "Subject | None" = None
+    thread: "Thread | None" = None
     folds: bool = False
 
 

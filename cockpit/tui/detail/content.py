@@ -2,51 +2,49 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textual.strip import Strip
 
 from cockpit.review.conversation import Conversation
+from cockpit.review.diff import FileDiff
 from cockpit.review.finding import Finding, describe_open
 from cockpit.review.history import Entry
 from cockpit.review.pile import Pile
 from cockpit.review.row import Row
 from cockpit.review.text import count
 from cockpit.review.threads import Threads
-from cockpit.tui.cards import finding_card, prose
-from cockpit.tui.detail.block import GAP, Block, Pen
+from cockpit.tui.cards import finding_card
+from cockpit.tui.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.detail.header import header
-from cockpit.tui.detail.past import HISTORY, history_card, round_card
+from cockpit.tui.detail.others import proposals, talk
+from cockpit.tui.detail.past import history_card, round_card
 from cockpit.tui.inbox.lines import letter_part, size_parts
+from cockpit.tui.markdown import passages, prose
 from cockpit.tui.paint import line, wrapped
-
-if TYPE_CHECKING:
-    from cockpit.review.diff import FileDiff
 
 _CLOSED, _FILES = "closed proposals", "files"
 _MOST_CLOSED = 3
 _MOST_FILES = 8
-_MOST_PLAIN = 1200
 
 
 class Detail(NamedTuple):
     pen: Pen
     row: Row
     history: Callable[[], Sequence[Entry]]
-    conversation: Conversation = Conversation()
-    conversation_fault: str = ""
-    pile: Pile = Pile()
-    files: Sequence["FileDiff"] = ()
+    conversation: Conversation
+    conversation_fault: str
+    pile: Pile
+    files: Sequence[FileDiff]
     """Empty until the diff has been read ahead."""
-    plain: bool = False
-    """Leaves markdown as it is, for the first frame."""
 
     def blocks(self) -> Iterator[Block]:
         pen, row = self.pen, self.row
         threads = Threads(self.conversation, row, self.pile)
         yield Block(partial(header, row, self.conversation, pen.palette), "header")
         if row.request.description.strip():
-            yield from self._description(row.request.description)
+            for number, part in enumerate(passages(row.request.description)):
+                yield from (GAP, self._prose(part, f"description {number}"))
         if row.run:
             from cockpit.tui.detail.agent import run_lines
 
@@ -55,9 +53,8 @@ class Detail(NamedTuple):
         yield from self._findings(threads)
         if row.draft.summary:
             yield pen.heading("My summary", "not recorded yet")
-            yield Block(partial(self._prose, row.draft.summary), "summary")
-        if not self.plain:
-            yield from self._later(threads)
+            yield self._prose(row.draft.summary, "summary")
+        yield from self._from_others(threads)
         if row.rounds:
             yield pen.heading("Rounds")
         for round in reversed(row.rounds):
@@ -65,10 +62,7 @@ class Detail(NamedTuple):
         yield GAP
         yield Block(partial(history_card, pen, self.history), HISTORY, folds=True)
 
-    def _later(self, threads: Threads) -> Iterator[Block]:
-        """The sections that the first frame is drawn without."""
-        from cockpit.tui.detail.others import proposals, talk
-
+    def _from_others(self, threads: Threads) -> Iterator[Block]:
         pen = self.pen
         yield from proposals(pen, self.row, self.pile, threads)
         if self.files:
@@ -81,20 +75,8 @@ class Detail(NamedTuple):
         if said:
             yield from (pen.heading("Conversation"), *said)
 
-    def _description(self, text: str) -> Iterator[Block]:
-        if self.plain:
-            parts = [text]
-        else:
-            from cockpit.tui.markdown import passages
-
-            parts = passages(text)
-        for number, part in enumerate(parts):
-            yield from (GAP, Block(partial(self._prose, part), f"description {number}"))
-
-    def _prose(self, text: str, width: int) -> list[Strip]:
-        if self.plain:
-            return wrapped([text[:_MOST_PLAIN]], width)
-        return prose(text, width, self.pen.palette)
+    def _prose(self, text: str, name: str) -> Block:
+        return Block(partial(prose, text, palette=self.pen.palette), name)
 
     def _files(self, width: int) -> list[Strip]:
         palette = self.pen.palette

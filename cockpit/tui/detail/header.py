@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.conversation import Conversation
 from cockpit.review.request import Stance
 from cockpit.review.row import Row, Tab
 from cockpit.review.summary import why_here
@@ -15,8 +15,13 @@ from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verd
 from cockpit.tui.paint import BLANK, BOLD, Parts, flowed, hanging, wrapped
 from cockpit.tui.theme import Palette
 
+if TYPE_CHECKING:
+    from cockpit.review.conversation import Conversation
 
-def header(row: Row, conversation: Conversation, palette: Palette, width: int) -> list[Strip]:
+
+def header(
+    row: Row, conversation: "Conversation | None", palette: Palette, width: int
+) -> list[Strip]:
     request, muted, size = row.request, palette.muted, row.request.size
     origin: list[Parts] = [
         [request.author],
@@ -38,12 +43,12 @@ def header(row: Row, conversation: Conversation, palette: Palette, width: int) -
     lines += flowed(stances, width, palette)
     for warning in _warnings(row):
         lines += hanging([("! ", palette.warning + BOLD)], [(warning, palette.warning)], width)
-    for check in conversation.failed_checks:
+    for check in conversation.failed_checks if conversation else ():
         lines += hanging([("✗ ", palette.danger)], [check.name, (f" {check.url}", muted)], width)
     return lines
 
 
-def _standing(row: Row, conversation: Conversation, palette: Palette) -> Iterator[Parts]:
+def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -> Iterator[Parts]:
     head, muted = row.request.head, palette.muted
     status = row.request.state if row.tab is Tab.ARCHIVED else row.status
     move = "my" if row.whose_move == "mine" else row.whose_move
@@ -59,7 +64,7 @@ def _standing(row: Row, conversation: Conversation, palette: Palette) -> Iterato
             (f" on {short(last.commit)}, an earlier head" * (last.commit != head), muted),
             (" · not sent" * row.unsent, palette.warning),
         ]
-    if conversation.comments:
+    if conversation and conversation.comments:
         from cockpit.review.receipt import receipts_in
 
         for receipt in receipts_in(conversation)[-1:]:

@@ -7,20 +7,16 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.strip import Strip
 
-from cockpit.actions.memory import conversations, stored_pile
-from cockpit.review.conversation import Conversation
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
 from cockpit.review.row import Row
 from cockpit.review.text import visible_line
 from cockpit.store.writer import writing_as
 from cockpit.tui.blocks import START, Spot
-from cockpit.tui.detail.block import GAP, Block, Pen
-from cockpit.tui.detail.content import Detail
-from cockpit.tui.detail.past import HISTORY
+from cockpit.tui.detail.block import GAP, HISTORY, Block, Pen
+from cockpit.tui.detail.header import header
 from cockpit.tui.jobs import Rest, in_thread
-from cockpit.tui.page import cockpit_of
+from cockpit.tui.page import cockpit_of, is_group
 from cockpit.tui.search import SearchableList
 
 if TYPE_CHECKING:
@@ -47,6 +43,7 @@ class DetailPane(SearchableList):
     def _after_first_frame(self) -> None:
         self._painted = True
         self.show(self._row)
+        cockpit_of(self).keyboard.ready.set()
 
     @property
     def block(self) -> Block:
@@ -61,7 +58,7 @@ class DetailPane(SearchableList):
         self._row = row
 
         def change() -> Spot:
-            self._blocks = list(self._detail(row).blocks()) if row else []
+            self._blocks = self._blocks_of(row) if row else []
             # When the block has left, as a triaged proposal does, the next takes its place.
             found = (self._index(name) for name in names)
             index = next((index for index in found if index is not None), None)
@@ -77,24 +74,30 @@ class DetailPane(SearchableList):
         self._files = {(row.key, row.request.head): files}
         self.show(self._row)
 
-    def _detail(self, row: Row) -> Detail:
+    def _blocks_of(self, row: Row) -> list[Block]:
+        if not self._painted:  # the rest takes longer to load than the list takes to draw
+            return [Block(partial(header, row, None, self.palette), "header")]
+        from cockpit.actions.memory import conversations, stored_pile
+        from cockpit.review.conversation import Conversation
+        from cockpit.tui.detail.content import Detail
+
         app, request = cockpit_of(self), row.request
-        history = partial(app.workspace.rows.history, row.key)
-        detail = Detail(Pen(self.palette, self._unfolded), row, history)
-        if not self._painted:
-            return detail._replace(plain=True)
         conversation = conversations(app.workspace).get(row.key) if request.hosted else None
         stale = request.hosted and (not conversation or conversation.stamp != request.stamp)
         fault = self._faults.get((row.key, request.stamp), "") if stale else ""
         self._is_due = stale and not fault
         if request.hosted:
             self._rest.on(app.jobs, (row.key, request.stamp))
-        return detail._replace(
+        detail = Detail(
+            Pen(self.palette, self._unfolded),
+            row,
+            history=partial(app.workspace.rows.history, row.key),
             conversation=conversation or Conversation(),
             conversation_fault=fault,
             pile=stored_pile(app.workspace, row.key),
             files=self._files.get((row.key, request.head), ()),
         )
+        return list(detail.blocks())
 
     async def _read_conversation(self) -> None:
         app, row = cockpit_of(self), self._row
@@ -130,7 +133,7 @@ class DetailPane(SearchableList):
     def go_to_open_finding(self) -> None:
         def is_open(spot: Spot) -> bool:
             subject = self._blocks[spot[1]].subject
-            return isinstance(subject, Group) or (isinstance(subject, Finding) and subject.is_open)
+            return is_group(subject) or (isinstance(subject, Finding) and subject.is_open)
 
         self.go_to_next(1, is_open)
 

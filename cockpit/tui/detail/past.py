@@ -8,12 +8,10 @@ from textual.strip import Strip
 from cockpit.review.history import Entry
 from cockpit.review.round import Round
 from cockpit.review.text import count, short
-from cockpit.tui.cards import prose
-from cockpit.tui.detail.block import Pen
+from cockpit.tui.detail.block import HISTORY, Pen
 from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BOLD, Part, hanging, indented, line
-
-HISTORY = "history"
 
 
 def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:

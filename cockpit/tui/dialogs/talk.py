@@ -7,10 +7,10 @@ from textual.widget import Widget
 
 from cockpit.actions.agent.exchanges import Exchange, Subject, exchanges
 from cockpit.actions.memory import Typing
-from cockpit.tui.cards import prose
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import LineField, Reader
 from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BLANK, BOLD, hanging, wrapped
 
 

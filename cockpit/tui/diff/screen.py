@@ -25,11 +25,12 @@ from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
 from cockpit.tui.jobs import in_thread
 from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import NARROW, RequestPage, Subject
+from cockpit.tui.page import NARROW, RequestPage
 from cockpit.tui.paint import BOLD, hanging, line
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
+    from cockpit.tui.page import Subject
 
 _TREE_AND_TWO_SIDES = 170
 
@@ -222,7 +223,7 @@ class DiffScreen(RequestPage):
         return [self, self.focused, self.view]
 
     @property
-    def at_cursor(self) -> Subject | None:
+    def at_cursor(self) -> "Subject | None":
         return self._card.subject if self._card else None
 
     @property

@@ -17,13 +17,13 @@ from cockpit.review.row import Row
 from cockpit.review.run import CANCELLED, Mode
 from cockpit.review.text import visible
 from cockpit.review.threads import without_markers
-from cockpit.tui.cards import prose
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.dialogs.talk import Talk
 from cockpit.tui.jobs import in_thread
+from cockpit.tui.markdown import prose
 from cockpit.tui.page import RequestPage
 from cockpit.tui.paint import wrapped
 

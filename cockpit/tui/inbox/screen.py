@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Tab
 from cockpit.review.text import visible_line
@@ -18,12 +17,14 @@ from cockpit.tui.detail.pane import DetailPane
 from cockpit.tui.inbox.rows import RowList
 from cockpit.tui.jobs import Rest, in_thread
 from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import NARROW, RequestPage, Subject
+from cockpit.tui.page import NARROW, RequestPage
 from cockpit.tui.paint import Parts
 from cockpit.tui.tabs import TabBar
 
 if TYPE_CHECKING:
+    from cockpit.review.conversation import Thread
     from cockpit.tui.diff.sheet import Sheet
+    from cockpit.tui.page import Subject
 
 _EMPTY = {
     Tab.MY_TURN: "Nothing awaits me. New requests arrive with the poll.",
@@ -68,6 +69,7 @@ class InboxScreen(RequestPage):
         from cockpit.actions.lookup import find
 
         app = self.cockpit
+        await app.keyboard.ready.wait()
         try:
             with writing_as("tui", "--pr"):
                 found = await app.work(
@@ -92,11 +94,11 @@ class InboxScreen(RequestPage):
         return [self.focused, self]
 
     @property
-    def at_cursor(self) -> Subject | None:
+    def at_cursor(self) -> "Subject | None":
         return self.detail.block.subject if self.focused is self.detail else None
 
     @property
-    def thread_at_cursor(self) -> Thread | None:
+    def thread_at_cursor(self) -> "Thread | None":
         return self.detail.block.thread if self.focused is self.detail else None
 
     @property
