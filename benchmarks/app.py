@@ -50,7 +50,8 @@ def floor(samples):
 
 
 def after_the_poll(screen):
-    screen.wait("polling")
+    if "polling" not in screen.text:
+        screen.wait("polling")
     screen.wait(POLLED)
     screen.rest(0.3)
 
@@ -84,8 +85,11 @@ def inbox(folder, runs):
     samples.show("idle, with one poll", "%", target="1")
 
 
-def _keys(screen, samples, name, key="j"):
-    samples[name] += (screen.press(key) for _ in range(60))
+def _keys(screen, samples, name):
+    """First to the foot of the view, so that each key that is timed also scrolls it."""
+    screen.send("j" * 50)
+    screen.rest(0.5)
+    samples[name] += (screen.press("j") for _ in range(20))
 
 
 def _peers(site, samples):

@@ -88,10 +88,16 @@ class Cockpit(App[None], inherit_bindings=False):
             gc.enable()
         for warning in self._warnings:
             self.notify(visible(warning), severity="warning", timeout=12, markup=False)
-        self.poll()
-        self.jobs.start(in_thread(preload))
+        self.jobs.start(self._get_going())
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)
         self.set_interval(_STORE_CHECK_SECONDS, self._check_store)
+
+    async def _get_going(self) -> None:
+        """Only once the inbox is drawn whole, since both would slow that down."""
+        await self.keyboard.ready.wait()
+        self.poll()
+        await asyncio.sleep(_QUICK)
+        await in_thread(preload)
 
     def on_unmount(self) -> None:
         self.poller.stop()

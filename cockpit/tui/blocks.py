@@ -24,6 +24,7 @@ Position = tuple[Spot, int]
 
 START: Spot = (0, 0)
 _WHEEL = 3
+_FEW_NEW = 12
 
 
 class BlockList(Widget, can_focus=True):
@@ -37,7 +38,7 @@ class BlockList(Widget, can_focus=True):
         self.on_move: Callable[[], None] = lambda: None
         self._top: Position = (START, 0)
         self._drawn: LRUCache[Spot, list[Strip]] = LRUCache(600)
-        self._finished: LRUCache[object, Strip] = LRUCache(600)
+        self._framed: LRUCache[object, Strip] = LRUCache(600)
         self._frame: list[Position] | None = None
         self._wanted_at_top: Spot | None = None
         self._width = 0
@@ -57,8 +58,8 @@ class BlockList(Widget, can_focus=True):
         return True
 
     def is_lit(self, spot: Spot) -> bool:
-        """Whether a block is drawn on the selection's ground."""
-        return spot == self.cursor
+        """Whether a block that has the bar is also drawn on the selection's ground."""
+        return True
 
     def has_bar(self, spot: Spot) -> bool:
         return spot == self.cursor
@@ -77,7 +78,7 @@ class BlockList(Widget, can_focus=True):
     def redraw(self) -> None:
         """The blocks have changed. The cursor and the view stay as near as they can."""
         self._drawn.clear()
-        self._finished.clear()
+        self._framed.clear()
         self.cursor = self._valid(self.cursor)
         self._top = self._valid(self._top[0]), self._top[1]
         self._frame = None
@@ -87,7 +88,7 @@ class BlockList(Widget, can_focus=True):
         """These blocks look different now, at the same height."""
         for spot in spots:
             self._drawn.discard(spot)
-        self._finished.clear()
+        self._framed.clear()
 
     def lift(self) -> None:
         """Scroll the cursor into the top third of the view, clear of a form that opens below."""
@@ -195,7 +196,7 @@ class BlockList(Widget, can_focus=True):
         if self._width != self.size.width:
             self._width = self.size.width
             self._drawn.clear()
-            self._finished.clear()
+            self._framed.clear()
             self._frame = None
 
     def _walk(self, start: Position, lines: int) -> Position:
@@ -232,15 +233,21 @@ class BlockList(Widget, can_focus=True):
     def _positions(self) -> list[Position]:
         """What each line of the view shows."""
         if self._frame is None and not self.is_empty and (height := self.size.height):
-            # Going a page down and back up keeps the end of the list at the foot of the view.
-            self._top = self._walk(self._walk(self._top, height - 1), 1 - height)
-            spot, offset = self._top
-            frame = [(spot, index) for index in range(offset, len(self._strips(spot)))[:height]]
-            following = self.spots(spot, 1)
-            while len(frame) < height and (after := next(following, None)):
-                frame += ((after, index) for index in range(len(self._strips(after)))[:height])
-            self._frame = frame[:height]
+            self._frame = self._lines_from(self._top, height)
+            if len(self._frame) < height:  # keep the end of the list at the foot of the view
+                self._top = self._walk(self._walk(self._top, height - 1), 1 - height)
+                self._frame = self._lines_from(self._top, height)
         return self._frame or []
+
+    def _lines_from(self, top: Position, most: int) -> list[Position]:
+        spot, offset = top
+        if offset >= len(self._strips(spot)):  # that block has shrunk
+            return []
+        lines = [(spot, index) for index in range(offset, len(self._strips(spot)))[:most]]
+        following = self.spots(spot, 1)
+        while len(lines) < most and (after := next(following, None)):
+            lines += [(after, index) for index in range(len(self._strips(after)))[:most]]
+        return lines[:most]
 
     def _refresh_blocks(self, first: Spot, last: Spot) -> None:
         rows = [y for y, (spot, _) in enumerate(self._positions()) if first <= spot <= last]
@@ -248,28 +255,55 @@ class BlockList(Widget, can_focus=True):
             self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual frames and filters each line anew after a scroll, which is most of a key's cost.
+
+        So what it made of a line is kept, and it is asked only for the lines that are new.
+        """
         self._fit()
         self._ground = self.rich_style  # too slow to look up for each line
-        return super().render_lines(crop)
+        if crop.width != self.outer_size.width:
+            return super().render_lines(crop)
+        top, height, shown = self.styles.gutter.top, self.size.height, len(self._positions())
+        look = self.has_focus, self.border_title, height
+
+        def state(y: int) -> object:
+            """None for an empty list's notice, which can change without a redraw."""
+            if 0 <= y < shown:
+                return self._state(y), look
+            return (y, look) if shown else None
+
+        states = [state(y - top) for y in crop.line_range]
+        kept = [self._framed.get(each) for each in states]
+        if kept.count(None) > _FEW_NEW:
+            rows = super().render_lines(crop)
+        else:
+            draw = super().render_lines
+            rows = [
+                row or draw(Region(0, y, crop.width, 1))[0] for y, row in enumerate(kept, crop.y)
+            ]
+        for each, old, row in zip(states, kept, rows, strict=True):
+            if each and old is None:
+                self._framed[each] = row
+        return rows
+
+    def _state(self, y: int) -> tuple[Position, bool, bool, bool]:
+        """A line of the view: its content, whether it has the bar and the light, and if more follows."""
+        frame = self._positions()
+        spot, more = frame[y][0], y == len(frame) - 1 and self._walk(frame[y], 1) != frame[y]
+        bar = self.has_bar(spot)
+        return frame[y], bar, bar and self.is_lit(spot), more
 
     def render_line(self, y: int) -> Strip:
         frame, width, ground, palette = self._positions(), self._width, self._ground, self.palette
         if y >= len(frame):
             notice = self.draw_empty(width) if self.is_empty else []
             return filled(notice[y] if y < len(notice) else BLANK, width, ground)
-        spot, offset = frame[y]
-        bar, lit = self.has_bar(spot), self.is_lit(spot)
-        more = y == len(frame) - 1 and self._walk(frame[y], 1) != frame[y]
-        state = spot, offset, bar and self.has_focus, bar, lit, more
-        if (row := self._finished.get(state)) is None:
-            gutter = (
-                Segment("▌", palette.accent if self.has_focus else palette.border)
-                if bar
-                else Segment("↓" if more else " ", palette.muted)
-            )
-            row = filled(Strip([gutter, *self._strips(spot)[offset]]), width, ground)
-            row = self._finished[state] = tinted(row, palette.selection) if lit else row
-        return row
+        (spot, offset), bar, lit, more = self._state(y)
+        gutter = Segment("↓" if more else " ", palette.muted)
+        if bar:
+            gutter = Segment("▌", palette.accent if self.has_focus else palette.border)
+        row = filled(Strip([gutter, *self._strips(spot)[offset]]), width, ground)
+        return tinted(row, palette.selection) if lit else row
 
     def on_resize(self) -> None:
         self._fit()

@@ -18,9 +18,6 @@ class Leaf(BlockList):
     def draw(self, spot: Spot, width: int) -> list[Strip]:
         return self._draw(width)
 
-    def is_lit(self, spot: Spot) -> bool:
-        return False
-
     def has_bar(self, spot: Spot) -> bool:
         return False
 

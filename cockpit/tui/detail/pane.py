@@ -161,7 +161,7 @@ class DetailPane(SearchableList):
         return bool(self._blocks[spot[1]].name)
 
     def is_lit(self, spot: Spot) -> bool:
-        return self.has_bar(spot) and self.block.subject is not None
+        return self.block.subject is not None
 
     def has_bar(self, spot: Spot) -> bool:
         return spot == self.cursor and self.has_focus

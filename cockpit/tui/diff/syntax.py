@@ -135,6 +135,8 @@ def _lex(lexer: Lexer, opener: str, texts: Sequence[str]) -> list[list[Run]]:
     for _, token, value in lexer.get_tokens_unprocessed("\n".join([opener, *texts, ""])):
         first, *rest = value.split("\n")
         color = _color(token)
+        if rows[-1] and rows[-1][-1][1] == color:  # fewer runs are fewer bytes for the terminal
+            first = rows[-1].pop()[0] + first
         rows[-1].append((first, color))
         rows += ([(part, color)] for part in rest)
     # A lexer that loses or invents text must not change what the reviewer reads.

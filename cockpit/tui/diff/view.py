@@ -61,11 +61,11 @@ class DiffView(SearchableList):
         return len(self.sheet.items(section))
 
     def is_lit(self, spot: Spot) -> bool:
-        return self.has_bar(spot) and not isinstance(self.item_at(spot), Card)
+        return not isinstance(self.item_at(spot), Card)
 
     def has_bar(self, spot: Spot) -> bool:
-        ends = sorted((self.range_start or self.cursor, self.cursor))
-        return ends[0] <= spot <= ends[1]
+        start, cursor = self.range_start or self.cursor, self.cursor
+        return start <= spot <= cursor or cursor <= spot <= start
 
     def draw_empty(self, width: int) -> list[Strip]:
         told = " ".join(self.sheet.span.notices) or "No file differs."
