@@ -3,8 +3,8 @@
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.forges.hosts import Host
 from cockpit.git.remotes import Remote, list_remotes, unreachable
@@ -20,8 +20,7 @@ from cockpit.store.settings import NO_REMOTE, RepoSettings, Settings
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Clone:
+class Clone(NamedTuple):
     repo: Repo
     remotes: tuple[Remote, ...]
     name: str
@@ -75,7 +74,7 @@ def _with_web_port(remote: Remote, settings: Settings) -> Remote:
     if not (address and address.ssh):
         return remote
     hosts = [f.host for f in settings.forges if f.host.partition(":")[0] == address.host]
-    return replace(remote, address=replace(address, host=min(hosts))) if hosts else remote
+    return remote._replace(address=address._replace(host=min(hosts))) if hosts else remote
 
 
 def _repo_name(remote: Remote) -> str:

@@ -3,7 +3,6 @@
 import gc
 import sys
 from argparse import Namespace
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cockpit.review.errors import CockpitError
@@ -18,16 +17,12 @@ def _has_terminal() -> bool:
 
 def run_app(args: Namespace) -> int:
     if _has_terminal():
+        # Textual writes frames from a thread, which otherwise waits 5 ms at a time for its turn.
+        sys.setswitchinterval(0.0005)
         gc.disable()  # until the first frame: looking for garbage takes a tenth of the start
-    from concurrent.futures import ThreadPoolExecutor
-
     from cockpit.actions.workspace import Workspace
 
-    with ThreadPoolExecutor() as pool:  # git answers while Textual loads
-        opening = pool.submit(Workspace, args.cwd, local_only=args.local)
-        if _has_terminal():
-            import_module("cockpit.tui.app")
-    workspace = opening.result()
+    workspace = Workspace(args.cwd, local_only=args.local)
     if _has_terminal():
         return _open(workspace, args.pr)
     if args.pr is not None:

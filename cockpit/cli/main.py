@@ -9,7 +9,6 @@ from importlib import import_module
 from pathlib import Path
 
 from cockpit.cli.output import warn
-from cockpit.cli.parser import build_parser
 from cockpit.review.errors import CockpitError
 from cockpit.store.writer import writing_as
 
@@ -19,11 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    words = sys.argv[1:] if argv is None else argv
-    parser = build_parser(words)
-    args = parser.parse_args(words)
-    if args.pr is not None and args.run != "app:app":
-        parser.error("--pr opens the app, so it takes no command")
+    args = _parse(sys.argv[1:] if argv is None else argv)
     try:
         return _run(args)
     except CockpitError as error:
@@ -44,6 +39,20 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"This is a fault in cockpit: {error!r}. Run it again with --debug, and report the log."
         )
     return 1
+
+
+def _parse(words: Sequence[str]) -> Namespace:
+    if not words:  # the usual way to open the app, which need not wait for a parser to be built
+        return Namespace(
+            run="app:app", cause="cockpit", folders=[], pr=None, local=False, debug=False
+        )
+    from cockpit.cli.parser import build_parser
+
+    parser = build_parser()
+    args = parser.parse_args(words)
+    if args.pr is not None and args.run != "app:app":
+        parser.error("--pr opens the app, so it takes no command")
+    return args
 
 
 def _run(args: Namespace) -> int:

@@ -1,7 +1,6 @@
 """Every command and flag. A command's module is imported only when it runs."""
 
 import argparse
-from collections.abc import Sequence
 
 from cockpit import __version__
 from cockpit.cli.agent_parser import add_agent_commands
@@ -25,8 +24,7 @@ _OUTCOMES = ("open", "fixed", "accepted", "taken-into-account", "suppressed", "r
 _VERDICTS = ("approve", "request-changes")
 
 
-def build_parser(words: Sequence[str] | None = None) -> Parser:
-    """Given the `words` to parse, it may leave out what they cannot need, which saves time."""
+def build_parser() -> Parser:
     parser = Parser(
         prog="cockpit",
         description="Review pull requests by keyboard, with every round kept as a git note.",
@@ -49,8 +47,6 @@ def build_parser(words: Sequence[str] | None = None) -> Parser:
     )
     parser.add_argument("--debug", action="store_true", help="keep a log in the data folder")
     parser.set_defaults(run="app:app", cause="cockpit")
-    if words is not None and not words:
-        return parser
     commands = Commands(parser, required=False)
     for add in (
         _inbox,

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.review.request import ForgeKind
 from cockpit.store.settings import ForgeSettings
@@ -23,8 +24,7 @@ class Token:
     source: str
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     kind: ForgeKind
     name: str
     api: str

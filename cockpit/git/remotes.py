@@ -2,7 +2,6 @@
 
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -22,8 +21,7 @@ class RemoteError(GitError):
     pass
 
 
-@dataclass(frozen=True)
-class Remote:
+class Remote(NamedTuple):
     name: str
     url: str
     """Safe to show: a password in it is left out."""
@@ -51,7 +49,7 @@ def _resolved(address: Address) -> Address:
     if address.ssh and host != "github.com":
         host = _ssh_host_name(host)
     host = host.lower().removeprefix("www.")
-    return replace(address, host=_SSH_FRONTS.get(host, host))
+    return address._replace(host=_SSH_FRONTS.get(host, host))
 
 
 @cache

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from hashlib import sha256
 
 from cockpit.review.anchor import Anchor
 from cockpit.review.text import count, encode
@@ -121,6 +120,8 @@ class Finding:
 
 def digest(*parts: object) -> str:
     """A uid that every clone derives alike."""
+    from hashlib import sha256  # the app's first frame needs none
+
     return sha256(encode("\0".join(map(str, parts)))).hexdigest()[:12]
 
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from cockpit.review.anchor import Drift
 from cockpit.review.finding import Finding, describe_open
@@ -17,8 +18,7 @@ TRIMMED = f"older entries were dropped to keep the last {MAX_ENTRIES}"
 RESTARTED = "history restarted: this row's record could not be read"
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     at: float
     by: str
     cause: str

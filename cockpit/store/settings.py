@@ -17,7 +17,7 @@ from cockpit.store.home import Home
 
 Table = dict[str, Any]
 NO_REMOTE = "none"
-_SLUG = re.compile(r"(?:[\w.:-]+/)?[\w.-]+/[\w.-]+")
+_SLUG = r"(?:[\w.:-]+/)?[\w.-]+/[\w.-]+"
 _FASTEST_POLL = 1
 
 
@@ -106,11 +106,12 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
     merged: Table = {}
     warnings: list[str] = []
     for path in (home.saved, home.config):
-        table = read_settings(path)
+        if not (table := read_settings(path)):
+            continue
         _validate(table, path)
         warnings += (f"{path}: {warning}" for warning in _unknown_keys(table))
         merged = _overlay(merged, table)
-    return _validate(merged, home.config), warnings
+    return _validate(merged, home.config) if merged else Settings(), warnings
 
 
 def check_setting(keys: Sequence[str], value: object) -> None:
@@ -188,7 +189,7 @@ def _validate(table: Table, path: Path | None) -> Settings:
     if not _FASTEST_POLL <= settings.poll_seconds < float("inf"):
         raise wrong(f"`poll_seconds` must be a number from {_FASTEST_POLL} up")
     for name in settings.watch:
-        if not _SLUG.fullmatch(name):
+        if not re.fullmatch(_SLUG, name):
             raise wrong(f"`watch` has {name!r}, which is not owner/name or host/owner/name")
     mute = tuple(map(mute_label, settings.mute))
     for label in mute:
@@ -202,7 +203,7 @@ def _validate(table: Table, path: Path | None) -> Settings:
             raise wrong("a forge's `api` must be a URL that starts with https://")
         if not re.fullmatch(r"([A-Za-z_]\w{0,38})?", forge.token_env):
             raise wrong("`token_env` takes the name of an environment variable, not a token")
-    if problem := next(_agent_problems(settings.agent), None):
+    if "agent" in table and (problem := next(_agent_problems(settings.agent), None)):
         raise wrong(problem)
     return replace(settings, mute=mute, watch=tuple(map(str.lower, settings.watch)), forges=forges)
 

@@ -261,30 +261,25 @@ class BlockList(Widget, can_focus=True):
         """
         self._fit()
         self._ground = self.rich_style  # too slow to look up for each line
-        if crop.width != self.outer_size.width:
-            return super().render_lines(crop)
         top, height, shown = self.styles.gutter.top, self.size.height, len(self._positions())
+        # An empty list's notice can change without a redraw, so none of it is kept.
+        if not shown or crop.width != self.outer_size.width:
+            return super().render_lines(crop)
         look = self.has_focus, self.border_title, height
 
         def state(y: int) -> object:
-            """None for an empty list's notice, which can change without a redraw."""
-            if 0 <= y < shown:
-                return self._state(y), look
-            return (y, look) if shown else None
+            return (self._state(y) if 0 <= y < shown else "blank" if 0 <= y < height else y), look
 
         states = [state(y - top) for y in crop.line_range]
-        kept = [self._framed.get(each) for each in states]
-        if kept.count(None) > _FEW_NEW:
-            rows = super().render_lines(crop)
-        else:
-            draw = super().render_lines
-            rows = [
-                row or draw(Region(0, y, crop.width, 1))[0] for y, row in enumerate(kept, crop.y)
-            ]
-        for each, old, row in zip(states, kept, rows, strict=True):
-            if each and old is None:
-                self._framed[each] = row
-        return rows
+        rows = {each: row for each in states if (row := self._framed.get(each)) is not None}
+        new = {each: y for y, each in enumerate(states, crop.y) if each not in rows}
+        if len(new) > _FEW_NEW:
+            rows = dict(zip(states, super().render_lines(crop), strict=True))
+        for each, y in new.items():
+            if each not in rows:
+                rows[each] = super().render_lines(Region(0, y, crop.width, 1))[0]
+            self._framed[each] = rows[each]
+        return [rows[each] for each in states]
 
     def _state(self, y: int) -> tuple[Position, bool, bool, bool]:
         """A line of the view: its content, whether it has the bar and the light, and if more follows."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from textual.app import ComposeResult
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 
 class Dialog(Page, Generic[T]):
+    CSS_PATH = Path(__file__).with_suffix(".tcss")
     is_dialog = True
 
     def __init__(self, title: str) -> None:

@@ -58,7 +58,7 @@ class InboxScreen(RequestPage):
 
     def on_mount(self) -> None:
         self.list.on_move = self._show_detail
-        self.set_focus(self.list)
+        self.set_focus(self.list, scroll_visible=False)
         self.reload()
         self._arrange()
         self.cockpit.show_hints()
