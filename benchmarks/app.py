@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -28,11 +29,17 @@ class Samples(defaultdict):
     def __init__(self):
         super().__init__(list)
 
-    def show(self, name, unit="ms", against=None, target=""):
-        value = median(self[name]) * (1000 if unit == "ms" else 1)
-        ratio = (
-            f"{median(self[name]) / median(self[against]):.3g}x {against}" if self[against] else ""
+    def show(self, name, unit="ms", against=None, target="", paired=False):
+        """`paired` takes the ratio within each round, which a machine's changes of pace leave alone."""
+        value, ours, theirs = (
+            median(self[name]) * (1000 if unit == "ms" else 1),
+            self[name],
+            self[against],
         )
+        ratio = ""
+        if theirs:
+            times = median(map(truediv, ours, theirs)) if paired else median(ours) / median(theirs)
+            ratio = f"{times:.3g}x {against}"
         print(
             f"{name:<44}{value:>9.1f} {unit:<4}{ratio:<36}{target and f'target {target}'}",
             flush=True,
@@ -59,22 +66,27 @@ def after_the_poll(screen):
 def inbox(folder, runs):
     small, large = (repos.inbox_site(folder / f"inbox{rows}", rows) for rows in (1_000, 10_000))
     samples = Samples()
+    # Starts are cheap and vary much. Each is ended at its first frame, before it has begun a poll.
+    for _ in range(5 * runs):
+        floor(samples)
+        for site, rows in ((small, "1,000"), (large, "10,000")):
+            with cockpit(site) as screen:
+                samples[f"first frame, {rows} rows"].append(screen.wait("Request 00000"))
+    samples.show("F")
+    samples.show("first frame, 1,000 rows", against="F", target="1.3", paired=True)
+    samples.show(
+        "first frame, 10,000 rows", against="first frame, 1,000 rows", target="1.15", paired=True
+    )
+    samples.clear()
     for _ in range(runs):
         floor(samples)
-        with cockpit(large) as screen:
-            samples["first frame, 10,000 rows"].append(screen.wait("Request 00000"))
-            after_the_poll(screen)
         with cockpit(small) as screen:
-            samples["first frame, 1,000 rows"].append(screen.wait("Request 00000"))
             samples["with its description"].append(screen.wait("Some markdown"))
             after_the_poll(screen)
-            for number in range(1, 11):
-                samples["next request"].append(screen.press("j", f"about change {number},"))
-    samples.show("F")
-    samples.show("first frame, 1,000 rows", against="F", target="1.3")
-    samples.show("with its description", against="F")
-    samples.show("first frame, 10,000 rows", against="first frame, 1,000 rows", target="1.15")
-    samples.show("next request", against="F", target="0.1")
+            moves = [screen.press("j", f"about change {number},") for number in range(1, 11)]
+            samples["next request"].append(median(moves))
+    samples.show("with its description", against="F", paired=True)
+    samples.show("next request", against="F", target="0.1", paired=True)
     with cockpit(small) as screen:
         after_the_poll(screen)
         before, start = screen.cpu_seconds, time.monotonic()

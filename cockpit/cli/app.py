@@ -19,7 +19,7 @@ def run_app(args: Namespace) -> int:
     if _has_terminal():
         # Textual writes frames from a thread, which otherwise waits 5 ms at a time for its turn.
         sys.setswitchinterval(0.0005)
-        gc.disable()  # until the first frame: looking for garbage takes a tenth of the start
+        gc.disable()  # until all is loaded: looking for garbage takes a tenth of the start
     from cockpit.actions.workspace import Workspace
 
     workspace = Workspace(args.cwd, local_only=args.local)

@@ -83,9 +83,6 @@ class Cockpit(App[None], inherit_bindings=False):
         return [*filters, self._control_filter]
 
     def on_ready(self) -> None:
-        if not gc.isenabled():
-            gc.freeze()  # what was loaded so far stays, so no later collection need look at it
-            gc.enable()
         for warning in self._warnings:
             self.notify(visible(warning), severity="warning", timeout=12, markup=False)
         self.jobs.start(self._get_going())
@@ -97,7 +94,12 @@ class Cockpit(App[None], inherit_bindings=False):
         await self.keyboard.ready.wait()
         self.poll()
         await asyncio.sleep(_QUICK)
-        await in_thread(preload)
+        try:
+            await in_thread(preload)
+        finally:
+            if not gc.isenabled():
+                gc.freeze()  # what is loaded by now stays, so no later collection need look at it
+                gc.enable()
 
     def on_unmount(self) -> None:
         self.poller.stop()
