@@ -66,12 +66,12 @@ def after_the_poll(screen):
 def inbox(folder, runs):
     small, large = (repos.inbox_site(folder / f"inbox{rows}", rows) for rows in (1_000, 10_000))
     samples = Samples()
-    # Starts are cheap and vary much. Each is ended at its first frame, before it has begun a poll.
-    for _ in range(5 * runs):
+    for _ in range(3 * runs):  # starts vary much
         floor(samples)
         for site, rows in ((small, "1,000"), (large, "10,000")):
             with cockpit(site) as screen:
                 samples[f"first frame, {rows} rows"].append(screen.wait("Request 00000"))
+                after_the_poll(screen)  # or it would run on, into the next sample
     samples.show("F")
     samples.show("first frame, 1,000 rows", against="F", target="1.3", paired=True)
     samples.show(
