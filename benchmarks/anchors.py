@@ -6,7 +6,7 @@ Sample. A window is a commit on HEAD's first-parent line, and the commit four st
 `--windows` of them are drawn with `--seed`. In each, `--lines` lines are drawn from the older
 commit, among those that the plain diff across the window removes or shows as one of its three
 lines of context. Blank lines and lone brackets are drawn like any other; only binary files,
-symlinks and submodules are not. Each method sees the two ends of the window and nothing between.
+symlinks and submodules are not.
 
 Truth. `git blame -w -M -C --first-parent OLD..NEW` is run on every file that changed. A line's
 heirs are the lines that blame traces back to it, and there are three cases:
@@ -18,8 +18,8 @@ heirs are the lines that blame traces back to it, and there are three cases:
     disputed  It has none, yet its text is there: another `}`, a move too short for blame, or a
               line that was removed and put back. Blame is believed, so it is scored as gone.
 
-Figures. "All" leaves out nothing. "Undisputed" leaves out the disputed lines, and says what share
-they are. "And not blank" also leaves out blank lines. A miss is neither right nor wrong.
+Figures. "Known" is the kept and the gone lines. "All" adds the disputed ones. A miss is neither
+right nor wrong. "Force-pushed" is cockpit when it sees only the two ends of the window.
 
 Baselines. "diff" maps a line through the plain diff, with renames, and names none if it is removed.
 "text" names the nearest line with exactly the same text in the same file, following a rename.
@@ -112,8 +112,8 @@ def _heirs(repo: Repo, old: str, new: str, paths: Sequence[str]) -> dict[Spot, s
     return heirs
 
 
-def ours(repo: Repo, window: Window) -> list[Spot | None]:
-    anchors = Anchors(repo, window.new)
+def ours(repo: Repo, window: Window, **options: int) -> list[Spot | None]:
+    anchors = Anchors(repo, window.new, **options)
     places = [anchors.follow(Anchor(window.old, *case.spot)) for case in window.cases]
     return [(p.anchor.path, p.anchor.line or 0) if p.drift.certain else None for p in places]
 
@@ -128,17 +128,17 @@ def report(repo: Repo, sample: Sequence[Window]) -> None:
     cases = [case for window in sample for case in window.cases]
     methods = (
         [said for window in sample for said in ours(repo, window)],
+        [said for window in sample for said in ours(repo, window, most_commits=0)],
         [case.by_diff for case in cases],
         [case.by_text for case in cases],
     )
     groups: dict[str, Callable[[Case], bool]] = {
+        "known": lambda case: not case.disputed,
         "all": lambda case: True,
-        "undisputed": lambda case: not case.disputed,
-        "and not blank": lambda case: not case.disputed and bool(case.text.strip()),
     }
     print(f"{repo.folder} at {(repo.commit_of('HEAD') or '')[:7]}, {len(sample)} windows")
     print(f"  {'right / wrong':13} {'lines':>6} {'left out':>8}", end="")
-    print("".join(f"{name:>17}" for name in ("cockpit", "diff", "text")))
+    print("".join(f"{name:>17}" for name in ("cockpit", "force-pushed", "diff", "text")))
     for name, belongs in groups.items():
         if size := sum(map(belongs, cases)):
             pairs = (zip(cases, answers, strict=True) for answers in methods)

@@ -169,11 +169,14 @@ def memory(folder, runs):
         screen.press("d", "def ")
         for number in range(1, _POLLS + 1):
             screen.press("R", "polling")
-            screen.wait(POLLED)
-            if number in (10, _POLLS // 2, _POLLS):
+            hundred = f"a poll, in hundred {(number - 1) // 100 + 1}"
+            samples[hundred].append(screen.wait(POLLED))
+            if number == 10 or number % 100 == 0:
                 name = f"memory after {number:,} polls"
                 samples[name].append(screen.resident_mb)
                 samples.show(name, "MB", against="memory after 10 polls")
+            if number % 100 == 0:
+                samples.show(hundred, against="a poll, in hundred 1")
 
 
 SUITES = {"inbox": inbox, "diff": diff, "memory": memory}

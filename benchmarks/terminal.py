@@ -31,7 +31,7 @@ class Terminal:
         self._stream = pyte.ByteStream(self._screen)
         self._timeout = timeout
         self._unread = []
-        self.raw = b""
+        self.raw = bytearray()
         self._fd, child = os.openpty()
         self._set_size(*size)
         env = {**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor", **(env or {})}

@@ -1,22 +1,33 @@
 """Following anchors between commits of a repository."""
 
 from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 
-from cockpit.git.diffs import diff
+from cockpit.git.diffs import diff, touched_paths
 from cockpit.git.repo import Repo
 from cockpit.review.anchor import Anchor, Drift, Place, Side
 from cockpit.review.diff import FileDiff
 from cockpit.review.finding import Finding
-from cockpit.review.follow import CONTEXT, Follower
+from cockpit.review.follow import CONTEXT, Follower, certain
+
+_Step = tuple[str, str, set[str]]
+"""A commit's parent, the commit, and the paths that it touches."""
 
 
 class Anchors:
-    """Places findings at one head. Each earlier commit costs one diff, however many ask."""
+    """Places findings at one head. Each diff that it takes is read once, however many ask.
 
-    def __init__(self, repo: Repo, head: str, base: str = "") -> None:
+    After a force-push, or more than `most_commits`, the diff between the two ends has to do.
+    """
+
+    def __init__(self, repo: Repo, head: str, base: str = "", *, most_commits: int = 50) -> None:
         self._repo = repo
+        self._most_commits = most_commits
         self._commits = {Side.NEW: head, Side.OLD: base}
-        self._followers: dict[tuple[str, str], Follower | None] = {}
+        self._known = cache(self._full_id)
+        self._follower = cache(self._read)
+        self._steps = cache(self._history)
 
     def place(self, finding: Finding) -> Place | None:
         if finding.anchor is None:
@@ -35,21 +46,46 @@ class Anchors:
         target = self._commits[anchor.side]
         if anchor.commit == target:
             return Place(anchor)
-        if follower := self._follower(anchor.commit, target):
-            return follower.follow(anchor)
-        there = replace(anchor, commit=target or anchor.commit)
-        return Place(there, Drift.CHANGED, missing=anchor.commit or "its merge base")
+        old = self._known(anchor.commit)
+        if not (old and self._known(target)):
+            there = replace(anchor, commit=target or anchor.commit)
+            return Place(there, Drift.CHANGED, missing=anchor.commit or "its merge base")
+        ends = self._follower(old, target)
+        steps = self._steps(old, target) if ends.is_near_an_edit(anchor) else []
+        if not steps:
+            return ends.follow(anchor)
+        if found := self._walk(anchor, steps):
+            return certain(anchor, replace(found, commit=target))
+        return ends.follow(anchor, wary=True)  # the edit may have been reverted since
 
-    def _follower(self, old: str, new: str) -> Follower | None:
-        if (old, new) not in self._followers:
-            self._followers[old, new] = self._read(old, new)
-        return self._followers[old, new]
+    def _walk(self, anchor: Anchor, steps: list[_Step]) -> Anchor | None:
+        """Small diffs leave less to chance than their sum. None once the lines are lost."""
+        for parent, commit, paths in steps:
+            if anchor.path in paths:
+                place = self._follower(parent, commit).follow(anchor)
+                if not place.drift.certain:
+                    return None
+                anchor = place.anchor
+        return anchor
 
-    def _read(self, named: str, new: str) -> Follower | None:
+    def _history(self, old: str, new: str) -> list[_Step]:
+        """The commits that lead from `old` to `new`, if there are several and all are here."""
+        if self._repo.is_partial:  # each one's files would have to be downloaded
+            return []
+        asked = ("rev-list", "--first-parent", f"--max-count={self._most_commits + 1}", new, "--")
+        line = self._repo.git(*asked).text.split()
+        if old not in line[2:]:
+            return []
+        pairs = list(pairwise(line[line.index(old) :: -1]))
+        touched = touched_paths(self._repo, pairs)
+        return [(*pair, paths) for pair, paths in zip(pairs, touched, strict=True)]
+
+    def _full_id(self, named: str) -> str | None:
+        commit = self._repo.commit_of(named) if 0 < len(named) < 40 else named
+        return commit if commit and self._repo.has(commit) else None
+
+    def _read(self, old: str, new: str) -> Follower:
         repo = self._repo
-        old = repo.commit_of(named) if 0 < len(named) < 40 else named
-        if not (old and repo.has(old) and repo.has(new)):
-            return None
         context = f"-U{CONTEXT}"
 
         def other_readings(file: FileDiff) -> list[FileDiff]:

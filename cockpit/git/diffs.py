@@ -28,6 +28,20 @@ def changed_files(repo: Repo, old: str, new: str) -> list[FileDiff]:
     return _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new).out)[0]
 
 
+def touched_paths(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[set[str]]:
+    """The paths that differ in each (old, new) pair of commits, from one process."""
+    flags = ("--stdin", "--always", "--no-renames", "-z", "--raw")
+    out, touched = repo.git(*_NEUTRAL, *flags, input=_asked(pairs)).out, []
+    for _, new in pairs:
+        files, out = _parse(out[len(new) + 1 :])
+        touched.append({file.path for file in files})
+    return touched
+
+
+def _asked(pairs: Iterable[tuple[str, str]]) -> bytes:
+    return "".join(f"{new} {old}\n" for old, new in pairs).encode()
+
+
 def diff(
     repo: Repo, old: str, new: str, only: Sequence[FileDiff] = (), flags: Sequence[str] = ()
 ) -> list[FileDiff]:
@@ -112,9 +126,8 @@ def bare_patches(repo: Repo, pairs: Iterable[tuple[str, str]]) -> Iterator[bytes
     """The patch, without context, for each (old, new) pair of commits. One process per 200."""
     waiting = list(pairs)
     for start in range(0, len(waiting), _BATCH):
-        asked = "".join(f"{new} {old}\n" for old, new in waiting[start : start + _BATCH])
         args = (*_NEUTRAL, "--stdin", "--always", "-p", "-U0")
-        out = repo.git(*args, input=asked.encode()).out
+        out = repo.git(*args, input=_asked(waiting[start : start + _BATCH])).out
         # Each patch follows its commit's id, and no line of a patch starts with bare hex digits.
         yield from re.split(rb"(?m)^(?:%s)\n" % OBJECT_ID.pattern.encode(), out)[1:]
 

@@ -69,7 +69,15 @@ class Follower:
     def _moves(self) -> Moves:
         return Moves(self._all)
 
-    def follow(self, anchor: Anchor) -> Place:
+    def is_near_an_edit(self, anchor: Anchor) -> bool:
+        """Only there can another reading of what happened put an anchor somewhere else."""
+        if anchor.line is None or anchor.path not in self._files:
+            return False
+        first, last = anchor.line, anchor.end or anchor.line
+        return any(first <= number <= last for number in self._side(anchor.path).lines)
+
+    def follow(self, anchor: Anchor, *, wary: bool = False) -> Place:
+        """`wary` is for lines known to have been removed once: a slight match is then no proof."""
         file = self._files.get(anchor.path)
         there = replace(anchor, commit=self._commit)
         if file is None:
@@ -82,16 +90,15 @@ class Follower:
         side, first, last = self._side(anchor.path), anchor.line, anchor.end or anchor.line
         # Lines between hunks keep step with the context beside them, so they need no look.
         numbers = sorted({first, last, *(n for n in side.lines if first < n < last)})
-        spots = {number: self._spot(side, number) for number in numbers}
+        spots = {number: self._spot(side, number, wary) for number in numbers}
         if start := spots[first]:
             path, line = start
             if all(spot == (path, line + number - first) for number, spot in spots.items()):
                 end = anchor.end and line + last - first
-                found = replace(there, path=path, line=line, end=end)
-                return Place(found, Drift.SAME if found == there else Drift.MOVED)
+                return certain(anchor, replace(there, path=path, line=line, end=end))
         return _guess(side, in_file, spots)
 
-    def _spot(self, side: _OldSide, number: int) -> _Spot | None:
+    def _spot(self, side: _OldSide, number: int, wary: bool) -> _Spot | None:
         """Where a line certainly is."""
         file, kept = side.file, side.new_number(number)
         if number not in side.lines:
@@ -105,8 +112,14 @@ class Follower:
         # The diff tied it to a look-alike, while the code that it belongs to went elsewhere.
         if moved and not (moved[0] == file.path and hunk.covers(Side.NEW, moved[1])):
             return moved
+        if wary:
+            return None
         opinions = (other.new_number(number) for other in self._others(file.old_path))
         return (file.path, kept) if next(filter(None, opinions), kept) == kept else None
+
+
+def certain(was: Anchor, now: Anchor) -> Place:
+    return Place(now, Drift.SAME if replace(was, commit=now.commit) == now else Drift.MOVED)
 
 
 def _guess(side: _OldSide, anchor: Anchor, spots: dict[int, _Spot | None]) -> Place:

@@ -25,19 +25,27 @@ class History:
         git(folder.parent, "init", "--quiet", folder)
         self.folder, self.repo = folder, Repo.find(folder)
 
-    def commit(self, files):
+    def commit(self, files, *parents):
         """Exactly these files, each its text or (mode, text). No work tree, for speed."""
         objects, entries = self.repo.objects, []
         for name, content in files.items():
             mode, data = content if isinstance(content, tuple) else (0o100644, content)
             entries.append(Entry(name, mode, objects.write_blob(data.encode())))
         return objects.write_commit(
-            objects.write_tree(entries), [], "Change\n", "A <a@example.com>"
+            objects.write_tree(entries), parents, "Change\n", "A <a@example.com>"
         )
 
     def between(self, before, after):
         """A function from a spelled anchor to its place."""
         old, anchors = self.commit(before), Anchors(self.repo, self.commit(after))
+        return lambda at: anchors.follow(parse_anchor(at, old))
+
+    def through(self, first, *later, **options):
+        """The same, where each version is a commit on top of the one before."""
+        old = new = self.commit(first)
+        for files in later:
+            new = self.commit(files, new)
+        anchors = Anchors(self.repo, new, **options)
         return lambda at: anchors.follow(parse_anchor(at, old))
 
 
@@ -142,6 +150,31 @@ def test_a_bracket_goes_with_its_function_and_not_to_the_one_in_its_place(histor
     before = {"a": text(LINES[20:30], function, "old ending\n", LINES[30:])}
     after = {"a": text(LINES[20:30], "func second() {\n}\nnew ending\n", LINES[30:]), "b": function}
     assert told(history.between(before, after)("a:15")) == "moved b:5"
+
+
+def test_the_commits_between_tell_two_copies_apart(history):
+    block = text(LINES[8:12])
+    moved = {"a": WITHOUT, "b": block}
+    versions = ({"a": SOURCE}, moved, moved | {"other": "x\n"}, moved | {"c": block})
+    assert told(history.through(*versions)("a:10")) == "moved b:2"
+    assert told(history.through(*versions)("a:9-12")) == "moved b:1-4"
+    assert told(history.through(*versions, most_commits=2)("a:10")) == "gone a:8"
+
+
+def test_a_file_is_followed_through_a_rename_and_then_a_rewrite(history):
+    rewritten = text(LINES[8:12], (f"other {n}\n" for n in range(200)))
+    follow = history.through({"a": SOURCE}, {"b": SOURCE}, {"b": rewritten, "c": rewritten + "x\n"})
+    assert told(follow("a:10")) == "moved b:2"
+
+
+def test_a_line_that_was_edited_and_put_back_is_found_again(history):
+    follow = history.through({"a": SOURCE}, {"a": EDITED}, {"a": text(LINES[:7], LINES[8:])})
+    assert told(follow("a:10")) == "moved a:9"
+
+
+def test_a_bracket_that_was_removed_is_not_one_that_came_later(history):
+    before, after = (text(LINES[:5], f"{x} {{\n}}\n{x}\n", LINES[5:]) for x in ("first", "second"))
+    assert told(history.through({"a": before}, {"a": SOURCE}, {"a": after})("a:7")) == "changed a:7"
 
 
 def test_the_search_for_a_repeated_line_does_not_grow_with_the_diff(history, monkeypatch):
