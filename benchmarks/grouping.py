@@ -16,8 +16,10 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from itertools import combinations
 from pathlib import Path
+from statistics import harmonic_mean
 
 from benchmarks.repos import Site
 from cockpit.review.grouping import THRESHOLD, Claim, duplicates
@@ -25,7 +27,8 @@ from cockpit.sources.paths import Paths
 from cockpit.sources.reports import Diagnostic, Report, hear_report
 
 TUNED_ON = ("discourse", "keycloak", "sentry")
-"""Every other repository is held out."""
+"""The rules were written from these. Every other repository is held out."""
+THRESHOLDS = [hundredths / 100 for hundredths in range(7, 21)]
 
 
 def repository(request):
@@ -61,29 +64,54 @@ def label(one, other):
     return "duplicate" if set(one["issues"]) & set(other["issues"]) else "distinct"
 
 
-def score(requests, threshold=THRESHOLD):
-    """Pairwise precision, recall, and precision with unlabelled pairs counted as distinct."""
-    pairs, grouped = Counter(), Counter()
+def count_pairs(requests, threshold=THRESHOLD):
+    """How many pairs have each label, apart and together."""
+    pairs = Counter()
     for request in requests:
         groups = duplicates(list(claims_of(request)), threshold)
         together = {pair for group in groups for pair in combinations(map(int, group), 2)}
         for (i, one), (j, other) in combinations(enumerate(request["findings"]), 2):
             if one["source"] != other["source"]:
-                pairs[label(one, other)] += 1
-                grouped[label(one, other)] += (i, j) in together
-    right = grouped["duplicate"]
-    precision = right / max(right + grouped["distinct"], 1)
-    return (
-        precision,
-        right / pairs["duplicate"],
-        right / max(grouped.total(), 1),
-        pairs["duplicate"],
+                pairs[label(one, other), (i, j) in together] += 1
+    return pairs
+
+
+def score(pairs):
+    """Pairwise precision, recall, and precision with unlabelled pairs counted as distinct."""
+    right, wrong, missed = (
+        pairs["duplicate", True],
+        pairs["distinct", True],
+        pairs["duplicate", False],
     )
+    grouped = right + wrong + pairs["unlabelled", True]
+    return right / max(right + wrong, 1), right / max(right + missed, 1), right / max(grouped, 1)
 
 
-def report(name, requests, threshold=THRESHOLD):
-    precision, recall, strict, pairs = score(requests, threshold)
-    print(f"{name:24}{len(requests):9}{pairs:17}{precision:11.3f}{recall:8.3f}{strict:18.3f}")
+def report(name, pairs):
+    precision, recall, strict = score(pairs)
+    labelled = pairs["duplicate", True] + pairs["duplicate", False]
+    print(f"{name:34}{labelled:15}{precision:11.3f}{recall:8.3f}{strict:18.3f}")
+
+
+def leave_one_out(requests):
+    """Score each repository at the threshold that does best on the others; of equals, the highest."""
+    names = sorted({repository(request) for request in requests})
+    counted = {
+        (name, threshold): count_pairs([r for r in requests if repository(r) == name], threshold)
+        for name in names
+        for threshold in THRESHOLDS
+    }
+
+    def merit(threshold, left_out):
+        others = sum((counted[name, threshold] for name in names if name != left_out), Counter())
+        return harmonic_mean(score(others)[:2])
+
+    together = Counter()
+    for name in names:
+        best = max(reversed(THRESHOLDS), key=partial(merit, left_out=name))
+        report(f"left out: {name}, at {best:.2f}", counted[name, best])
+        together += counted[name, best]
+    report("left out, together", together)
 
 
 def comments(texts, size):
@@ -145,18 +173,18 @@ def main():
     requests = list(read_results(data)) if data.is_dir() else json.loads(data.read_bytes())
     tuning = [request for request in requests if repository(request) in TUNED_ON]
     print("The matches are model-labelled. Data: withmartian/code-review-benchmark (MIT).\n")
-    print(f"{'':24} requests  duplicate pairs  precision  recall  strict precision")
+    print(f"{'':34}duplicate pairs  precision  recall  strict precision")
     if args.sweep:
-        for hundredths in range(7, 21):
-            report(f"threshold {hundredths / 100:.2f}", tuning, hundredths / 100)
+        for threshold in THRESHOLDS:
+            report(f"threshold {threshold:.2f}", count_pairs(tuning, threshold))
         return
     for name in sorted({repository(request) for request in requests}):
         part = "tuned on" if name in TUNED_ON else "held out"
-        report(f"{part}: {name}", [request for request in requests if repository(request) == name])
-    report("tuned on, together", tuning)
+        report(f"{part}: {name}", count_pairs(r for r in requests if repository(r) == name))
+    report("tuned on, together", count_pairs(tuning))
     if held_out := [request for request in requests if request not in tuning]:
-        report("held out, together", held_out)
-    report("all", requests)
+        report("held out, together", count_pairs(held_out))
+    leave_one_out(tuning)
     texts = [finding["text"] for request in requests for finding in request["findings"]]
     print(f"\n{'cockpit import':24}proposals  seconds  CPU seconds  peak MB")
     for name, make in (("inline comments", comments), ("with no anchor", unplaced)):

@@ -9,21 +9,24 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from cockpit.review.terms import cosine, plain_words, rarities, term_counts, vectors
+from cockpit.review.terms import cosine, named_files, plain_words, rarities, term_counts, vectors
 
-THRESHOLD = 0.11
+THRESHOLD = 0.09
 _APART = -math.inf
 """Outweighs every other pair in an average, so that no third claim can join the two."""
 _SAME_SOURCE = 0.25
 """Taken off within one source, whose findings share a style and are seldom repeats."""
+_OTHER_FILES = 0.5
+"""Taken off where an anchor is missing, and the files that the two speak of all differ."""
 _NEAR, _FAR = 3, 40
 """In lines between two anchors."""
 _WEIGHT_CLOSE, _WEIGHT_FAR = 0.7, 0.5
 """What is left of the likeness up to `_FAR`, and beyond."""
-_TITLE_SHARE, _SAME_CODE = 0.4, 0.1
+_TITLE_SHARE, _SAME_CODE = 0.4, 0.12
 """For anchored claims: how much their titles alone count, and what is taken off."""
 _BLANKS = 6
 """How many terms a tool fills into one message."""
@@ -61,6 +64,7 @@ class _Likeness:
         rarity = rarities(self._counts)
         self._vectors = vectors(self._counts, rarity)
         self._titles = vectors([term_counts(claim.title) for claim in claims], rarity)
+        self._files = cache(self._files_of)
 
     def candidates(self) -> Iterator[tuple[int, int]]:
         """The pairs worth comparing: those that share key terms, in one file or in none."""
@@ -106,6 +110,8 @@ class _Likeness:
             alike += _TITLE_SHARE * (titles - alike) - _SAME_CODE
         if gap and gap > (0 if same_source else _NEAR):
             alike *= _WEIGHT_CLOSE if gap <= _FAR and not same_source else _WEIGHT_FAR
+        if not (a.path and b.path) and self._files_differ(one, other):
+            alike -= _OTHER_FILES
         return alike - _SAME_SOURCE * same_source
 
     def may_join(self, one: int, other: int) -> bool:
@@ -130,6 +136,15 @@ class _Likeness:
         if terse == 2 and a.source == b.source:  # a linter does not say one thing twice
             return gap > 0 or a.line == b.line or a.title == b.title or a.body == b.body
         return gap > 0 and self._is_form_letter(one, other, blanks=0)
+
+    def _files_of(self, index: int) -> frozenset[str]:
+        claim = self._claims[index]
+        return named_files(claim.title, claim.body).union([f"/{claim.path}"] * bool(claim.path))
+
+    def _files_differ(self, one: int, other: int) -> bool:
+        ours, theirs = self._files(one), self._files(other)
+        shared = (a.endswith(b) or b.endswith(a) for a in ours for b in theirs)
+        return bool(ours and theirs) and not any(shared)
 
     def _is_terse(self, index: int) -> bool:
         return len(self._counts[index]) < _TERSE

@@ -10,6 +10,8 @@ Counts = dict[str, float]
 Vector = dict[str, float]
 
 _TITLE_WEIGHT, _PART_WEIGHT = 2, 0.5
+_LEAD = 5
+"""A text with no title starts at a title's weight, and loses half of the extra in so many terms."""
 _STEM = 5
 """Letters kept of a word, so that `validate` meets `validity`."""
 _LONGEST_TEXT = 1500
@@ -18,6 +20,10 @@ _PRIOR = 30
 """Imagined further findings, so that a word is not common just because two of three use it."""
 _CODE_BLOCK = re.compile(r"^ *(```+|~~~+).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _URL = re.compile(r"https?://\S+")
+_FILE_NAME = re.compile(
+    r"(?<![\w./-])(?:[\w-]+/)*[\w-]+\.(?:py|rb|erb|[jt]sx?|vue|go|rs|java|kt|swift|cs|php|c|cc|cpp"
+    r"|h|sh|sql|s?css|html|md|json|ya?ml|toml|xml|properties)\b"
+)
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
@@ -56,9 +62,28 @@ def term_counts(title: str, body: str = "") -> Counts:
     if len(head) > 1 and head[:-1] == rest[: len(head) - 1]:
         head = []  # the title is only the body's first sentence
     counts: Counts = {}
-    for term, weight in head * (_TITLE_WEIGHT if rest else 1) + rest:
+    weighted = head * _TITLE_WEIGHT + rest if head and rest else _led(prose if rest else title)
+    for term, weight in weighted:
         counts[term] = counts.get(term, 0) + weight
     return counts or {title.casefold(): 1}
+
+
+def _led(text: str) -> list[tuple[str, float]]:
+    """A reviewer names the fault first. Its effects and its fix follow, and other faults share those.
+
+    An identifier gains nothing by coming first, since it says where the fault is and not what.
+    """
+    weighted: list[tuple[str, float]] = []
+    for word in _WORD.findall(text[:_LONGEST_TEXT]):
+        terms = _terms_of(word[:80])
+        extra = (_TITLE_WEIGHT - 1) * 0.5 ** (len(weighted) / _LEAD) if len(terms) == 1 else 0
+        weighted += ((term, weight + extra) for term, weight in terms)
+    return weighted
+
+
+def named_files(title: str, body: str) -> frozenset[str]:
+    """Each begins with a slash, so that `endswith` compares whole names."""
+    return frozenset(f"/{name}" for name in _FILE_NAME.findall(f"{title}\n{body}"[:_LONGEST_TEXT]))
 
 
 @lru_cache(maxsize=2_000)

@@ -50,6 +50,14 @@ def test_a_claim_with_no_anchor_does_not_bridge_two_places():
     assert len(group) == 2
 
 
+@pytest.mark.parametrize(
+    ("named", "grouped"), [("config.py", True), ("src/config.py", True), ("my_config.py", False)]
+)
+def test_a_file_that_is_only_named_stands_in_for_an_anchor(named, grouped):
+    for first in ("x", LEAK, "src/config.py", 4), ("x", f"{LEAK}, in src/config.py"):
+        assert groups(first, ("y", f"{named}: {LEAK_AGAIN}")) == [["0", "1"]] * grouped
+
+
 def test_a_bot_that_rewords_its_finding_is_grouped_with_itself():
     body = f"{LEAK}. A long-running server runs out of descriptors after many reloads."
     first = Claim(

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.grouping import TUNED_ON, repository, score
+from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
 from cockpit.review.proposal import Kind
 from cockpit.review.tally import Record, comparison, tallies
@@ -123,8 +123,6 @@ def test_one_linter_run_in_both_formats_is_the_same_19_findings():
 
 
 def test_grouping_holds_its_figures_on_the_repositories_it_was_tuned_on():
-    precision, recall, *_ = score(
-        [r for r in loaded("duplicates.json") if repository(r) in TUNED_ON]
-    )
+    precision, recall, _ = score(count_pairs(loaded("duplicates.json")))
     assert precision >= 0.95
-    assert recall >= 0.91
+    assert recall >= 0.92
