@@ -127,12 +127,12 @@ def diff(folder, runs):
     big, small = repos.diff_site(folder / "big", 500), repos.diff_site(folder / "small", 2)
     samples = Samples()
     for _ in range(runs):
-        floor(samples)
         _peers(big, samples)
         with cockpit(small) as screen:
             after_the_poll(screen)
             screen.press("d", "def ")
             _keys(screen, samples, "key, 200-line diff")
+        floor(samples)
         with cockpit(big) as screen:
             after_the_poll(screen)
             screen.rest(0.5)
@@ -150,9 +150,9 @@ def diff(folder, runs):
             screen.rest(0.5)
             samples["open it, not read ahead"].append(screen.press("d", _FIRST_CODE))
     samples.show("F")
-    samples.show("open the diff", against="F", target="0.33")
+    samples.show("open the diff", against="F", target="0.33", paired=True)
     samples.show("open the diff", against="tig's first frame", target="1")
-    samples.show("open it, not read ahead", against="F")
+    samples.show("open it, not read ahead", against="F", target="0.33", paired=True)
     samples.show("open it, not read ahead", against="tig's first frame")
     samples.show("key, 50,000-line diff", against="key, 200-line diff", target="1")
     samples.show("key, 50,000-line diff", against="lazygit's key", target="1")
@@ -164,19 +164,18 @@ def diff(folder, runs):
 def memory(folder, runs):
     """The app stands in the big diff while it polls, and what it holds is read now and then."""
     samples = Samples()
-    with cockpit(repos.diff_site(folder / "big", 500)) as screen:
+    site = repos.diff_site(folder / "big", 500)
+    site.run(*site.command("config", "set", "poll_seconds", "86400"))  # each poll is one of mine
+    with cockpit(site) as screen:
         after_the_poll(screen)
         screen.press("d", "def ")
         for number in range(1, _POLLS + 1):
             screen.press("R", "polling")
-            hundred = f"a poll, in hundred {(number - 1) // 100 + 1}"
-            samples[hundred].append(screen.wait(POLLED))
-            if number == 10 or number % 100 == 0:
+            screen.wait(POLLED)
+            if number in (10, 100, _POLLS // 2, _POLLS):
                 name = f"memory after {number:,} polls"
                 samples[name].append(screen.resident_mb)
                 samples.show(name, "MB", against="memory after 10 polls")
-            if number % 100 == 0:
-                samples.show(hundred, against="a poll, in hundred 1")
 
 
 SUITES = {"inbox": inbox, "diff": diff, "memory": memory}

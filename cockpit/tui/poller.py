@@ -18,13 +18,15 @@ class Poller:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = asyncio.Lock()
+        self._asked = 0
         self._process: subprocess.Popen[bytes] | None = None
         self.fault = ""
         """Set when the poll itself broke, and so could not say why in the store."""
 
     @property
     def running(self) -> bool:
-        return self._lock.locked()
+        """Also between one poll and the next that waits for it."""
+        return self._asked > 0
 
     async def poll(self, *, timed: bool) -> None:
         workspace = self._workspace
@@ -48,8 +50,12 @@ class Poller:
             said = process.communicate()[1].decode("utf-8", "replace")
             return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
 
-        async with self._lock:
-            code, said = await in_thread(run)
+        self._asked += 1
+        try:
+            async with self._lock:
+                code, said = await in_thread(run)
+        finally:
+            self._asked -= 1
         explained = said in (*standing(workspace).faults, *standing(workspace).notices)
         self.fault = f"The poll failed. {said}" if code and not explained else ""
 
