@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import msgspec
 
+from cockpit.forges.kinds import configured_hosts
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
-from cockpit.store.settings import Table, load_settings, nearest, read_toml
+from cockpit.store.settings import Table, check_setting, load_settings, nearest, read_toml
 
 Name = tuple[str, ...]
 
@@ -67,6 +68,8 @@ def set_setting(home: Home, name: str, text: str) -> str:
         from cockpit.sources.dialects import Dialects
 
         Dialects({keys[-1]: str(value)})
+    elif _plain(keys) == ("forges",):
+        configured_hosts(check_setting(["forges"], value).forges)
     return save_setting(home, keys if keys[0] in ("repos", "dialects") else _plain(keys), value)
 
 

@@ -11,7 +11,7 @@ from cockpit.actions.workspace import Workspace
 from cockpit.review.conversation import Comment, Conversation
 from cockpit.review.pile import Pile
 from cockpit.review.proposal import Heard, Kind, Proposal
-from cockpit.review.request import ForgeKind, Who
+from cockpit.review.request import Who
 from cockpit.review.row import Row
 from cockpit.sources import files
 from cockpit.sources.dialects import Dialects
@@ -33,7 +33,7 @@ def hear_conversation(
     workspace: Workspace, row: Row, conversation: Conversation, before: Conversation | None
 ) -> None:
     dialects = Dialects(workspace.settings.dialects)
-    posts = posts_of(conversation, dialects, threaded=row.request.forge is not ForgeKind.GITEA)
+    posts = posts_of(conversation, dialects)
     heard = hear(posts, dialects, _paths(workspace, row), [row.request.author])
     # A comment that has been deleted since takes its proposals with it.
     earlier = (comment.id for comment in _comments(before))

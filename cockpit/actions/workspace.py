@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.actions.clones import Clone, credentials, own_clone_path
-from cockpit.forges.hosts import Host, Token, configured_hosts, discovered_hosts
+from cockpit.forges.hosts import Host, Token
+from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.errors import CockpitError
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import LOCAL, Request
 from cockpit.review.row import Row
 from cockpit.store.database import Database
 from cockpit.store.facts import Facts
@@ -44,7 +45,10 @@ class Workspace:
         self.home = home or Home.find()
         self.local_only = local_only
         self.settings, self.warnings = load_settings(self.home)
-        self.hosts = [] if local_only else configured_hosts(self.settings.forges)
+        try:
+            self.hosts = [] if local_only else configured_hosts(self.settings.forges)
+        except CockpitError as error:
+            raise CockpitError(error.cause, f"Correct [[forges]] in {self.home.config}.") from None
         self.clone: Clone | None = None
         try:
             self.clone = Clone.of(Repo.find(folder), self.settings)
@@ -76,21 +80,21 @@ class Workspace:
     @property
     def wants_branches(self) -> bool:
         """Whether plain branches were asked for, rather than being all that there is."""
-        return self.local_only or any(f.kind is ForgeKind.LOCAL for f in self.settings.forges)
+        return self.local_only or any(f.kind == LOCAL for f in self.settings.forges)
 
     def host_named(self, name: str) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)
 
     def forge(self, host: Host) -> "HostedForge":
         # Imported late: the first frame is drawn without a forge.
-        from cockpit.forges.connect import connect
         from cockpit.forges.protocol import Unauthorized
 
         token = host.token()
         if token is None:
             raise Unauthorized(f"No token for {host.name}.", f"To connect, {host.how_to_connect}.")
         if host.name not in self._forges or self._forges[host.name][0] != token:
-            self._forges[host.name] = token, connect(host, token, self._watched(host))
+            forge = kinds()[host.kind].connect(host, token, self._watched(host))
+            self._forges[host.name] = token, forge
         return self._forges[host.name][1]
 
     def _watched(self, host: Host) -> list[str]:

@@ -58,3 +58,5 @@ class Conversation:
     pending: PendingReview | None = None
     stamp: str = ""
     """The request's stamp when this was read."""
+    threaded: bool = True
+    """False on a forge that runs together all the comments on one line."""

@@ -5,11 +5,8 @@ from enum import StrEnum
 
 from cockpit.review.reference import Reference, parse_reference
 
-
-class ForgeKind(StrEnum):
-    LOCAL = "local"
-    GITHUB = "github"
-    GITEA = "gitea"
+LOCAL = "local"
+"""The forge of plain branches. Any other is hosted."""
 
 
 class State(StrEnum):
@@ -77,7 +74,7 @@ class Size:
 class Request:
     repo: str
     """`host/owner/name`, or the git directory of a clone that no forge hosts."""
-    forge: ForgeKind
+    forge: str
     number: int | None
     branch: str
     """As notes spell it: `owner:branch` from a fork, `pull/N` when only the pull ref is known."""
@@ -112,7 +109,7 @@ class Request:
 
     @property
     def hosted(self) -> bool:
-        return self.forge is not ForgeKind.LOCAL
+        return self.forge != LOCAL
 
     @property
     def host(self) -> str:

@@ -32,13 +32,8 @@ class Post:
     replies: tuple[Comment, ...] = ()
 
 
-def posts_of(
-    conversation: Conversation, dialects: Dialects, *, threaded: bool = True
-) -> list[Post]:
-    """A forge that is not `threaded` runs together all the comments on one line.
-
-    There, a bot that joins in unasked has made a finding of its own.
-    """
+def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
+    """Where there are no real threads, a bot that joins in unasked has made a finding of its own."""
     posts = [
         Post(
             c, Kind.REVIEW_BODY if c.stance or c.dismissed else Kind.ISSUE_COMMENT, commit=c.commit
@@ -51,7 +46,7 @@ def posts_of(
             bot = comment.who is Who.BOT or dialects.knows(comment.author)
             unasked = comment.author not in spoken and not comment.body.startswith(("@", "`@"))
             spoken.add(comment.author)
-            if index == 0 or (bot and unasked and not threaded):
+            if index == 0 or (bot and unasked and not conversation.threaded):
                 replies = thread.comments[index + 1 :]
                 posts.append(
                     Post(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cockpit.review import listing
 from cockpit.review.errors import CockpitError
 from cockpit.review.history import RESTARTED, Entry, describe_change
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import LOCAL, Request
 from cockpit.review.row import Row, Tab
 from cockpit.store.codec import column, dump, load
 from cockpit.store.database import Database
@@ -174,7 +174,7 @@ class Rows:
         if row := load(record, Row) if isinstance(record, str | bytes) else None:
             return row if row.key == key else replace(row, key=key)
         # Keep what could not be read, and start the row again from its columns.
-        kind = ForgeKind.LOCAL if scope == local_scope(repo) else ForgeKind.GITHUB
+        kind = LOCAL if scope == local_scope(repo) else "unknown"  # until the next poll
         request = Request(repo, kind, number, branch, head="", title=branch)
         row = Row(request, why="its record could not be read", key=key)
         with self._database.transaction():

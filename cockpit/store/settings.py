@@ -11,7 +11,6 @@ import msgspec
 
 from cockpit.review.errors import CockpitError
 from cockpit.review.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
-from cockpit.review.request import ForgeKind
 from cockpit.review.text import decode_saved
 from cockpit.store.home import Home
 
@@ -23,7 +22,7 @@ _FASTEST_POLL = 1
 
 @dataclass(frozen=True)
 class ForgeSettings:
-    kind: ForgeKind
+    kind: str
     host: str = ""
     api: str = ""
     token_env: str = ""
@@ -114,13 +113,14 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
     return _validate(merged, home.config) if merged else Settings(), warnings
 
 
-def check_setting(keys: Sequence[str], value: object) -> None:
+def check_setting(keys: Sequence[str], value: object) -> Settings:
+    """The settings that this one alone would make."""
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
     if unknown := next(_unknown_keys(nested), None):
         raise CockpitError(f"Not saved: {unknown}")
-    _validate(_tidy(nested), None)
+    return _validate(_tidy(nested), None)
 
 
 def full_name(keys: Sequence[str]) -> list[str]:
@@ -197,8 +197,6 @@ def _validate(table: Table, path: Path | None) -> Settings:
             raise wrong(f"`mute` has {label!r}; an entry is team:, author:, repo: or drafts")
     forges = tuple(replace(forge, host=_bare_host(forge)) for forge in settings.forges)
     for forge in forges:
-        if forge.kind is ForgeKind.GITEA and not forge.host:
-            raise wrong("a gitea forge needs a `host`")
         if forge.api and not forge.api.startswith(("https://", "http://")):
             raise wrong("a forge's `api` must be a URL that starts with https://")
         if not re.fullmatch(r"([A-Za-z_]\w{0,38})?", forge.token_env):
@@ -229,18 +227,13 @@ def _agent_problems(agent: AgentSettings) -> Iterator[str]:
 
 
 def _bare_host(forge: ForgeSettings) -> str:
-    host = re.sub(r"^\w+://|/.*$", "", forge.host) or re.sub(r"^\w+://|/.*$", "", forge.api)
-    if forge.kind is ForgeKind.GITHUB and host in ("", "api.github.com"):
-        return "github.com"
-    return host
+    return re.sub(r"^\w+://|/.*$", "", forge.host) or re.sub(r"^\w+://|/.*$", "", forge.api)
 
 
 def _worded(error: msgspec.ValidationError) -> str:
     problem, _, where = str(error).partition(" - at `$.")
     where = where.removesuffix("`")
-    choices = {"kind": "github, gitea or local", "share": "send or notes"}
-    if where == "agent.kind":
-        choices["kind"] = "claude, codex or command"
+    choices = {"kind": "claude, codex or command", "share": "send or notes"}
     if (allowed := choices.get(where.rpartition(".")[2])) and "enum" in problem:
         problem = f"{problem.removeprefix('Invalid enum value ')} is not {allowed}"
     return f"`{where}`: {problem[0].lower()}{problem[1:]}" if where else problem

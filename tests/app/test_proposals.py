@@ -10,7 +10,7 @@ from cockpit.review.finding import Outcome
 from cockpit.review.grouping import Claim, duplicates
 from cockpit.review.pile import Pile, taken_in
 from cockpit.review.proposal import Heard, Nature, Notice, Proposal
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import Request
 from cockpit.review.row import Row
 from tests.support.driver import app_of
 from tests.support.github.site import github  # noqa: F401
@@ -180,7 +180,7 @@ def test_a_refusal_stops_showing_once_its_reviewer_has_reviewed():
 
 
 def test_a_saved_list_takes_nothing_from_what_the_forge_said():
-    row = Row(Request("host/acme/app", ForgeKind.GITHUB, 1, "feature", head="abc"))
+    row = Row(Request("host/acme/app", "github", 1, "feature", head="abc"))
     read = Proposal("u", "bot", "Title", url="link", thread="T", mark=Outcome.FIXED)
     saved = Proposal("u", "bot", "Title", anchor=Anchor("", "app.py", 3), url="link")
     pile = taken_in(taken_in(Pile(), Heard((read,)), row), Heard((saved,)), row)

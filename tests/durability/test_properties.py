@@ -15,7 +15,7 @@ from cockpit.review.finding import Finding, Outcome, Severity
 from cockpit.review.note_reader import read_note
 from cockpit.review.note_writer import write_note
 from cockpit.review.recording import next_round
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import Request
 from cockpit.review.row import Row
 from tests.support.world import World
 
@@ -32,7 +32,7 @@ def test_every_finding_is_carried_forward_as_it_was_left(story):
     for number, (added, triaged, plain) in enumerate(story, 1):
         head = f"{number:040}"
         rounds = identify(read_note(commit, data) for commit, data in notes.items())
-        row = Row(Request("app", ForgeKind.LOCAL, None, "topic", head), rounds=tuple(rounds))
+        row = Row(Request("app", "local", None, "topic", head), rounds=tuple(rounds))
         assert {f.id: (f.title, f.severity, f.outcome, f.reason) for f in row.findings} == expected
         if plain and notes and not added:
             lines = f"branch: topic\nround: {number}\nverdict: approve\nfindings:\n"

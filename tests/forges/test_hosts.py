@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.forges.hosts import configured_hosts, discovered_hosts
+import cockpit.forges
+from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds, token_variables
 from cockpit.git import remotes
-from cockpit.review.request import ForgeKind
 from cockpit.store.settings import ForgeSettings
 
 
@@ -27,7 +27,7 @@ def scratch_ssh():
     remotes._ssh_host_name.cache_clear()
 
 
-def host_of(name, kind=ForgeKind.GITHUB, **more):
+def host_of(name, kind="github", **more):
     return configured_hosts([ForgeSettings(kind, name, **more)])[0]
 
 
@@ -84,7 +84,7 @@ def test_tokens_are_found_in_ghs_order(name, order, monkeypatch):
         monkeypatch.delenv(variable)
     assert host_of(name).token().secret == f"login-for-{name}"
     assert host_of(name, token_env="UNSET_TOKEN").token() is None
-    assert host_of(name, ForgeKind.GITEA).token() is None
+    assert host_of(name, "gitea").token() is None
 
 
 def test_without_gh_its_file_gives_the_active_accounts_token(monkeypatch, tmp_path):
@@ -106,7 +106,7 @@ def test_an_unknown_host_is_a_forge_only_once_vouched_for(monkeypatch):
 
 def test_one_variable_is_never_two_hosts_token(monkeypatch):
     monkeypatch.setenv("GITEA_TOKEN", "secret")
-    forges = [ForgeSettings(ForgeKind.GITEA, name) for name in ("one.test", "two.test")]
+    forges = [ForgeSettings("gitea", name) for name in ("one.test", "two.test")]
     assert [host.token() for host in configured_hosts(forges)] == [None, None]
 
 
@@ -129,3 +129,36 @@ def test_a_number_is_the_projects_when_origin_is_my_fork(github):
     me.run("poll")
     assert me.show("1")["id"] == pull.id
     assert "+value_10" in me.run("diff", "1")
+
+
+@pytest.mark.parametrize(
+    ("kind", "named"), [("svn", "gitea, github or local, not 'svn'"), ("gitea", "needs a `host`")]
+)
+def test_a_forge_that_cannot_be_placed_is_named_and_never_saved(me, kind, named):
+    assert named in me.refused("config", "set", "forges", f'[{{kind = "{kind}"}}]')
+    me.run("inbox")
+    me.configure(f'[[forges]]\nkind = "{kind}"')
+    said = me.refused("inbox")
+    assert named in said
+    assert "config.toml" in said
+
+
+def test_a_new_forge_is_one_new_package(me, tmp_path, monkeypatch, request):
+    (tmp_path / "newhub").mkdir()
+    (tmp_path / "newhub/__init__.py").write_text(
+        "from cockpit.forges.hosts import Host\n"
+        "TOKEN_VARIABLES = ('NEWHUB_TOKEN',)\n"
+        "def host(name): return Host('newhub', name, f'https://{name}/v9', TOKEN_VARIABLES)\n"
+        "def recognises(name): return name == 'newhub.test'\n"
+        "def connect(host, token, watch): return host.api, token.secret\n"
+    )
+    monkeypatch.setattr(cockpit.forges, "__path__", [*cockpit.forges.__path__, str(tmp_path)])
+    monkeypatch.setenv("NEWHUB_TOKEN", "secret")
+    kinds.cache_clear()
+    request.addfinalizer(kinds.cache_clear)
+    me.git("remote", "set-url", "origin", "https://newhub.test/acme/app.git")
+    workspace = me.workspace()
+    assert [workspace.forge(host) for host in workspace.hosts] == [
+        ("https://newhub.test/v9", "secret")
+    ]
+    assert "NEWHUB_TOKEN" in token_variables([])

@@ -8,7 +8,7 @@ import pytest
 from cockpit.review import turns
 from cockpit.review.history import describe_change
 from cockpit.review.poll import Observed, apply
-from cockpit.review.request import Checks, Deed, Event, ForgeKind, Request, Stance, State, Who
+from cockpit.review.request import Checks, Deed, Event, Request, Stance, State, Who
 from cockpit.review.round import Verdict
 from cockpit.review.row import Draft, Status, Tab
 
@@ -19,9 +19,7 @@ class Story:
     """One request, polled step by step. Every event is in the same second, as on a fast forge."""
 
     def __init__(self, **seen):
-        self.request = Request(
-            "host/acme/app", ForgeKind.GITHUB, 7, "topic", "a" * 40, author="author"
-        )
+        self.request = Request("host/acme/app", "github", 7, "topic", "a" * 40, author="author")
         self.row, self.said = None, []
         if not seen:
             self.happens(Deed.ASKED_ME, asks_me=True)

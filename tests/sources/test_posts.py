@@ -1,5 +1,6 @@
 """Which comments hold findings, and how many."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 import pytest
@@ -293,7 +294,10 @@ def test_where_a_line_has_one_thread_a_second_bot_is_not_a_reply():
     ]
     comments = tuple(comment(login, body, str(n)) for n, (login, body) in enumerate(spoken))
     conversation = Conversation(threads=(Thread("T", Anchor("", "app.py", 1), comments),))
-    assert [p.comment.id for p in posts_of(conversation, Dialects(), threaded=False)] == ["0", "2"]
+    assert [p.comment.id for p in posts_of(replace(conversation, threaded=False), Dialects())] == [
+        "0",
+        "2",
+    ]
     assert [p.comment.id for p in posts_of(conversation, Dialects())] == ["0"]
 
 

@@ -5,12 +5,12 @@ import pytest
 from cockpit.review.finding import Outcome
 from cockpit.review.pile import Pile
 from cockpit.review.proposal import Kind, Nature, Notice, Proposal
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import Request
 from cockpit.review.retro import look_back
 from cockpit.review.row import Row
 from cockpit.review.scorecard import bar, retro_markdown
 
-ROW = Row(Request("repo", ForgeKind.LOCAL, None, "feature", "a" * 40))
+ROW = Row(Request("repo", "local", None, "feature", "a" * 40))
 
 
 def retro(findings=(), notices=(), roster=()):

@@ -5,14 +5,14 @@ import pytest
 from cockpit.review import turns
 from cockpit.review.history import MAX_ENTRIES, RESTARTED, TRIMMED
 from cockpit.review.poll import Observed, apply
-from cockpit.review.request import ForgeKind, Request
+from cockpit.review.request import Request
 from cockpit.review.row import Row, Status
 from cockpit.store.database import Database
 from cockpit.store.home import Home
 from cockpit.store.rows import Rows
 from cockpit.store.writer import writing_as
 
-REQUEST = Request("host/acme/app", ForgeKind.GITHUB, 7, "caf\udce9", "a" * 40, asks_me=True)
+REQUEST = Request("host/acme/app", "github", 7, "caf\udce9", "a" * 40, asks_me=True)
 
 
 @pytest.fixture

@@ -43,8 +43,6 @@ def test_settings_as_people_save_them(home, saved):
         ('watch = ["app"]', "owner/name"),
         ('watch = ["a/b is:secret"]', "owner/name"),
         ('mute = ["bots"]', "team:, author:, repo: or drafts"),
-        ('[[forges]]\nkind = "svn"', "github, gitea or local"),
-        ('[[forges]]\nkind = "gitea"', "needs a `host`"),
         ('[repos."a/b"]\npush = 3', '[repos."a/b"]'),
     ],
 )

@@ -9,18 +9,10 @@ from cockpit.agents.ledger import Ledger
 from cockpit.agents.program import Program
 from cockpit.agents.room import open_room
 from cockpit.agents.runner import Agent, Spend
+from cockpit.forges.kinds import token_variables
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
-
-_TOKENS = (
-    "GH_TOKEN",
-    "GITHUB_TOKEN",
-    "GH_ENTERPRISE_TOKEN",
-    "GITHUB_ENTERPRISE_TOKEN",
-    "GITEA_TOKEN",
-    "FORGEJO_TOKEN",
-)
 
 
 def ledgers(workspace: Workspace) -> Facts[Ledger]:
@@ -37,7 +29,6 @@ def hire(home: Home, settings: Settings, spend: Spend | None = None) -> Iterator
     """The agent, in an empty room that is gone afterwards."""
     program = Program.of(settings.agent, home.config_dir)
     program.command()  # so that a missing program is reported before any work is done for it
-    names = (*_TOKENS, *(forge.token_env for forge in settings.forges))
-    secrets = [os.environ.get(name, "").strip() for name in names]
+    secrets = [os.environ.get(name, "").strip() for name in token_variables(settings.forges)]
     with open_room(home.data_dir / "rooms") as room:
         yield Agent(program, room, secrets, spend)

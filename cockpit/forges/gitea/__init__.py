@@ -1,1 +1,27 @@
 """Gitea and Forgejo."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cockpit.forges.hosts import Host, Token
+
+if TYPE_CHECKING:
+    from cockpit.forges.protocol import HostedForge
+
+NAME = "gitea"
+TOKEN_VARIABLES = ("GITEA_TOKEN", "FORGEJO_TOKEN")
+
+
+def host(name: str) -> Host:
+    return Host(NAME, name, f"https://{name}/api/v1", TOKEN_VARIABLES)
+
+
+def recognises(name: str) -> bool:
+    return False  # it can run under any name, so only the settings can tell
+
+
+def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
+    from cockpit.forges.api import Api
+    from cockpit.forges.gitea.forge import Gitea
+
+    return Gitea(Api(host, token), watch)

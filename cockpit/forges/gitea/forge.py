@@ -189,6 +189,7 @@ class Gitea:
             failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
             pending=pending,
             stamp=request.stamp,
+            threaded=False,
         )
 
     def _failed(self, request: Request) -> Iterator[FailedCheck]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cockpit.forges.api import Json
+from cockpit.forges.gitea import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.conversation import Comment, Thread
@@ -10,7 +11,6 @@ from cockpit.review.request import (
     Checks,
     Deed,
     Event,
-    ForgeKind,
     Request,
     Size,
     Stance,
@@ -72,7 +72,7 @@ def read_request(
     sized = pull.get("changed_files") is not None
     return Request(
         repo=f"{host}/{base['repo']['full_name'].lower()}",
-        forge=ForgeKind.GITEA,
+        forge=NAME,
         number=pull["number"],
         branch=branch,
         head=head["sha"],

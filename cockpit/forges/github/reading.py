@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from cockpit.forges.api import Json
+from cockpit.forges.github import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
 from cockpit.review.finding import digest
 from cockpit.review.request import (
     Checks,
     Deed,
     Event,
-    ForgeKind,
     Request,
     Size,
     Stance,
@@ -69,7 +69,7 @@ def read_request(pull: Json, host: str, me: str) -> Request:
     ]
     return Request(
         repo=f"{host}/{pull['repository']['nameWithOwner'].lower()}",
-        forge=ForgeKind.GITHUB,
+        forge=NAME,
         number=pull["number"],
         branch=branch,
         head=pull["headRefOid"],

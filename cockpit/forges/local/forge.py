@@ -22,7 +22,7 @@ from cockpit.git.repo import Repo
 from cockpit.review.errors import CockpitError
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
-from cockpit.review.request import ForgeKind, Request, State
+from cockpit.review.request import LOCAL, Request, State
 
 Pair = tuple[Request, Request | None]
 """A request as it is now, and as it was known."""
@@ -143,7 +143,7 @@ class Local:
                 targets[target] = refs.target_tip(target)
             now = Request(
                 repo=self._name,
-                forge=ForgeKind.LOCAL,
+                forge=LOCAL,
                 number=number,
                 branch=branch,
                 head=tip.commit,
