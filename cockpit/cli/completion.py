@@ -2,26 +2,36 @@
 
 import re
 from argparse import ArgumentParser, Namespace, _SubParsersAction
+from collections.abc import Iterator
 from contextlib import suppress
 
+from cockpit.actions.config import settings_in_force
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
 from cockpit.review.errors import CockpitError
+from cockpit.store.home import Home
+from cockpit.tui.keys import ACTIONS
 
 _SAFE_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./#-]*")
 """A shell expands what it is offered, and a branch can be called `$(anything)`."""
 
 
 def run_completion(args: Namespace) -> None:
-    if args.shell == "requests":
-        _list_requests(args)
+    if listing := {"requests": _requests, "settings": _settings}.get(args.shell):
+        with suppress(CockpitError):
+            for word in filter(_SAFE_WORD.fullmatch, listing(args)):
+                say(word)
         return
     import shtab
 
-    requests = shtab.cmd("cockpit completion requests 2>/dev/null")
+    requests, settings = (
+        shtab.cmd(f"cockpit completion {names} 2>/dev/null") for names in ("requests", "settings")
+    )
     parser = build_parser()
-    _annotate(parser, {"PR": requests, "FILE": shtab.FILE, "DIR": shtab.DIRECTORY})
+    _annotate(
+        parser, {"PR": requests, "SETTING": settings, "FILE": shtab.FILE, "DIR": shtab.DIRECTORY}
+    )
     say(shtab.complete(parser, args.shell))
 
 
@@ -34,14 +44,15 @@ def _annotate(parser: ArgumentParser, completers: dict[str, object]) -> None:
             vars(action)["complete"] = completers[str(action.metavar)]
 
 
-def _list_requests(args: Namespace) -> None:
-    with suppress(CockpitError):
-        workspace = Workspace(args.cwd, local_only=args.local)
-        here = workspace.clone.name if workspace.clone else ""
-        for row in workspace.rows.in_scope(workspace.scopes):
-            request = row.request
-            names = (
-                (request.number or "", request.branch) if request.repo == here else (request.id,)
-            )
-            for name in filter(_SAFE_WORD.fullmatch, map(str, names)):
-                say(name)
+def _requests(args: Namespace) -> Iterator[str]:
+    workspace = Workspace(args.cwd, local_only=args.local)
+    here = workspace.clone.name if workspace.clone else ""
+    for row in workspace.rows.in_scope(workspace.scopes):
+        request = row.request
+        names = (request.number or "", request.branch) if request.repo == here else (request.id,)
+        yield from map(str, names)
+
+
+def _settings(_: Namespace) -> Iterator[str]:
+    yield from (".".join(setting.name) for setting in settings_in_force(Home.find())[0])
+    yield from (f"keys.{action.id}" for action in ACTIONS)

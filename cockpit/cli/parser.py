@@ -208,13 +208,13 @@ def _upkeep(commands: Commands) -> None:
     save = settings.add("set", "save a setting in saved.toml", pr=False)
     unset = settings.add("unset", "remove a setting from saved.toml", pr=False)
     for parser in (get, save, unset):
-        parser.add_argument("name", metavar="NAME", help="such as theme or agent.kind")
+        parser.add_argument("name", metavar="SETTING", help="such as theme or agent.kind")
     save.add_argument("value", metavar="VALUE", help="TOML, or plain text")
     completion = commands.add(
         "completion", "print a shell's completion script", "completion", pr=False
     )
     completion.add_argument(
         "shell",
-        choices=("bash", "zsh", "fish", "requests"),
-        help="`requests` lists the names that the scripts offer for PR",
+        choices=("bash", "zsh", "fish", "requests", "settings"),
+        help="`requests` and `settings` list the names that the scripts offer",
     )

@@ -78,6 +78,9 @@ def test_completion_offers_commands_and_requests_but_no_shell_words(author, me, 
     assert offered("note", "la") == ["latest"]
     assert offered("show", "''") == ["feature"]
     assert not (me.folder / "ran").exists()
+    (tmp_path / "listed").write_text(me.run("completion", "settings"))
+    assert offered("config", "set", "keys.ski") == ["keys.skip"]
+    assert offered("config", "get", "agent.ki") == ["agent.kind"]
     assert all("cockpit" in me.run("completion", shell) for shell in ("zsh", "fish"))
 
 
