@@ -1,6 +1,7 @@
 """How each kind of agent program is started, and how its output is read. One adapter, one call."""
 
 import json
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,8 +85,8 @@ class _Events(Adapter):
             raise too_much(MAX_ANSWER)
         return self._answer
 
-    def _event(self, event: Json) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _event(self, event: Json) -> None: ...
 
 
 class Claude(_Events):

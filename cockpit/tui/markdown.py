@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
@@ -30,6 +31,7 @@ _UNBROKEN_OR_BREAK = re.compile(
     rf"{_FENCE_OR_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _FENCE_OR_COMMENT.flags
 )
 _REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
+_DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _PASSAGE = 250
 
 
@@ -69,7 +71,18 @@ class _Markdown(Markdown):
 @cache
 def _parser() -> MarkdownIt:
     # With HTML on, `Vec<T>` would lose its `<T>` and a <details> block its contents.
-    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+    parser.inline.ruler.before("emphasis", "dunder", _dunder)
+    return parser
+
+
+def _dunder(state: StateInline, silent: bool) -> bool:
+    """In a review, `__init__` is a name far more often than it is a word in bold."""
+    name = _DUNDER.match(state.src, state.pos, state.posMax)
+    if name:
+        state.pending += "" if silent else name[0]
+        state.pos = name.end()
+    return bool(name)
 
 
 def _without_images(tokens: list[Token]) -> Iterator[Token]:
