@@ -16,8 +16,8 @@ class Step:
     label: str
     before: Row
     after: Row
-    revert: Callable[[], None] | None = None
-    """Takes back whatever the step did outside the store."""
+    revert: Callable[[], object] | None = None
+    """Takes back whatever the step did outside its row."""
 
 
 def take_step(workspace: Workspace, key: int, change: Callable[[Row], tuple[Row, str]]) -> Step:

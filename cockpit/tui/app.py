@@ -125,13 +125,22 @@ class Cockpit(App[None], inherit_bindings=False):
         else:
             self.theme = look.theme.name
         for screen in self.screen_stack:
-            for pane in screen.query(BlockList):
-                self.call_after_refresh(pane.redraw)
+            for pane in screen.walk_children():
+                if isinstance(pane, BlockList):
+                    self.call_after_refresh(pane.redraw)
 
     def perform(self, id: str, cause: str) -> None:
         """Run an action as its key would."""
         if isinstance(self.screen, Page) and not self.jobs.holding:
             self.keyboard.run(self.screen, self.keymap.actions[id], cause)
+
+    def activate(self) -> None:
+        """Do what `enter` does here by default, whichever key has that now."""
+        if isinstance(page := self.screen, Page):
+            for action in Keymap().within(page.scopes):
+                if "enter" in action.keys and self.keyboard.handler(page, action):
+                    self.perform(action.id, "click")
+                    return
 
     async def ask(self, dialog: "Dialog[T]") -> T | None:
         """Show a dialog and wait for its answer. None means that it was cancelled."""

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from cockpit.review.text import ago, count
 from cockpit.tui.page import Page, cockpit_of
-from cockpit.tui.paint import BLANK, BOLD, Part, filled, joined, line, strip, wrapped
+from cockpit.tui.paint import BLANK, BOLD, Part, cell_at, filled, joined, line, strip, wrapped
 
 _STATUS_LINES = 3
 
@@ -59,7 +59,8 @@ class Hints(Widget):
             return id, strip([" ", key, (f" {hint} ", app.palette.muted)])
 
         cells = [cell(*hint) for hint in self._shown]
-        always = [cell("help", "help"), cell("quit", "quit" if app.is_home else "back")]
+        last = (("help", "help"), ("quit", "quit" if app.is_home else "back"))
+        always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
         while cells and sum(row.cell_length for _, row in cells + always) > self.size.width:
             cells.pop()
         gap = self.size.width - sum(row.cell_length for _, row in cells + always)
@@ -69,11 +70,8 @@ class Hints(Widget):
         return filled(Strip.join(row for _, row in self._cells()), self.size.width, self.rich_style)
 
     def on_click(self, event: events.Click) -> None:
-        x = event.x
-        for id, cell in self._cells():
-            if id and 0 <= x < cell.cell_length:
-                cockpit_of(self).perform(id, "click")
-            x -= cell.cell_length
+        if id := cell_at(event.x, self._cells()):
+            cockpit_of(self).perform(id, "click")
 
 
 class StatusLine(Widget):

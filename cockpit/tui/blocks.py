@@ -4,6 +4,7 @@ A position is a block and a line within it, so nothing needs the height of the w
 lets a 50,000-line diff open, wrap and jump to its end as fast as a short one.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import chain
 
@@ -47,11 +48,11 @@ class BlockList(Widget, can_focus=True):
     def sections(self) -> int:
         return 1
 
-    def blocks_in(self, section: int) -> int:
-        raise NotImplementedError
+    @abstractmethod
+    def blocks_in(self, section: int) -> int: ...
 
-    def draw(self, spot: Spot, width: int) -> list[Strip]:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, spot: Spot, width: int) -> list[Strip]: ...
 
     def is_stop(self, spot: Spot) -> bool:
         """Whether the cursor can rest on a block."""
@@ -175,9 +176,7 @@ class BlockList(Widget, can_focus=True):
         if not self.is_stop(spot):
             spot = next(filter(self.is_stop, self.spots(spot, step)), self.cursor)
         if spot != self.cursor:
-            self.cursor = spot
-            self.refresh()
-            self.on_move()
+            self.point_at(spot)
 
     def _valid(self, spot: Spot) -> Spot:
         if self.is_empty:
@@ -320,12 +319,21 @@ class BlockList(Widget, can_focus=True):
         event.stop()
         self.scroll_lines(-_WHEEL)
 
-    def on_click(self, event: events.Click) -> None:
+    def spot_under(self, event: events.MouseEvent) -> Spot | None:
         offset, frame = event.get_content_offset(self), self._positions()
         if offset and offset.y < len(frame) and self.is_stop(spot := frame[offset.y][0]):
-            self.cursor = spot
-            self.refresh()
-            self.on_move()
-            if event.chain > 1:
-                cockpit_of(self).simulate_key("enter")
+            return spot
+        return None
+
+    def point_at(self, spot: Spot) -> None:
+        """Move the cursor without scrolling."""
+        self.cursor = spot
+        self.refresh()
+        self.on_move()
+
+    def on_click(self, event: events.Click) -> None:
+        if spot := self.spot_under(event):
+            self.point_at(spot)
+            if event.chain == 2:
+                cockpit_of(self).activate()
         cockpit_of(self).show_hints()

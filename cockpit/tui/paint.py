@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -16,6 +17,7 @@ from textual.strip import Strip
 from cockpit.review.text import UNSAFE, visible, visible_line
 from cockpit.tui.theme import Palette
 
+T = TypeVar("T")
 Part = str | tuple[str, Style]
 Parts = Sequence[Part]
 
@@ -95,6 +97,15 @@ def flowed(facts: Iterable[Parts], width: int, palette: Palette) -> list[Strip]:
         else:
             rows += [whole] if whole.cell_length <= width else wrapped(fact, width)
     return rows
+
+
+def cell_at(x: int, cells: Iterable[tuple[T, Strip]]) -> T | None:
+    """The value of the cell that a click hit, of cells that are drawn side by side."""
+    for value, cell in cells:
+        if 0 <= x < cell.cell_length:
+            return value
+        x -= cell.cell_length
+    return None
 
 
 def filled(row: Strip, width: int, ground: Style) -> Strip:

@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.tui.page import cockpit_of
-from cockpit.tui.paint import BOLD, Part, filled, line, strip
+from cockpit.tui.paint import BOLD, Part, cell_at, filled, line, strip
 
 
 class TabBar(Widget):
@@ -52,9 +52,5 @@ class TabBar(Widget):
         return filled(line(tabs, width, right), width, self.rich_style)
 
     def on_click(self, event: events.Click) -> None:
-        x = event.x
-        for tab, part in self._cells():
-            width = strip([part]).cell_length
-            if tab and 0 <= x < width:
-                self._on_pick(tab)
-            x -= width
+        if tab := cell_at(event.x, ((tab, strip([part])) for tab, part in self._cells())):
+            self._on_pick(tab)

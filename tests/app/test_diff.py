@@ -176,3 +176,13 @@ async def test_three_thousand_files_open_and_end(author, me):
         await app.press("d")
         await app.press("G")
         app.sees("3,001 files", "line 3000")
+
+
+async def test_a_reviewed_mark_can_be_undone(me):
+    async with app_of(me) as app:
+        await app.press("d", "r")
+        app.sees("✓ app.py", "1 of 4 files")
+        await app.press("z")
+        app.sees("Undone: app.py marked reviewed", "M app.py", "compute_better")
+        await app.press("g", "r", "q", "z", "d")
+        app.misses("✓ app.py")

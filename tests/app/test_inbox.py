@@ -172,3 +172,28 @@ async def test_the_mouse_picks_rows_and_tabs(three):
         await app.pilot.click(offset=(app.lines[0].index("settled"), 0))
         await app.settle()
         app.at_cursor("I skipped it")
+
+
+async def test_the_list_of_keys_narrows_as_i_type(me):
+    async with app_of(me) as app:
+        await app.type("?/hunk prev")
+        app.sees("The diff", "Previous hunk")
+        app.misses("Next hunk", "Skip it")
+        await app.type("q?")
+        app.sees("Nothing matches.")
+        await app.press("escape")
+        app.misses("Nothing matches.")
+
+
+async def test_a_name_with_double_underscores_is_not_emphasis(author, me):
+    author.propose(
+        "names", {"x": "1"}, "Names\n\nSee __init__.py and obj.__eq__, but __not this__."
+    )
+    async with app_of(me, "names") as app:
+        app.sees("See __init__.py and obj.__eq__, but not this.")
+
+
+async def test_the_footer_leaves_out_an_action_with_no_key(me):
+    me.configure('[keys]\nquit = ""')
+    async with app_of(me) as app:
+        assert app.lines[-1].rstrip().endswith("? help")

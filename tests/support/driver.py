@@ -2,7 +2,9 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
+from rich.cells import cell_len
 from textual import events
 from textual.keys import _character_to_key
 
@@ -38,6 +40,31 @@ class Driver:
 
     async def type(self, text, *then):
         await self.press(*text, *then)
+
+    def where(self, text):
+        """The first cell of the last place where a text is shown."""
+        self.sees(text)
+        y, line = [(y, line) for y, line in enumerate(self.lines) if text in line][-1]
+        return cell_len(line[: line.rindex(text)]), y
+
+    async def mouse(self, kind, at, button=1):
+        """An event as the terminal sends it, from which the app works out clicks."""
+        self.app.post_message(kind(None, *at, 0, 0, button, False, False, False, *at))
+        await self.settle()
+
+    async def click(self, text, times=1):
+        at = self.where(text)
+        with patch.object(self.app, "CLICK_CHAIN_TIME_THRESHOLD", -1):
+            for _ in range(times):
+                await self.mouse(events.MouseDown, at)
+                await self.mouse(events.MouseUp, at)
+                self.app.CLICK_CHAIN_TIME_THRESHOLD = _PATIENCE  # however slow the machine
+
+    async def drag(self, start, end):
+        start, end = self.where(start), self.where(end)
+        await self.mouse(events.MouseDown, start)
+        await self.mouse(events.MouseMove, end)
+        await self.mouse(events.MouseUp, end)
 
     @property
     def lines(self):

@@ -1,11 +1,13 @@
 """The frame that every dialog shares."""
 
 import asyncio
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -16,7 +18,7 @@ from cockpit.review.text import visible_line
 from cockpit.tui.bars import Bar
 from cockpit.tui.keys import Scope
 from cockpit.tui.page import Page
-from cockpit.tui.paint import BOLD, Parts, joined, line, strip
+from cockpit.tui.paint import BOLD, cell_at, strip
 
 T = TypeVar("T")
 
@@ -43,8 +45,8 @@ class Dialog(Page, Generic[T]):
             self._answered()
             self.answer.set_result(answer)
 
-    def body(self) -> Iterable[Widget]:
-        raise NotImplementedError
+    @abstractmethod
+    def body(self) -> Iterable[Widget]: ...
 
     def hints(self) -> list[tuple[str, str]]:
         """Action ids, each with its word here."""
@@ -61,21 +63,27 @@ class Dialog(Page, Generic[T]):
     def on_descendant_focus(self) -> None:
         self.hint_bar.refresh()
 
+    def _hint_cells(self, width: int) -> list[tuple[str, Strip]]:
+        keymap, palette = self.cockpit.keymap, self.cockpit.palette
+
+        def cell(id: str, word: str) -> tuple[str, Strip]:
+            key = keymap.label(id) if id in keymap.actions else id
+            return id, strip([(key, palette.accent + BOLD), (f" {word}  ", palette.muted)])
+
+        cells = [cell(*hint) for hint in self.hints()]
+        while len(cells) > 2 and sum(each.cell_length for _, each in cells) - 2 > width:
+            del cells[-2]  # the last one says how to leave
+        return cells
+
     def _draw_hints(self, width: int) -> Strip:
-        app = self.cockpit
-        hints: list[Parts] = [
-            [
-                (
-                    app.keymap.label(id) if id in app.keymap.actions else id,
-                    app.palette.accent + BOLD,
-                ),
-                (f" {word}", app.palette.muted),
-            ]
-            for id, word in self.hints()
-        ]
-        while len(hints) > 2 and strip(joined(hints, "  ")).cell_length > width:
-            del hints[-2]  # the last one says how to leave
-        return line(joined(hints, "  "), width)
+        return Strip.join(cell for _, cell in self._hint_cells(width))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self.hint_bar:
+            bar = self.hint_bar.region
+            id = cell_at(event.screen_x - bar.x, self._hint_cells(bar.width))
+            if id and id in self.cockpit.keymap.actions:
+                self.cockpit.perform(id, "click")
 
     @property
     def scopes(self) -> list[Scope]:

@@ -14,7 +14,7 @@ from textual.widgets import Input
 from cockpit.tui.bars import Bar
 from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import cockpit_of
-from cockpit.tui.paint import BOLD, Part, filled, line, strip
+from cockpit.tui.paint import BOLD, Part, cell_at, clipped, filled, line, strip
 
 T = TypeVar("T")
 _AROUND = 6
@@ -80,22 +80,22 @@ class Choice(Widget, Generic[T], can_focus=True):
         self._on_change = on_change
         self.value = value
 
-    def _cells(self) -> list[Part]:
-        palette = cockpit_of(self).palette
+    def _cells(self) -> list[tuple[int, Strip]]:
+        """Each with the option that a click on it picks. Without room for all, arrows step."""
+        palette, here = cockpit_of(self).palette, self._index
         chosen = palette.accent + BOLD + Style(reverse=self.has_focus)
-        return [
+        parts: list[Part] = [
             (f"● {label}", chosen) if value == self.value else (f"○ {label}", palette.muted)
             for value, label in self._options
         ]
+        cells = [(index, strip(["  " * bool(index), part])) for index, part in enumerate(parts)]
+        if sum(cell.cell_length for _, cell in cells) <= self.size.width:
+            return cells
+        return [(here - 1, strip(["‹ "])), (here + 1, strip([parts[here], " ›"]))]
 
     def render_line(self, y: int) -> Strip:
-        cells, width = self._cells(), self.size.width
-        parts = [part for cell in cells for part in (cell, "  ")]
-        if strip(parts).cell_length - 2 > width:
-            parts = ["‹ ", cells[self._index], " ›"]
-        return filled(
-            line(parts[:-1] if parts[-1] == "  " else parts, width), width, self.rich_style
-        )
+        row = Strip.join(cell for _, cell in self._cells())
+        return filled(clipped(row, self.size.width), self.size.width, self.rich_style)
 
     @property
     def _index(self) -> int:
@@ -121,12 +121,8 @@ class Choice(Widget, Generic[T], can_focus=True):
             self.pick(int(event.key) - 1)
 
     def on_click(self, event: events.Click) -> None:
-        x = event.x
-        for index, cell in enumerate(self._cells()):
-            width = strip([cell]).cell_length + 2
-            if 0 <= x < width:
-                self.pick(index)
-            x -= width
+        if (index := cell_at(event.x, self._cells())) is not None:
+            self.pick(index)
 
     def on_focus(self) -> None:
         self.refresh()

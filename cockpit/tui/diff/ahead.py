@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cockpit.actions.code import Code
-from cockpit.actions.memory import Reading, readings
+from cockpit.actions.reading import reading_of
 from cockpit.actions.workspace import Workspace
 from cockpit.git.diffs import find_base
 from cockpit.review.errors import CockpitError
@@ -21,7 +21,7 @@ def read_ahead(workspace: Workspace, row: Row) -> Sheet | None:
         if all(map(clone.repo.has, (request.head, request.base or request.target_tip))):
             base = request.base or find_base(clone.repo, request.head, request.target_tip)
             code = Code(clone, replace(row, request=replace(request, base=base)))
-            place = (readings(workspace).get(row.key) or Reading()).place
+            place = reading_of(workspace, row.key).place
             sheet = Sheet(code, code.whole(), place.path if place else "")
             sheet.color_start()
             return sheet

@@ -1,7 +1,6 @@
 """The diff screen: the file tree, and the diff with its findings."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
@@ -10,8 +9,9 @@ from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.actions.code import Code, Span, mark_read, open_code
-from cockpit.actions.memory import Reading, conversations, readings
+from cockpit.actions.memory import conversations
 from cockpit.actions.pile import current_pile
+from cockpit.actions.reading import keep_place, reading_of
 from cockpit.review.anchor import Anchor, Place
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
@@ -48,13 +48,12 @@ def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
 
 
 class DiffScreen(RequestPage):
-    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+    def __init__(self, sheet: Sheet) -> None:
         super().__init__()
         self.code: Code = sheet.code
         self.current = sheet.code.row
         self.view = DiffView(sheet)
         self.files = FileTree(sheet)
-        self.reading = reading
         self.whole = sheet
         self._section = -1
         self._shows_tree: bool | None = None
@@ -67,14 +66,13 @@ class DiffScreen(RequestPage):
         cls, app: "Cockpit", code: Code, card: str = "", place: Place | None = None
     ) -> None:
         """On the card with that uid, which is at `place`; otherwise where the reading stopped."""
-        reading = readings(app.workspace).get(code.row.key) or Reading()
-        start = place.anchor if place else reading.place
+        start = place.anchor if place else reading_of(app.workspace, code.row.key).place
 
         def read() -> Sheet:
             mark_read(app.workspace, code)
             return _read_sheet(app, code, code.whole(), start.path if start else "")
 
-        screen = cls(await app.work("Reading the diff", read), reading)
+        screen = cls(await app.work("Reading the diff", read))
         await app.push_screen(screen)
         if start:
             screen.view.show(start)
@@ -125,18 +123,20 @@ class DiffScreen(RequestPage):
 
     def _mark_reviewed(self, sheet: Sheet) -> None:
         """A mark is about the file's whole change, so only the whole diff can tell if it holds."""
-        sheet.reviewed = self.reading.still_reviewed(self.whole.files)
+        reading = reading_of(self.cockpit.workspace, self.code.row.key)
+        sheet.reviewed = reading.still_reviewed(self.whole.files)
         sheet.forget()
 
     def reload(self) -> None:
         workspace = self.cockpit.workspace
         with suppress(CockpitError):
             self.current = workspace.rows.get(self.code.row.key)
-        self.view.relay(
-            lambda: self.sheet.place(
-                self.row, conversations(workspace).get(self.row.key), self.pile
-            )
-        )
+
+        def change() -> None:
+            self.sheet.place(self.row, conversations(workspace).get(self.row.key), self.pile)
+            self._mark_reviewed(self.sheet)
+
+        self.view.relay(change)
         self.files.redraw()
         self._show_bars()
 
@@ -200,15 +200,7 @@ class DiffScreen(RequestPage):
 
     def on_unmount(self) -> None:
         with suppress(CockpitError):
-            reading = replace(self.reading, place=self.view.pointed_at()[0])
-            readings(self.cockpit.workspace).set(self.code.row.key, reading)
-
-    def remember(self, reading: Reading) -> None:
-        readings(self.cockpit.workspace).set(self.code.row.key, reading)
-        self.reading = reading
-        self.view.relay(lambda: self._mark_reviewed(self.sheet))
-        self.files.redraw()
-        self._show_bars()
+            keep_place(self.cockpit.workspace, self.code.row.key, self.view.pointed_at()[0])
 
     @property
     def shown_code(self) -> Code:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from textual import events
 from textual.strip import Strip
 
 from cockpit.review.anchor import Anchor, Side
@@ -137,9 +138,16 @@ class DiffView(SearchableList):
         self.redraw()
 
     def go_to(self, spot: Spot, *, top: bool = False) -> None:
+        self._repoint(spot)
+        super().go_to(spot, top=top)
+
+    def point_at(self, spot: Spot) -> None:
+        self._repoint(spot)
+        super().point_at(spot)
+
+    def _repoint(self, spot: Spot) -> None:
         if self.sheet.split:  # there the cursor's row is drawn with its side pointed at
             self.forget(self.cursor, spot)
-        super().go_to(spot, top=top)
 
     def relay(self, change: Callable[[], None] = lambda: None) -> None:
         """Change what the sheet shows, and keep the cursor on its line and the line in its place."""
@@ -295,6 +303,19 @@ class DiffView(SearchableList):
     def do_select_range(self) -> None:
         self.range_start = None if self.range_start else self.cursor
         self.refresh()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if spot := self.spot_under(event):
+            self.side = Side.OLD if event.x <= self.size.width // 2 else Side.NEW
+            self.range_start = None
+            self.point_at(spot)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        """Dragging picks a range, within the file that it began in."""
+        spot = self.spot_under(event) if event.button else None
+        if spot and spot != self.cursor and spot[0] == self.cursor[0]:
+            self.range_start = self.range_start or self.cursor
+            self.point_at(spot)
 
     def do_old_side(self) -> None:
         self.side = Side.OLD

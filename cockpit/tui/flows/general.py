@@ -2,17 +2,13 @@
 
 from functools import partial
 
-from textual.strip import Strip
-
 from cockpit.actions import steps
 from cockpit.review.errors import CockpitError
 from cockpit.store.saved import save_setting
-from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.keymap import spell
-from cockpit.tui.keys import Scope
 from cockpit.tui.page import Page
-from cockpit.tui.paint import BLANK, BOLD, hanging, line
 from cockpit.tui.theme import DEFAULT_THEME, load_look, theme_files
 
 
@@ -35,19 +31,7 @@ def poll(page: Page) -> None:
 
 
 async def help(page: Page) -> None:
-    app = page.cockpit
-    scopes = dict.fromkeys([*page.scopes, *Scope])
-
-    def draw(width: int) -> list[Strip]:
-        rows = []
-        for scope in scopes:
-            rows += [BLANK, line([(scope, app.palette.accent + BOLD)], width)]
-            for action in app.keymap.within([scope]):
-                keys = spell(action.keys) or "(palette)"
-                rows += hanging([(f"  {keys:<20}", app.palette.warning)], [action.help], width)
-        return rows[1:]
-
-    await app.ask(Confirm("Keys", draw))
+    await page.cockpit.ask(Help(page.scopes))
 
 
 async def palette(page: Page) -> None:

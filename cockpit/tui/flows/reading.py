@@ -1,5 +1,6 @@
 """Acting on the lines and the file at the diff's cursor."""
 
+from cockpit.actions.reading import toggle_reviewed
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.errors import CockpitError
 from cockpit.tui.diff.screen import DiffScreen
@@ -31,7 +32,7 @@ def file_reviewed(page: DiffScreen) -> None:
         raise CockpitError(f"The request leaves {path} as it is.")
     page.sheet.folds.pop(path, None)
     view.go_to((view.cursor[0], 0))
-    page.remember(page.reading.toggled(file))
+    app.did(toggle_reviewed(app.workspace, page.row, file))
     sheet, here = page.sheet, view.cursor[0]
     order = (*range(here, sheet.changed), *range(here))
     following = next((i for i in order if sheet.files[i].path not in sheet.reviewed), None)

@@ -1,0 +1,69 @@
+"""The list of keys, which can be narrowed by typing."""
+
+from collections.abc import Iterable, Sequence
+
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.dialogs.fields import LineField
+from cockpit.tui.keymap import spell
+from cockpit.tui.keys import Scope
+from cockpit.tui.paint import BLANK, BOLD, hanging, line
+
+
+class Help(Confirm):
+    DEFAULT_CLASSES = "tall"
+    DEFAULT_CSS = "Help > #frame { width: 92; } Help Reader { height: 1fr; }"
+
+    def __init__(self, in_force: Sequence[Scope]) -> None:
+        super().__init__("Keys", self._draw)
+        self._listed = list(dict.fromkeys([*in_force, *Scope]))
+        self._query = LineField(placeholder="Type to narrow the list")
+        self._query.display = self._query.can_focus = False
+
+    def body(self) -> Iterable[Widget]:
+        return self._query, self._reader
+
+    def hints(self) -> list[tuple[str, str]]:
+        return [*[("search", "search")] * (not self._query.has_focus), *super().hints()]
+
+    def _draw(self, width: int) -> list[Strip]:
+        keymap, palette = self.cockpit.keymap, self.cockpit.palette
+        words, rows = self._query.value.casefold().split(), list[Strip]()
+        for scope in self._listed:
+            found = [
+                action
+                for action in keymap.within([scope])
+                if all(word in f"{action.help} {action.id} {scope}".casefold() for word in words)
+            ]
+            if found:
+                rows += [BLANK, line([(scope, palette.accent + BOLD)], width)]
+            for action in found:
+                keys = spell(action.keys) or "(palette)"
+                rows += hanging([(f"  {keys:<20}", palette.warning)], [action.help], width)
+        return rows[1:] or [line([("Nothing matches.", palette.muted)], width)]
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character in self.cockpit.keymap.actions["search"].keys:
+            self.do_search()
+
+    def on_input_changed(self) -> None:
+        self._reader.rewind()
+
+    def do_search(self) -> None:
+        self._query.display = self._query.can_focus = True
+        self.set_focus(self._query)
+
+    def do_accept(self) -> None:
+        if self._query.has_focus:
+            self.set_focus(self._reader)
+        else:
+            self.close(None)
+
+    def do_next_choice(self) -> None:
+        self._reader.do_next_choice()
+
+    def do_previous_choice(self) -> None:
+        self._reader.do_previous_choice()
