@@ -10,7 +10,14 @@ from cockpit.forges.kinds import configured_hosts
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
-from cockpit.store.settings import Table, check_setting, load_settings, nearest, read_toml
+from cockpit.store.settings import (
+    Table,
+    check_setting,
+    full_name,
+    load_settings,
+    nearest,
+    read_toml,
+)
 
 Name = tuple[str, ...]
 
@@ -40,7 +47,7 @@ def settings_in_force(home: Home) -> tuple[list[Setting], list[str]]:
 
 def named(settings: Sequence[Setting], text: str) -> list[Setting]:
     """One setting, or all of a table's."""
-    name = _plain(parse_name(text))
+    name = tuple(full_name(_plain(parse_name(text))))
     if found := [s for s in settings if _plain(s.name)[: len(name)] == name]:
         return found
     known = [".".join(setting.name) for setting in settings]
@@ -58,7 +65,7 @@ def set_setting(home: Home, name: str, text: str) -> str:
     like = (
         ""
         if keys[0] in ("keys", "dialects")
-        else known.get(_plain(keys[-1:] if keys[0] == "repos" else keys))
+        else known.get(_plain(keys[-1:] if keys[0] == "repos" else tuple(full_name(keys))))
     )
     if isinstance(like, str) and not isinstance(value, str | list):
         value = text  # a theme called `2024`, or the key `1`

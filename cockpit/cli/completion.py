@@ -40,8 +40,8 @@ def _annotate(parser: ArgumentParser, completers: dict[str, object]) -> None:
         if isinstance(action, _SubParsersAction):
             for command in action.choices.values():
                 _annotate(command, completers)
-        elif action.metavar in completers:
-            vars(action)["complete"] = completers[str(action.metavar)]
+        elif (name := str(action.metavar).strip("[]")) in completers:
+            vars(action)["complete"] = completers[name]
 
 
 def _requests(args: Namespace) -> Iterator[str]:

@@ -10,7 +10,7 @@ from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import forget_setting
-from cockpit.store.settings import load_settings
+from cockpit.store.settings import full_name, load_settings
 
 
 def _spelled(name: config.Name) -> str:
@@ -41,7 +41,7 @@ def run_get(args: Namespace) -> None:
     settings, warnings = config.settings_in_force(Home.find())
     warn_all(warnings)
     first, *more = config.named(settings, args.name)
-    if more or len(first.name) > len(config.parse_name(args.name)):
+    if more or len(first.name) > len(full_name(config.parse_name(args.name))):
         _print([first, *more])
     else:
         say(first.value if isinstance(first.value, str) else json.dumps(first.value))

@@ -18,6 +18,10 @@ Table = dict[str, Any]
 NO_REMOTE = "none"
 _SLUG = r"(?:[\w.:-]+/)?[\w.-]+/[\w.-]+"
 _FASTEST_POLL = 1
+_TYPES = {
+    "str": "text", "int": "a whole number", "float": "a number", "bool": "true or false",
+    "array": "a list", "object": "a table",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -236,6 +240,7 @@ def _worded(error: msgspec.ValidationError) -> str:
     choices = {"kind": "claude, codex or command", "share": "send or notes"}
     if (allowed := choices.get(where.rpartition(".")[2])) and "enum" in problem:
         problem = f"{problem.removeprefix('Invalid enum value ')} is not {allowed}"
+    problem = re.sub(r"`(\w+)`", lambda name: _TYPES.get(name[1], name[0]), problem)
     return f"`{where}`: {problem[0].lower()}{problem[1:]}" if where else problem
 
 

@@ -76,7 +76,7 @@ def test_completion_offers_commands_and_requests_but_no_shell_words(author, me, 
 
     assert offered("ski") == ["skip"]
     assert offered("note", "la") == ["latest"]
-    assert offered("show", "''") == ["feature"]
+    assert offered("show", "''") == offered("review", "''") == ["feature"]
     assert not (me.folder / "ran").exists()
     (tmp_path / "listed").write_text(me.run("completion", "settings"))
     assert offered("config", "set", "keys.ski") == ["keys.skip"]
@@ -88,3 +88,9 @@ def test_a_closed_pipe_is_no_error(me):
     process = me.spawn("diff", "feature")
     process.stdout.close()
     assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+def test_a_wrong_type_and_an_agents_short_name_are_told_in_plain_words(me):
+    assert "expected a number, got text" in me.refused("config", "set", "poll_seconds", "soon")
+    me.run("config", "set", "languages", "en,zh")
+    assert me.run("config", "get", "languages") == '["en", "zh"]\n'
