@@ -11,8 +11,8 @@ class SearchableList(BlockList):
     def matches(self, spot: Spot) -> bool:
         return any(self.needle in strip.text.casefold() for strip in self.draw(spot, 400))
 
-    def may_match(self, section: int) -> bool:
-        """A quick test that spares laying out a section."""
+    def open_to_search(self, section: int) -> bool:
+        """Unfold a section if that may show a match. False spares laying it out."""
         return True
 
     async def do_search(self) -> None:
@@ -38,7 +38,7 @@ class SearchableList(BlockList):
         here, sections = self.cursor, 0 if self.is_empty else self.sections()
         for turn in range(sections + 1) if sections else ():
             section = (here[0] + turn * step) % sections
-            if not self.may_match(section):
+            if not self.open_to_search(section):
                 continue
             for index in range(self.blocks_in(section))[::step]:
                 ahead = turn > 0 or (index - here[1]) * step > 0

@@ -186,3 +186,9 @@ async def test_a_reviewed_mark_can_be_undone(me):
         app.sees("Undone: app.py marked reviewed", "M app.py", "compute_better")
         await app.press("g", "r", "q", "z", "d")
         app.misses("✓ app.py")
+
+
+async def test_a_search_unfolds_the_file_that_it_finds(me):
+    async with app_of(me) as app:
+        await app.type("d/locked", "enter")
+        app.at_cursor("locked = true")

@@ -240,10 +240,15 @@ class DiffView(SearchableList):
             self.needle in line.text.casefold() for side in Side if (line := item.line(side))
         )
 
-    def may_match(self, section: int) -> bool:
-        file = self.sheet.files[section]
-        extra = file.path in self.sheet.cards or file.path in self.sheet.revealed
-        return extra or self.needle in decode(file.patch or b"").casefold()
+    def open_to_search(self, section: int) -> bool:
+        sheet, file = self.sheet, self.sheet.files[section]
+        in_patch = self.needle in decode(file.patch or b"").casefold()
+        if in_patch and sheet.is_folded(file):
+            lines = (line.text for hunk in file.hunks for line in hunk.lines)
+            if any(self.needle in text.casefold() for text in lines):
+                sheet.folds[file.path] = False
+                self.relay()
+        return in_patch or file.path in sheet.cards or file.path in sheet.revealed
 
     def _jump(
         self, step: int, what: str, wanted: Callable[[Spot], bool], *, top: bool = True
