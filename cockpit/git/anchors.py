@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
-from cockpit.git.diffs import diff, touched_paths
+from cockpit.git.diffs import diff, lines_of, read_file, touched_paths
 from cockpit.git.repo import Repo
 from cockpit.review.anchor import Anchor, Drift, Place, Side
 from cockpit.review.diff import FileDiff
@@ -27,20 +27,36 @@ class Anchors:
         self._commits = {Side.NEW: head, Side.OLD: base}
         self._known = cache(self._full_id)
         self._follower = cache(self._read)
+        self._length = cache(self._count_lines)
         self._steps = cache(self._history)
 
     def place(self, finding: Finding) -> Place | None:
         if finding.anchor is None:
             return None
-        if finding.origin is None:
-            return self.follow(finding.anchor)
-        place = self.follow(finding.origin)
-        if not place.missing:
+        place = self._follow_noted(finding.origin or finding.anchor)
+        if not (finding.origin and place.missing):
             return place
         # The noted line was only a guess, and following it cannot make it more than that.
         guess = self.follow(finding.anchor)
         drift = Drift.GONE if guess.drift is Drift.GONE else Drift.CHANGED
         return Place(guess.anchor, drift, missing=place.missing)
+
+    def _follow_noted(self, anchor: Anchor) -> Place:
+        """Any tool can write a note, and it may name a line that its commit never had."""
+        place = self.follow(anchor)
+        if not (anchor.last and place.drift.certain) or self._repo.is_partial:
+            return place
+        length = self._length(place.anchor.commit, place.anchor.path)
+        if length is None:
+            return Place(place.anchor, Drift.GONE) if self._known(place.anchor.commit) else place
+        if (place.anchor.last or 0) <= max(length, 1):
+            return place
+        nearest = min(place.anchor.line or 1, max(length, 1))
+        return Place(replace(place.anchor, line=nearest, end=None), Drift.CHANGED)
+
+    def _count_lines(self, commit: str, path: str) -> int | None:
+        data = read_file(self._repo, commit, path)
+        return None if data is None else len(lines_of(data))
 
     def follow(self, anchor: Anchor) -> Place:
         target = self._commits[anchor.side]
