@@ -18,7 +18,8 @@ def brief(row: Row, code: Code | None) -> str:
     """Without `code`, it has everything but the snippets."""
     request, last = row.request, row.last_round
     standing = sorted(
-        (f for f in row.findings if f.is_open), key=lambda f: f.severity.rank if f.severity else 9
+        (f for f in row.findings if f.is_open or f.blocks),
+        key=lambda f: f.severity.rank if f.severity else 9,
     )
     recorded = f"Round {last.number}: {last.verdict}" if last else "No round is recorded yet"
     parts = [

@@ -50,6 +50,11 @@ def readings(workspace: Workspace) -> Facts[Reading]:
     return Facts(workspace.database, "reading", Reading)
 
 
+def demos(workspace: Workspace) -> Facts[bool]:
+    """By clone, those that `cockpit demo` made."""
+    return Facts(workspace.database, "demo", bool)
+
+
 def piles(workspace: Workspace) -> Facts[Pile]:
     """By row, as last placed and grouped."""
     return Facts(workspace.database, "pile", Pile)

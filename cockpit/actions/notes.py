@@ -1,7 +1,7 @@
 """The protocol's commands that need only a repository: show, write, latest and log."""
 
 from cockpit.git.note_index import NoteIndex
-from cockpit.git.notes import Notes, change_note
+from cockpit.git.notes import Notes, change_note, park
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.review.errors import CockpitError
@@ -38,6 +38,8 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
     def attach(existing: bytes | None) -> bytes:
         if existing is not None and not force:
             raise CockpitError(f"{short(commit)} already has a note.", "--force replaces it.")
+        if existing not in (None, note):
+            park(repo, commit, existing or b"")
         return note
 
     repo.pin(commit)
@@ -79,14 +81,18 @@ def latest(repo: Repo, branch: str | None = None) -> bytes:
 def log(repo: Repo, request: str | None = None) -> list[Round]:
     """A request's rounds from the notes alone, so also when its branch and commits are gone."""
     # Imported late, since scripts call `latest` in loops and start-up is most of its time.
+    from cockpit.git.note_remote import fetched_notes
     from cockpit.review.chain import identify, in_order
     from cockpit.review.reference import parse_reference
 
     name = _branch_or_current(repo, request)
-    reference, index = parse_reference(name), NoteIndex(Notes.at(repo))
+    reference, mine = parse_reference(name), Notes.at(repo)
+    # A teammate's round waits in what was fetched, for as long as I have notes to push.
+    indexes = [NoteIndex(notes) for notes in (*fetched_notes(mine), mine)]
 
     def rounds(*labels: str) -> list[Round]:
-        read = (read_note(commit, data) for commit, data in index.about(labels).items())
+        notes = {commit: data for index in indexes for commit, data in index.about(labels).items()}
+        read = (read_note(commit, data) for commit, data in notes.items())
         return [round for round in read if isinstance(round, Round)]
 
     number, branches = reference.number, {reference.branch, f"pull/{reference.number}"}

@@ -9,10 +9,10 @@ from pathlib import Path
 from cockpit.actions.clones import Clone, own_clone_path
 from cockpit.actions.memory import conversations
 from cockpit.actions.notebook import Notebook
-from cockpit.actions.record import PARKED
 from cockpit.actions.rounds import notes_lock
 from cockpit.actions.workspace import Workspace
 from cockpit.git.note_index import cache_folder
+from cockpit.git.notes import PARKED
 from cockpit.git.repo import Repo
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row, Status, Tab

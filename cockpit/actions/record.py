@@ -1,7 +1,7 @@
 """Recording the draft as a round."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,21 +18,19 @@ from cockpit.actions.rounds import (
 )
 from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
-from cockpit.git.notes import change_note
+from cockpit.git.notes import PARKED, change_note, park
 from cockpit.review.anchor import Place
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, describe_open
 from cockpit.review.note_merge import joins
 from cockpit.review.note_reader import check_size, read_note
 from cockpit.review.note_writer import write_note
-from cockpit.review.recording import draft_left_after, next_round
-from cockpit.review.round import Round, Verdict, same_person
+from cockpit.review.recording import draft_left_after, insisting, next_round
+from cockpit.review.round import Round, Verdict, name_of, same_person
 from cockpit.review.row import Draft, Row
 from cockpit.review.sending import marker_of
 from cockpit.review.text import short
 from cockpit.review.turns import after_record, with_status
-
-PARKED = "refs/cockpit/parked"
 
 
 class AlreadyRecorded(CockpitError):
@@ -72,7 +70,18 @@ def plan(code: Code, row: Row) -> Plan:
     places = places_at(code.clone, row, head, base)
     if missing := sorted({short(place.missing) for place in places.values() if place.missing}):
         notices.append(f"Findings from {', '.join(missing)} could not be followed: it is not here.")
+    notices += _verdict_notices(row, code.clone.repo.user)
     return Plan(places, code.clone.repo.user, base, tuple(notices))
+
+
+def _verdict_notices(row: Row, me: str) -> Iterator[str]:
+    """Why the round will ask for changes, where that is not plain from its open findings."""
+    if others := [
+        who for who in insisting(row.round_on(row.read_head)) if not same_person(who, me)
+    ]:
+        yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
+    if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
+        yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
 
 
 def record(
@@ -124,6 +133,11 @@ def record(
 def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
     """After a pure rebase, record my last verdict on the new head."""
     last = code.my_last_round()
+    if last.by_agent or not is_my_round(code.clone, last):
+        raise CockpitError(
+            f"Round {last.number} is not mine, so I have no verdict to repeat.",
+            "Write the round as usual.",
+        )
     if not code.since_review().pure_rebase:
         raise CockpitError(
             f"This head is not a pure rebase of round {last.number}.", "Write the round as usual."
@@ -189,22 +203,26 @@ def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None
     head = row.read_head
     existing = row.round_on(head)
     data = notebook.mine.read(head)
-    if force or (existing is None and data is None):
-        return
-    if existing and is_my_round(clone, existing):
+    if existing and not force and is_my_round(clone, existing):
         raise AlreadyRecorded(
             f"My round {existing.number} is already on {short(head)}.",
             "Amend it with --force, or wait for a new head.",
         )
-    if existing is None and data is not None:
-        other = read_note(head, data)
-        what = (
-            f"a round of {other.branch}" if isinstance(other, Round) else "a note that is no round"
-        )
+    if existing or data is None:
+        return
+    other, look = read_note(head, data), f"Read it with `cockpit note show {short(head)}`."
+    what = f"a round of {other.branch}" if isinstance(other, Round) else "a note that is no round"
+    if isinstance(other, Round):
+        people = (*writers_of(clone, other), *filter(None, (f.by for f in other.findings)))
+        if person := next((p for p in people if not same_person(p, clone.repo.user)), None):
+            raise CockpitError(
+                f"{short(head)} already has {what}, with {name_of(person)}'s work in it.",
+                f"{look} Record on {other.branch} instead, or wait for a new head.",
+            )
+    if not force:
         raise CockpitError(
             f"{short(head)} already has {what}.",
-            f"Read it with `cockpit note show {short(head)}`. "
-            f"--force replaces it, and keeps it under {PARKED}/.",
+            f"{look} --force replaces it, and keeps it under {PARKED}/.",
         )
 
 
@@ -212,7 +230,7 @@ def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> 
     repo, note = clone.repo, write_note(round)
     check_size(note, "The draft is kept. Shorten its summary or its findings, then record again.")
     if old is not None and keep_old:
-        park(clone, round.commit, old)
+        park(repo, round.commit, old)
 
     def swap(current: bytes | None) -> bytes:
         if current != old:
@@ -223,14 +241,6 @@ def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> 
         return note
 
     change_note(repo, round.commit, swap, f"Record round {round.number}\n")
-
-
-def park(clone: Clone, commit: str, note: bytes) -> str:
-    """Keep a note that lost its place. Returns the ref to `git show`."""
-    blob = clone.repo.objects.write_blob(note)
-    ref = f"{PARKED}/{commit[:12]}-{blob[:7]}"
-    clone.repo.set_refs({ref: blob})
-    return ref
 
 
 def _take_back(

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from cockpit.actions.clones import Clone
 from cockpit.actions.inbox import unpushed_counts
 from cockpit.actions.notebook import Notebook
-from cockpit.actions.record import park
 from cockpit.actions.rounds import refresh_clone, rows_of
 from cockpit.actions.workspace import Workspace
 from cockpit.git import note_remote, remotes
 from cockpit.git.note_index import NoteIndex
-from cockpit.git.notes import Notes, advance
+from cockpit.git.notes import Notes, advance, park
 from cockpit.review.errors import CockpitError
 from cockpit.review.note_labels import labels_of
 from cockpit.review.note_merge import Merged, merge_notes
@@ -142,7 +141,7 @@ def sync(clone: Clone, workspace: Workspace | None = None) -> list[str]:
         report.extend(f"Merged two notes on {short(commit)} into one." for commit in merged.joined)
         report.extend(f"{branch}: {f.was} is now {f.id}." for branch, f in merged.renumbered)
         for commit, note in merged.parked.items():
-            ref = park(clone, commit, note)
+            ref = park(repo, commit, note)
             report.append(
                 f"The notes on {short(commit)} cannot merge. {remote}'s stays; mine is parked as {ref}"
             )

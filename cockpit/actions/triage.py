@@ -15,6 +15,7 @@ from cockpit.review import triage
 from cockpit.review.anchor import Anchor, Side, parse_anchor
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Outcome
+from cockpit.review.recording import with_conclusion
 from cockpit.review.round import Verdict
 from cockpit.review.row import Row
 from cockpit.review.text import count, short
@@ -71,12 +72,23 @@ def add(
     def change(row: Row) -> tuple[Row, str]:
         new = triage.added(row, finding)
         draft = triage.put(row, new)
-        if code:
+        if code and (finding.anchor or not draft.head):
             draft = replace(draft, head=code.head, base=code.base)
         return with_draft(row, draft, time.time()), f"{new.id} added"
 
     step = take_step(workspace, key, change)
     return step, next(f for f in step.after.draft.findings if f.uid == finding.uid)
+
+
+def head_notices(step: Step) -> list[str]:
+    """A finding on a newer head's lines moves the draft there, which must not pass unnoticed."""
+    was, now = step.before.draft.head, step.after.draft.head
+    if was in ("", now):
+        return []
+    return [
+        f"The head that I read was {short(was)}. This is on {short(now)}, and so the round will be. "
+        "Read the diff again before recording."
+    ]
 
 
 def reviewer_of(workspace: Workspace, key: int) -> str:
@@ -120,8 +132,13 @@ def set_outcome(
 def edit(
     workspace: Workspace, key: int, id: str, change: Callable[[Finding], Finding], reason: str = ""
 ) -> Step:
+    me = reviewer_of(workspace, key)
+
     def revise(row: Row, old: Finding) -> Finding:
-        return triage.edited(row, old, change(old), reason)
+        new = change(old)
+        if not triage.is_only_drafted(row, old):
+            triage.check_owner(old, new, me, reason)
+        return triage.edited(row, old, new, reason)
 
     return _revise(workspace, key, id, revise, "changed")
 
@@ -134,21 +151,11 @@ def remove(workspace: Workspace, key: int, id: str) -> Step:
     return take_step(workspace, key, change)
 
 
-def set_summary(workspace: Workspace, key: int, summary: str) -> Row:
-    def change(row: Row) -> Row:
-        return with_draft(row, replace(row.draft, summary=summary), time.time())
-
-    return workspace.rows.update(
-        key, lambda row: row if row.draft.summary == summary else change(row)
-    )
-
-
-def set_verdict(workspace: Workspace, key: int, verdict: Verdict | None) -> Row:
-    """None leaves the verdict to the findings."""
+def conclude(workspace: Workspace, key: int, reviewer: str, verdict: Verdict, summary: str) -> Row:
+    """Save the verdict and the summary as they are being chosen."""
 
     def change(row: Row) -> Row:
-        return with_draft(row, replace(row.draft, verdict=verdict), time.time())
+        draft = with_conclusion(row, reviewer, verdict, summary)
+        return row if draft == row.draft else with_draft(row, draft, time.time())
 
-    return workspace.rows.update(
-        key, lambda row: row if row.draft.verdict == verdict else change(row)
-    )
+    return workspace.rows.update(key, change)

@@ -10,7 +10,7 @@ from cockpit.actions import proposals, triage
 from cockpit.actions.code import Code, open_code
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.context import open_row
-from cockpit.cli.output import say, show_progress
+from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Outcome, Severity
@@ -51,7 +51,9 @@ def run_add(args: Namespace) -> None:
     code, anchor = _locate(args, workspace, row)
     finding = _with_flags(Finding("", "", None, "", reason=args.reason), args, anchor)
     with _reason_by_flag():
-        say(triage.add(workspace, row.key, finding, code)[1].id)
+        step, added = triage.add(workspace, row.key, finding, code)
+    say(added.id)
+    warn_all(triage.head_notices(step))
 
 
 def run_set(args: Namespace) -> None:

@@ -13,7 +13,8 @@ from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
 from cockpit.review.errors import CockpitError
-from cockpit.review.round import Verdict
+from cockpit.review.recording import insisting
+from cockpit.review.round import Verdict, name_of
 from cockpit.review.summary import where
 from cockpit.review.text import decode, short, visible_line
 
@@ -59,14 +60,22 @@ def run_gate(args: Namespace) -> int:
             say(f"  reason: {finding.reason or 'none given'}")
         else:
             say(f"  cockpit finding set {name} {shlex.quote(finding.id)} fixed")
+    for finding in judged.gate.dismissed:
+        told = f"{finding.id} ({finding.grade}) was {finding.outcome}: {finding.reason or 'no reason given'}"
+        say(visible_line(told))
+    if round and not judged.gate.opens:
+        again = f"cockpit record {name} --force --verdict approve && cockpit note push"
+        who = ", ".join(map(name_of, insisting(round))) or "its reviewer"
+        lead = (
+            "Then" if judged.gate.findings else f"Only the verdict blocks. To lift it, {who} runs"
+        )
+        say(visible_line(f"{lead}: {again}"))
     if round:
         by = ", ".join(judged.recorded_by) + " (agent)" * round.by_agent
         say(f"Round {round.number} on {short(round.commit)}, {round.verdict}, recorded by {by}.")
     else:
         whose = "a person's round" if args.human else "a round"
         say(f"{row.request.id} lacks {whose} on its head, {short(row.request.head)}.")
-    if round and not (judged.gate.opens or judged.gate.findings):
-        say(f"No finding blocks, only the verdict. To lift it: cockpit record {name} --force")
     if stuck(row.rounds):
         say(UPSTREAM_WARNING)
     warn_all([*judged.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])

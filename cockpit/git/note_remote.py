@@ -34,6 +34,13 @@ def remote_notes(repo: Repo, remote: str) -> Notes:
     return Notes.at(repo, tracking_ref(remote))
 
 
+def fetched_notes(mine: Notes) -> list[Notes]:
+    """Every remote's as last fetched, where they hold something that mine have not taken in."""
+    repo = mine.repo
+    tips = repo.refs(_TRACKING).values()
+    return [Notes(repo, tip) for tip in tips if not (mine.tip and repo.contains(mine.tip, tip))]
+
+
 def fetch_notes(repo: Repo, remote: str, listing: remotes.Advertised | None = None) -> Notes:
     ref = tracking_ref(remote)
     wanted = (listing or remotes.advertised(repo, remote, NOTES_REF)).refs.get(NOTES_REF)

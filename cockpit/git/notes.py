@@ -14,6 +14,7 @@ from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 
 NOTES_REF = "refs/notes/review"
+PARKED = "refs/cockpit/parked"
 _MOST_IN_A_FOLDER = 255
 _ATTEMPTS = 200
 
@@ -157,3 +158,11 @@ def change_note(
         return repo.objects.write_commit(tree, [notes.tip] if notes.tip else [], message, author)
 
     advance(repo, propose)
+
+
+def park(repo: Repo, commit: str, note: bytes) -> str:
+    """Keep a note that lost its place. Returns the ref to `git show`."""
+    blob = repo.objects.write_blob(note)
+    ref = f"{PARKED}/{commit[:12]}-{blob[:7]}"
+    repo.set_refs({ref: blob})
+    return ref

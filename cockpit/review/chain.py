@@ -11,7 +11,7 @@ from cockpit.review.request import Request
 from cockpit.review.round import NO_PREVIOUS, Round
 
 UPSTREAM_WARNING = (
-    "Three rounds or more have left a blocker or major open. "
+    "A blocker or major is still open after three rounds or more. "
     "The fault probably lies upstream, in the spec or design."
 )
 
@@ -123,6 +123,6 @@ def fold(rounds: Sequence[Round]) -> tuple[Finding, ...]:
 
 
 def stuck(rounds: Sequence[Round]) -> bool:
-    """Whether this is the third round, or a later one, that leaves a blocker or major open."""
+    """Whether the third round, or a later one, leaves a blocker or major open."""
     numbers = {round.number for round in rounds}
     return len(numbers) >= 3 and any(finding.blocks for finding in fold(rounds))

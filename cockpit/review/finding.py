@@ -97,6 +97,9 @@ class Finding:
 
     @property
     def blocks(self) -> bool:
+        """Also a blocker that was ruled away. Cockpit refuses to write that, but another tool may."""
+        if self.severity is Severity.BLOCKER and self.outcome.rules_away:
+            return True
         return self.is_open and self.severity is not None and self.severity.blocks
 
     @property
@@ -135,7 +138,7 @@ def next_id(findings: Iterable[Finding], *, remark: bool = False) -> str:
 
 
 def open_counts(findings: Iterable[Finding]) -> dict[Severity, int]:
-    counts = Counter(f.severity for f in findings if f.is_open)
+    counts = Counter(f.severity for f in findings if f.is_open or f.blocks)
     return {severity: counts[severity] for severity in Severity if counts[severity]}
 
 

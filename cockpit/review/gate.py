@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cockpit.review.chain import fold
-from cockpit.review.finding import Finding, Outcome, Severity
+from cockpit.review.finding import Finding, Outcome
 from cockpit.review.round import Round, Verdict
 
 
@@ -14,6 +14,8 @@ class Gate:
     round: Round | None = None
     findings: tuple[Finding, ...] = ()
     """The rulings, or what blocks."""
+    dismissed: tuple[Finding, ...] = ()
+    """The other blockers and majors that were closed without a fix."""
 
     @property
     def opens(self) -> bool:
@@ -33,13 +35,10 @@ def judge(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
     if round is None:
         return Gate("unreviewed")
     findings = fold(rounds)
-    blocking = tuple(f for f in findings if f.blocks or _is_ruled_blocker(f))
+    blocking = tuple(f for f in findings if f.blocks)
     if blocking or round.verdict is Verdict.REQUEST_CHANGES:
         return Gate("blocked", round, blocking)
     rulings = tuple(f for f in findings if f.outcome is Outcome.ACCEPTED)
-    return Gate("ruled" if rulings else "passed", round, rulings)
-
-
-def _is_ruled_blocker(finding: Finding) -> bool:
-    """Cockpit refuses to write this, but another tool may have."""
-    return finding.outcome.rules_away and finding.severity is Severity.BLOCKER
+    grave = (f for f in findings if f.severity and f.severity.blocks and f not in rulings)
+    dismissed = tuple(f for f in grave if f.outcome.dismisses)
+    return Gate("ruled" if rulings else "passed", round, rulings, dismissed)

@@ -1,10 +1,10 @@
 """Two writers' versions of one finding, and of one id."""
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import TypeVar
 
-from cockpit.review.finding import Extras, Finding, Outcome
+from cockpit.review.finding import Extras, Finding, Outcome, next_id
 
 T = TypeVar("T")
 _ABSENT = object()
@@ -85,6 +85,13 @@ def settle_ids(findings: Iterable[Finding], pushed: Set[tuple[str, str]]) -> dic
             newest[f.uid] = replace(f, id=f"F{highest}", was=f.id)
         taken.add(f.id)
     return newest
+
+
+def with_free_id(finding: Finding, others: Sequence[Finding]) -> Finding:
+    """Renumbered, if another has its id."""
+    if all(other.id != finding.id or other.uid == finding.uid for other in others):
+        return finding
+    return replace(finding, id=next_id(others, remark=finding.is_remark), was=finding.id)
 
 
 def with_ids(findings: Iterable[Finding], ids: Mapping[str, Finding]) -> tuple[Finding, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cockpit.review.anchor import Place
-from cockpit.review.finding import Finding, next_id
+from cockpit.review.finding import Finding
 from cockpit.review.note_body import told_apart
-from cockpit.review.reconcile import both_texts, merge_finding
+from cockpit.review.reconcile import both_texts, merge_finding, with_free_id
 from cockpit.review.round import (
     NO_PREVIOUS,
     Round,
@@ -16,6 +16,44 @@ from cockpit.review.round import (
     settle_verdict,
 )
 from cockpit.review.row import Draft, Row, Status
+
+_INSISTS = "insists"
+"""The header that names who, in a shared round, asks for changes that no finding calls for."""
+
+
+def insisting(round: Round | None) -> list[str]:
+    """The reviewers who were stricter than the findings. Where the note does not say, all of them."""
+    if not round or round.verdict is Verdict.APPROVE:
+        return []
+    named = [who for key, value in round.extras if key == _INSISTS for who in value.split("; ")]
+    stricter = earned_verdict(round.findings) is Verdict.APPROVE
+    return named or (list(round.reviewers) if stricter else [])
+
+
+def usual_verdict(row: Row, reviewer: str) -> Verdict:
+    """Mine unless I say otherwise: what the findings earn, or what I insisted on for this head."""
+    insisted = any(same_person(who, reviewer) for who in insisting(row.round_on(row.read_head)))
+    return Verdict.REQUEST_CHANGES if insisted else earned_verdict(row.findings)
+
+
+def own_summary(row: Row, reviewer: str) -> str:
+    """The noted summary that a new one replaces. In a shared round, a new one is added to it."""
+    round = row.round_on(row.read_head)
+    alone = round and round.reviewers and all(same_person(r, reviewer) for r in round.reviewers)
+    return round.summary if round and alone else ""
+
+
+def with_conclusion(row: Row, reviewer: str, verdict: Verdict, summary: str) -> Draft:
+    """The draft, holding only what differs from the usual, so that the rest follows the findings."""
+    stands = (
+        verdict is usual_verdict(row, reviewer)
+        or earned_verdict(row.findings) is not Verdict.APPROVE
+    )
+    return replace(
+        row.draft,
+        verdict=None if stands else verdict,
+        summary="" if summary == own_summary(row, reviewer) else summary,
+    )
 
 
 def next_round(
@@ -33,7 +71,7 @@ def next_round(
         commit=row.read_head,
         branch=row.request.branch,
         number=max(row.last_number, last.number if last else 0) + 1,
-        verdict=settle_verdict(findings, draft.verdict),
+        verdict=settle_verdict(findings, draft.verdict or usual_verdict(row, reviewer)),
         previous=last.commit if last else NO_PREVIOUS,
         findings=findings,
         remarks=told_apart([replace(remark, origin=None, by="") for remark in remarks]),
@@ -57,23 +95,28 @@ def _carried(finding: Finding, place: Place | None) -> Finding:
 
 
 def _added_to(existing: Round, mine: Round, last: Round) -> Round:
-    others = tuple(r for r in existing.reviewers if not same_person(r, mine.reviewers[0]))
+    me = mine.reviewers[0]
+    others = tuple(r for r in existing.reviewers if not same_person(r, me))
     summary = mine.summary or existing.summary
     if others and existing.summary not in summary:
         summary = f"{existing.summary}\n\n{summary}"
     # A teammate who was stricter than their findings meant it, and I cannot approve for them.
-    strict = existing.verdict is Verdict.REQUEST_CHANGES
-    insisted = others and strict and earned_verdict(existing.findings) is Verdict.APPROVE
+    strict = [who for who in insisting(existing) if not same_person(who, me)] + insisting(mine)
+    extras = [
+        pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins", _INSISTS)
+    ]
+    if strict and others:
+        extras.append((_INSISTS, "; ".join(strict)))
     # When the author went back to a head reviewed long ago, its note becomes the latest round.
     kept = existing if existing.number == last.number else mine
     return replace(
         mine,
         number=kept.number,
         previous=kept.previous,
-        verdict=Verdict.REQUEST_CHANGES if insisted else mine.verdict,
+        verdict=Verdict.REQUEST_CHANGES if strict else mine.verdict,
         summary=summary,
         reviewers=(*others, *mine.reviewers),
-        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins")),
+        extras=tuple(extras),
         faults=existing.faults,
     )
 
@@ -97,9 +140,8 @@ def with_rounds(row: Row, rounds: tuple[Round, ...]) -> Row:
     for finding in row.draft.findings:
         if noted := new.recorded.get(finding.uid):
             finding = _redone(row.recorded.get(finding.uid), finding, noted)
-        elif any(other.id == finding.id and other.uid != finding.uid for other in taken):
-            id = next_id((*taken, *row.draft.findings), remark=finding.is_remark)
-            finding = replace(finding, id=id, was=finding.id)
+        else:
+            finding = with_free_id(finding, (*taken, *row.draft.findings))
             taken.append(finding)
         if finding != noted:
             findings.append(finding)
@@ -116,9 +158,7 @@ def absorb(row: Row, twin: Row) -> Row:
     findings = list(row.draft.findings)
     for finding in twin.draft.findings:
         taken = (*row.findings, *twin.recorded.values(), *findings)
-        if any(other.id == finding.id and other.uid != finding.uid for other in taken):
-            id = next_id((*taken, *twin.draft.findings), remark=finding.is_remark)
-            finding = replace(finding, id=id, was=finding.id)
+        finding = with_free_id(finding, (*taken, *twin.draft.findings))
         if all(other.uid != finding.uid for other in findings):
             findings.append(finding)
     draft = replace(

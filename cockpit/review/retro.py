@@ -1,14 +1,14 @@
 """The retrospective: which of a request's reviewers was worth reading."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
 
 from cockpit.review.finding import Outcome
 from cockpit.review.pile import Pile, answers, outcomes
-from cockpit.review.proposal import Nature, Notice
+from cockpit.review.proposal import Kind, Nature, Notice
 from cockpit.review.row import Row
 from cockpit.review.tally import PENDING, Comparison, Record, Tally, comparison, tallies
 from cockpit.review.text import count
@@ -57,8 +57,18 @@ def records_of(pile: Pile, row: Row) -> list[Record]:
     summaries = (notice for notice in pile.notices if notice.nature is Nature.SUMMARY)
     return [
         *(Record(p.source, p.kind, decided.get(p.uid, PENDING), True) for p in pile.proposals),
+        *_noted_only(pile, row),
         *(Record(notice.source, notice.kind, PENDING, False) for notice in summaries),
     ]
+
+
+def _noted_only(pile: Pile, row: Row) -> Iterator[Record]:
+    """What a teammate triaged from a report that I never imported is known from the notes alone."""
+    sources = {proposal.source for proposal in pile.proposals}
+    for finding in row.findings:
+        for source in finding.sources:
+            if source not in sources:
+                yield Record(source, Kind.UNKNOWN, _resolution(finding.outcome), True)
 
 
 def _resolution(outcome: Outcome) -> str:

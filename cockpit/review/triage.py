@@ -11,8 +11,11 @@ from cockpit.review.finding import (
     Severity,
     next_id,
 )
+from cockpit.review.round import name_of, same_person
 from cockpit.review.row import Draft, Row
 from cockpit.review.text import one_line
+
+_GRADED = "graded"
 
 
 class ReasonNeeded(CockpitError):
@@ -51,9 +54,23 @@ def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
     if outcome.dismisses and not reason:
         needed = "the evidence" if outcome is Outcome.REJECTED else "a reason"
         raise ReasonNeeded(f"Marking {finding.id} as {outcome} needs {needed}.")
-    # A mild regression's reason explains its severity, and so outlasts a change of outcome.
-    keeps_reason = finding.regression or outcome is finding.outcome
-    return replace(finding, outcome=outcome, reason=reason or finding.reason * keeps_reason)
+    if outcome is finding.outcome:
+        return replace(finding, reason=reason or finding.reason)
+    if outcome is Outcome.OPEN:
+        return replace(
+            _with_grading(finding, ""), outcome=outcome, reason=reason or _grading(finding)
+        )
+    return replace(_with_grading(finding, _grading(finding)), outcome=outcome, reason=reason)
+
+
+def _grading(finding: Finding) -> str:
+    """Why it has its severity. While it is closed, `reason` says why it is that instead."""
+    return finding.reason if finding.is_open else dict(finding.extras).get(_GRADED, "")
+
+
+def _with_grading(finding: Finding, grading: str) -> Finding:
+    others = tuple(pair for pair in finding.extras if pair[0] != _GRADED)
+    return replace(finding, extras=(*others, (_GRADED, grading)) if grading else others)
 
 
 def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
@@ -71,7 +88,27 @@ def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
     ruled = new.outcome.rules_away
     if ruled and new.severity is Severity.BLOCKER and old.severity is not Severity.BLOCKER:
         new = replace(new, outcome=Outcome.OPEN, reason="")
+    if reason and not new.is_open and new.severity is not old.severity:
+        return _checked(_with_grading(new, reason))
     return _checked(replace(new, reason=reason or new.reason))
+
+
+def check_owner(old: Finding, new: Finding, me: str, reason: str) -> None:
+    """A teammate's finding goes out under their name, so its words stay theirs."""
+    if not (old.by and me) or same_person(old.by, me):
+        return
+    owner = name_of(old.by)
+    if (old.title, old.body.split()) != (one_line(new.title), new.body.split()):
+        raise CockpitError(
+            f"{old.id} is {owner}'s, so its words stay.", "Add a remark, or regrade or dismiss it."
+        )
+    if (
+        old.severity
+        and new.severity
+        and new.severity.rank > old.severity.rank
+        and not reason.strip()
+    ):
+        raise ReasonNeeded(f"Lowering {old.id}, which is {owner}'s, needs a reason.")
 
 
 def is_only_drafted(row: Row, finding: Finding) -> bool:
@@ -113,7 +150,7 @@ def _checked(finding: Finding) -> Finding:
                 f"A {finding.category} regression is at least major.",
                 "Raise its severity, or take the regression flag off.",
             )
-        if not finding.reason:
+        if not (finding.reason or _grading(finding)):
             raise ReasonNeeded("A regression below major needs a reason.")
     return finding
 

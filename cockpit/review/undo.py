@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cockpit.review import triage
-from cockpit.review.finding import next_id
+from cockpit.review.reconcile import with_free_id
 from cockpit.review.row import Draft, Row
 
 
@@ -39,11 +39,10 @@ def _draft_undone(row: Row, before: Draft, after: Draft) -> Draft:
     kept = tuple(finding for finding in row.draft.findings if finding.uid not in touched)
     row = replace(row, draft=replace(row.draft, findings=kept))
     for finding in (old[uid] for uid in old if uid in touched):
-        others = [f for f in (*row.findings, *row.remarks) if f.uid != finding.uid]
         if noted := row.recorded.get(finding.uid):
             finding = replace(finding, id=noted.id, was=noted.was)
-        elif any(other.id == finding.id for other in others):
-            finding = replace(finding, id=next_id(others, remark=finding.is_remark))
+        else:
+            finding = with_free_id(finding, (*row.findings, *row.remarks))
         row = replace(row, draft=triage.put(row, finding))
     draft = row.draft
     if draft.summary == after.summary:

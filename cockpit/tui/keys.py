@@ -66,7 +66,7 @@ ACTIONS = (
     *_group(
         Scope.TRIAGE, "",
         ("mark_group", "v", "Mark several, to keep or dismiss together", "mark"),
-        ("mark_all", "V", "Mark all that are listed"),
+        ("mark_all", "V", "Mark all that are listed and not closed by their reviewers"),
         ("next_source", "l right", "Next reviewer", "reviewer"),
         ("previous_source", "h left", "Previous reviewer"),
     ),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from cockpit.actions.pile import change_pile
 from cockpit.review.anchor import Anchor
 from cockpit.review.finding import Outcome
 from cockpit.review.grouping import Claim, duplicates
@@ -287,3 +288,18 @@ async def test_dismissing_all_leaves_the_blockers(me):
         app.sees("1 blocker left", "1 group to triage")
         await app.press("B", "P")
         app.sees("has every note already")
+
+
+async def test_marking_all_leaves_what_its_reviewer_has_closed(me):
+    three_groups(me)
+    workspace = me.workspace()
+
+    def addressed(pile, _):
+        return replace(
+            pile, proposals=(*pile.proposals[:-1], replace(pile.proposals[-1], mark=Outcome.FIXED))
+        )
+
+    change_pile(workspace, 1, addressed)
+    async with app_of(me) as app:
+        await app.press("p", "V")
+        app.sees("2 marked.")

@@ -173,3 +173,34 @@ async def test_marks_count_only_in_the_list_and_the_palette_knows_names(author, 
         await app.press("v", "enter", "s", "ctrl+p", *"sync")
         app.at_cursor("Fetch the remote's notes")
     assert [id for id, row in me.inbox().items() if row["status"] == "skipped"] == [shown]
+
+
+async def test_amending_keeps_my_strict_verdict_until_i_lift_it(me):
+    me.run("record", "feature", "--verdict", "request-changes", "--summary", "Split")
+    async with app_of(me, "feature") as app:
+        await app.type("w it", "enter")
+        assert "verdict: request-changes" in me.note_on("origin/feature")
+        assert me.note_on("origin/feature").endswith("\nSplit it")
+        await app.press("l", "w", "tab", "space", "enter")
+    assert "verdict: approve" in me.note_on("origin/feature")
+
+
+async def test_amending_a_shared_round_adds_my_words_once(world, me):
+    other = world.reviewer("other")
+    other.run("record", "feature", "--summary", "Theirs.")
+    other.run("note", "push")
+    me.run("poll")
+    me.run("record", "feature", "--summary", "Mine.")
+    async with app_of(me, "feature") as app:
+        await app.type("wMore.", "enter")
+    assert me.note_on("origin/feature").endswith("\n\nTheirs.\n\nMine.\n\nMore.")
+
+
+async def test_only_my_own_verdict_is_repeated_after_a_rebase(world, author, me):
+    other = world.reviewer("other")
+    other.run("record", "feature")
+    other.run("note", "push")
+    author.rebase("feature", {"README.md": "# Moved on\n"})
+    async with app_of(me, "feature") as app:
+        await app.press("W")
+        assert "Round 1 is not mine" in app.toasts

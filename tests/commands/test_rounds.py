@@ -1,5 +1,6 @@
 """Triage, recording, the gate and the brief."""
 
+import re
 import shlex
 
 import pytest
@@ -313,3 +314,63 @@ def test_a_new_head_is_not_logged_as_a_removed_remark(author, me):
     author.update("feature", {"x": "1"})
     me.run("poll")
     assert [text for text in me.history() if "remark" in text] == ["1 remark added (R1)"]
+
+
+def test_a_finding_on_a_newer_head_says_that_the_round_moves_there(author, me):
+    me.run("diff", "feature")
+    read, newer = author.rev("feature"), fix(author, me)
+    me.run("finding", "add", "feature", "--severity", "nit", "--title", "In general")
+    assert me.workspace().rows.get(1).read_head == read
+    ran = me.attempt(
+        "finding", "add", "feature", "--at", "app.py:1", "--severity", "nit", "--title", "Here"
+    )
+    assert ran.out == "F2\n"
+    assert f"was {read[:7]}. This is on {newer[:7]}" in ran.err
+
+
+def test_why_a_finding_was_regraded_outlasts_its_dismissal(me):
+    me.add("Leak", "blocker")
+    me.run("finding", "edit", "feature", "F1", "--severity", "minor", "--reason", "Tests only")
+    me.run("finding", "set", "feature", "F1", "suppressed", "--reason", "Noise")
+    me.run("record", "feature")
+    assert {"    reason: Noise", "    graded: Tests only"} <= set(
+        me.note_on("origin/feature").split("\n")
+    )
+    me.run("finding", "set", "feature", "F1", "open")
+    assert me.findings()["F1"]["reason"] == "Tests only"
+
+
+def test_an_old_dismissal_is_no_reason_for_a_mild_regression(me):
+    me.add("Order changed", "major", "app.py:10", "--regression")
+    me.run("finding", "set", "feature", "F1", "rejected", "--reason", "It did not")
+    me.run("finding", "set", "feature", "F1", "open")
+    assert "needs a reason" in me.refused("finding", "edit", "feature", "F1", "--severity", "nit")
+
+
+def test_a_blocker_that_another_tool_ruled_away_blocks_everywhere(author, me):
+    ruled = [("F1", "blocker", "app.py:10", "Leak", "wontfix")]
+    me.attach(me.rev("origin/feature"), note(findings=ruled))
+    fix(author, me)
+    assert "## F1 (blocker): Leak" in me.run("brief", "feature")
+    ran = me.attempt("record", "feature")
+    assert "request-changes, 1 blocker" in ran.out
+    assert "A note rules F1 away" in ran.err
+
+
+def test_the_gates_commands_open_it_and_it_names_a_dismissed_major(me):
+    me.add(), me.add("Slow")
+    me.run("finding", "set", "feature", "F2", "suppressed", "--reason", "Borderline")
+    me.run("record", "feature")
+    for pasted in re.findall(r"cockpit ([^&\n]+)", me.attempt("gate", "feature").out):
+        me.run(*shlex.split(pasted))
+    assert me.run("gate", "feature").startswith("passed\nF2 (major) was suppressed: Borderline\n")
+
+
+def test_a_line_that_never_existed_is_not_certain(author, me):
+    places = ("app.py:999", "nowhere.py:3", "app.py:40")
+    findings = [(f"F{n}", "minor", at, "Odd", "open") for n, at in enumerate(places, 1)]
+    me.attach(me.rev("origin/feature"), note(findings=findings))
+    for _ in range(2):
+        me.run("poll")
+        assert [f["anchor"] for f in me.findings().values()] == ["changed", "gone", "same"]
+        author.update("feature", {"other.txt": "1\n"})

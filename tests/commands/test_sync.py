@@ -221,3 +221,53 @@ def test_any_order_of_record_sync_and_push_converges_and_loses_nothing(order):
                 plainly(git(world.remote, "cat-file", "blob", line.split()[0])).items()
                 <= views[0].items()
             )
+
+
+def test_force_never_replaces_a_teammates_round_of_another_request(author, me, other):
+    other.add("Leak", "blocker")
+    other.run("record", "feature")
+    share(other)
+    author.git("push", "--quiet", "origin", "feature:refs/heads/twin")
+    me.run("poll")
+    assert "with Other's work in it" in me.refused("record", "twin", "--force")
+    assert "title: Leak" in me.note_on("origin/feature")
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_strict_verdict_is_lifted_only_by_who_insisted(me, other, at_once):
+    other.run("record", "feature", "--verdict", "request-changes")
+    if not at_once:
+        share(other), me.run("poll")
+    me.run("record", "feature")
+    share(other), share(me)
+    ran = me.attempt("record", "feature", "--force", "--verdict", "approve")
+    assert "request-changes" in ran.out
+    assert "Other asked for changes" in ran.err
+    share(me), share(other)
+    assert "request-changes" in other.run("record", "feature", "--force")
+    assert ": approve" in other.run("record", "feature", "--force", "--verdict", "approve")
+
+
+def test_a_teammates_finding_keeps_its_words(me, other):
+    other.add()
+    other.run("record", "feature")
+    share(other), me.run("poll")
+    edit = ("finding", "edit", "feature", "F1")
+    assert "is Other's, so its words stay" in me.refused(*edit, "--title", "Spacing")
+    assert "needs a reason" in me.refused(*edit, "--severity", "nit")
+    me.run(*edit, "--severity", "nit", "--reason", "Only in tests")
+    other.run(*edit, "--title", "Spacing")
+
+
+def test_the_log_and_the_retrospective_know_a_round_that_is_not_merged_yet(author, me, other):
+    author.propose("second", {"x": "1"})
+    me.run("poll")
+    me.run("record", "second")
+    said = b'{"source": {"name": "lint"}, "message": "Unused import"}'
+    other.run("import", "feature", "-", input=said)
+    other.run("finding", "set", "feature", "P1", "fixed")
+    other.run("record", "feature")
+    share(other), me.run("poll")
+    assert "Other" in me.run("note", "log", "feature")
+    for command in (("retro", "feature"), ("stats",)):
+        assert [(r["author"], r["fixed"]) for r in me.json(*command)["reviewers"]] == [("lint", 1)]

@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import shutil
+from functools import partial
 
 import pytest
 
 from cockpit.actions import triage
 from cockpit.review.errors import CockpitError
+from cockpit.review.round import Verdict
 from tests.durability.processes import Disk, forked
 from tests.support.driver import app_of
 from tests.support.world import note
@@ -82,13 +84,14 @@ def test_an_open_store_reports_a_full_disk_and_works_again_once_there_is_room(me
         disk = moved_to_a_small_disk(me, "store")
         me.run("poll")
         workspace, text = me.workspace(), "A long summary. " * 2000
-        triage.set_summary(workspace, 1, "Acknowledged")
+        save = partial(triage.conclude, workspace, 1, "Me", Verdict.APPROVE)
+        save("Acknowledged")
         disk.fill()
         with pytest.raises(CockpitError, match=r"disk is full.*free space"):
-            triage.set_summary(workspace, 1, text)
+            save(text)
         assert workspace.rows.get(1).draft.summary == "Acknowledged"
         disk.mend()
-        assert triage.set_summary(workspace, 1, text).draft.summary == text
+        assert save(text).draft.summary == text
 
     forked(run)
 

@@ -17,7 +17,7 @@ from cockpit.review.round import Verdict
 from cockpit.review.run import Run, RunState
 from cockpit.sources.files import MAX_BYTES
 from tests.sources.samples import fold, rest_comment, rest_inline, result, sarif, save
-from tests.support.world import CHANGED
+from tests.support.world import CHANGED, Runner
 
 REFUSAL = "You have reached your Codex usage limits."
 
@@ -224,3 +224,9 @@ def test_stats_add_up_requests_and_agents(triaged, author):
 def test_an_unknown_dialect_is_named(me):
     me.configure('[dialects]\n"our-bot" = "sorcery"')
     assert "nearest is 'sourcery'" in me.refused("import", "feature", save(me, "c.json", []))
+
+
+def test_a_kept_demo_stays_out_of_the_statistics_elsewhere(me, tmp_path):
+    me.run("demo", tmp_path / "demo")
+    assert me.json("stats")["reviewers"] == []
+    assert Runner(tmp_path / "demo", me.home).json("stats")["requests"] == 1

@@ -14,6 +14,7 @@ from cockpit.actions.code import open_code
 from cockpit.actions.hearing import import_files
 from cockpit.actions.inbox import take_arrivals
 from cockpit.actions.lookup import find
+from cockpit.actions.memory import demos
 from cockpit.actions.poll import poll
 from cockpit.actions.record import record
 from cockpit.actions.workspace import Workspace
@@ -69,6 +70,7 @@ def build_demo(folder: Path, home: Home) -> Workspace:
     clone.git("remote", "add", "origin", str(remote.git_dir))
     clone.git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/pull/*/head")
     workspace = Workspace(folder, home, local_only=True)
+    demos(workspace).set(str(clone.common_dir), True)
     story = tomllib.loads(files(__package__).joinpath("story.toml").read_text("utf-8"))
     trees: dict[str, dict[str, str]] = {}
     for step in msgspec.convert(story["steps"], list[_Step]):

@@ -10,7 +10,8 @@ from cockpit.actions import triage
 from cockpit.actions.record import Plan
 from cockpit.review.errors import CockpitError
 from cockpit.review.note_writer import write_note
-from cockpit.review.round import Verdict, earned_verdict, settle_verdict
+from cockpit.review.recording import own_summary, usual_verdict
+from cockpit.review.round import Verdict, settle_verdict
 from cockpit.review.row import Row
 from cockpit.review.text import decode, short
 from cockpit.store.writer import writing_as
@@ -65,15 +66,10 @@ class FinishForm(Dialog[Finish]):
             *["My round is on this head already. This amends it."] * amends,
         ]
         self._problem = ""
-        earned = earned_verdict(row.findings)
-        verdict = (
-            Verdict.REQUEST_CHANGES if row.draft.verdict is Verdict.REQUEST_CHANGES else earned
-        )
         verdicts = [(Verdict.APPROVE, "approve"), (Verdict.REQUEST_CHANGES, "request changes")]
+        verdict = row.draft.verdict or usual_verdict(row, plan.reviewer)
         self._verdict = Choice(verdicts, verdict, self._changed)
-        noted = row.round_on(row.read_head)
-        self._noted_summary = noted.summary if noted and amends else ""
-        summary = row.draft.summary or self._noted_summary
+        summary = row.draft.summary or own_summary(row, plan.reviewer)
         self._summary = TextField(
             summary, "What the author should know, in markdown", enter_confirms=True
         )
@@ -130,13 +126,9 @@ class FinishForm(Dialog[Finish]):
         workspace, key, wanted = self.cockpit.workspace, self._row.key, self._verdict.value
         self._problem = ""
         try:
-            text = self._summary.text
-            self._row = triage.set_summary(
-                workspace, key, "" if text == self._noted_summary else text
-            )
+            reviewer, summary = self._plan.reviewer, self._summary.text
+            self._row = triage.conclude(workspace, key, reviewer, wanted, summary)
             settle_verdict(self._row.findings, wanted)
-            stricter = wanted is not earned_verdict(self._row.findings)
-            self._row = triage.set_verdict(workspace, key, wanted if stricter else None)
         except CockpitError as error:
             self._problem = str(error)
         self._warnings.update()

@@ -53,6 +53,7 @@ async def add(
         form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
     if await app.ask(form):
         app.did(*steps)
+        app.warn(*triage.head_notices(steps[-1]))
 
 
 async def edit(page: RequestPage) -> None:

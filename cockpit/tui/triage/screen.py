@@ -166,7 +166,9 @@ class TriageScreen(RequestPage):
             self._list.do_down()
 
     def do_mark_all(self) -> None:
-        shown = {group.lead.uid for group in self._list.groups}
+        """Not what its reviewers have closed, while there is more: my outcome would replace theirs."""
+        listed = self._list.groups
+        shown = {group.lead.uid for group in [g for g in listed if not g.is_past] or listed}
         self._mark(set() if shown == self._list.marked else shown)
 
     def _mark(self, uids: set[str]) -> None:
