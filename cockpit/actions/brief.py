@@ -42,7 +42,9 @@ def _section(row: Row, code: Code | None, finding: Finding) -> Iterator[str]:
             Drift.CHANGED: " The code has changed since this was found; this is the nearest place.",
             Drift.GONE: " The code that this was found on is gone.",
         }.get(place.drift, "")
-        deleted = " (a deleted line, numbered as in the merge base)" * (anchor.side is Side.OLD)
+        deleted = (
+            " (a deleted line, numbered as in the merge base)" if anchor.side is Side.OLD else ""
+        )
         yield f"At `{anchor}`{deleted}.{state}"
         if place.old_text:
             yield f"It was:\n\n{fenced(place.old_text)}"

@@ -43,7 +43,7 @@ def examine(folder: Path) -> Iterator[Check]:
     yield Check(
         "ok",
         "settings",
-        str(home.config) + " (absent: defaults apply)" * (not home.config.exists()),
+        str(home.config) + (" (absent: defaults apply)" if not home.config.exists() else ""),
     )
     yield from (Check("note", "settings", warning) for warning in workspace.warnings)
     yield Check("ok", "store", str(home.database))

@@ -32,7 +32,9 @@ def triage_groups(
     me = reviewer_of(workspace, key)
     # Among many, blockers are left for a closer look, rather than holding the rest up.
     rest = [g for g in groups if not (outcome.rules_away and g.severity is Severity.BLOCKER)]
-    left = f"; {count(len(groups) - len(rest), 'blocker')} left" * (0 < len(rest) < len(groups))
+    left = (
+        f"; {count(len(groups) - len(rest), 'blocker')} left" if 0 < len(rest) < len(groups) else ""
+    )
     groups = rest or groups
 
     def change(row: Row) -> tuple[Row, str]:
@@ -59,7 +61,9 @@ def _label(groups: Sequence[Group], made: Sequence[Finding], outcome: Outcome) -
     if outcome is Outcome.OPEN:
         return f"{what} kept as {into}"
     alike = ", ".join(g.like.id for g in groups[:_NAMED] if g.like and g.like.is_open)
-    return f"{what} marked {outcome} as {into}" + f"; {alike}, like it, stays open" * bool(alike)
+    return f"{what} marked {outcome} as {into}" + (
+        f"; {alike}, like it, stays open" if alike else ""
+    )
 
 
 def triage_named(
@@ -84,7 +88,7 @@ def split(workspace: Workspace, key: int, ids: Collection[str]) -> Step:
     def set_apart(apart: bool) -> None:
         def change(pile: Pile, _: Row) -> Pile:
             others = [uid for uid in pile.apart if uid not in uids]
-            return replace(pile, apart=(*others, *sorted(uids) * apart))
+            return replace(pile, apart=(*others, *sorted(uids)) if apart else tuple(others))
 
         change_pile(workspace, key, change)
 

@@ -235,5 +235,5 @@ def plain(title: str) -> str:
 
 
 def some(names: list[str], noun: str, most: int = 8) -> str:
-    rest = f" and {len(names) - most:,} more" * (len(names) > most)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"{count(len(names), noun)} ({', '.join(names[:most])}{rest})"

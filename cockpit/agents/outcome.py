@@ -14,7 +14,7 @@ def counts(ledger: Ledger) -> str:
     tally = Counter(ledger.severities)
     told = ", ".join(count(tally[severity], severity) for severity in Severity if tally[severity])
     earlier = len(ledger.unaddressed)
-    return (told or "no findings") + f" ({earlier} from earlier rounds)" * bool(earlier)
+    return (told or "no findings") + (f" ({earlier} from earlier rounds)" if earlier else "")
 
 
 def convergence(ledger: Ledger, *, why: bool = True) -> str:
@@ -24,14 +24,14 @@ def convergence(ledger: Ledger, *, why: bool = True) -> str:
     passes = count(result.passes, "pass", "passes")
     if ledger.converged:
         return f"converged in {passes}"
-    return f"did not converge in {passes}" + f": {'; '.join(result.unmet)}" * why
+    return f"did not converge in {passes}" + (f": {'; '.join(result.unmet)}" if why else "")
 
 
 def coverage(ledger: Ledger) -> str:
     files, uncovered = ledger.result.files, ledger.result.uncovered
-    since = " since the last round" * (ledger.mode is Mode.RECHECK)
+    since = " since the last round" if ledger.mode is Mode.RECHECK else ""
     told = f"Readers covered {len(files) - len(uncovered):,} of {count(len(files), 'changed file')}{since}."
-    return told + f" Not read: {', '.join(uncovered)}." * bool(uncovered)
+    return told + (f" Not read: {', '.join(uncovered)}." if uncovered else "")
 
 
 def inheritance(ledger: Ledger) -> str:

@@ -71,5 +71,5 @@ def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
         if faults := [f for f in Keymap({**keys, name[1]: value}).warnings if f not in before]:
             raise CockpitError(
                 f"Not saved. {faults[0]}",
-                "To swap two keys, edit config.toml." * ("taken" in faults[0]),
+                "To swap two keys, edit config.toml." if "taken" in faults[0] else "",
             )

@@ -33,8 +33,8 @@ def run_import(args: Namespace) -> None:
     imported = import_files(workspace, row, args.files)
     groups = groups_to_triage(imported.pile, workspace.rows.get(row.key))
     known = max(len(imported.heard.proposals) - len(imported.added) - imported.updated, 0)
-    besides = f", {imported.updated:,} updated" * bool(imported.updated)
-    besides += f", {known:,} known already" * bool(known)
+    besides = f", {imported.updated:,} updated" if imported.updated else ""
+    besides += f", {known:,} known already" if known else ""
     say(f"{count(len(imported.added), 'new proposal')}{besides}.")
     say_table(_by_source(imported), "  ")
     if imported.suppressed:
@@ -45,7 +45,11 @@ def run_import(args: Namespace) -> None:
     if imported.outside:
         warn(
             f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."
-            + " To match paths, import from inside a clone." * (workspace.clone_for(row) is None)
+            + (
+                " To match paths, import from inside a clone."
+                if workspace.clone_for(row) is None
+                else ""
+            )
         )
 
 
@@ -54,7 +58,7 @@ def _by_source(imported: Imported) -> list[tuple[str, str]]:
     said = {source: {count(n, "finding"): None} for source, n in counts.items()}
     for notice in imported.heard.notices:
         if notice.nature is not Nature.SUMMARY:
-            refused = "refused: " * (notice.nature is Nature.REFUSAL)
+            refused = "refused: " if notice.nature is Nature.REFUSAL else ""
             said.setdefault(notice.source, {})[refused + notice.text] = None
     return [(source, "; ".join(facts)) for source, facts in sorted(said.items())]
 
@@ -69,7 +73,7 @@ def run_retro(args: Namespace) -> int:
     elif sys.stdout.isatty():
         say(f"{retro.request} at {retro.head}: {retro.comparison}\n")
         _print(retro.verdict, retro_tables(retro))
-        say(f"\n{retro.judgement.strip()}\n" * bool(retro.judgement), end="")
+        say(f"\n{retro.judgement.strip()}\n" if retro.judgement else "", end="")
     else:
         say(retro.markdown, end="")
     if retro.judge_fault:

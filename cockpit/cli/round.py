@@ -71,7 +71,7 @@ def run_gate(args: Namespace) -> int:
         )
         say(visible_line(f"{lead}: {again}"))
     if round:
-        by = ", ".join(judged.recorded_by) + " (agent)" * round.by_agent
+        by = ", ".join(judged.recorded_by) + (" (agent)" if round.by_agent else "")
         say(f"Round {round.number} on {short(round.commit)}, {round.verdict}, recorded by {by}.")
     else:
         whose = "a person's round" if args.human else "a round"

@@ -52,7 +52,7 @@ def _print_row(row: Row) -> None:
         ("status", f"{row.status} ({row.tab}): {why_here(row)}"),
         ("size", f"{count(size.files, 'file')}, +{size.added} -{size.removed}" if size else ""),
         ("checks", request.checks if request.checks != "none" else ""),
-        ("conflicts", f"with {request.target}" * request.conflicts),
+        ("conflicts", f"with {request.target}" if request.conflicts else ""),
         ("reviews", ", ".join(f"{login}: {stance}" for login, stance in request.stances)),
         (
             "agent",
@@ -71,11 +71,11 @@ def _print_row(row: Row) -> None:
         say_table(
             [
                 (
-                    f.id + f" (was {f.was})" * bool(f.was),
+                    f.id + (f" (was {f.was})" if f.was else ""),
                     f.grade,
                     "" if f.is_remark else f.outcome,
                     where(row.place_of(f)),
-                    f.title + f" ({f.reason})" * bool(f.reason),
+                    f.title + (f" ({f.reason})" if f.reason else ""),
                 )
                 for f in findings
             ],
@@ -92,12 +92,12 @@ def _print_proposals(row: Row, pile: Pile) -> None:
         say_table(
             [
                 (
-                    "  = " * (p is not group.lead) + p.id,
+                    ("  = " if p is not group.lead else "") + p.id,
                     p.severity or "",
                     p.source,
                     where(pile.place_of(p, row)),
                     p.title
-                    + f" ({p.mark})" * bool(p.mark)
+                    + (f" ({p.mark})" if p.mark else "")
                     + (f" (like {group.like.id})" if group.like else ""),
                 )
                 for group in groups
@@ -124,7 +124,9 @@ def _print_conversation(conversation: Conversation, pile: Pile) -> None:
         say(f"  {comment.author}{f' ({comment.stance})' if comment.stance else ''}:")
         say(indent(gists.get(comment.id) or without_markers(comment.body), "    "))
     for number, thread in enumerate(conversation.threads, 1):
-        state = " (resolved)" * thread.resolved + " (outdated)" * thread.outdated
+        state = (" (resolved)" if thread.resolved else "") + (
+            " (outdated)" if thread.outdated else ""
+        )
         say(f"  T{number} {thread.anchor}{state}")
         for comment in thread.comments:
             said = gists.get(comment.id) or without_markers(comment.body)

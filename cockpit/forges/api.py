@@ -94,7 +94,7 @@ class Api:
         except ValueError:
             page = "html" in response.headers.get("content-type", "")
             what = "a web page instead of data" if page else "an answer that is cut off or not JSON"
-            remedy = "Check `api` in the settings, and any proxy or login portal." * page
+            remedy = "Check `api` in the settings, and any proxy or login portal." if page else ""
             raise ForgeError(f"{self.host.name} sent {what}.", remedy) from None
 
     def unexpected(self) -> ForgeError:

@@ -139,7 +139,7 @@ class _Likeness:
 
     def _files_of(self, index: int) -> frozenset[str]:
         claim = self._claims[index]
-        return named_files(claim.title, claim.body).union([f"/{claim.path}"] * bool(claim.path))
+        return named_files(claim.title, claim.body).union([f"/{claim.path}"] if claim.path else [])
 
     def _files_differ(self, one: int, other: int) -> bool:
         ours, theirs = self._files(one), self._files(other)

@@ -116,7 +116,9 @@ def _findings(old: Row, new: Row) -> Iterator[str]:
             for deed in _deeds(before.get(uid), after.get(uid)):
                 deeds.setdefault((noun, deed), []).append(finding.id)
         for (noun, deed), ids in deeds.items():
-            yield f"{count(len(ids), noun)} {deed}" + (f" ({', '.join(ids)})" * (len(ids) <= 5))
+            yield f"{count(len(ids), noun)} {deed}" + (
+                f" ({', '.join(ids)})" if len(ids) <= 5 else ""
+            )
         if new.draft.verdict != old.draft.verdict:
             yield f"verdict set to {new.draft.verdict or 'follow the findings'}"
     drifts = Counter(
@@ -181,7 +183,7 @@ def _run_moved(old: Row, new: Row) -> str:
     if old.status is Status.RUNNING:
         return f"the agent review {'failed' if new.run.fault else 'is done'}"
     moved_on = old.request.head == new.run.head != new.request.head and old.since == new.since
-    return "the agent review was of an earlier head" * moved_on
+    return "the agent review was of an earlier head" if moved_on else ""
 
 
 def _fresh_reasons(old: Row, new: Row) -> list[str]:

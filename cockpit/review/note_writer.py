@@ -36,7 +36,7 @@ def _present(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
 def _reviewer_lines(round: Round) -> list[str]:
     lines = list(_present(("reviewer", reviewer) for reviewer in round.reviewers))
     # Without such a line, a summary that opens like a finding would be read as one.
-    return lines or ["reviewer:"] * bool(FIRST_ITEM.match(round.summary.lstrip()))
+    return lines or (["reviewer:"] if FIRST_ITEM.match(round.summary.lstrip()) else [])
 
 
 def _extra_lines(extras: Extras) -> Iterator[str]:

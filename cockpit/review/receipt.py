@@ -43,7 +43,8 @@ class Receipt:
         return visible_line(
             f"PASS on {short(self.commit)} by {poster}'s agent ({self.model}, {self.effort}): "
             f"{', '.join(left) or 'no findings'}, {count(self.passes, 'pass', 'passes')}; "
-            "no human approval" + f"; it names {self.reviewer}, who did not post it" * forged
+            "no human approval"
+            + (f"; it names {self.reviewer}, who did not post it" if forged else "")
         )
 
 

@@ -163,7 +163,7 @@ def _rank(tally: Tally) -> tuple[Fraction, int]:
 
 def not_measured(reviewers: Iterable[Reviewer]) -> str:
     names = [
-        reviewer.name + f" ({reviewer.standing})" * bool(reviewer.standing)
+        reviewer.name + (f" ({reviewer.standing})" if reviewer.standing else "")
         for reviewer in reviewers
         if not reviewer.is_measured
     ]
@@ -186,7 +186,7 @@ def samples(pile: Pile, row: Row) -> dict[str, list[str]]:
             f"{proposal.id} [{proposal.severity or 'ungraded'}]",
             f"{proposal.anchor}:" if proposal.anchor else "",
             f"{proposal.title}.",
-            f"Outcome: {state}" + f" ({reason})" * bool(reason) + ".",
+            f"Outcome: {state}" + (f" ({reason})" if reason else "") + ".",
             " ".join(proposal.body[:400].split()),
         )
         lines[proposal.source].setdefault(state, []).append(" ".join(filter(None, parts)))

@@ -34,14 +34,14 @@ def round_line(round: Round) -> tuple[str, ...]:
 def where(place: Place | None) -> str:
     if place is None:
         return ""
-    notes = ["deleted"] * (place.anchor.side is Side.OLD) + [place.drift] * (
-        not place.drift.certain
-    )
+    notes = ["deleted"] if place.anchor.side is Side.OLD else []
+    if not place.drift.certain:
+        notes.append(place.drift)
     return str(place.anchor) + (f" ({', '.join(notes)})" if notes else "")
 
 
 def arrival_notice(rows: Sequence[Row]) -> str:
     if len(rows) == 1:
         return f"{rows[0].request.id} {rows[0].request.title}: {rows[0].why}"
-    ids = ", ".join(row.request.id for row in rows[:3]) + " and more" * (len(rows) > 3)
+    ids = ", ".join(row.request.id for row in rows[:3]) + (" and more" if len(rows) > 3 else "")
     return f"{count(len(rows), 'request')} came to my turn: {ids}"

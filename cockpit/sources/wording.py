@@ -145,7 +145,7 @@ def _title_off(text: str) -> tuple[str, str]:
     if sentence and len(sentence) <= LONGEST_TITLE and sentence == plain(text[:1000]):
         return title, text if "](" in text or "`" in text or len(text) > 1000 else ""
     return title or (
-        "Suggested change" if "```suggestion" in text else "Comment" * bool(text)
+        "Suggested change" if "```suggestion" in text else ("Comment" if text else "")
     ), text
 
 

@@ -72,7 +72,7 @@ class Rows:
     ) -> Listing:
         words = column(search).casefold().split()
         matching = " AND instr(words, ?)" * len(words)
-        sql = f"""SELECT key{", labels" * bool(mute)} FROM rows
+        sql = f"""SELECT {"key, labels" if mute else "key"} FROM rows
             WHERE tab = ? AND {_IN_SCOPE}{matching} ORDER BY urgency, position, key"""
         tabs, muted = {}, 0
         for tab in Tab:

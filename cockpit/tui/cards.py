@@ -44,10 +44,13 @@ def finding_card(
     doubtful = place and finding.is_open and not place.drift.certain
     facts = [
         finding.category,
-        "regression" * finding.regression,
+        "regression" if finding.regression else "",
         finding.was and f"was {finding.was}",
         finding.source or name_of(finding.by),
-        thread and ("resolved on the forge" if thread.resolved else "sent" * (not finding.source)),
+        thread
+        and (
+            "resolved on the forge" if thread.resolved else ("sent" if not finding.source else "")
+        ),
         place and place.missing and f"cannot be followed: {place.missing[:14]} is not here",
     ]
     groups: list[Sequence[Part]] = [
@@ -90,7 +93,7 @@ def comment_card(comment: Comment, width: int, palette: Palette) -> list[Strip]:
 
 def thread_card(thread: Thread, width: int, palette: Palette, *, with_code: bool) -> list[Strip]:
     muted = palette.muted
-    state = " · resolved" * thread.resolved + " · outdated" * thread.outdated
+    state = (" · resolved" if thread.resolved else "") + (" · outdated" if thread.outdated else "")
     lines = [line([("thread ", palette.accent + BOLD), (f"{thread.anchor}{state}", muted)], width)]
     if thread.resolved:
         first = thread.comments[0]

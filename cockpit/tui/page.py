@@ -148,11 +148,11 @@ class RequestPage(Page):
     def scopes_around(self, *own: Scope) -> list[Scope]:
         at = self.at_cursor
         cursor = [
-            *[Scope.PROPOSAL] * is_group(at),
-            *[Scope.FINDING] * (isinstance(at, Finding) or is_group(at)),
-            *[Scope.THREAD] * bool(self.thread_at_cursor),
+            *([Scope.PROPOSAL] if is_group(at) else []),
+            *([Scope.FINDING] if isinstance(at, Finding) or is_group(at) else []),
+            *([Scope.THREAD] if self.thread_at_cursor else []),
         ]
-        return [*cursor, *own, *[Scope.REQUEST] * bool(self.current), Scope.EVERYWHERE]
+        return [*cursor, *own, *([Scope.REQUEST] if self.current else []), Scope.EVERYWHERE]
 
     def offers(self, action: Action) -> bool:
         row, at = self.current, self.at_cursor

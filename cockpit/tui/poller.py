@@ -32,7 +32,9 @@ class Poller:
         workspace = self._workspace
         # -P keeps the reviewed repository off the import path, where its files could be run.
         command = [sys.executable, "-P", "-m", "cockpit", "-C", str(workspace.folder)]
-        command += [*["--local"] * workspace.local_only, "poll", *["--timed"] * timed]
+        command += ["--local", "poll"] if workspace.local_only else ["poll"]
+        if timed:
+            command.append("--timed")
         home = workspace.home
         own_home = {"COCKPIT_HOME": str(home.data_dir)} if home.data_dir == home.config_dir else {}
 

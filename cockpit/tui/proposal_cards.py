@@ -39,7 +39,7 @@ def group_style(group: Group, palette: Palette) -> Style:
 def _past(proposal: Proposal) -> str:
     if proposal.mark:
         return f"its reviewer says {proposal.mark}"
-    return "resolved on the forge" * proposal.resolved
+    return "resolved on the forge" if proposal.resolved else ""
 
 
 def group_row(
@@ -55,8 +55,8 @@ def group_row(
     style, muted = group_style(group, palette), palette.muted
     mark: Part = ("■ ", palette.warning + BOLD) if marked else ("◇ ", style)
     title = group.lead.title, muted if group.is_past else PLAIN
-    copies = f"×{len(group.proposals)} " * (len(group.proposals) > 1), palette.warning
-    grade = f"{grade_of(group)} " * graded, style
+    copies = f"×{len(group.proposals)} " if len(group.proposals) > 1 else "", palette.warning
+    grade = f"{grade_of(group)} " if graded else "", style
     name = f" · {str(place.anchor).rpartition('/')[2]}" if place else ""
     return [
         line([mark, title], width, [copies]),
@@ -74,7 +74,7 @@ def group_heading(group: Group, place: Place | None, width: int, palette: Palett
         [(", ".join(group.sources), palette.accent)],
         *(
             [(fact, muted)]
-            for fact in (lead.label, lead.category, "regression" * lead.regression)
+            for fact in (lead.label, lead.category, "regression" if lead.regression else "")
             if fact
         ),
         [(_past(lead), palette.good)] if _past(lead) else [],
@@ -93,7 +93,7 @@ def group_words(group: Group, width: int, palette: Palette) -> list[Strip]:
         facts = [other.id, other.severity, other.anchor and str(other.anchor), _past(other)]
         aside = "".join(f" · {fact}" for fact in facts if fact), palette.muted
         rows += [
-            *[BLANK] * bool(rows),
+            *([BLANK] if rows else []),
             line([("also ", palette.muted), (other.source, palette.accent), aside], width),
         ]
         if not other.body.startswith(other.title.rstrip("…")):

@@ -71,7 +71,7 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
     dismissed = [
         f"{c.claim.title} ({code(f'{c.claim.path}:{c.claim.line}')}): "
         f"**{_FATES.get(c.fate) or f'duplicate of {ids.get(c.of, c.of)}'}**"
-        + f", as on {short(c.inherited)}" * bool(c.inherited)
+        + (f", as on {short(c.inherited)}" if c.inherited else "")
         + ". "
         + " ".join([c.reason, *c.notes])
         for c in result.candidates
@@ -83,7 +83,7 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
         "Risks followed up",
         [
             f"{s.risk.question} {s.conclusion}"
-            + " (premise unchecked)" * (s.premise is Premise.UNCHECKED)
+            + (" (premise unchecked)" if s.premise is Premise.UNCHECKED else "")
             for s in result.suspicions
             if s not in false
         ],

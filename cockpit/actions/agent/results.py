@@ -80,7 +80,7 @@ def closing_report(ledger: Ledger, names: dict[str, str]) -> list[str]:
             f"{it.id}  {'addressed' if it.addressed else 'not addressed'}: {it.evidence}"
             for it in result.rechecked
         ),
-        *[""] * bool(result.findings or result.rechecked),
+        *([""] if result.findings or result.rechecked else []),
         f"Regressions: {regressions or 'none'}.",
     ]
     if told := outcome.convergence(ledger):

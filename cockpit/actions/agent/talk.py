@@ -50,7 +50,7 @@ def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
         session = Session(agent, source, blank, change.files)
         prompt = session.prompt(
             "ask",
-            *["claims"] * bool(own),
+            *(["claims"] if own else []),
             about={anchor.path} if anchor else None,
             question=exchange.question,
             subject={"title": subject.title, "text": subject.text, "at": anchor, "code": lines},

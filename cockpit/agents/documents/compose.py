@@ -113,10 +113,10 @@ class Composer:
             ("", tuple(closed)),
             ("\n".join(f"- {remark}" for remark in told), ()),
         )
-        who = (round.names or "not named") + ", with an agent" * round.by_agent
+        who = (round.names or "not named") + (", with an agent" if round.by_agent else "")
         facts = (
             ("Reviewed by", f"round {round.number}: {who}"),
-            ("Verdict", _verdict(round.verdict) + f" ({STRICTER})" * stricter),
+            ("Verdict", _verdict(round.verdict) + (f" ({STRICTER})" if stricter else "")),
             ("Passes", "not counted"),
         )
         return self._document(round.commit, base, facts, bodies)
@@ -204,7 +204,7 @@ def _graded(severity: str, regression: bool, category: str) -> Pairs:
 
 
 def _where(anchor: Anchor, head: str) -> str:
-    return code(str(anchor)) + f" at {code(anchor.commit)}" * (anchor.commit != head)
+    return code(str(anchor)) + (f" at {code(anchor.commit)}" if anchor.commit != head else "")
 
 
 def _verdict(verdict: Verdict) -> str:

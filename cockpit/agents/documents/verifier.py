@@ -111,7 +111,8 @@ def _grade_faults(item: Item, strict: bool) -> Iterator[str]:
 def _anchor_faults(item: Item, document: Document, source: Source, strict: bool) -> Iterator[str]:
     head, base = coded(document.header, "Head"), coded(document.header, "Range").partition("..")[0]
     if not values(item.fields, "Where"):
-        yield from ["it has a snippet and no anchor"] * (item.snippet is not None)
+        if item.snippet is not None:
+            yield "it has a snippet and no anchor"
         return
     text, commit = [*read_code(value(item.fields, "Where")), head, head][:2]
     anchor = parse_anchor(text, commit)
@@ -121,7 +122,8 @@ def _anchor_faults(item: Item, document: Document, source: Source, strict: bool)
         if anchor.line is not None or strict or not source.has_submodule(commit, anchor.path):
             yield f"there is no file {anchor.path} at {short(commit)}"
     elif anchor.line is None:
-        yield from ["its anchor has no line"] * (strict or item.snippet is not None)
+        if strict or item.snippet is not None:
+            yield "its anchor has no line"
     elif not 1 <= anchor.line <= (anchor.last or 0) <= max(len(lines), 1):
         yield f"{anchor} does not exist: the file has {count(len(lines), 'line')} at {short(commit)}"
     elif item.snippet is None:

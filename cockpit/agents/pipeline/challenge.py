@@ -33,7 +33,7 @@ def challenge(session: Session, name: str, lenient: Sequence[Leniency]) -> None:
             note = f"The merge {ruling} ({candidate.reason}) and a challenger overturned that."
             candidate.fate, candidate.claim, candidate.reason = Fate.ACCEPTED, before, ""
         else:
-            because = f" ({candidate.reason})" * candidate.stands
+            because = f" ({candidate.reason})" if candidate.stands else ""
             note = f"The merge {ruling}{because}, and that withstood a challenger."
         candidate.notes.append(f"{note} The challenger: {answer.argument}")
 

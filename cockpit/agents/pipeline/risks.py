@@ -34,7 +34,7 @@ def note_risk(session: Session, risk: Risk) -> Suspicion:
     premise, evidence = check_premise(session.source, session.briefing, risk.check)
     if premise is not Premise.FALSE and (fault := _misplaced(session, risk)):
         evidence = f"{evidence} Its lines are wrong: {fault}."
-    conclusion = f"Dismissed: its premise is false. {evidence}" * (premise is Premise.FALSE)
+    conclusion = f"Dismissed: its premise is false. {evidence}" if premise is Premise.FALSE else ""
     suspicions.append(Suspicion(f"S{len(suspicions) + 1}", risk, premise, evidence, conclusion))
     return suspicions[-1]
 
@@ -58,7 +58,7 @@ def _misplaced(session: Session, risk: Risk) -> str:
         changed = risk.path in session.result.files  # a submodule has no lines
         return "" if changed else f"there is no file {risk.path}"
     longest = max(1, *(len(lines or ()) for lines in versions))
-    return f"{risk.path} ends at line {longest}" * (max(risk.line, risk.end) > longest)
+    return f"{risk.path} ends at line {longest}" if max(risk.line, risk.end) > longest else ""
 
 
 def check_premise(source: Source, briefing: Briefing, query: Query | None) -> tuple[Premise, str]:
@@ -96,4 +96,4 @@ def _read(source: Source, commit: str, path: str, query: Query) -> tuple[list[st
         return None, path
     text = " ".join(" ".join(lines[first - 1 : last]).split())
     where = f"{path}:{first}-{last}" if query.line else path
-    return [path] * (" ".join(query.text.split()) in text), where
+    return ([path] if " ".join(query.text.split()) in text else []), where

@@ -73,8 +73,8 @@ class Local:
         if found or not self._remotes:
             return found
         remote = self._remotes[0].name
-        wanted = [f"refs/pull/{reference.number}/head"] * (reference.number is not None)
-        wanted += [f"refs/heads/{reference.branch}"] * bool(reference.branch)
+        wanted = [f"refs/pull/{reference.number}/head"] if reference.number is not None else []
+        wanted += [f"refs/heads/{reference.branch}"] if reference.branch else []
         listing = advertised(self._repo, remote, *wanted).refs
         if there := [ref for ref in wanted if ref in listing][:1]:
             fetch_from(self._repo, remote, is_project=False)

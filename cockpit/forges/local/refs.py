@@ -145,7 +145,7 @@ def fetch_from(repo: Repo, remote: str, *, is_project: bool) -> Advertised:
     """Fetch as git would. From the project, also refresh the refs that git would not."""
     patterns = ["HEAD", "refs/heads/*"]
     extra = repo.refs("refs/pull/*/head", FETCHED) if is_project else {}
-    live = git_remotes.advertised(repo, remote, *patterns, *["refs/pull/*/head"] * bool(extra))
+    live = git_remotes.advertised(repo, remote, *patterns, *(["refs/pull/*/head"] if extra else []))
     git_remotes.fetch_as_configured(repo, remote)
     if extra:
         have = repo.refs("refs/pull/*/head")

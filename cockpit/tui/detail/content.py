@@ -90,7 +90,7 @@ class Detail(NamedTuple):
             for f in shown
         ]
         more = len(self.files) - len(shown)
-        return rows + [line([(f"▸ {more:,} more", palette.muted)], width)] * bool(more)
+        return rows + ([line([(f"▸ {more:,} more", palette.muted)], width)] if more else [])
 
     def _findings(self, threads: Threads) -> Iterator[Block]:
         """Dismissed proposals can run to hundreds, so they fold away."""

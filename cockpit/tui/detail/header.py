@@ -29,7 +29,7 @@ def header(
         [(short(request.head), muted)],
         [(f"{count(size.files, 'file')} ", muted), *size_parts(size, palette)] if size else [],
         checks_parts(request.checks, palette),
-        [("draft", palette.warning)] * request.is_draft,
+        [("draft", palette.warning)] if request.is_draft else [],
     ]
     lines = [*wrapped([(request.title, BOLD)], width), *flowed(origin, width, palette), BLANK]
     for parts in _standing(row, conversation, palette):
@@ -61,8 +61,8 @@ def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -
         yield [
             f"Round {last.number}: ",
             verdict_part(last.verdict, palette),
-            (f" on {short(last.commit)}, an earlier head" * (last.commit != head), muted),
-            (" · not sent" * row.unsent, palette.warning),
+            (f" on {short(last.commit)}, an earlier head" if last.commit != head else "", muted),
+            (" · not sent" if row.unsent else "", palette.warning),
         ]
     if conversation and conversation.comments:
         from cockpit.review.receipt import receipts_in

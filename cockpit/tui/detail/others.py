@@ -33,7 +33,8 @@ def proposals(pen: Pen, row: Row, pile: Pile, threads: Threads) -> Iterator[Bloc
     grouped = f", in {count(len(groups), 'group')}" if len(groups) < total else ""
     yield pen.heading("Proposals", f"{total:,} to triage{grouped}" if groups else "")
     yield Block(partial(reviewer_lines, pile, groups, palette=palette))
-    yield from [GAP] * bool(groups)
+    if groups:
+        yield GAP
     for group in groups[:_MOST_GROUPS]:
         card = partial(
             group_row, group, pile.place_of(group.lead, row), palette=palette, graded=True

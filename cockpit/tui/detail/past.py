@@ -16,17 +16,20 @@ from cockpit.tui.paint import BOLD, Part, hanging, indented, line
 
 def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:
     palette = pen.palette
-    facts = [short(round.commit), round.names, round.date[:10], "agent" * round.by_agent]
+    facts = [short(round.commit), round.names, round.date[:10], "agent" if round.by_agent else ""]
     title: list[Part] = [
         (pen.arrow(round.commit), palette.muted),
         f"Round {round.number} ",
         verdict_part(round.verdict, palette),
-        (" · not pushed" * (not round.pushed), palette.warning),
+        (" · not pushed" if not round.pushed else "", palette.warning),
         ("".join(f" · {fact}" for fact in facts if fact), palette.muted),
     ]
     if round.commit not in pen.unfolded:
         gist = round.summary.strip().partition("\n")[0]
-        return [line(title, width), *[line([(f"  {gist}", palette.muted)], width)] * bool(gist)]
+        return [
+            line(title, width),
+            *([line([(f"  {gist}", palette.muted)], width)] if gist else []),
+        ]
     inner = prose(round.summary, width - 2, palette)
     for finding in (*round.findings, *round.remarks):
         lead = f"{finding.id} {finding.grade} ", palette.severity(finding.severity)
@@ -41,7 +44,7 @@ def history_card(pen: Pen, read: Callable[[], Sequence[Entry]], width: int) -> l
     lines = [line([title, (count(len(entries), "entry", "entries"), palette.muted)], width)]
     for entry in reversed(entries) if HISTORY in pen.unfolded else ():
         when = time.strftime("%b %d %H:%M", time.localtime(entry.at))
-        cause = f" ({entry.cause})" * (entry.cause != entry.by)
+        cause = f" ({entry.cause})" if entry.cause != entry.by else ""
         lead = f"  {when}  {entry.by:<5} ", palette.muted
         lines += hanging([lead], [entry.text, (cause, palette.muted)], width)
     return lines

@@ -88,7 +88,7 @@ class Choice(Widget, Generic[T], can_focus=True):
             (f"● {label}", chosen) if value == self.value else (f"○ {label}", palette.muted)
             for value, label in self._options
         ]
-        cells = [(index, strip(["  " * bool(index), part])) for index, part in enumerate(parts)]
+        cells = [(index, strip(["  " if index else "", part])) for index, part in enumerate(parts)]
         if sum(cell.cell_length for _, cell in cells) <= self.size.width:
             return cells
         return [(here - 1, strip(["‹ "])), (here + 1, strip([parts[here], " ›"]))]

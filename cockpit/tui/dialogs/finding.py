@@ -38,13 +38,13 @@ class FindingForm(Dialog[bool]):
             "body": finding.body,
             "at": at,
             "category": finding.category if finding.category in CATEGORIES else "",
-            "regression": "yes" * finding.regression,
+            "regression": "yes" if finding.regression else "",
             "reason": "",
         }
         left = kept.load().values
         values = self._fresh | left
-        self.notice = "This is as it was left. Clear the title and the text to drop it." * bool(
-            left
+        self.notice = (
+            "This is as it was left. Clear the title and the text to drop it." if left else ""
         )
         self._title_field = LineField(values["title"], "What is wrong, in one line")
         self._severity = Choice(_SEVERITIES, values["severity"], self._keep)
@@ -82,8 +82,8 @@ class FindingForm(Dialog[bool]):
 
     def hints(self) -> list[tuple[str, str]]:
         save = "save" if self.focused is self._body else "accept"
-        severity = [("↑↓", "severity")] * (self.focused is self._title_field)
-        extras = [*[("suggest", "suggest")] * bool(self._code), ("compose", "editor")]
+        severity = [("↑↓", "severity")] if self.focused is self._title_field else []
+        extras = [*([("suggest", "suggest")] if self._code else []), ("compose", "editor")]
         return [(save, "save"), *severity, ("next_field", "next"), *extras, ("cancel", "close")]
 
     @property
@@ -94,7 +94,7 @@ class FindingForm(Dialog[bool]):
             "body": self._body.text,
             "at": self._at.value,
             "category": self._category.value,
-            "regression": "yes" * self._regression.value,
+            "regression": "yes" if self._regression.value else "",
             "reason": self._reason.value,
         }
 
@@ -128,7 +128,7 @@ class FindingForm(Dialog[bool]):
             raise CockpitError("A suggestion replaces lines of the new side.", "Comment on some.")
         self.set_focus(self._body)
         self._body.insert(
-            "\n\n" * bool(self._body.text) + fenced("\n".join(self._code), "suggestion"),
+            ("\n\n" if self._body.text else "") + fenced("\n".join(self._code), "suggestion"),
             self._body.document.end,
         )
         last = self._body.document.line_count - 2

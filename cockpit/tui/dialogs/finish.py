@@ -63,7 +63,7 @@ class FinishForm(Dialog[Finish]):
         self._row, self._plan, self._record = row, plan, record
         self._notices = [
             *plan.notices,
-            *["My round is on this head already. This amends it."] * amends,
+            *(["My round is on this head already. This amends it."] if amends else []),
         ]
         self._problem = ""
         verdicts = [(Verdict.APPROVE, "approve"), (Verdict.REQUEST_CHANGES, "request changes")]

@@ -27,7 +27,7 @@ class Help(Confirm):
         return self._query, self._reader
 
     def hints(self) -> list[tuple[str, str]]:
-        return [*[("search", "search")] * (not self._query.has_focus), *super().hints()]
+        return [*([("search", "search")] if not self._query.has_focus else []), *super().hints()]
 
     def _draw(self, width: int) -> list[Strip]:
         keymap, palette = self.cockpit.keymap, self.cockpit.palette

@@ -74,7 +74,7 @@ class SendPreview(Dialog[Letter]):
             for i in review.inline
         ]
         for heading, text in parts:
-            rows += [BLANK] * bool(rows) + [line([(heading, palette.accent + BOLD)], width)]
+            rows += ([BLANK] if rows else []) + [line([(heading, palette.accent + BOLD)], width)]
             rows += indented(["  "], wrapped([without_markers(text)], width - 2))
         return rows
 

@@ -141,7 +141,7 @@ class DiffScreen(RequestPage):
         self._show_bars()
 
     def _show_bars(self) -> None:
-        done = f"{len(self.sheet.reviewed)} of " * bool(self.sheet.reviewed)
+        done = f"{len(self.sheet.reviewed)} of " if self.sheet.reviewed else ""
         self.files.border_title = done + count(self.sheet.changed, "file")
         self._title.refresh()
         self._notices.display = bool(self._draw_notices(80))

@@ -85,7 +85,9 @@ def cleaned(line: Line) -> str:
     """A line as it is drawn: tabs as spaces, controls as marks, and not endless."""
     text = line.text.removesuffix("\r")
     shown = visible(text[:LONGEST_LINE]).expandtabs(4)
-    return shown + f" … {len(text) - LONGEST_LINE:,} more characters" * (len(text) > LONGEST_LINE)
+    return shown + (
+        f" … {len(text) - LONGEST_LINE:,} more characters" if len(text) > LONGEST_LINE else ""
+    )
 
 
 @lru_cache(maxsize=256)

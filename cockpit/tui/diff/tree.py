@@ -57,8 +57,8 @@ class FileTree(BlockList):
         cards = self.sheet.cards.get(file.path, ())
         open_cards = sum(card.is_open for card in cards)
         counts = [
-            (f"◆{open_cards} " * bool(open_cards), palette.warning),
+            (f"◆{open_cards} " if open_cards else "", palette.warning),
             *(size_parts(file.size, palette) if file.patch else ()),
         ]
         name = file.path.rpartition("/")[2], palette.muted if reviewed else PLAIN
-        return [line([" " * bool(folder), mark, " ", name], width, counts)]
+        return [line([" " if folder else "", mark, " ", name], width, counts)]

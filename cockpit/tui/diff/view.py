@@ -94,8 +94,8 @@ class DiffView(SearchableList):
     def _header(self, file: FileDiff, width: int) -> Strip:
         palette, sheet = self.palette, self.sheet
         facts: Parts = [
-            ("✓ reviewed  " * (file.path in sheet.reviewed), palette.good),
-            ("generated  " * file.is_generated, palette.muted),
+            ("✓ reviewed  " if file.path in sheet.reviewed else "", palette.good),
+            ("generated  " if file.is_generated else "", palette.muted),
             *(size_parts(file.size, palette) if file.patch else ()),
             " ",
         ]

@@ -64,8 +64,8 @@ class _Step(Leaf):
             told = f"Changed {'here' if touched else 'nearby'} {since}"
         else:
             told = f"Nothing changed here {since}"
-            told += f"; the file did, in {count(elsewhere, 'place')}" * bool(elsewhere)
-            hunks = [excerpt.as_it_is()] * excerpt.on_lines
+            told += f"; the file did, in {count(elsewhere, 'place')}" if elsewhere else ""
+            hunks = [excerpt.as_it_is()] if excerpt.on_lines else []
         rows = [line([(told, palette.accent + BOLD)], width), *notices]
         for hunk in hunks[:3]:
             rows += [BLANK, *excerpt.lines(hunk, width, palette, _SHOWN, 2 * _SHOWN)]

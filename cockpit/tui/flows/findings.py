@@ -49,7 +49,7 @@ async def add(
     kept = Kept(app, key, "new finding", at or next(iter(unfinished), ""))
     form = FindingForm("New finding", blank, at, lines or [], kept, submit)
     if at and unfinished and at not in unfinished:
-        where = f" at {unfinished[0]}" * bool(unfinished[0])
+        where = f" at {unfinished[0]}" if unfinished[0] else ""
         form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
     if await app.ask(form):
         app.did(*steps)

@@ -80,7 +80,7 @@ async def checkout(page: RequestPage) -> None:
         return working_tree.checkout(app.workspace, row.key, check=check)
 
     async def show(result: working_tree.Checkout, deed: str = "") -> bool | None:
-        stop = ["", "The working tree is in use, so it stays as it is:"] * bool(result.obstacles)
+        stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
         text = "\n".join([*result.report, *stop, *result.obstacles])
         return await app.ask(
             Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)

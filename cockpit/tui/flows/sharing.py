@@ -49,7 +49,7 @@ def _draw_preview(preview: share.PushPreview, palette: Palette, width: int) -> l
         if round and round.summary:
             rows += hanging(["  "], [round.summary], width)
         for f in (*round.findings, *round.remarks) if round else ():
-            told = "" if f.is_remark else f" · {f.outcome}" + f": {f.reason}" * bool(f.reason)
+            told = "" if f.is_remark else f" · {f.outcome}" + (f": {f.reason}" if f.reason else "")
             rows += hanging(
                 [(f"  {f.id} {f.grade} ", palette.severity(f.severity))],
                 [f.title, (told, palette.muted)],

@@ -74,7 +74,7 @@ def row_lines(
     name = "" if request.number is None else f"#{request.number} "
     if request.hosted and request.repo != here:
         name = request.slug.partition("/")[2] + name
-    title = [mark, " ", (name, muted), ("draft " * request.is_draft, palette.warning)]
+    title = [mark, " ", (name, muted), ("draft " if request.is_draft else "", palette.warning)]
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
@@ -103,4 +103,8 @@ def row_lines(
     # Why it is here matters more than its size, which moves down when there is a line below.
     if any(review) and strip([*standing, " ", *facts, " "]).cell_length <= width:
         return [first, line(why, width - 1), line(standing, width, [*facts, " "])]
-    return [first, line(why, width, [*facts, " "]), *[line(standing, width - 1)] * any(review)]
+    return [
+        first,
+        line(why, width, [*facts, " "]),
+        *([line(standing, width - 1)] if any(review) else []),
+    ]

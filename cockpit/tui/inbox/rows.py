@@ -41,7 +41,7 @@ class RowList(BlockList):
         def change() -> Spot:
             self.keys = keys
             self.marked &= present
-            return 0, keys.index(target) if target else len(keys) * bool(later)
+            return 0, keys.index(target) if target else (len(keys) if later else 0)
 
         self.keep_in_place(self.cursor, change)
         self.go_to(self.cursor)

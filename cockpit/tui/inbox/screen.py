@@ -126,11 +126,13 @@ class InboxScreen(RequestPage):
     def _show(self, listing: Listing, follow: int | None) -> None:
         clone = self.cockpit.workspace.clone
         place = (clone.slug or clone.repo.folder.name) if clone else ""
-        aside = f"{listing.muted} muted · " * bool(listing.muted) + place
+        aside = (f"{listing.muted} muted · " if listing.muted else "") + place
         self._tabs.show(self.tab, {tab: len(keys) for tab, keys in listing.tabs.items()}, aside)
         self.list.empty_notice = self._empty_notice(listing)
         title = (
-            self.tab + f" · /{self.filter}" * bool(self.filter) + " · with muted" * self.shows_muted
+            self.tab
+            + (f" · /{self.filter}" if self.filter else "")
+            + (" · with muted" if self.shows_muted else "")
         )
         self.list.border_title = Content(visible_line(title))
         self.list.show(listing.tabs[self.tab], follow)

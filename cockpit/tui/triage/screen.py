@@ -105,7 +105,7 @@ class TriageScreen(RequestPage):
         left = f"{count(len(self._groups), 'group')} to triage"
         self._tabs.show(self._source, {_ALL: len(found), **sources, **sizes}, left)
         self._list.border_title = Content(
-            visible_line("proposals" + f" · /{self._filter}" * bool(words))
+            visible_line("proposals" + (f" · /{self._filter}" if words else ""))
         )
         self._list.empty_notice = (
             "No proposal here is left to triage."
