@@ -6,7 +6,7 @@ from cockpit.review.run import Run, RunState
 from cockpit.review.text import short
 from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.markdown import prose
-from cockpit.tui.paint import BOLD, Part, hanging, joined, line, wrapped
+from cockpit.tui.paint import BOLD, Part, flowed, hanging, line, wrapped
 from cockpit.tui.theme import Palette
 
 
@@ -18,7 +18,7 @@ def run_lines(run: Run, head: str, width: int, palette: Palette) -> list[Strip]:
     lines = wrapped(_standing(run, palette), width)
     if run.is_running and run.activity:
         lines.append(line([(run.activity, muted)], width))
-    lines += wrapped(joined(([(fact, muted)] for fact in facts), (" · ", muted)), width)
+    lines += flowed(([(fact, muted)] for fact in facts), width, palette)
     if run.head != head:
         lines += wrapped([(f"It read {short(run.head)}, an earlier head.", palette.warning)], width)
     lines += prose(run.summary, width, palette)

@@ -23,7 +23,7 @@ class Confirm(Dialog[bool]):
         yield self._reader
 
     def hints(self) -> list[tuple[str, str]]:
-        scroll = [("down", "scroll")]
+        scroll = self._reader.scroll_hint
         return (
             [("accept", self._deed), ("cancel", "cancel"), *scroll]
             if self._deed

@@ -12,6 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from cockpit.tui.bars import Bar
+from cockpit.tui.blocks import START
 from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import cockpit_of
 from cockpit.tui.paint import BOLD, Part, cell_at, clipped, filled, line, strip
@@ -174,6 +175,12 @@ class Reader(Leaf):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return min(len(self._draw(max(width - 1, 1))), max(viewport.height - _AROUND, 1))
+
+    @property
+    def scroll_hint(self) -> list[tuple[str, str]]:
+        """For the foot of its dialog, if there is more than fits."""
+        self._fit()
+        return [("↑↓", "scroll")] if len(self._strips(START)) > self.size.height else []
 
     def update(self) -> None:
         self.redraw()

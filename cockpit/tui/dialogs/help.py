@@ -15,7 +15,7 @@ from cockpit.tui.paint import BLANK, BOLD, hanging, line
 
 class Help(Confirm):
     DEFAULT_CLASSES = "tall"
-    DEFAULT_CSS = "Help > #frame { width: 92; } Help Reader { height: 1fr; }"
+    DEFAULT_CSS = "Help Reader { height: 1fr; }"
 
     def __init__(self, in_force: Sequence[Scope]) -> None:
         super().__init__("Keys", self._draw)
@@ -51,6 +51,7 @@ class Help(Confirm):
 
     def on_input_changed(self) -> None:
         self._reader.rewind()
+        self.hint_bar.refresh()
 
     def do_search(self) -> None:
         self._query.display = self._query.can_focus = True

@@ -45,7 +45,8 @@ class SendPreview(Dialog[Letter]):
 
     def hints(self) -> list[tuple[str, str]]:
         deed = "publish the pending review, then post" if self._letter.pending else "post"
-        return [("accept", deed), ("next_field", "next"), ("down", "scroll"), ("cancel", "cancel")]
+        scroll = self._reader.scroll_hint
+        return [("accept", deed), ("next_field", "next"), *scroll, ("cancel", "cancel")]
 
     def _changed(self) -> None:
         picked = frozenset(id for id, tick in self._picks.items() if tick.value)
