@@ -1,17 +1,14 @@
 """When a forge may be asked again, after it has failed."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
-from cockpit.actions.inbox import Health, healths
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox import Health
 from cockpit.forges.hosts import Host
-from cockpit.forges.protocol import ForgeError, HostedForge, Partial, RateLimited, Unauthorized
+from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Unauthorized
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import digest
-from cockpit.review.request import Request
 
 _FIRST_WAIT = 60
 _LONGEST_WAIT = 3600
@@ -51,32 +48,3 @@ def after(health: Health, host: Host | None, faults: Sequence[CockpitError]) -> 
         retry_at=now + wait,
         rate_limited=isinstance(fatal, RateLimited),
     )
-
-
-def require_hosted(request: Request) -> None:
-    if not request.hosted:
-        raise CockpitError(
-            f"{request.id} is not on a forge that cockpit is connected to.",
-            "Share the round with `cockpit note push`, or see `cockpit doctor` for how to connect.",
-        )
-
-
-@contextmanager
-def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedForge]:
-    """A forge for use outside the poll. A rate limit or a refused token holds here too."""
-    if isinstance(source, Request):
-        require_hosted(source)
-    host = source if isinstance(source, Host) else workspace.host_named(source.host)
-    if host is None:
-        raise ForgeError("That request's forge is not in use here.", "Add it under [[forges]].")
-    health = healths(workspace).get(host.name) or Health()
-    if health.rate_limited and time.time() < health.retry_at:
-        raise ForgeError(health.faults[0])
-    if health.bad_token and health.bad_token == token_digest(host):
-        # Otherwise each row that the cursor rests on would try it, and could lock the account.
-        raise ForgeError(health.faults[0], "A poll by hand tries the token again.")
-    try:
-        yield workspace.forge(host)
-    except (RateLimited, Unauthorized) as fault:
-        healths(workspace).set(host.name, replace(after(health, host, [fault]), at=health.at))
-        raise

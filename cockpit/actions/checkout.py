@@ -14,7 +14,10 @@ from cockpit.review.text import short
 @dataclass(frozen=True)
 class Checkout:
     report: tuple[str, ...]
+    """How the working tree stood."""
     obstacles: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
+    """What was done, and the way back."""
 
 
 def checkout(workspace: Workspace, key: int, *, check: bool = False) -> Checkout:
@@ -40,12 +43,11 @@ def checkout(workspace: Workspace, key: int, *, check: bool = False) -> Checkout
     obstacles = tuple(tree.obstacles(repo))
     if check or obstacles:
         return Checkout(tuple(report), obstacles)
-    if not branch and (last := tree.last_branch(repo)):
-        report.append(f"Before it was detached, HEAD was on {last}.")
+    last = None if branch else tree.last_branch(repo)
+    outcome = [f"Before it was detached, HEAD was on {last}."] if last else []
     tree.detach(repo, request.head)
     back = f"--detach {commit}"
     if branch:  # one without commits is no ref yet, so it has to be started again
         back = shlex.quote(branch) if commit else f"--orphan {shlex.quote(branch)}"
-    return Checkout(
-        (*report, f"Detached at {short(request.head)}. The way back: git switch {back}")
-    )
+    outcome.append(f"Detached at {short(request.head)}. The way back: git switch {back}")
+    return Checkout(tuple(report), outcome=tuple(outcome))

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from cockpit.actions.clones import Clone, Progress, make_own_clone
 from cockpit.actions.fetch import HeadMissing, fetch_commit, fetch_request, home_remote
 from cockpit.actions.lookup import refresh
-from cockpit.actions.poll import fetch_notes
-from cockpit.actions.rounds import refresh_rounds
+from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.git import diffs, since
 from cockpit.git.run import GitError
@@ -32,6 +31,7 @@ class Span:
     """Set where only these files are the author's."""
     keeps_findings: bool = False
     """Whether open findings on files that it does not touch are shown too."""
+    is_since_review: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,10 @@ class Code:
         return mine[-1] if mine else self.row.last_round
 
     def since_review(self, round: Round | None = None) -> Span:
-        round, repo = round or self.my_last_round(), self.clone.repo
+        return replace(self._since(round or self.my_last_round()), is_since_review=True)
+
+    def _since(self, round: Round) -> Span:
+        repo = self.clone.repo
         title = f"since round {round.number}"
         if round.commit == self.head:
             notice = f"Nothing has changed since round {round.number}: it judged this very head."

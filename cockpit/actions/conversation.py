@@ -1,6 +1,6 @@
 """A request's conversation on its forge: reading it, replying and resolving."""
 
-from cockpit.actions.backoff import forge_of
+from cockpit.actions.forges import forge_of
 from cockpit.actions.memory import conversations
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.protocol import ForgeError, Refused

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from cockpit.actions.backoff import forge_of
 from cockpit.actions.clones import Clone
+from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
 from cockpit.agents.program import Program
 from cockpit.forges.hosts import Host

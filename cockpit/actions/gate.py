@@ -4,28 +4,28 @@ from dataclasses import dataclass, replace
 
 from cockpit.actions.clones import Clone
 from cockpit.actions.code import clone_of
+from cockpit.actions.forges import local_forge
 from cockpit.actions.lookup import find, refresh
-from cockpit.actions.poll import fetch_notes, local_forge
 from cockpit.actions.record import writers_of
-from cockpit.actions.rounds import refresh_rounds
+from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.git.remotes import advertised
 from cockpit.review.errors import CockpitError
-from cockpit.review.gate import Gate, judge
+from cockpit.review.gate import Gate, gate_of
 from cockpit.review.request import Request
 from cockpit.review.row import Draft, Row
 from cockpit.review.text import short
 
 
 @dataclass(frozen=True)
-class Judgement:
+class GateReport:
     row: Row
     gate: Gate
     recorded_by: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
-def gate(workspace: Workspace, name: str, *, human: bool = False) -> Judgement:
+def gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
     found = find(workspace, name)
     clone = clone_of(workspace, found.row, lambda _: None)
     doubts: list[CockpitError] = []
@@ -40,7 +40,7 @@ def gate(workspace: Workspace, name: str, *, human: bool = False) -> Judgement:
     except CockpitError as error:
         doubts.append(error)
     row = replace(refresh_rounds(workspace, found.row.key), request=request, draft=Draft())
-    verdict = judge(row.rounds, request.head, human=human)
+    verdict = gate_of(row.rounds, request.head, human=human)
     if verdict.opens and doubts:
         raise CockpitError(
             f"The stored notes approve {short(request.head)}, but there may be a newer head or round.",
@@ -48,7 +48,7 @@ def gate(workspace: Workspace, name: str, *, human: bool = False) -> Judgement:
         )
     writers = writers_of(clone, verdict.round) if verdict.round else ()
     warnings = [found.offline, *(f"Working offline, from what is stored. {d}" for d in doubts[:1])]
-    return Judgement(row, verdict, writers, tuple(filter(None, warnings)))
+    return GateReport(row, verdict, writers, tuple(filter(None, warnings)))
 
 
 def _head_by_git(clone: Clone, request: Request) -> str:

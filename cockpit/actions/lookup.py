@@ -3,10 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from cockpit.actions.backoff import forge_of
+from cockpit.actions.forges import connected_hosts, forge_of, local_forge
 from cockpit.actions.observe import save_observations
-from cockpit.actions.poll import connected_hosts, fetch_notes, local_forge
-from cockpit.actions.rounds import refresh_rounds
+from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.hosts import Host
 from cockpit.review.errors import CockpitError

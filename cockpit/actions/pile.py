@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from cockpit.actions.memory import piles
 from cockpit.actions.workspace import Workspace
 from cockpit.git.anchors import Anchors
-from cockpit.review.anchor import Anchor, Place, Side
+from cockpit.review.anchor import Place, Side
 from cockpit.review.finding import digest
 from cockpit.review.grouping import Claim, duplicates
 from cockpit.review.pile import Pile, answers, by_source, taken_in
 from cockpit.review.proposal import Heard
+from cockpit.review.request import Request
 from cockpit.review.row import Row
 from cockpit.store.locks import locked
 
@@ -32,8 +34,8 @@ def change_pile(workspace: Workspace, key: int, change: Callable[[Pile, Row], Pi
     with locked(workspace.home, f"pile-{key % 16}"):
         row = workspace.rows.get(key)
         stored = piles(workspace).get(key) or Pile()
-        placer = _Placer(workspace, row)
-        pile = placer.placed(change(placer.placed(stored), row))
+        placed = partial(_placed, request=row.request, anchors=_anchors(workspace, row))
+        pile = placed(change(placed(stored), row))
         claims = _claims(pile, row)
         stamp = digest(*claims)
         if stamp != pile.stamp:
@@ -50,31 +52,23 @@ def _proposed(pile: Pile, row: Row) -> dict[str, tuple[str, ...]]:
     return by_source(proposal for proposal in pile.proposals if proposal.uid not in repeats)
 
 
-class _Placer:
-    def __init__(self, workspace: Workspace, row: Row) -> None:
-        self._request = request = row.request
-        clone = workspace.clone_for(row)
-        self._repo = clone.repo if clone and clone.repo.has(request.head) else None
-        self._anchors = self._repo and Anchors(self._repo, request.head, request.base)
+def _placed(pile: Pile, request: Request, anchors: Anchors | None) -> Pile:
+    if not anchors:
+        return pile
+    places = {}
+    for proposal in pile.proposals:
+        anchor, known = proposal.anchor, pile.places.get(proposal.uid)
+        if anchor and (anchor.commit != request.head or anchor.side is Side.OLD):
+            sure = known and request.is_current(known.anchor.commit) and not known.missing
+            places[proposal.uid] = known if known and sure else anchors.follow_posted(anchor)
+    return replace(pile, places=places)
 
-    def placed(self, pile: Pile) -> Pile:
-        if not self._anchors:
-            return pile
-        current, places = (self._request.head, self._request.base), {}
-        for proposal in pile.proposals:
-            anchor, known = proposal.anchor, pile.places.get(proposal.uid)
-            if anchor and (anchor.commit != self._request.head or anchor.side is Side.OLD):
-                sure = known and known.anchor.commit in current and not known.missing
-                places[proposal.uid] = known if known and sure else self._follow(anchor)
-        return replace(pile, places=places)
 
-    def _follow(self, anchor: Anchor) -> Place:
-        assert self._repo and self._anchors
-        if anchor.side is Side.OLD and self._request.base and self._repo.has(anchor.commit):
-            # A forge numbers a deleted line as in the merge base, and names the head.
-            base = self._repo.objects.merge_base(anchor.commit, self._request.base)
-            anchor = replace(anchor, commit=base or "")
-        return self._anchors.follow(anchor)
+def _anchors(workspace: Workspace, row: Row) -> Anchors | None:
+    request, clone = row.request, workspace.clone_for(row)
+    if clone and clone.repo.has(request.head):
+        return Anchors(clone.repo, request.head, request.base)
+    return None
 
 
 def _claims(pile: Pile, row: Row) -> list[Claim]:

@@ -29,14 +29,10 @@ class Placer:
         return self._here.follow(place.anchor)
 
     def of_thread(self, thread: Thread) -> Place:
-        anchor = thread.anchor
-        if anchor.side is Side.NEW:
-            return self._here.follow(anchor)
-        # A forge numbers a deleted line as in the merge base of the time, and does not name that.
-        base = self._code.base_of(anchor.commit)
-        if base:
-            return self._here.follow(replace(anchor, commit=base))
-        return Place(replace(anchor, line=None, end=None), Drift.CHANGED)
+        place = self._here.follow_posted(thread.anchor, self._code.base)
+        if place.missing and thread.anchor.side is Side.OLD:
+            return Place(replace(thread.anchor, line=None, end=None), Drift.CHANGED)
+        return place
 
     def _commit(self, side: Side) -> str:
         return self._span.old if side is Side.OLD else self._span.new

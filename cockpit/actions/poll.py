@@ -5,29 +5,19 @@ from dataclasses import replace
 
 from cockpit.actions import backoff
 from cockpit.actions.clones import Clone
+from cockpit.actions.forges import connected_hosts, local_forge
 from cockpit.actions.inbox import Health, healths
 from cockpit.actions.observe import save_observations
-from cockpit.actions.rounds import refresh_clone
+from cockpit.actions.rounds import fetch_notes, refresh_clone
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.hosts import Host
-from cockpit.forges.local.forge import Local
 from cockpit.forges.protocol import Survey
-from cockpit.git import note_remote
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row, Tab
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
-
-
-def local_forge(clone: Clone) -> Local:
-    return Local(clone.repo, clone.name, clone.remotes, clone.settings.default_branch)
-
-
-def connected_hosts(workspace: Workspace) -> list[Host]:
-    """A forge that was only guessed from a remote is left out while it has no token."""
-    return [host for host in workspace.hosts if workspace.settings.forges or host.token()]
 
 
 def poll(workspace: Workspace, *, timed: bool = False) -> None:
@@ -121,9 +111,3 @@ def _bring_notes(workspace: Workspace, clone: Clone, *, fetch: bool = True) -> l
     except CockpitError as error:
         return [f"Teammates' notes were not read. {error}"]
     return []
-
-
-def fetch_notes(clone: Clone) -> None:
-    """The local ref is only ever fast-forwarded by this. A real merge waits for a sync."""
-    if remote := clone.notes_remote:
-        note_remote.fast_forward(clone.repo, note_remote.fetch_notes(clone.repo, remote))

@@ -8,6 +8,7 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.inbox import unpushed_counts
 from cockpit.actions.notebook import Notebook
 from cockpit.actions.workspace import Workspace
+from cockpit.git import note_remote
 from cockpit.git.anchors import Anchors
 from cockpit.review.anchor import Place
 from cockpit.review.row import Row
@@ -33,8 +34,9 @@ def with_places(clone: Clone, row: Row) -> dict[str, Place]:
     request = row.request
     anchored = [finding for finding in (*row.findings, *row.remarks) if finding.anchor]
     known = [row.places.get(finding.uid) for finding in anchored]
-    current = (request.head, request.base)
-    if all(place and place.anchor.commit in current and not place.missing for place in known):
+    if all(
+        place and request.is_current(place.anchor.commit) and not place.missing for place in known
+    ):
         return row.places
     if not clone.repo.has(request.head):
         return row.places
@@ -81,6 +83,12 @@ def refresh_clone(workspace: Workspace, clone: Clone) -> None:
             if notebook.mine.tip or notebook.theirs.tip or row.rounds:
                 save_rounds(workspace, clone, notebook, row)
         seen.set(clone.path, notebook.stamp)
+
+
+def fetch_notes(clone: Clone) -> None:
+    """The local ref is only ever fast-forwarded by this. A real merge waits for a sync."""
+    if remote := clone.notes_remote:
+        note_remote.fast_forward(clone.repo, note_remote.fetch_notes(clone.repo, remote))
 
 
 def rows_of(workspace: Workspace, clone: Clone) -> list[Row]:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cockpit.actions import lookup, record
-from cockpit.actions.backoff import forge_of
 from cockpit.actions.code import Code, Span
 from cockpit.actions.conversation import read_conversation
+from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review import sending
@@ -18,11 +18,11 @@ from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
 from cockpit.review.note_body import remark_uid, told_apart
 from cockpit.review.request import Stance
-from cockpit.review.round import Round, Verdict, earned_verdict
+from cockpit.review.round import Round, Verdict, earned_verdict, settle_verdict
 from cockpit.review.row import Row, Sent
 from cockpit.review.sending import Review
 from cockpit.review.text import count, short
-from cockpit.review.turns import hand_over
+from cockpit.review.turns import after_send
 from cockpit.store.locks import locked
 
 
@@ -63,9 +63,8 @@ class Letter:
         return [f for f in unsent if not sending.is_mine(f, self.round, self.me)]
 
     def with_stance(self, stance: Stance) -> "Letter":
-        blocking = [finding.id for finding in self.round.findings if finding.blocks]
-        if stance is Stance.APPROVE and blocking:
-            raise CockpitError(f"Cannot approve over {', '.join(blocking)}.", "Triage them first.")
+        if stance is Stance.APPROVE:
+            settle_verdict(self.round.findings, Verdict.APPROVE)
         return replace(self, stance=stance)
 
 
@@ -142,7 +141,11 @@ def send(workspace: Workspace, letter: Letter, *, submit_pending: bool = False) 
                 )
             _clear_pending(workspace, row, conversation.pending, submit_pending)
             review, outcome = _post(workspace, letter, review)
-        workspace.rows.update(row.key, lambda stored: _after_send(stored, letter, review))
+        sent, base = (
+            Sent(review.commit, review.stance, review.marker, review.uids),
+            letter.round.base,
+        )
+        workspace.rows.update(row.key, lambda stored: after_send(stored, sent, base, time.time()))
     with suppress(CockpitError):
         read_conversation(workspace, row)
     return outcome
@@ -187,20 +190,3 @@ def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review,
         review,
         f"Sent to {row.request.id}: {review.stance}, {count(len(review.uids), 'finding')}.",
     )
-
-
-def _after_send(row: Row, letter: Letter, review: Review) -> Row:
-    if row.sent and row.sent[-1].marker == review.marker and not review.uids and not row.unsent:
-        return row
-    row = replace(
-        row, sent=(*row.sent, Sent(review.commit, review.stance, review.marker, review.uids))
-    )
-    if row.request.mine:
-        return replace(row, unsent=False)
-    verdict = None if review.stance is Stance.COMMENT else Verdict(review.stance)
-    why = {
-        Stance.APPROVE: "I approved it",
-        Stance.REQUEST_CHANGES: "I asked for changes",
-        Stance.COMMENT: "I sent a comment",
-    }[review.stance]
-    return hand_over(row, verdict, review.commit, letter.round.base, why, time.time())

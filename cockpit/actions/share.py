@@ -18,8 +18,7 @@ from cockpit.review.note_reader import read_note
 from cockpit.review.round import Round
 from cockpit.review.row import Row
 from cockpit.review.text import count, short
-from cockpit.review.turns import describe_verdict, hand_over
-from cockpit.store.saved import save_setting
+from cockpit.review.turns import after_push
 from cockpit.store.settings import NO_REMOTE
 
 
@@ -64,8 +63,7 @@ def clone_to_push(workspace: Workspace, row: Row | None) -> Clone | None:
 
 def keep_notes_here(workspace: Workspace, clone: Clone) -> str:
     """Stop sharing a repository's notes. Returns a warning if the user's settings overrule that."""
-    clash = save_setting(workspace.home, ["repos", clone.name, "notes_remote"], NO_REMOTE)
-    workspace.read_settings_again()
+    clash = "".join(workspace.save_setting(["repos", clone.name, "notes_remote"], NO_REMOTE))
     if not clash:
         unpushed_counts(workspace).set(clone.path, 0)
     return clash
@@ -103,20 +101,12 @@ def push(clone: Clone, workspace: Workspace | None = None) -> str:
     if workspace and clone.settings.share == "notes":
         for row in rows_of(workspace, clone):
             if row.unsent:
-                workspace.rows.update(row.key, _shared)
+                workspace.rows.update(row.key, lambda stored: after_push(stored, time.time()))
     return (
         f"Pushed {count(pushed, 'note')} to {remote}."
         if pushed
         else f"{remote} has every note already."
     )
-
-
-def _shared(row: Row) -> Row:
-    round = row.last_round
-    if not (row.unsent and round and round.pushed):
-        return row
-    why = f"{describe_verdict(round)}, shared as a note"
-    return hand_over(row, round.verdict, round.commit, round.base, why, time.time())
 
 
 def sync(clone: Clone, workspace: Workspace | None = None) -> list[str]:

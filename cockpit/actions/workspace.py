@@ -1,5 +1,6 @@
 """Where an action runs: the settings, the store, the clones and the forges in use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,6 +71,14 @@ class Workspace:
         self.settings = load_settings(self.home)[0]
         self.clone = self.clone and Clone.of(self.clone.repo, self.settings)
         self._clones.clear()
+
+    def save_setting(self, keys: Sequence[str], value: object) -> list[str]:
+        """It is in force at once. Returns a warning if the user's own file overrules it."""
+        from cockpit.store.saved import save_setting
+
+        clash = save_setting(self.home, keys, value)
+        self.read_settings_again()
+        return [clash] if clash else []
 
     @property
     def scopes(self) -> list[str]:

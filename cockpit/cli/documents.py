@@ -102,7 +102,7 @@ def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
         "proposals": _proposal_documents(row, pile),
         "remarks": [_finding_document(row, remark, groups) for remark in row.remarks],
         "notices": [
-            {"source": n.source, "nature": n.nature, "text": n.text} for n in pile.standings
+            {"source": n.source, "nature": n.nature, "text": n.text} for n in pile.last_words
         ],
         "receipts": [{"commit": r.commit, "text": str(r)} for r in receipts_in(conversation)],
         "run": asdict(row.run) if row.run else None,

@@ -49,37 +49,37 @@ def run_diff(args: Namespace) -> None:
 
 
 def run_gate(args: Namespace) -> int:
-    judged = gate(open_workspace(args), args.request, human=args.human)
-    row, round = judged.row, judged.gate.round
+    report = gate(open_workspace(args), args.request, human=args.human)
+    row, round = report.row, report.gate.round
     name = shlex.quote(row.request.id)
-    say(judged.gate.headline)
-    for finding in judged.gate.findings:
+    say(report.gate.headline)
+    for finding in report.gate.findings:
         place = where(row.place_of(finding))
         say(visible_line(" ".join(filter(None, [finding.id, finding.grade, place, finding.title]))))
-        if judged.gate.opens:
+        if report.gate.opens:
             say(f"  reason: {finding.reason or 'none given'}")
         else:
             say(f"  cockpit finding set {name} {shlex.quote(finding.id)} fixed")
-    for finding in judged.gate.dismissed:
+    for finding in report.gate.dismissed:
         told = f"{finding.id} ({finding.grade}) was {finding.outcome}: {finding.reason or 'no reason given'}"
         say(visible_line(told))
-    if round and not judged.gate.opens:
+    if round and not report.gate.opens:
         again = f"cockpit record {name} --force --verdict approve && cockpit note push"
         who = ", ".join(map(name_of, insisting(round))) or "its reviewer"
         lead = (
-            "Then" if judged.gate.findings else f"Only the verdict blocks. To lift it, {who} runs"
+            "Then" if report.gate.findings else f"Only the verdict blocks. To lift it, {who} runs"
         )
         say(visible_line(f"{lead}: {again}"))
     if round:
-        by = ", ".join(judged.recorded_by) + (" (agent)" if round.by_agent else "")
+        by = ", ".join(report.recorded_by) + (" (agent)" if round.by_agent else "")
         say(f"Round {round.number} on {short(round.commit)}, {round.verdict}, recorded by {by}.")
     else:
         whose = "a person's round" if args.human else "a round"
         say(f"{row.request.id} lacks {whose} on its head, {short(row.request.head)}.")
     if stuck(row.rounds):
         say(UPSTREAM_WARNING)
-    warn_all([*judged.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])
-    return 0 if judged.gate.opens else 1
+    warn_all([*report.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])
+    return 0 if report.gate.opens else 1
 
 
 def run_brief(args: Namespace) -> None:
@@ -95,7 +95,7 @@ def run_brief(args: Namespace) -> None:
 def run_checkout(args: Namespace) -> int:
     workspace, row = open_row(args)
     result = checkout(workspace, row.key, check=args.check)
-    for line in (*result.report, *result.obstacles):
+    for line in (*result.report, *result.obstacles, *result.outcome):
         say(visible_line(line))
     if result.obstacles and not args.check:
         warn("The working tree is in use, so it was not moved. Commit, stash or finish that first.")

@@ -5,8 +5,8 @@ from argparse import Namespace
 from textwrap import indent
 
 from cockpit.actions import conversation
-from cockpit.actions.backoff import require_hosted
 from cockpit.actions.code import open_code
+from cockpit.actions.forges import require_hosted
 from cockpit.actions.send import Letter, prepare, send
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress

@@ -105,9 +105,9 @@ def _print_proposals(row: Row, pile: Pile) -> None:
             ],
             "  ",
         )
-    if pile.standings:
+    if pile.last_words:
         say("\nother reviewers")
-        say_table([(notice.source, describe_notice(notice)) for notice in pile.standings], "  ")
+        say_table([(notice.source, describe_notice(notice)) for notice in pile.last_words], "  ")
 
 
 def _print_conversation(conversation: Conversation, pile: Pile) -> None:

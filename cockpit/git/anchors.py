@@ -41,6 +41,18 @@ class Anchors:
         drift = Drift.GONE if guess.drift is Drift.GONE else Drift.CHANGED
         return Place(guess.anchor, drift, missing=place.missing)
 
+    def follow_posted(self, anchor: Anchor, base: str = "") -> Place:
+        """A forge names the head, but numbers a deleted line as in the merge base of the time.
+
+        `base` is the request's merge base now, where that is not the old side here.
+        """
+        base = base or self._commits[Side.OLD]
+        if anchor.side is Side.OLD and base and self._known(anchor.commit):
+            anchor = replace(
+                anchor, commit=self._repo.objects.merge_base(anchor.commit, base) or ""
+            )
+        return self.follow(anchor)
+
     def _follow_noted(self, anchor: Anchor) -> Place:
         """Any tool can write a note, and it may name a line that its commit never had."""
         place = self.follow(anchor)

@@ -28,7 +28,7 @@ class Gate:
         )
 
 
-def judge(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
+def gate_of(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
     # With `human`, an agent's round cannot close a finding either.
     rounds = [round for round in rounds if not (human and round.by_agent)]
     round = next((round for round in rounds if round.commit == head), None)

@@ -29,13 +29,13 @@ class Pile:
 
     def place_of(self, proposal: Proposal, row: Row) -> Place | None:
         """Until git has followed it to the head, no line is certain."""
-        current = (row.request.head, row.request.base or None)
+        is_current = row.request.is_current
         place, anchor = self.places.get(proposal.uid), proposal.anchor
-        if place and place.anchor.commit in current:
+        if place and is_current(place.anchor.commit):
             return place
         if anchor is None:
             return None
-        return Place(anchor, Drift.SAME if anchor.commit in current else Drift.CHANGED)
+        return Place(anchor, Drift.SAME if is_current(anchor.commit) else Drift.CHANGED)
 
     @property
     def group_names(self) -> dict[str, str]:
@@ -43,7 +43,7 @@ class Pile:
         return {uid: f"G{n}" for n, uids in enumerate(self.groups, 1) for uid in uids}
 
     @property
-    def standings(self) -> list[Notice]:
+    def last_words(self) -> list[Notice]:
         """Each reviewer's last word, where that was a refusal, or "found nothing" and that is so."""
         said = sorted(
             self.notices, key=lambda notice: (notice.at, notice.nature is not Nature.SUMMARY)
@@ -250,11 +250,11 @@ def _grouped(
     for uids in pile.groups:
         if members := [left.pop(uid) for uid in uids if uid in left]:
             like = next((findings[uid] for uid in uids if uid in findings), None)
-            yield Group(tuple(sorted(members, key=_standing)), like)
+            yield Group(tuple(sorted(members, key=_speaking_order)), like)
     yield from (Group((proposal,)) for proposal in left.values())
 
 
-def _standing(proposal: Proposal) -> tuple[object, ...]:
+def _speaking_order(proposal: Proposal) -> tuple[object, ...]:
     rank = (proposal.severity or _UNGRADED).rank
     return (
         bool(proposal.mark),

@@ -107,6 +107,10 @@ class Request:
     stamp: str = ""
     """Changes whenever the request needs reading again."""
 
+    def is_current(self, commit: str) -> bool:
+        """Whether line numbers at that commit are those of the request's diff as it is now."""
+        return commit in (self.head, self.base or None)
+
     @property
     def hosted(self) -> bool:
         return self.forge != LOCAL

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from cockpit.review.anchor import Anchor, Drift, Place
+from cockpit.review.anchor import Drift, Place
 from cockpit.review.chain import fold
 from cockpit.review.finding import Finding, in_id_order
 from cockpit.review.request import Event, Request, Stance, State
@@ -218,10 +218,7 @@ class Row:
         if anchor is None:
             return None
         place = self.places.get(finding.uid)
-        if place and self._is_current(place.anchor):
+        if place and self.request.is_current(place.anchor.commit):
             return place
-        certain = self._is_current(anchor) and not finding.origin
+        certain = self.request.is_current(anchor.commit) and not finding.origin
         return Place(anchor, Drift.SAME if certain else Drift.CHANGED)
-
-    def _is_current(self, anchor: Anchor) -> bool:
-        return anchor.commit in (self.request.head, self.request.base or None)

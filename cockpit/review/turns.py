@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from cockpit.review.errors import CockpitError
-from cockpit.review.request import State
+from cockpit.review.request import Stance, State
 from cockpit.review.round import Round, Verdict
-from cockpit.review.row import Arrival, Draft, Mark, Row, Status
+from cockpit.review.row import Arrival, Draft, Mark, Row, Sent, Status
 from cockpit.review.run import Run
 
 _RUN_FAULT = "; the agent review failed: "
@@ -99,6 +99,30 @@ def after_record(row: Row, round: Round, now: float) -> Row:
             return with_status(replace(row, status=Status.READY, why=why, unsent=True))
         return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
     return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
+
+
+def after_send(row: Row, sent: Sent, base: str, now: float) -> Row:
+    """Sending the very same again changes nothing."""
+    if row.sent and row.sent[-1].marker == sent.marker and not sent.uids and not row.unsent:
+        return row
+    row = replace(row, sent=(*row.sent, sent))
+    if row.request.mine:
+        return replace(row, unsent=False)
+    verdict, why = {
+        Stance.APPROVE: (Verdict.APPROVE, "I approved it"),
+        Stance.REQUEST_CHANGES: (Verdict.REQUEST_CHANGES, "I asked for changes"),
+        Stance.COMMENT: (None, "I sent a comment"),
+    }[sent.stance]
+    return hand_over(row, verdict, sent.head, base, why, now)
+
+
+def after_push(row: Row, now: float) -> Row:
+    """For a team whose authors read the notes."""
+    round = row.last_round
+    if not (row.unsent and round and round.pushed):
+        return row
+    why = f"{describe_verdict(round)}, shared as a note"
+    return hand_over(row, round.verdict, round.commit, round.base, why, now)
 
 
 def describe_verdict(round: Round) -> str:

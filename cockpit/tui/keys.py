@@ -44,7 +44,7 @@ ACTIONS = (
     *_group(
         Scope.PROPOSAL, "triage",
         ("keep", "space", "Keep it, as a finding", "keep"),
-        ("split", "-", "Split it off its group of duplicates", "ungroup"),
+        ("split", "-", "Split it off its group of duplicates", "split off"),
     ),
     *_group(
         Scope.FINDING, "triage",
@@ -102,7 +102,7 @@ ACTIONS = (
     *_group(
         Scope.DIFF, "",
         ("select_range", "v", "Start or end a range of lines", "range"),
-        ("side_by_side", "|", "Side by side, or unified", "split"),
+        ("side_by_side", "|", "Side by side, or unified", "sides"),
         ("unfold", "enter", "Show more context, or fold and unfold the file"),
         ("whole_file", "+", "Show the whole file"),
         ("next_hunk", "]", "Next hunk"),

@@ -111,7 +111,7 @@ def reviewer_lines(
         [(source, palette.accent), f" {n:,}"] for source, n in left.most_common()
     ]
     rows = flowed(counts, width, palette)
-    for notice in pile.standings:
+    for notice in pile.last_words:
         style = palette.warning if notice.nature is Nature.REFUSAL else palette.muted
         rows.append(
             line([(notice.source, palette.accent), (f" {describe_notice(notice)}", style)], width)

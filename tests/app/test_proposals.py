@@ -176,8 +176,8 @@ async def test_a_bots_thread_shows_once_and_is_linked_not_posted_again(github): 
 def test_a_refusal_stops_showing_once_its_reviewer_has_reviewed():
     refused = Notice("1", "bot", Nature.REFUSAL, "rate limit", at=1)
     reviewed = Notice("2", "bot", Nature.SUMMARY, "summary", at=2)
-    assert Pile(notices=(refused,)).standings == [refused]
-    assert Pile(notices=(refused, reviewed)).standings == []
+    assert Pile(notices=(refused,)).last_words == [refused]
+    assert Pile(notices=(refused, reviewed)).last_words == []
 
 
 def test_a_saved_list_takes_nothing_from_what_the_forge_said():

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from cockpit.actions.agent.results import names_of
-from cockpit.actions.backoff import forge_of
 from cockpit.actions.conversation import read_conversation
+from cockpit.actions.forges import forge_of
 from cockpit.actions.lookup import refresh
 from cockpit.actions.workspace import Workspace
 from cockpit.agents.ledger import Ledger

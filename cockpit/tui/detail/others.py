@@ -27,7 +27,7 @@ _BOTS, _EARLIER = "bots' comments", "earlier comments"
 
 def proposals(pen: Pen, row: Row, pile: Pile, threads: Threads) -> Iterator[Block]:
     groups, palette = groups_to_triage(pile, row), pen.palette
-    if not (groups or pile.standings):
+    if not (groups or pile.last_words):
         return
     total = sum(len(group.proposals) for group in groups)
     grouped = f", in {count(len(groups), 'group')}" if len(groups) < total else ""

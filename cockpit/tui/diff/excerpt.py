@@ -48,7 +48,7 @@ class Excerpt:
     def lines(self, hunk: Hunk, width: int, palette: Palette, above: int, most: int) -> list[Strip]:
         """At most `most` lines of a hunk, from `above` lines before the anchor, which is marked."""
         painter = CodePainter(self._sheet.highlighter(self.file), palette, _DIGITS)
-        shown, side = list(pairs(hunk, split=False)), self._anchor.side
+        shown, side = list(pairs(hunk, side_by_side=False)), self._anchor.side
         numbers: Sequence[int] = [
             (line.number(side) or 0) if (line := p.line(side)) else 0 for p in shown
         ]

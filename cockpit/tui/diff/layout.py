@@ -81,7 +81,12 @@ Source = Callable[[], Sequence[str]]
 
 
 def lay_out(
-    file: FileDiff, cards: Sequence[Card], revealed: Collection[int], source: Source, *, split: bool
+    file: FileDiff,
+    cards: Sequence[Card],
+    revealed: Collection[int],
+    source: Source,
+    *,
+    side_by_side: bool,
 ) -> list[Item]:
     by_line: dict[tuple[Side, int | None], list[Card]] = defaultdict(list)
     wanted = set(revealed)
@@ -98,7 +103,7 @@ def lay_out(
                 range(anchor.line + shift - _AROUND_CARD, anchor.last + shift + _AROUND_CARD + 1)
             )
     body: list[Item] = []
-    for item in _lines_and_gaps(file, wanted, source, split):
+    for item in _lines_and_gaps(file, wanted, source, side_by_side):
         body.append(item)
         if by_line and isinstance(item, Pair):
             for side in (Side.OLD, Side.NEW):
@@ -113,14 +118,14 @@ def _shift_at(file: FileDiff, old: int) -> int:
 
 
 def _lines_and_gaps(
-    file: FileDiff, wanted: set[int], source: Source, split: bool
+    file: FileDiff, wanted: set[int], source: Source, side_by_side: bool
 ) -> Iterator[Item]:
     if file.is_binary or SUBMODULE in (file.old_mode, file.mode):
         return
     new, old = 1, 1
     for hunk in file.hunks:
         yield from _between(new, hunk.new_start - 1, old - new, wanted, source, hunk.heading)
-        yield from pairs(hunk, split=split)
+        yield from pairs(hunk, side_by_side=side_by_side)
         new, old = hunk.new_start + hunk.new_count, hunk.old_start + hunk.old_count
     trailing = file.hunks[-1].lines[-_CONTEXT:] if file.hunks else ()
     if any(number >= new for number in wanted) and file.letter != "D":
@@ -149,7 +154,7 @@ def _between(
             yield Gap(numbers[0], numbers[-1], heading if numbers[-1] == last else "")
 
 
-def pairs(hunk: Hunk, *, split: bool) -> Iterable[Pair]:
+def pairs(hunk: Hunk, *, side_by_side: bool) -> Iterable[Pair]:
     for unchanged, group in groupby(hunk.lines, key=lambda line: line.kind is Kind.CONTEXT):
         lines = list(group)
         if unchanged:
@@ -158,7 +163,7 @@ def pairs(hunk: Hunk, *, split: bool) -> Iterable[Pair]:
         removed = [line for line in lines if line.kind is Kind.REMOVED]
         added = [line for line in lines if line.kind is Kind.ADDED]
         facing = list(zip_longest(removed, added))
-        if split:
+        if side_by_side:
             yield from (Pair(old, new, hunk) for old, new in facing)
         else:
             yield from (Pair(old, new, hunk, Side.OLD) for old, new in facing if old)

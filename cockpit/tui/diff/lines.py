@@ -73,7 +73,7 @@ class CodePainter:
         numbers = f"{line.old or '':>{self.digits}} {line.new or '':>{self.digits}}"
         return self._half(pair, side, numbers, width)
 
-    def split(self, pair: Pair, width: int, pointed: Side | None = None) -> list[Strip]:
+    def side_by_side(self, pair: Pair, width: int, pointed: Side | None = None) -> list[Strip]:
         left_width = (width - 1) // 2
         widths = {Side.OLD: left_width, Side.NEW: width - 1 - left_width}
         halves = []

@@ -16,7 +16,6 @@ from cockpit.review.anchor import Anchor, Place
 from cockpit.review.conversation import Thread
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import count, visible_line
-from cockpit.store.saved import save_setting
 from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card
@@ -40,7 +39,7 @@ def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
     if not sheet or (sheet.code.row.key, sheet.span, sheet.start) != (code.row.key, span, start):
         sheet = Sheet(code, span, start)
     sheet.code = code
-    sheet.split = app.workspace.settings.side_by_side
+    sheet.side_by_side = app.workspace.settings.side_by_side
     key = code.row.key
     pile = current_pile(app.workspace, key)
     sheet.place(code.row, conversations(app.workspace).get(key), pile)
@@ -189,7 +188,7 @@ class DiffScreen(RequestPage):
     def _arrange(self) -> None:
         narrow, on_tree = self.app.size.width < NARROW, self.focused is self.files
         self.set_class(narrow, "narrow")
-        has_room = not self.sheet.split or self.app.size.width >= _TREE_AND_TWO_SIDES
+        has_room = not self.sheet.side_by_side or self.app.size.width >= _TREE_AND_TWO_SIDES
         wanted = has_room if self._shows_tree is None else self._shows_tree
         self.files.styles.width = "1fr" if narrow else self.files.wanted_width
         self.files.display = on_tree or (wanted and not narrow)
@@ -267,14 +266,13 @@ class DiffScreen(RequestPage):
             await super().do_back()
 
     def do_side_by_side(self) -> None:
-        workspace, split = self.cockpit.workspace, not self.sheet.split
-        self.view.relay(lambda: setattr(self.sheet, "split", split))
+        workspace, side_by_side = self.cockpit.workspace, not self.sheet.side_by_side
+        self.view.relay(lambda: setattr(self.sheet, "side_by_side", side_by_side))
         self._arrange()
-        self.cockpit.warn(*filter(None, [save_setting(workspace.home, ["side_by_side"], split)]))
-        workspace.read_settings_again()
+        self.cockpit.warn(*workspace.save_setting(["side_by_side"], side_by_side))
 
     async def compare(self, span: Span) -> None:
-        app, code, split = self.cockpit, self.code, self.sheet.split
+        app, code, side_by_side = self.cockpit, self.code, self.sheet.side_by_side
         place = None if self.view.is_empty else self.view.pointed_at()[0]
         if span == self.whole.span:
             sheet = self.whole
@@ -282,7 +280,7 @@ class DiffScreen(RequestPage):
             sheet = await app.work(
                 "Comparing", lambda: _read_sheet(app, code, span, place.path if place else "")
             )
-        sheet.split = split
+        sheet.side_by_side = side_by_side
         self._take(sheet)
         self.reload()
         if place and place.commit == span.new and place.line:

@@ -38,7 +38,7 @@ class Sheet:
         self.folds: dict[str, bool] = {}
         """The files that were folded or unfolded by hand."""
         self.reviewed: set[str] = set()
-        self.split = False
+        self.side_by_side = False
         self._items: LRUCache[int, list[Item]] = LRUCache(64)
         self._highlighters: LRUCache[str, Highlighter] = LRUCache(32)
         self._sources: LRUCache[tuple[Side, str], list[str]] = LRUCache(16)
@@ -135,15 +135,15 @@ class Sheet:
             cards,
             self.revealed.get(file.path, ()),
             source,
-            split=self.is_split(file),
+            side_by_side=self.is_side_by_side(file),
         )
         if index >= self.changed:
             items.insert(1, Fact("not changed here"))
         return items
 
-    def is_split(self, file: FileDiff) -> bool:
+    def is_side_by_side(self, file: FileDiff) -> bool:
         """A file that has only one side gets the whole width."""
-        return self.split and file.letter not in "AD"
+        return self.side_by_side and file.letter not in "AD"
 
     def source(self, file: FileDiff, side: Side) -> list[str]:
         commit, path = (

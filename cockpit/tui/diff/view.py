@@ -87,8 +87,10 @@ class DiffView(SearchableList):
             case Card():
                 return self._card(item, width)
         painter = self._painter(spot[0])
-        if self.sheet.is_split(file):
-            return painter.split(item, width, self._side_of(item) if spot == self.cursor else None)
+        if self.sheet.is_side_by_side(file):
+            return painter.side_by_side(
+                item, width, self._side_of(item) if spot == self.cursor else None
+            )
         return painter.unified(item, width)
 
     def _header(self, file: FileDiff, width: int) -> Strip:
@@ -146,7 +148,7 @@ class DiffView(SearchableList):
         super().point_at(spot)
 
     def _repoint(self, spot: Spot) -> None:
-        if self.sheet.split:  # there the cursor's row is drawn with its side pointed at
+        if self.sheet.side_by_side:  # there the cursor's row is drawn with its side pointed at
             self.forget(self.cursor, spot)
 
     def relay(self, change: Callable[[], None] = lambda: None) -> None:
@@ -190,7 +192,7 @@ class DiffView(SearchableList):
                         self.go_to((section, index))
 
     def _side_of(self, pair: Pair) -> Side:
-        wanted = self.side if self.sheet.is_split(self.file) else Side.NEW
+        wanted = self.side if self.sheet.is_side_by_side(self.file) else Side.NEW
         return wanted if pair.line(wanted) else Side.OLD if wanted is Side.NEW else Side.NEW
 
     def pointed_at(self) -> tuple[Anchor, list[str]]:

@@ -6,7 +6,7 @@ from cockpit.tui.diff.screen import DiffScreen
 
 
 async def since_review(page: DiffScreen) -> None:
-    if page.sheet.span.title.startswith("since"):
+    if page.sheet.span.is_since_review:
         await page.compare(page.code.whole())
     else:
         await page.compare(await page.cockpit.work("Comparing", page.code.since_review))

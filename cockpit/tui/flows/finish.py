@@ -6,7 +6,6 @@ from cockpit.actions.rounds import refresh_rounds
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row, Tab
 from cockpit.review.text import count
-from cockpit.store.saved import save_setting
 from cockpit.tui.dialogs.finish import Finish, FinishForm, Offer
 from cockpit.tui.flows import sharing
 from cockpit.tui.flows.request import code_of
@@ -52,10 +51,7 @@ async def write(page: RequestPage) -> None:
     await _move_on(page, results[0])
     for name, offer, ticked in (("push", push, finish.push), ("send", send, finish.send)):
         if offer and offer.ticked != ticked:
-            app.warn(
-                *filter(None, [save_setting(workspace.home, ["repos", clone.name, name], ticked)])
-            )
-            workspace.read_settings_again()
+            app.warn(*workspace.save_setting(["repos", clone.name, name], ticked))
     await _share(page, code, finish, results[0].step.label)
 
 

@@ -4,7 +4,6 @@ from functools import partial
 
 from cockpit.actions import steps
 from cockpit.review.errors import CockpitError
-from cockpit.store.saved import save_setting
 from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.keymap import spell
@@ -59,5 +58,5 @@ async def theme(page: Page) -> None:
     )
     app.wear(looks[picked or names[start]])
     app.reload()
-    if picked and (clash := save_setting(home, ["theme"], picked)):
-        app.warn(clash)
+    if picked:
+        app.warn(*app.workspace.save_setting(["theme"], picked))

@@ -81,7 +81,7 @@ async def checkout(page: RequestPage) -> None:
 
     async def show(result: working_tree.Checkout, deed: str = "") -> bool | None:
         stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
-        text = "\n".join([*result.report, *stop, *result.obstacles])
+        text = "\n".join(result.outcome or [*result.report, *stop, *result.obstacles])
         return await app.ask(
             Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
         )
@@ -92,7 +92,7 @@ async def checkout(page: RequestPage) -> None:
         and not result.obstacles
     ):
         result = await app.work("Checking out", lambda: run(check=False))
-        await show(result if result.obstacles else replace(result, report=result.report[2:]))
+        await show(result)
 
 
 async def browser(page: RequestPage) -> None:

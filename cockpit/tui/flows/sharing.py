@@ -7,9 +7,9 @@ from textual.strip import Strip
 
 from cockpit.actions import send as sending
 from cockpit.actions import share
-from cockpit.actions.backoff import require_hosted
 from cockpit.actions.clones import Clone
 from cockpit.actions.code import Code
+from cockpit.actions.forges import require_hosted
 from cockpit.git.note_remote import PushRefused, PushRejected
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import count, short
