@@ -32,6 +32,8 @@ class BlockList(Widget, can_focus=True):
     ALLOW_SELECT = False
     margin = 1
     """Lines kept in view above and below the cursor."""
+    wheel_takes_cursor = False
+    """Set where a key would otherwise act on a line that has left the view."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -313,11 +315,18 @@ class BlockList(Widget, can_focus=True):
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
-        self.scroll_lines(_WHEEL)
+        self._wheel(_WHEEL)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         event.stop()
-        self.scroll_lines(-_WHEEL)
+        self._wheel(-_WHEEL)
+
+    def _wheel(self, lines: int) -> None:
+        self.scroll_lines(lines)
+        shown = [spot for spot, _ in self._positions()]
+        if self.wheel_takes_cursor and shown and self.cursor not in shown:
+            self.point_at(shown[0] if self.cursor < shown[0] else shown[-1])
+            cockpit_of(self).show_hints()
 
     def spot_under(self, event: events.MouseEvent) -> Spot | None:
         offset, frame = event.get_content_offset(self), self._positions()

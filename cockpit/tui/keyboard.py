@@ -71,6 +71,8 @@ class Keyboard:
     async def _press(self, event: events.Key | events.Paste) -> None:
         page, self._app.message = self._app.screen, ""
         name = key_name(event) if isinstance(event, events.Key) else ""
+        if name == "escape":  # a notice may be covering what I am going back to
+            self._app.clear_notifications()
         if isinstance(page, Page) and name and not page.takes_as_text(name):
             for action in self._app.keymap.within(page.scopes):
                 if name in action.keys and self.handler(page, action):

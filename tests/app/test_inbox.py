@@ -197,3 +197,11 @@ async def test_the_footer_leaves_out_an_action_with_no_key(me):
     me.configure('[keys]\nquit = ""')
     async with app_of(me) as app:
         assert app.lines[-1].rstrip().endswith("? help")
+
+
+async def test_escape_clears_a_notice(me):
+    async with app_of(me) as app:
+        await app.press("F")
+        assert "No finding is open" in app.toasts
+        await app.press("escape")
+        assert app.toasts == ""

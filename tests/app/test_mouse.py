@@ -33,6 +33,7 @@ async def test_the_wheel_scrolls_and_the_tree_picks_a_file(author, me):
         for _ in range(3):
             await app.mouse(events.MouseScrollDown, app.where("row 20 "), button=0)
         app.misses("row 0 ")
+        app.at_cursor("row ")
 
 
 async def test_a_drag_picks_a_range_and_a_form_is_filled_by_clicks(me):

@@ -81,11 +81,12 @@ class Detail(NamedTuple):
     def _files(self, width: int) -> list[Strip]:
         palette = self.pen.palette
         shown = self.files if _FILES in self.pen.unfolded else self.files[:_MOST_FILES]
+        counted = all(file.patch is not None for file in shown)  # of many, only a few are read
         rows = [
             line(
                 [letter_part(f.letter, palette), " ", f.path],
                 width,
-                size_parts(f.size if f.patch else None, palette),
+                size_parts(f.size if counted else None, palette),
             )
             for f in shown
         ]

@@ -22,7 +22,7 @@ from cockpit.tui.diff.syntax import Highlighter, language_of, load
 
 _AT_ONCE = 40
 """Up to this many files are read before the screen opens. Of more, only the first few in view."""
-_FIRST_FEW = 6
+_FIRST_FEW = 8
 _IN_VIEW = 80
 
 

@@ -29,6 +29,7 @@ _MORE_CONTEXT = 20
 
 class DiffView(SearchableList):
     margin = 3
+    wheel_takes_cursor = True
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(id="diff")
