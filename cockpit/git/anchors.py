@@ -58,13 +58,13 @@ class Anchors:
         place = self.follow(anchor)
         if not (anchor.last and place.drift.certain) or self._repo.is_partial:
             return place
-        length = self._length(place.anchor.commit, place.anchor.path)
+        length = self._length(anchor.commit, anchor.path)
         if length is None:
-            return Place(place.anchor, Drift.GONE) if self._known(place.anchor.commit) else place
-        if (place.anchor.last or 0) <= max(length, 1):
+            return Place(place.anchor, Drift.GONE) if self._known(anchor.commit) else place
+        if anchor.last <= max(length, 1):
             return place
-        nearest = min(place.anchor.line or 1, max(length, 1))
-        return Place(replace(place.anchor, line=nearest, end=None), Drift.CHANGED)
+        nearest = min(anchor.line or 1, max(length, 1))
+        return Place(self.follow(replace(anchor, line=nearest, end=None)).anchor, Drift.CHANGED)
 
     def _count_lines(self, commit: str, path: str) -> int | None:
         data = read_file(self._repo, commit, path)
