@@ -20,12 +20,19 @@ from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
 from cockpit.git.notes import PARKED, change_note, park
 from cockpit.review.anchor import Place
+from cockpit.review.authorship import (
+    insisting,
+    my_side,
+    own_verdict,
+    owner_of_remark,
+    part_after_record,
+)
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, describe_open
 from cockpit.review.note_merge import joins
 from cockpit.review.note_reader import check_size, read_note
 from cockpit.review.note_writer import write_note
-from cockpit.review.recording import draft_left_after, insisting, next_round
+from cockpit.review.recording import draft_left_after, next_round
 from cockpit.review.round import Round, Verdict, name_of, same_person
 from cockpit.review.row import Draft, Row
 from cockpit.review.sending import marker_of
@@ -70,7 +77,7 @@ def plan(code: Code, row: Row) -> Plan:
     places = places_at(code.clone, row, head, base)
     if missing := sorted({short(place.missing) for place in places.values() if place.missing}):
         notices.append(f"Findings from {', '.join(missing)} could not be followed: it is not here.")
-    notices += _verdict_notices(row, code.clone.repo.user)
+    notices += _verdict_notices(_with_writers(code.clone, row), code.clone.repo.user)
     return Plan(places, code.clone.repo.user, base, tuple(notices))
 
 
@@ -119,8 +126,9 @@ def record(
         count_unpushed(workspace, clone, notebook)
 
         def finish(stored: Row) -> Row:
-            filled = notebook.fill(replace(stored, draft=draft_left_after(stored.draft, draft)))
-            if filled.sent and filled.sent[-1].marker == marker_of(round, planned.reviewer):
+            me, left = planned.reviewer, draft_left_after(stored.draft, draft)
+            filled = notebook.fill(replace(stored, draft=left, my_part=part_after_record(row, me)))
+            if filled.sent and filled.sent[-1].marker == marker_of(my_side(filled, round, me), me):
                 return with_status(filled)  # the draft was sent, so the author has seen all this
             return after_record(filled, round, time.time())
 
@@ -145,7 +153,8 @@ def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
     mark_read(workspace, code)
     summary = workspace.rows.get(code.row.key).draft.summary
     summary = summary or f"The same change as in round {last.number}, rebased."
-    return record(workspace, code, verdict=last.verdict, summary=summary)
+    verdict = own_verdict(last, code.clone.repo.user)
+    return record(workspace, code, verdict=verdict, summary=summary)
 
 
 def _marked(head: str, date: str, row: Row) -> Row:
@@ -185,6 +194,15 @@ def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
     notebook = Notebook(clone)
     writes = (notes.writes_of([round.commit]) for notes in (notebook.mine, notebook.theirs))
     return round.reviewers or tuple(dict.fromkeys(w for found in writes for _, w in found[:1]))
+
+
+def owner_of(clone: Clone, row: Row, finding: Finding) -> str:
+    """Who made it a finding or a remark."""
+    if finding.is_remark:
+        return owner_of_remark(row, finding, clone.repo.user)
+    first = (round for round in row.rounds if any(f.uid == finding.uid for f in round.findings))
+    round = None if finding.by else next(first, None)
+    return next(iter(writers_of(clone, round)), "") if round else finding.by
 
 
 def _with_writers(clone: Clone, row: Row) -> Row:

@@ -12,6 +12,7 @@ from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
 from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review import sending
+from cockpit.review.authorship import my_side, own_verdict
 from cockpit.review.conversation import Conversation, PendingReview
 from cockpit.review.diff import FileDiff
 from cockpit.review.errors import CockpitError
@@ -86,7 +87,8 @@ def prepare(
         row.last_round if row.unsent and not row.draft else None
     )
     if round and record.is_my_round(code.clone, round):
-        round = replace(round, reviewers=round.reviewers or (code.clone.repo.user,))
+        me = code.clone.repo.user
+        round = my_side(row, replace(round, reviewers=round.reviewers or (me,)), me)
         wanted = Stance(round.verdict)
         if row.draft:
             notices.append(
@@ -122,7 +124,8 @@ def _draft_as_round(code: Code, row: Row) -> tuple[Round, Stance]:
     round = record.plan(code, row).round(row)
     own = {remark_uid(remark) for remark in row.draft.findings}
     remarks = told_apart([remark for remark in round.remarks if remark.uid in own])
-    round = replace(round, summary=row.draft.summary, remarks=remarks)
+    verdict = own_verdict(round, code.clone.repo.user)
+    round = replace(round, verdict=verdict, summary=row.draft.summary, remarks=remarks)
     blocked = earned_verdict(round.findings) is Verdict.REQUEST_CHANGES
     return round, Stance(round.verdict) if blocked or row.draft.verdict else Stance.COMMENT
 

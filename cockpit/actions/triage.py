@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cockpit.actions.code import Code
+from cockpit.actions.record import owner_of
 from cockpit.actions.steps import Step, take_step
 from cockpit.actions.workspace import Workspace
 from cockpit.review import triage
@@ -16,7 +17,7 @@ from cockpit.review.anchor import Anchor, Side, parse_anchor
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Outcome
 from cockpit.review.recording import with_conclusion
-from cockpit.review.round import Verdict
+from cockpit.review.round import Verdict, name_of, same_person
 from cockpit.review.row import Row
 from cockpit.review.text import count, short
 from cockpit.review.turns import with_draft
@@ -132,12 +133,15 @@ def set_outcome(
 def edit(
     workspace: Workspace, key: int, id: str, change: Callable[[Finding], Finding], reason: str = ""
 ) -> Step:
-    me = reviewer_of(workspace, key)
+    stored, me = workspace.rows.get(key), reviewer_of(workspace, key)
+    clone = workspace.clone_for(stored)
+    # Asked beforehand, since git must not be read while the store is held.
+    owner = owner_of(clone, stored, triage.find(stored, id)) if clone and me else ""
 
     def revise(row: Row, old: Finding) -> Finding:
         new = change(old)
-        if not triage.is_only_drafted(row, old):
-            triage.check_owner(old, new, me, reason)
+        if owner and not same_person(owner, me):
+            triage.check_teammates(old, new, name_of(owner), reason)
         return triage.edited(row, old, new, reason)
 
     return _revise(workspace, key, id, revise, "changed")

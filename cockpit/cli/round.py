@@ -11,9 +11,9 @@ from cockpit.actions.gate import gate
 from cockpit.actions.record import record
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.review.authorship import insisting
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
 from cockpit.review.errors import CockpitError
-from cockpit.review.recording import insisting
 from cockpit.review.round import Verdict, name_of
 from cockpit.review.summary import where
 from cockpit.review.text import decode, short, visible_line

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from cockpit.review.anchor import Side
-from cockpit.review.finding import Finding, Outcome, Severity, digest, in_id_order
+from cockpit.review.finding import GRADED, Finding, Outcome, Severity, digest, in_id_order
 from cockpit.review.reconcile import merge_finding, settle_ids, with_ids
 from cockpit.review.request import Request
 from cockpit.review.round import NO_PREVIOUS, Round
@@ -71,7 +71,7 @@ def identify(rounds: Iterable[Round]) -> list[Round]:
 
 
 def _inherit_prose(finding: Finding, earlier: Finding) -> Finding:
-    own = {key for key, _ in finding.extras}
+    own = {GRADED, *(key for key, _ in finding.extras)}
     extras = (*finding.extras, *(pair for pair in earlier.extras if pair[0] not in own))
     return replace(finding, body=finding.body or earlier.body, extras=extras)
 

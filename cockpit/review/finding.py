@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cockpit.review.anchor import Anchor
@@ -61,6 +61,8 @@ FLOORED_CATEGORIES = (
 )
 CATEGORIES = (*FLOORED_CATEGORIES, "observability", "test-coverage", "wording", "maintainability")
 
+GRADED = "graded"
+
 Extras = tuple[tuple[str, str], ...]
 """Keys of a note that cockpit does not know, kept in order."""
 
@@ -117,8 +119,18 @@ class Finding:
         return [uid for key, value in self.extras if key == "covers" for uid in value.split()]
 
     @property
+    def grading(self) -> str:
+        """Why it has its severity. That is its `reason`, until an outcome needs one of its own."""
+        return dict(self.extras).get(GRADED) or (self.reason if self.is_open else "")
+
+    @property
     def grade(self) -> str:
         return self.severity or "remark"
+
+
+def with_grading(finding: Finding, grading: str) -> Finding:
+    others = tuple(pair for pair in finding.extras if pair[0] != GRADED)
+    return replace(finding, extras=(*others, (GRADED, grading)) if grading else others)
 
 
 def digest(*parts: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from cockpit.review.authorship import insisting, with_insisting
 from cockpit.review.chain import fold, identify, split_lives
 from cockpit.review.finding import Finding, digest, in_id_order
 from cockpit.review.note_body import told_apart
@@ -123,14 +124,16 @@ def merge_rounds(
     before = {**earlier, **{finding.uid: finding for finding in (base.findings if base else ())}}
     findings = {finding.uid: finding for finding in one.findings}
     for finding in other.findings:
-        if rival := findings.get(finding.uid):
+        rival = findings.get(finding.uid)
+        if rival and one.by_agent != other.by_agent:
+            # The round will count as the person's, so it must not hold the agent's rulings.
+            finding = finding if one.by_agent else rival
+        elif rival:
             finding = merge_finding(before.get(finding.uid), rival, finding)
         findings[finding.uid] = finding
-    verdict = pick(lambda r: r.verdict, lambda *_: Verdict.REQUEST_CHANGES)
-    if earned_verdict(findings.values()) is Verdict.REQUEST_CHANGES:
-        verdict = Verdict.REQUEST_CHANGES
+    verdict, strict = _verdict(base, one, other, earned_verdict(findings.values()))
     number, previous = pick(lambda r: (r.number, r.previous), lambda a, b: max(a, b))
-    return Round(
+    merged = Round(
         commit=one.commit,
         branch=pick(lambda r: r.branch, lambda *names: max(names, key=_how_telling)),
         number=number,
@@ -150,6 +153,25 @@ def merge_rounds(
         ),
         faults=tuple(dict.fromkeys((*one.faults, *other.faults))),
     )
+    return with_insisting(merged, strict)
+
+
+def _verdict(
+    base: Round | None, one: Round, other: Round, earned: Verdict
+) -> tuple[Verdict, set[str]]:
+    """The stricter wins a conflict, and each reviewer's insisting stands until they lift it."""
+    was, ours, theirs = (set(insisting(round)) for round in (base, one, other))
+    strict = (ours & theirs) | ((ours | theirs) - was)
+    if was or strict or earned is Verdict.REQUEST_CHANGES:
+        return earned, strict
+    verdict = three_way(
+        base and base.verdict, one.verdict, other.verdict, lambda *_: Verdict.REQUEST_CHANGES
+    )
+    if verdict is Verdict.APPROVE:
+        return verdict, strict
+    return verdict, {
+        who for side in (one, other) if side.verdict is verdict for who in side.reviewers
+    }
 
 
 def _how_telling(branch: str) -> tuple[bool, bool, str]:

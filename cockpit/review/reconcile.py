@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import TypeVar
 
-from cockpit.review.finding import Extras, Finding, Outcome, next_id
+from cockpit.review.finding import Extras, Finding, Outcome, next_id, with_grading
 
 T = TypeVar("T")
 _ABSENT = object()
@@ -51,7 +51,7 @@ def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding
         ruled_at = {f.severity for f in standing}
         if severity not in ruled_at and severity and severity.blocks:
             outcome, reason = Outcome.OPEN, ""  # it was dismissed as something milder
-    return replace(
+    merged = replace(
         max(one, other, key=lambda f: (f.number, f.was)),
         severity=severity,
         outcome=outcome,
@@ -66,6 +66,10 @@ def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding
         by=pick(lambda f: f.by, either),
         extras=merge_extras(base.extras if base else (), one.extras, other.extras),
     )
+    if len(standing) == 1 and not merged.is_open:  # the other side may have regraded it
+        gradings = (f.grading for f in (one, other) if f.severity is severity)
+        return with_grading(merged, max(gradings))
+    return merged
 
 
 def settle_ids(findings: Iterable[Finding], pushed: Set[tuple[str, str]]) -> dict[str, Finding]:

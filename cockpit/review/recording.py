@@ -4,6 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cockpit.review.anchor import Place
+from cockpit.review.authorship import (
+    insisting,
+    insists,
+    joint_summary,
+    part_in,
+    teammates_in,
+    with_insisting,
+)
 from cockpit.review.finding import Finding
 from cockpit.review.note_body import told_apart
 from cockpit.review.reconcile import both_texts, merge_finding, with_free_id
@@ -17,30 +25,16 @@ from cockpit.review.round import (
 )
 from cockpit.review.row import Draft, Row, Status
 
-_INSISTS = "insists"
-"""The header that names who, in a shared round, asks for changes that no finding calls for."""
-
-
-def insisting(round: Round | None) -> list[str]:
-    """The reviewers who were stricter than the findings. Where the note does not say, all of them."""
-    if not round or round.verdict is Verdict.APPROVE:
-        return []
-    named = [who for key, value in round.extras if key == _INSISTS for who in value.split("; ")]
-    stricter = earned_verdict(round.findings) is Verdict.APPROVE
-    return named or (list(round.reviewers) if stricter else [])
-
 
 def usual_verdict(row: Row, reviewer: str) -> Verdict:
     """Mine unless I say otherwise: what the findings earn, or what I insisted on for this head."""
-    insisted = any(same_person(who, reviewer) for who in insisting(row.round_on(row.read_head)))
+    insisted = insists(row.round_on(row.read_head), reviewer)
     return Verdict.REQUEST_CHANGES if insisted else earned_verdict(row.findings)
 
 
 def own_summary(row: Row, reviewer: str) -> str:
-    """The noted summary that a new one replaces. In a shared round, a new one is added to it."""
-    round = row.round_on(row.read_head)
-    alone = round and round.reviewers and all(same_person(r, reviewer) for r in round.reviewers)
-    return round.summary if round and alone else ""
+    """The noted words that a new summary replaces."""
+    return part_in(row, row.round_on(row.read_head), reviewer).summary
 
 
 def with_conclusion(row: Row, reviewer: str, verdict: Verdict, summary: str) -> Draft:
@@ -82,7 +76,7 @@ def next_round(
         base=base,
     )
     existing = row.round_on(round.commit)
-    return _added_to(existing, round, last) if existing and last else round
+    return _added_to(existing, round, row) if existing else round
 
 
 def _carried(finding: Finding, place: Place | None) -> Finding:
@@ -94,31 +88,27 @@ def _carried(finding: Finding, place: Place | None) -> Finding:
     return replace(finding, anchor=place.anchor, origin=origin)
 
 
-def _added_to(existing: Round, mine: Round, last: Round) -> Round:
-    me = mine.reviewers[0]
-    others = tuple(r for r in existing.reviewers if not same_person(r, me))
-    summary = mine.summary or existing.summary
-    if others and existing.summary not in summary:
-        summary = f"{existing.summary}\n\n{summary}"
+def _added_to(existing: Round, mine: Round, row: Row) -> Round:
+    me, summary = mine.reviewers[0], mine.summary or existing.summary
+    others = teammates_in(existing, me)
+    if others and mine.summary:
+        summary = joint_summary(existing.summary, own_summary(row, me), mine.summary)
     # A teammate who was stricter than their findings meant it, and I cannot approve for them.
-    strict = [who for who in insisting(existing) if not same_person(who, me)] + insisting(mine)
-    extras = [
-        pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins", _INSISTS)
-    ]
-    if strict and others:
-        extras.append((_INSISTS, "; ".join(strict)))
+    strict = [who for who in insisting(existing) if not same_person(who, me)]
+    if insisting(mine) or (insists(existing, me) and mine.verdict is Verdict.REQUEST_CHANGES):
+        strict.append(me)
     # When the author went back to a head reviewed long ago, its note becomes the latest round.
-    kept = existing if existing.number == last.number else mine
-    return replace(
+    kept = existing if existing.number == max(round.number for round in row.rounds) else mine
+    joined = replace(
         mine,
         number=kept.number,
         previous=kept.previous,
-        verdict=Verdict.REQUEST_CHANGES if strict else mine.verdict,
         summary=summary,
-        reviewers=(*others, *mine.reviewers),
-        extras=tuple(extras),
+        reviewers=(*others, me),
+        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins")),
         faults=existing.faults,
     )
+    return with_insisting(joined, strict)
 
 
 def draft_left_after(now: Draft, recorded: Draft) -> Draft:

@@ -88,6 +88,15 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Part:
+    """My words in my latest round. Once a teammate shares it, the note does not tell them apart."""
+
+    head: str = ""
+    summary: str = ""
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Sent:
     """A review that I posted on the forge."""
 
@@ -122,6 +131,7 @@ class Row:
     note_faults: tuple[str, ...] = ()
     places: dict[str, Place] = field(default_factory=dict)
     """Where each finding is at the current head, by uid."""
+    my_part: Part = Part()
     unsent: bool = False
     sent: tuple[Sent, ...] = ()
     clone: str = ""

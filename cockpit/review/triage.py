@@ -10,12 +10,10 @@ from cockpit.review.finding import (
     Outcome,
     Severity,
     next_id,
+    with_grading,
 )
-from cockpit.review.round import name_of, same_person
 from cockpit.review.row import Draft, Row
 from cockpit.review.text import one_line
-
-_GRADED = "graded"
 
 
 class ReasonNeeded(CockpitError):
@@ -56,21 +54,10 @@ def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
         raise ReasonNeeded(f"Marking {finding.id} as {outcome} needs {needed}.")
     if outcome is finding.outcome:
         return replace(finding, reason=reason or finding.reason)
-    if outcome is Outcome.OPEN:
-        return replace(
-            _with_grading(finding, ""), outcome=outcome, reason=reason or _grading(finding)
-        )
-    return replace(_with_grading(finding, _grading(finding)), outcome=outcome, reason=reason)
-
-
-def _grading(finding: Finding) -> str:
-    """Why it has its severity. While it is closed, `reason` says why it is that instead."""
-    return finding.reason if finding.is_open else dict(finding.extras).get(_GRADED, "")
-
-
-def _with_grading(finding: Finding, grading: str) -> Finding:
-    others = tuple(pair for pair in finding.extras if pair[0] != _GRADED)
-    return replace(finding, extras=(*others, (_GRADED, grading)) if grading else others)
+    if outcome is Outcome.OPEN and not reason:
+        return replace(with_grading(finding, ""), outcome=outcome, reason=finding.grading)
+    grading = finding.grading if finding.grading != reason else ""
+    return replace(with_grading(finding, grading), outcome=outcome, reason=reason)
 
 
 def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
@@ -88,16 +75,15 @@ def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
     ruled = new.outcome.rules_away
     if ruled and new.severity is Severity.BLOCKER and old.severity is not Severity.BLOCKER:
         new = replace(new, outcome=Outcome.OPEN, reason="")
-    if reason and not new.is_open and new.severity is not old.severity:
-        return _checked(_with_grading(new, reason))
+    if new.severity is not old.severity and not new.is_open:
+        return _checked(with_grading(new, reason))
+    if new.severity is not old.severity:
+        new = with_grading(new, "")
     return _checked(replace(new, reason=reason or new.reason))
 
 
-def check_owner(old: Finding, new: Finding, me: str, reason: str) -> None:
+def check_teammates(old: Finding, new: Finding, owner: str, reason: str) -> None:
     """A teammate's finding goes out under their name, so its words stay theirs."""
-    if not (old.by and me) or same_person(old.by, me):
-        return
-    owner = name_of(old.by)
     if (old.title, old.body.split()) != (one_line(new.title), new.body.split()):
         raise CockpitError(
             f"{old.id} is {owner}'s, so its words stay.", "Add a remark, or regrade or dismiss it."
@@ -150,7 +136,7 @@ def _checked(finding: Finding) -> Finding:
                 f"A {finding.category} regression is at least major.",
                 "Raise its severity, or take the regression flag off.",
             )
-        if not (finding.reason or _grading(finding)):
+        if not (finding.reason or finding.grading):
             raise ReasonNeeded("A regression below major needs a reason.")
     return finding
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cockpit.review import triage
-from cockpit.review.reconcile import with_free_id
+from cockpit.review.reconcile import merge_finding, with_free_id
 from cockpit.review.row import Draft, Row
 
 
@@ -14,7 +14,7 @@ def was_recorded_since(row: Row, before: Row, after: Row) -> bool:
 
 
 def undone(row: Row, before: Row, after: Row) -> Row:
-    row = replace(row, draft=_draft_undone(row, before.draft, after.draft))
+    row = replace(row, draft=_draft_undone(row, before.draft, after))
     if (row.status, row.since) != (after.status, after.since):
         return row  # the turn has passed again since, for reasons of its own
     status = before.status
@@ -33,13 +33,18 @@ def undone(row: Row, before: Row, after: Row) -> Row:
     )
 
 
-def _draft_undone(row: Row, before: Draft, after: Draft) -> Draft:
+def _draft_undone(row: Row, before: Draft, left: Row) -> Draft:
+    """`left` is the row as the step left it."""
+    after = left.draft
+    then, now = ({finding.uid: finding for finding in each.findings} for each in (left, row))
     old = {finding.uid: finding for finding in before.findings}
     touched = {f.uid for f in set(before.findings) ^ set(after.findings)}
     kept = tuple(finding for finding in row.draft.findings if finding.uid not in touched)
     row = replace(row, draft=replace(row.draft, findings=kept))
     for finding in (old[uid] for uid in old if uid in touched):
         if noted := row.recorded.get(finding.uid):
+            if finding.uid in then:  # a teammate's change may have arrived since
+                finding = merge_finding(then[finding.uid], finding, now[finding.uid])
             finding = replace(finding, id=noted.id, was=noted.was)
         else:
             finding = with_free_id(finding, (*row.findings, *row.remarks))

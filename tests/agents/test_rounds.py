@@ -7,7 +7,7 @@ import subprocess
 from cockpit.actions.agent import auto
 from cockpit.store.locks import locked
 from tests.agents.script import claim, finds
-from tests.support.world import CHANGED, ROOT, note
+from tests.support.world import CHANGED, ROOT, Reviewer, git, note
 
 FIXED = CHANGED.replace("factor=70", "factor=7")
 
@@ -145,3 +145,21 @@ def test_an_outside_agent_takes_part_as_its_page_says(me):
     shown = me.show()
     assert [proposal["source"] for proposal in shown["proposals"]] == ["my-agent"]
     assert (shown["round"], shown["verdict"]) == (1, "request-changes")
+
+
+def test_a_sync_never_passes_an_agents_ruling_off_as_a_persons(clones, author, me, agent):
+    git(clones, "clone", "--quiet", "remote.git", "other")
+    other = Reviewer(clones / "other", "other", clones / "other-home")
+    other.add("Leak", "blocker")
+    other.run("record", "feature")
+    other.run("note", "push")
+    author.update("feature", {"app.py": FIXED})
+    me.run("poll"), other.run("poll")
+    ruling = {"addressed": True, "evidence": "It passes 7.", "path": "app.py"}
+    agent.play(recheck=[{"rule": {"F1": ruling}, "candidates": []}])
+    me.run("review", "feature", "--recheck", "--record")
+    assert me.findings()["F1"]["status"] == "resolved"
+    other.run("record", "feature")
+    other.run("note", "push")
+    me.run("note", "sync")
+    assert me.attempt("gate", "feature", "--human").out.startswith("blocked 1")

@@ -192,8 +192,8 @@ async def test_amending_a_shared_round_adds_my_words_once(world, me):
     me.run("poll")
     me.run("record", "feature", "--summary", "Mine.")
     async with app_of(me, "feature") as app:
-        await app.type("wMore.", "enter")
-    assert me.note_on("origin/feature").endswith("\n\nTheirs.\n\nMine.\n\nMore.")
+        await app.type("w More.", "enter")
+    assert me.note_on("origin/feature").endswith("\n\nTheirs.\n\nMine. More.")
 
 
 async def test_only_my_own_verdict_is_repeated_after_a_rebase(world, author, me):

@@ -340,6 +340,13 @@ def test_why_a_finding_was_regraded_outlasts_its_dismissal(me):
     assert me.findings()["F1"]["reason"] == "Tests only"
 
 
+def test_a_dismissed_proposal_has_one_reason(me):
+    me.run("import", "feature", "-", input=b'{"source": {"name": "lint"}, "message": "Too long"}')
+    me.run("finding", "set", "feature", "P1", "suppressed", "--reason", "Noise")
+    me.run("record", "feature")
+    assert me.note_on("origin/feature").count("Noise") == 1
+
+
 def test_an_old_dismissal_is_no_reason_for_a_mild_regression(me):
     me.add("Order changed", "major", "app.py:10", "--regression")
     me.run("finding", "set", "feature", "F1", "rejected", "--reason", "It did not")

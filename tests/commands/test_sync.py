@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cockpit.actions import triage
+from cockpit.actions.steps import undo
+from cockpit.review.finding import Outcome
 from tests.support.world import World, git, note
 
 
@@ -271,3 +274,79 @@ def test_the_log_and_the_retrospective_know_a_round_that_is_not_merged_yet(autho
     assert "Other" in me.run("note", "log", "feature")
     for command in (("retro", "feature"), ("stats",)):
         assert [(r["author"], r["fixed"]) for r in me.json(*command)["reviewers"]] == [("lint", 1)]
+
+
+def verdict_after(reviewer, *flags):
+    reviewer.run("record", "feature", "--force", *flags)
+    return reviewer.show()["verdict"]
+
+
+def test_insisting_outlasts_a_teammates_major_and_a_sync(me, other):
+    other.run("record", "feature", "--verdict", "request-changes")
+    me.add()
+    me.run("record", "feature")
+    share(other), share(me)
+    me.run("finding", "set", "feature", "F1", "rejected", "--reason", "I misread it")
+    assert verdict_after(me) == "request-changes"
+    share(me), share(other)
+    assert verdict_after(other, "--verdict", "approve") == "approve"
+
+
+def test_my_insisting_outlasts_my_own_major(me):
+    me.run("record", "feature", "--verdict", "request-changes")
+    me.add()
+    verdict_after(me)
+    me.run("finding", "set", "feature", "F1", "fixed")
+    assert verdict_after(me) == "request-changes"
+
+
+def test_two_who_insisted_and_both_relent_approve(me, other):
+    for reviewer in (me, other):
+        reviewer.run("record", "feature", "--verdict", "request-changes")
+    share(me), share(other), share(me)
+    for reviewer in (me, other):
+        assert verdict_after(reviewer, "--verdict", "approve") == "request-changes"
+    share(me), share(other)
+    assert other.show()["verdict"] == "approve"
+
+
+def test_in_a_shared_round_i_reword_only_my_own(me, other):
+    other.add("Why?", "none")
+    other.run("record", "feature", "--summary", "Looks ok")
+    share(other), me.run("poll")
+    me.run("record", "feature", "--summary", "ok")
+    verdict_after(me, "--summary", "Fine")
+    assert "\n\nLooks ok\n\nFine\n\n## Remark" in me.note_on("origin/feature")
+    assert "is Other's" in me.refused("finding", "edit", "feature", "R1", "--title", "Mine")
+
+
+def test_a_plain_notes_finding_is_its_writers(me, other):
+    findings = [("F1", "major", "app.py:10", "Theirs", "open")]
+    other.attach("origin/feature", note(verdict="request-changes", findings=findings))
+    share(other), me.run("poll")
+    assert "is Other's" in me.refused("finding", "edit", "feature", "F1", "--title", "Mine")
+
+
+def test_undo_keeps_what_a_teammate_changed_meanwhile(me, other):
+    other.add()
+    other.run("record", "feature")
+    share(other), me.run("poll")
+    me.run("finding", "edit", "feature", "F1", "--category", "wording")
+    step = triage.set_outcome(me.workspace(), 1, "F1", Outcome.FIXED)
+    other.run("finding", "edit", "feature", "F1", "--severity", "blocker", "--title", "Worse")
+    verdict_after(other)
+    share(other), me.run("poll")
+    undo(me.workspace(), step)
+    now = me.findings()["F1"]
+    assert (now["title"], now["severity"], now["status"]) == ("Worse", "blocker", "open")
+
+
+def test_a_regrades_reason_outlasts_a_teammates_fix(me, other):
+    me.add("Leak", "blocker")
+    me.run("record", "feature")
+    share(me), other.run("poll")
+    me.run("finding", "edit", "feature", "F1", "--severity", "minor", "--reason", "Tests only")
+    other.run("finding", "set", "feature", "F1", "fixed")
+    verdict_after(me), verdict_after(other)
+    share(other), share(me)
+    assert "graded: Tests only" in me.note_on("origin/feature")

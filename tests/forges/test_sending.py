@@ -205,3 +205,19 @@ def test_the_gate_never_opens_on_a_head_that_may_be_stale(github, world):
     world.remote.rename(world.folder / "away")
     assert "may be a newer head" in me.refused("gate", "1")
     (world.folder / "away").rename(world.remote)
+
+
+def test_a_shared_round_sends_only_my_verdict_and_words(github):
+    pull = github.open().ask()
+    other, me = github.reviewer("other"), github.reviewer()
+    other.add("Their question", "none", request="1")
+    other.run("record", "1", "--verdict", "request-changes", "--summary", "Their doubts")
+    other.run("note", "push")
+    me.run("poll")
+    me.add("My question", "none", request="1")
+    me.run("record", "1", "--summary", "Fine by me")
+    me.run("send", "1", "--yes")
+    [review] = pull.posted()
+    assert (review.stance, len(review.inline)) == ("approve", 1)
+    assert "Fine by me" in review.body
+    assert "Their" not in str(review)

@@ -19,6 +19,7 @@ from cockpit.review.note_reader import check_size
 from cockpit.review.note_writer import write_note
 from cockpit.review.row import Draft, Row
 from cockpit.review.text import one_line, short
+from cockpit.review.triage import triaged
 from cockpit.review.turns import after_record
 
 
@@ -66,7 +67,7 @@ def _draft_of(ledger: Ledger, row: Row) -> Draft:
     briefing, result = ledger.briefing, ledger.result
     uids = {known.id: known.uids[0] for known in briefing.known}
     findings = [
-        replace(earlier, outcome=Outcome.FIXED, reason=one_line(it.evidence))
+        triaged(earlier, Outcome.FIXED, it.evidence)
         for it in result.rechecked
         if it.addressed and (earlier := row.recorded.get(uids[it.id])) and earlier.is_open
     ]
