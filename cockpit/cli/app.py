@@ -1,13 +1,18 @@
 """The app, and the demo that opens it."""
 
+from __future__ import annotations
+
 import gc
 import sys
-from argparse import Namespace
+from contextvars import copy_context
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cockpit.review.errors import CockpitError
 
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from cockpit.actions.workspace import Workspace
 
 
@@ -16,20 +21,30 @@ def _has_terminal() -> bool:
 
 
 def run_app(args: Namespace) -> int:
-    if _has_terminal():
-        # Textual writes frames from a thread, which otherwise waits 5 ms at a time for its turn.
-        sys.setswitchinterval(0.0005)
-        gc.disable()  # until all is loaded: looking for garbage takes a tenth of the start
+    if not _has_terminal():
+        from cockpit.actions.lookup import find
+        from cockpit.actions.workspace import Workspace
+
+        workspace = Workspace(args.cwd, local_only=args.local)
+        if args.pr is not None:
+            find(workspace, args.pr, network=False)  # an unknown request is the better complaint
+        raise CockpitError("The app needs a terminal.", "`cockpit inbox` prints the same list.")
+    # Textual writes frames from a thread, which otherwise waits 5 ms at a time for its turn.
+    sys.setswitchinterval(0.0005)
+    gc.disable()  # until all is loaded: looking for garbage takes a tenth of the start
+    return _open(_workspace_while_loading(args), args.pr)
+
+
+def _workspace_while_loading(args: Namespace) -> Workspace:
+    """Opening it is mostly waiting for git and the disk, and Textual can load meanwhile."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from cockpit.actions.workspace import Workspace
 
-    workspace = Workspace(args.cwd, local_only=args.local)
-    if _has_terminal():
-        return _open(workspace, args.pr)
-    if args.pr is not None:
-        from cockpit.actions.lookup import find
-
-        find(workspace, args.pr, network=False)  # an unknown request is the more useful complaint
-    raise CockpitError("The app needs a terminal.", "`cockpit inbox` prints the same list.")
+    with ThreadPoolExecutor(1) as pool:
+        opening = pool.submit(copy_context().run, Workspace, args.cwd, local_only=args.local)
+        import_module("cockpit.tui.app")
+    return opening.result()
 
 
 def run_demo(args: Namespace) -> int:
@@ -53,7 +68,7 @@ def run_demo(args: Namespace) -> int:
     return code
 
 
-def _open(workspace: "Workspace", request: str | None) -> int:
+def _open(workspace: Workspace, request: str | None) -> int:
     from cockpit.tui.app import Cockpit
 
     app = Cockpit(workspace, request)

@@ -1,16 +1,22 @@
 """The `cockpit` command."""
 
+from __future__ import annotations
+
 import io
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, cast
 
 from cockpit.cli.output import warn
 from cockpit.review.errors import CockpitError
 from cockpit.store.writer import writing_as
+
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,10 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(words: Sequence[str]) -> Namespace:
-    if not words:  # the usual way to open the app, which need not wait for a parser to be built
-        return Namespace(
-            run="app:app", cause="cockpit", folders=[], pr=None, local=False, debug=False
-        )
+    if not words:  # the usual way to open the app, which need not wait for argparse
+        flags: dict[str, object] = {"folders": [], "pr": None, "local": False, "debug": False}
+        return cast("Namespace", SimpleNamespace(run="app:app", cause="cockpit", **flags))
     from cockpit.cli.parser import build_parser
 
     parser = build_parser()

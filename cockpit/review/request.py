@@ -72,6 +72,8 @@ class Size:
 
 @dataclass(frozen=True)
 class Request:
+    """A pull request or a branch, as last seen."""
+
     repo: str
     """`host/owner/name`, or the git directory of a clone that no forge hosts."""
     forge: str

@@ -30,6 +30,8 @@ NO_PREVIOUS = "none"
 
 @dataclass(frozen=True)
 class Round:
+    """What one note says."""
+
     commit: str
     branch: str
     number: int

@@ -108,6 +108,8 @@ class Sent:
 
 @dataclass(frozen=True)
 class Row:
+    """All that the store keeps of one request."""
+
     request: Request
     status: Status = Status.AWAITING
     why: str = ""

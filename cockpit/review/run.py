@@ -22,6 +22,8 @@ class Mode(StrEnum):
 
 @dataclass(frozen=True)
 class Run:
+    """An agent's review of one head, as far as it has come."""
+
     id: str
     head: str
     source: str

@@ -26,6 +26,8 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class ForgeSettings:
+    """One `[[forges]]` table."""
+
     kind: str
     host: str = ""
     api: str = ""
@@ -34,6 +36,8 @@ class ForgeSettings:
 
 @dataclass(frozen=True)
 class AgentSettings:
+    """The `[agent]` table."""
+
     kind: Literal["", "claude", "codex", "command"] = ""
     command: tuple[str, ...] = ()
     """The program and its first arguments. For claude and codex, only to name another binary."""
@@ -78,6 +82,8 @@ class RepoSettings:
 
 @dataclass(frozen=True)
 class Settings(RepoSettings):
+    """Both files together."""
+
     theme: str = "cockpit-dark"
     poll_seconds: float = 120
     watch: tuple[str, ...] = ()

@@ -4,7 +4,8 @@ import asyncio
 import gc
 import logging
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from rich.text import Text
@@ -158,6 +159,17 @@ class Cockpit(App[None], inherit_bindings=False):
         finally:
             slow.cancel()
             self.report("")
+
+    @contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """No garbage is looked for until the next frame. That is a tenth of opening a screen."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if collecting:
+                self.call_after_refresh(gc.enable)
 
     def report(self, activity: str) -> None:
         self.activity = activity

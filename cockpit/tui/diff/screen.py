@@ -71,8 +71,9 @@ class DiffScreen(RequestPage):
             mark_read(app.workspace, code)
             return _read_sheet(app, code, code.whole(), start.path if start else "")
 
-        screen = cls(await app.work("Reading the diff", read))
-        await app.push_screen(screen)
+        with app.hurrying():
+            screen = cls(await app.work("Reading the diff", read))
+            await app.push_screen(screen)
         if start:
             screen.view.show(start)
         if card:
