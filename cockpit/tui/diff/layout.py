@@ -80,6 +80,16 @@ Source = Callable[[], Sequence[str]]
 """Reads the file's new side, which is only done when lines outside the hunks are wanted."""
 
 
+def is_same(item: Item, other: Item) -> bool:
+    """Whether an item of one layout is that of another."""
+    if isinstance(item, Pair) and isinstance(other, Pair):
+        shown = item.line(Side.NEW) or item.line(Side.OLD)
+        return shown in (other.line(Side.OLD), other.line(Side.NEW))
+    if isinstance(item, Card) and isinstance(other, Card):
+        return item.name == other.name
+    return type(item) is type(other) and item == other
+
+
 def lay_out(
     file: FileDiff,
     cards: Sequence[Card],

@@ -17,13 +17,14 @@ from cockpit.review.finding import Finding
 from cockpit.review.pile import Pile, groups_to_triage
 from cockpit.review.row import Row
 from cockpit.review.threads import Threads
-from cockpit.tui.diff.layout import Card, Fact, Header, Item, lay_out
+from cockpit.tui.diff.layout import Card, Fact, Gap, Header, Item, Pair, lay_out
 from cockpit.tui.diff.syntax import Highlighter, language_of, load
 
 _AT_ONCE = 40
 """Up to this many files are read before the screen opens. Of more, only the first few in view."""
 _FIRST_FEW = 8
 _IN_VIEW = 80
+_MORE_CONTEXT = 20
 
 
 class Sheet:
@@ -115,6 +116,31 @@ class Sheet:
             file.is_generated and not self.cards.get(file.path)
         )
         return self.folds.get(file.path, by_default)
+
+    def unfold(self, file: FileDiff, item: Item) -> None:
+        """At its header a file folds or unfolds. At a line or a gap, more of it is shown."""
+        more = _MORE_CONTEXT
+        if isinstance(item, Header):
+            self.folds[file.path] = not self.is_folded(file)
+        elif isinstance(item, Gap):  # it opens from each end that touches code
+            if item.first > 1:
+                self.revealed[file.path].update(range(item.first, item.first + more))
+            if item.last is not None:
+                self.revealed[file.path].update(range(item.last - more + 1, item.last + 1))
+        elif isinstance(item, Pair):
+            start, count = item.hunk.new_start, item.hunk.new_count
+            self.revealed[file.path].update(range(start - more, start + count + more))
+
+    def reveal_whole(self, file: FileDiff) -> None:
+        self.folds[file.path] = False
+        self.revealed[file.path].update(range(len(self.source(file, Side.NEW)) + 1))
+
+    def digits(self, index: int) -> int:
+        """How wide a file's line numbers are drawn."""
+        hunks = (item.hunk for item in reversed(self.items(index)) if isinstance(item, Pair))
+        last = next(hunks)
+        highest = max(last.old_start + last.old_count, last.new_start + last.new_count)
+        return max(len(str(highest)), 3)
 
     def items(self, index: int) -> list[Item]:
         if (items := self._items.get(index)) is None:

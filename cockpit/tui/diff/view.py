@@ -6,25 +6,20 @@ from textual import events
 from textual.strip import Strip
 
 from cockpit.review.anchor import Anchor, Side
-from cockpit.review.diff import FileDiff, Line
+from cockpit.review.diff import FileDiff
 from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
-from cockpit.review.text import count, decode
+from cockpit.review.text import decode
 from cockpit.tui.blocks import Spot
-from cockpit.tui.cards import finding_card, thread_card
 from cockpit.tui.diff import syntax
-from cockpit.tui.diff.layout import Card, Fact, Gap, Header, Item, Pair
+from cockpit.tui.diff.items import item_lines
+from cockpit.tui.diff.layout import Card, Gap, Header, Item, Pair, is_same
 from cockpit.tui.diff.lines import CodePainter
+from cockpit.tui.diff.pointing import file_anchor, lines_anchor, side_of
 from cockpit.tui.diff.sheet import Sheet
-from cockpit.tui.inbox.lines import size_parts
 from cockpit.tui.jobs import in_thread
 from cockpit.tui.page import cockpit_of
-from cockpit.tui.paint import BLANK, BOLD, Parts, filled, indented, line, wrapped
-from cockpit.tui.proposal_cards import group_heading
+from cockpit.tui.paint import BLANK, indented, wrapped
 from cockpit.tui.search import SearchableList
-
-_MORE_CONTEXT = 20
 
 
 class DiffView(SearchableList):
@@ -74,52 +69,14 @@ class DiffView(SearchableList):
         return [BLANK, *indented(["  "], wrapped([(told, self.palette.muted)], width - 4))]
 
     def draw(self, spot: Spot, width: int) -> list[Strip]:
-        file, item, palette = self.sheet.files[spot[0]], self.item_at(spot), self.palette
-        match item:
-            case Header():
-                return [filled(self._header(file, width), width, palette.surface)]
-            case Fact(text):
-                return [line([(f"  {text}", palette.warning)], width)]
-            case Gap(first, last, heading):
-                told = "more below" if last is None else count(last - first + 1, "unchanged line")
-                return [
-                    line([(f"  ⋯ {told}", palette.muted), (f"  {heading}", palette.comment)], width)
-                ]
-            case Card():
-                return self._card(item, width)
+        file, item = self.sheet.files[spot[0]], self.item_at(spot)
+        if not isinstance(item, Pair):
+            return item_lines(item, self.sheet, file, width, self.palette)
         painter = self._painter(spot[0])
-        if self.sheet.is_side_by_side(file):
-            return painter.side_by_side(
-                item, width, self._side_of(item) if spot == self.cursor else None
-            )
-        return painter.unified(item, width)
-
-    def _header(self, file: FileDiff, width: int) -> Strip:
-        palette, sheet = self.palette, self.sheet
-        facts: Parts = [
-            ("✓ reviewed  " if file.path in sheet.reviewed else "", palette.good),
-            ("generated  " if file.is_generated else "", palette.muted),
-            *(size_parts(file.size, palette) if file.patch else ()),
-            " ",
-        ]
-        arrow = "▸ " if sheet.is_folded(file) else "▾ "
-        return line([(arrow, palette.muted), (file.path, palette.accent + BOLD)], width, facts)
-
-    def _card(self, card: Card, width: int) -> list[Strip]:
-        palette, subject = self.palette, card.subject
-        indent = 6 if width > 50 else 0
-        inner = min(width - indent - 3, 110)
-        if isinstance(subject, Finding):
-            rows = finding_card(subject, card.place, card.thread, inner, palette)
-            color = palette.severity(subject.severity) if subject.is_open else palette.muted
-        elif isinstance(subject, Group):
-            rows = group_heading(subject, card.place, inner, palette)
-            color = palette.border
-        else:
-            rows = thread_card(subject, inner, palette, with_code=not card.place.drift.certain)
-            color = palette.accent
-        edged = (filled(row, inner + 3, palette.surface) for row in indented([("┃ ", color)], rows))
-        return indented([" " * indent], edged)
+        if not self.sheet.is_side_by_side(file):
+            return painter.unified(item, width)
+        pointed = side_of(item, self.side) if spot == self.cursor else None
+        return painter.side_by_side(item, width, pointed)
 
     def _painter(self, section: int) -> CodePainter:
         highlighter = self.sheet.highlighter(self.sheet.files[section])
@@ -127,14 +84,7 @@ class DiffView(SearchableList):
         if not syntax.is_loaded(language) and language not in self._loading:
             self._loading.add(language)
             cockpit_of(self).jobs.start(self._load(language))
-        last = next(
-            (item for item in reversed(self.sheet.items(section)) if isinstance(item, Pair)), None
-        )
-        hunk = last.hunk if last else None
-        highest = (
-            max(hunk.old_start + hunk.old_count, hunk.new_start + hunk.new_count) if hunk else 0
-        )
-        return CodePainter(highlighter, self.palette, max(len(str(highest)), 3), self.needle)
+        return CodePainter(highlighter, self.palette, self.sheet.digits(section), self.needle)
 
     async def _load(self, language: str) -> None:
         await in_thread(lambda: syntax.load(language))
@@ -162,9 +112,7 @@ class DiffView(SearchableList):
             self.range_start = None
             if self.is_empty or item is None:
                 return self.cursor
-            found = (
-                i for i, other in enumerate(self.sheet.items(section)) if _is_same(item, other)
-            )
+            found = (i for i, other in enumerate(self.sheet.items(section)) if is_same(item, other))
             return section, next(found, self.cursor[1])
 
         self.keep_in_place(self.cursor, changed)
@@ -192,48 +140,17 @@ class DiffView(SearchableList):
                         self.go_to((section, max(index - 3, 0)), top=True)
                         self.go_to((section, index))
 
-    def _side_of(self, pair: Pair) -> Side:
-        wanted = self.side if self.sheet.is_side_by_side(self.file) else Side.NEW
-        return wanted if pair.line(wanted) else Side.OLD if wanted is Side.NEW else Side.NEW
-
     def pointed_at(self) -> tuple[Anchor, list[str]]:
         """The selected lines and their text; away from any line, the file."""
-        span, file, (section, index) = self.sheet.span, self.file, self.cursor
-        items = self.sheet.items(section)
+        sheet, file, (section, index) = self.sheet, self.file, self.cursor
+        items, other = sheet.items(section), self.range_start
         while isinstance(items[index], Card):  # a card stands for the line above it
             index -= 1
-        start = (
-            self.range_start[1] if self.range_start and self.range_start[0] == section else index
-        )
-        pairs = [
-            item
-            for item in items[min(start, index) : max(start, index) + 1]
-            if isinstance(item, Pair)
-        ]
-        if not pairs:
-            return self.whole_file(), []
-        sides = {self._side_of(pair) for pair in pairs if pair.is_change} or {
-            self._side_of(pairs[0])
-        }
-        side = Side.NEW if Side.NEW in sides else Side.OLD
-        lines = [line for pair in pairs if (line := pair.line(side))]
-        first, last = lines[0].number(side) or 1, lines[-1].number(side) or 1
-        texts = (
-            [line.text for line in lines]
-            if len(lines) == last - first + 1
-            else self.sheet.source(file, side)[first - 1 : last]
-        )
-        commit, path = (span.old, file.old_path) if side is Side.OLD else (span.new, file.path)
-        anchor = Anchor(commit, path, first, last if last > first else None, side)
-        return anchor, [text.removesuffix("\r") for text in texts]
-
-    def whole_file(self) -> Anchor:
-        file, span = self.file, self.sheet.span
-        return (
-            Anchor(span.old, file.path, side=Side.OLD)
-            if file.letter == "D"
-            else Anchor(span.new, file.path)
-        )
+        first, last = sorted((index, other[1] if other and other[0] == section else index))
+        if pairs := [item for item in items[first : last + 1] if isinstance(item, Pair)]:
+            side = self.side if sheet.is_side_by_side(file) else Side.NEW
+            return lines_anchor(sheet, file, pairs, side)
+        return file_anchor(sheet, file), []
 
     def matches(self, spot: Spot) -> bool:
         item = self.item_at(spot)
@@ -253,11 +170,9 @@ class DiffView(SearchableList):
                 self.relay()
         return in_patch or file.path in sheet.cards or file.path in sheet.revealed
 
-    def _jump(
-        self, step: int, what: str, wanted: Callable[[Spot], bool], *, top: bool = True
-    ) -> None:
-        if not self.go_to_next(step, wanted, top=top):
-            cockpit_of(self).tell(f"No {what} {'below' if step > 0 else 'above'}.")
+    def _to_hunk(self, step: int) -> None:
+        if not self.go_to_next(step, self._starts_hunk, top=True):
+            cockpit_of(self).tell(f"No hunk {'below' if step > 0 else 'above'}.")
 
     def _starts_hunk(self, spot: Spot) -> bool:
         item = self.item_at(spot)
@@ -267,10 +182,10 @@ class DiffView(SearchableList):
         return first in (item.line(Side.OLD), item.line(Side.NEW))
 
     def do_next_hunk(self) -> None:
-        self._jump(1, "hunk", self._starts_hunk)
+        self._to_hunk(1)
 
     def do_previous_hunk(self) -> None:
-        self._jump(-1, "hunk", self._starts_hunk)
+        self._to_hunk(-1)
 
     def do_next_file(self) -> None:
         if self.cursor[0] + 1 < self.sections():
@@ -334,40 +249,11 @@ class DiffView(SearchableList):
         self.redraw()
 
     def do_unfold(self) -> None:
-        file, item, sheet = self.file, self.item, self.sheet
-        if isinstance(item, Header):
-            sheet.folds[file.path] = not sheet.is_folded(file)
-        elif isinstance(item, Gap):
-            # It opens from each end that touches code.
-            if item.first > 1:
-                sheet.revealed[file.path].update(range(item.first, item.first + _MORE_CONTEXT))
-            if item.last is not None:
-                sheet.revealed[file.path].update(
-                    range(item.last - _MORE_CONTEXT + 1, item.last + 1)
-                )
-        elif isinstance(item, Pair):
-            end = item.hunk.new_start + item.hunk.new_count
-            sheet.revealed[file.path].update(
-                range(item.hunk.new_start - _MORE_CONTEXT, end + _MORE_CONTEXT)
-            )
-        self.relay()
+        file, item = self.file, self.item_at(self.cursor)
+        self.relay(lambda: self.sheet.unfold(file, item))
         if isinstance(item, Header):
             self.go_to(self.cursor, top=True)
 
     def do_whole_file(self) -> None:
         file = self.file
-        self.sheet.folds[file.path] = False
-        self.sheet.revealed[file.path].update(range(len(self.sheet.source(file, Side.NEW)) + 1))
-        self.relay()
-
-
-def _shown(pair: Pair) -> Line | None:
-    return pair.line(Side.NEW) or pair.line(Side.OLD)
-
-
-def _is_same(item: Item, other: Item) -> bool:
-    if isinstance(item, Pair) and isinstance(other, Pair):
-        return _shown(item) in (other.line(Side.OLD), other.line(Side.NEW))
-    if isinstance(item, Card) and isinstance(other, Card):
-        return item.name == other.name
-    return type(item) is type(other) and item == other
+        self.relay(lambda: self.sheet.reveal_whole(file))

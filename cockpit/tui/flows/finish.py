@@ -3,6 +3,7 @@
 from cockpit.actions import record
 from cockpit.actions.code import Code
 from cockpit.actions.rounds import refresh_rounds
+from cockpit.actions.writers import is_my_round
 from cockpit.review.errors import CockpitError
 from cockpit.review.row import Row, Tab
 from cockpit.review.text import count
@@ -20,7 +21,7 @@ async def write(page: RequestPage) -> None:
     def prepare() -> tuple[Row, record.Plan, bool]:
         row = refresh_rounds(workspace, key)
         existing = row.round_on(row.read_head)
-        return row, record.plan(code, row), bool(existing and record.is_my_round(clone, existing))
+        return row, record.plan(code, row), bool(existing and is_my_round(clone, existing))
 
     row, plan, amends = await app.work("Following the findings", prepare)
 

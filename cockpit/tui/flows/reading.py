@@ -3,6 +3,7 @@
 from cockpit.actions.reading import toggle_reviewed
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.errors import CockpitError
+from cockpit.tui.diff.pointing import file_anchor
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.flows import findings
 from cockpit.tui.outside import edit_text
@@ -13,7 +14,7 @@ async def comment(page: DiffScreen) -> None:
 
 
 async def comment_on_file(page: DiffScreen) -> None:
-    await _add(page, page.view.whole_file(), [])
+    await _add(page, file_anchor(page.sheet, page.view.file), [])
 
 
 async def _add(page: DiffScreen, pointed: Anchor, lines: list[str]) -> None:
