@@ -6,9 +6,9 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.code import clone_of
 from cockpit.actions.forges import local_forge
 from cockpit.actions.lookup import find, refresh
-from cockpit.actions.record import writers_of
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
+from cockpit.actions.writers import writers_of
 from cockpit.git.remotes import advertised
 from cockpit.review.errors import CockpitError
 from cockpit.review.gate import Gate, gate_of

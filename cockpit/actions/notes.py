@@ -38,8 +38,8 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
     def attach(existing: bytes | None) -> bytes:
         if existing is not None and not force:
             raise CockpitError(f"{short(commit)} already has a note.", "--force replaces it.")
-        if existing not in (None, note):
-            park(repo, commit, existing or b"")
+        if existing is not None and existing != note:
+            park(repo, commit, existing)
         return note
 
     repo.pin(commit)

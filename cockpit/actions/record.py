@@ -1,7 +1,7 @@
 """Recording the draft as a round."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,13 +18,12 @@ from cockpit.actions.rounds import (
 )
 from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
+from cockpit.actions.writers import is_my_round, with_writers, writers_of
 from cockpit.git.notes import PARKED, change_note, park
 from cockpit.review.anchor import Place
 from cockpit.review.authorship import (
-    insisting,
     my_side,
     own_verdict,
-    owner_of_remark,
     part_after_record,
 )
 from cockpit.review.errors import CockpitError
@@ -32,7 +31,7 @@ from cockpit.review.finding import Finding, describe_open
 from cockpit.review.note_merge import joins
 from cockpit.review.note_reader import check_size, read_note
 from cockpit.review.note_writer import write_note
-from cockpit.review.recording import draft_left_after, next_round
+from cockpit.review.recording import draft_left_after, next_round, verdict_notices
 from cockpit.review.round import Round, Verdict, name_of, same_person
 from cockpit.review.row import Draft, Row
 from cockpit.review.sending import marker_of
@@ -77,18 +76,8 @@ def plan(code: Code, row: Row) -> Plan:
     places = places_at(code.clone, row, head, base)
     if missing := sorted({short(place.missing) for place in places.values() if place.missing}):
         notices.append(f"Findings from {', '.join(missing)} could not be followed: it is not here.")
-    notices += _verdict_notices(_with_writers(code.clone, row), code.clone.repo.user)
+    notices += verdict_notices(with_writers(code.clone, row), code.clone.repo.user)
     return Plan(places, code.clone.repo.user, base, tuple(notices))
-
-
-def _verdict_notices(row: Row, me: str) -> Iterator[str]:
-    """Why the round will ask for changes, where that is not plain from its open findings."""
-    if others := [
-        who for who in insisting(row.round_on(row.read_head)) if not same_person(who, me)
-    ]:
-        yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
-    if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
-        yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
 
 
 def record(
@@ -116,7 +105,7 @@ def record(
         begun = bool(round and draft.recording == round.date != "" and is_my_round(clone, round))
         if not (round and begun and _holds(round, wanted)):
             _check_room(clone, notebook, row, force or begun)
-            round = planned.round(_with_writers(clone, _without_noted_remarks(row)))
+            round = planned.round(with_writers(clone, _without_noted_remarks(row)))
             if row.round_on(head) and (theirs := notebook.unmerged(head)):
                 round = replace(round, extras=(*round.extras, joins(theirs)))
             workspace.rows.update(key, partial(_marked, head, round.date))
@@ -181,40 +170,6 @@ def _without_noted_remarks(row: Row) -> Row:
     noted = set(map(_gist, round.remarks if round else ()))
     findings = tuple(f for f in row.draft.findings if _gist(f) not in noted)
     return replace(row, draft=replace(row.draft, findings=findings))
-
-
-def is_my_round(clone: Clone, round: Round) -> bool:
-    """A plain note names no reviewer, so the notes' history is asked who wrote it."""
-    if round.reviewers:
-        return round.is_by(clone.repo.user)
-    return any(same_person(writer, clone.repo.user) for writer in writers_of(clone, round))
-
-
-def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
-    notebook = Notebook(clone)
-    writes = (notes.writes_of([round.commit]) for notes in (notebook.mine, notebook.theirs))
-    return round.reviewers or tuple(dict.fromkeys(w for found in writes for _, w in found[:1]))
-
-
-def owner_of(clone: Clone, row: Row, finding: Finding) -> str:
-    """Who made it a finding or a remark."""
-    if finding.is_remark:
-        return owner_of_remark(row, finding, clone.repo.user)
-    first = (round for round in row.rounds if any(f.uid == finding.uid for f in round.findings))
-    round = None if finding.by else next(first, None)
-    return next(iter(writers_of(clone, round)), "") if round else finding.by
-
-
-def _with_writers(clone: Clone, row: Row) -> Row:
-    """Name the writer of a plain note that my round is about to join, so that it stays theirs."""
-
-    def named(round: Round) -> Round:
-        writers = writers_of(clone, round)
-        findings = tuple(replace(f, by=f.by or next(iter(writers), "")) for f in round.findings)
-        return replace(round, reviewers=writers, findings=findings)
-
-    plain = [r for r in row.rounds if r.commit == row.read_head and not r.reviewers]
-    return replace(row, rounds=tuple(named(r) if r in plain else r for r in row.rounds))
 
 
 def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None:

@@ -10,6 +10,7 @@ from cockpit.actions.code import Code, Span
 from cockpit.actions.conversation import read_conversation
 from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
+from cockpit.actions.writers import is_my_round
 from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review import sending
 from cockpit.review.authorship import my_side, own_verdict
@@ -86,7 +87,7 @@ def prepare(
     round = row.round_on(row.read_head) or (
         row.last_round if row.unsent and not row.draft else None
     )
-    if round and record.is_my_round(code.clone, round):
+    if round and is_my_round(code.clone, round):
         me = code.clone.repo.user
         round = my_side(row, replace(round, reviewers=round.reviewers or (me,)), me)
         wanted = Stance(round.verdict)

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from cockpit.actions.code import Code
-from cockpit.actions.record import owner_of
 from cockpit.actions.steps import Step, take_step
 from cockpit.actions.workspace import Workspace
+from cockpit.actions.writers import owner_of
 from cockpit.review import triage
 from cockpit.review.anchor import Anchor, Side, parse_anchor
 from cockpit.review.errors import CockpitError

@@ -26,6 +26,10 @@ def insists(round: Round | None, reviewer: str) -> bool:
     return any(same_person(who, reviewer) for who in insisting(round))
 
 
+def teammates_insisting(round: Round | None, me: str) -> list[str]:
+    return [who for who in insisting(round) if not same_person(who, me)]
+
+
 def with_insisting(round: Round, people: Iterable[str]) -> Round:
     """They are named only where the rest of the note would not tell."""
     named = sorted(set(people))

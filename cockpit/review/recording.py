@@ -1,6 +1,6 @@
 """Turning a draft into the next round, and laying a draft over rounds that have changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cockpit.review.anchor import Place
@@ -10,6 +10,7 @@ from cockpit.review.authorship import (
     joint_summary,
     part_in,
     teammates_in,
+    teammates_insisting,
     with_insisting,
 )
 from cockpit.review.finding import Finding
@@ -20,7 +21,7 @@ from cockpit.review.round import (
     Round,
     Verdict,
     earned_verdict,
-    same_person,
+    name_of,
     settle_verdict,
 )
 from cockpit.review.row import Draft, Row, Status
@@ -30,6 +31,14 @@ def usual_verdict(row: Row, reviewer: str) -> Verdict:
     """Mine unless I say otherwise: what the findings earn, or what I insisted on for this head."""
     insisted = insists(row.round_on(row.read_head), reviewer)
     return Verdict.REQUEST_CHANGES if insisted else earned_verdict(row.findings)
+
+
+def verdict_notices(row: Row, me: str) -> Iterator[str]:
+    """Why the round will ask for changes, where that is not plain from its open findings."""
+    if others := teammates_insisting(row.round_on(row.read_head), me):
+        yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
+    if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
+        yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
 
 
 def own_summary(row: Row, reviewer: str) -> str:
@@ -94,7 +103,7 @@ def _added_to(existing: Round, mine: Round, row: Row) -> Round:
     if others and mine.summary:
         summary = joint_summary(existing.summary, own_summary(row, me), mine.summary)
     # A teammate who was stricter than their findings meant it, and I cannot approve for them.
-    strict = [who for who in insisting(existing) if not same_person(who, me)]
+    strict = teammates_insisting(existing, me)
     if insisting(mine) or (insists(existing, me) and mine.verdict is Verdict.REQUEST_CHANGES):
         strict.append(me)
     # When the author went back to a head reviewed long ago, its note becomes the latest round.
