@@ -79,7 +79,7 @@ class Keyboard:
                     self.run(page, action, name)
                     return
             if not page.is_dialog:
-                self._explain(name)
+                self._explain(page, name)
                 return
         await self._forward(event)
         if focused := self._app.focused:
@@ -109,8 +109,10 @@ class Keyboard:
 
         self._app.jobs.start(flow(), holds_keys=True)
 
-    def _explain(self, name: str) -> None:
-        for action in self._app.keymap.within(list(_NEEDS)[::-1]):
+    def _explain(self, page: Page, name: str) -> None:
+        keymap = self._app.keymap
+        for action in (*keymap.within(page.scopes), *keymap.within(list(_NEEDS)[::-1])):
             if name in action.keys and name != "enter":
-                self._app.tell(f"{_NEEDS[action.scope]}. {name}: {action.help.lower()}.")
+                why = _NEEDS.get(action.scope, "That does not apply here")
+                self._app.tell(f"{why}. {name}: {action.help.lower()}.")
                 return

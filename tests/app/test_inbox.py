@@ -205,3 +205,11 @@ async def test_escape_clears_a_notice(me):
         assert "No finding is open" in app.toasts
         await app.press("escape")
         assert app.toasts == ""
+
+
+async def test_a_key_that_this_screen_has_no_use_for_says_so(me):
+    async with app_of(me) as app:
+        await app.press("n")
+        app.sees("That does not apply here. n: next match.")
+        await app.press("B", "/")
+        app.sees("That does not apply here. /: search")
