@@ -6,14 +6,16 @@ The agent is the tests' scripted one, which answers at once. Its start-up is cou
 """
 
 import argparse
+import json
 import os
+import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks import repos
 from benchmarks.app import POLLED, Samples, cockpit
-from tests.agents.script import Script, claim, risk
+from tests.agents.script import Script, claim, finds, risk
 
 FILES = 500
 
@@ -65,6 +67,36 @@ def measure(folder, samples):
         screen.wait("Agent review of big")
 
 
+def answer_sizes(folder):
+    """A whole quick review, as its one answer grows from the usual size toward the limit."""
+    for turn, (number, words) in enumerate(((20, 50), (200, 50), (200, 1_000))):
+        site = repos.diff_site(folder / f"answer{turn}", FILES)
+        script = Script(folder / f"agent{turn}")
+        Path(site.env["COCKPIT_HOME"], "config.toml").write_text(script.settings())
+        paths = site.run("git", "diff", "--name-only", "main", "big").decode().split()
+        found = []
+        for path in paths[:number]:
+            snippet = (site.folder / path).read_text().split("\n")[11]
+            said = claim(f"Finding in {path}", "minor", path=path, line=12, snippet=snippet)
+            found.append(said | {"why": "word " * words})
+        script.play(quick=finds(*found))
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            site.command("review", "big", "--quick"),
+            cwd=site.folder,
+            env=os.environ | site.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        report = process.stdout.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, size = time.perf_counter() - start, len(json.dumps(found)) // 1000
+        assert status == 0, report
+        assert f"{number:,} minors" in report, report
+        name = f"an answer of {number:,} findings ({size:,} KB)"
+        print(f"{name:<44}{seconds:>9.1f} s   {usage.ru_maxrss / 1024:.0f} MB", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
@@ -79,3 +111,5 @@ if __name__ == "__main__":
     samples.show("key, with no run")
     samples.show("key, during a run", against="key, with no run")
     samples.show("slowest key, during a run")
+    with tempfile.TemporaryDirectory(prefix="cockpit-benchmark-") as scratch:
+        answer_sizes(Path(scratch))
