@@ -50,6 +50,7 @@ def row_document(row: Row) -> Document:
         "to_triage": row.to_triage,
         "not_sent": row.unsent,
         "news": row.news or None,
+        "fault": row.fault or None,
     }
 
 

@@ -42,6 +42,8 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
 
 def _appearance(row: Row) -> Iterator[str]:
     yield f"appeared: {row.why}"
+    if row.fault:
+        yield f"cannot be read: {row.fault}"
     if row.rounds:
         rounds = count(len(row.rounds), "earlier round")
         yield f"this row is older than its history: the notes hold {rounds}"
@@ -59,6 +61,8 @@ def _request(old: Row, new: Row) -> Iterator[str]:
         yield f"new head {short(now.head)}, was {short(was.head)}"
     if was.state is not now.state:
         yield "open again" if now.state is State.OPEN else f"archived: {new.why}"
+    if bool(new.fault) != bool(old.fault):
+        yield f"cannot be read: {new.fault}" if new.fault else "can be read again"
     if new.news and new.news != old.news:
         yield f"flagged: {new.news}"
 

@@ -12,7 +12,7 @@ from cockpit.review.turns import left_alone, move, with_status, without_run_faul
 
 @dataclass(frozen=True)
 class Observed:
-    """A request that was read. One whose read failed is never observed, so its row stays."""
+    """What a poll learnt of one request."""
 
     request: Request
     in_search: bool | None = None
@@ -23,6 +23,8 @@ class Observed:
     """Its patch is the one that I last judged."""
     name_reused: bool = False
     """This is new work under the name of a branch that was merged or deleted."""
+    fault: str = ""
+    """Why it could not be read. `request` then holds only what little is known of it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ Decision = Move | Reword | LeaveAlone | None
 
 
 def decide(row: Row | None, seen: Observed) -> Decision:
+    if row and seen.fault:
+        return None
     if row is None or seen.name_reused:
         return _appearance(seen)
     request = seen.request
@@ -186,6 +190,8 @@ def _after(events: Sequence[Event], event: Event | None) -> Sequence[Event]:
 
 def apply(row: Row | None, seen: Observed, now: float) -> Row:
     """The row after a poll has seen its request."""
+    if row and seen.fault:
+        return replace(row, fault=seen.fault)
     decision, request = decide(row, seen), seen.request
     if row is None:
         row, now = Row(request), _waiting_since(request, now)
@@ -199,6 +205,7 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
     row = replace(
         row,
         request=request,
+        fault=seen.fault,
         news=_news(row, request) or row.news,
         left_alone=row.left_alone if request.head == old.head else (),
     )

@@ -122,6 +122,8 @@ class Row:
     """The reasons for doing nothing that were already given at this head and status."""
     news: str = ""
     """What has arrived on a request of my own since I last opened it."""
+    fault: str = ""
+    """Why the last poll could not read its request."""
     draft: Draft = Draft()
     rounds: tuple[Round, ...] = ()
     """A copy of this request's notes, so that the screen can paint without git."""

@@ -10,7 +10,8 @@ from cockpit.review.text import count, short
 
 
 def why_here(row: Row) -> str:
-    return "; ".join(filter(None, [row.news or row.why, row.request.caveat]))
+    fault = row.fault and f"cannot be read: {row.fault.rstrip('.')}"
+    return "; ".join(filter(None, [fault, row.news or row.why, row.request.caveat]))
 
 
 def round_summary(row: Row) -> str:
