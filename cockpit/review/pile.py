@@ -80,6 +80,21 @@ def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
     )
 
 
+def joined_piles(pile: Pile, other: Pile) -> Pile:
+    """One pile with the proposals of both. Those from `other` take the next free ids."""
+    known = {proposal.uid for proposal in pile.proposals}
+    fresh = (proposal for proposal in other.proposals if proposal.uid not in known)
+    added = [replace(p, id=f"P{n}") for n, p in enumerate(fresh, pile.last_number + 1)]
+    return Pile(
+        proposals=(*pile.proposals, *added),
+        notices=tuple(dict.fromkeys((*pile.notices, *other.notices))),
+        last_number=pile.last_number + len(added),
+        places=other.places | pile.places,
+        groups=pile.groups,
+        apart=tuple(dict.fromkeys((*pile.apart, *other.apart))),
+    )
+
+
 def _has_lapsed(old: Proposal, heard: Heard, row: Row) -> bool:
     """Whether its tool has run again, on a later head, and no longer says it."""
     return old.post in heard.reruns and bool(old.anchor and old.anchor.commit != row.request.head)

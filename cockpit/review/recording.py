@@ -164,7 +164,25 @@ def absorb(row: Row, twin: Row) -> Row:
         row.draft if row.draft else twin.draft,
         findings=tuple(findings),
         summary=both_texts(row.draft.summary, twin.draft.summary),
+        verdict=row.draft.verdict or twin.draft.verdict,
     )
     untouched = row.status is Status.AWAITING
     kept = twin if untouched else row
-    return replace(kept, request=row.request, draft=draft, run=row.run or twin.run, key=row.key)
+    proposed = {
+        source: tuple(
+            dict.fromkeys((*row.proposed.get(source, ()), *twin.proposed.get(source, ())))
+        )
+        for source in row.proposed | twin.proposed
+    }
+    return replace(
+        kept,
+        request=row.request,
+        draft=draft,
+        run=row.run or twin.run,
+        sent=(*row.sent, *twin.sent),
+        unsent=row.unsent or twin.unsent,
+        my_part=row.my_part if row.my_part.head else twin.my_part,
+        clone=row.clone or twin.clone,
+        proposed=proposed,
+        key=row.key,
+    )

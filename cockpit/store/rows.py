@@ -12,6 +12,7 @@ from cockpit.review.request import LOCAL, Request
 from cockpit.review.row import Row, Tab
 from cockpit.store.codec import column, dump, load
 from cockpit.store.database import Database
+from cockpit.store.fact_kinds import FactKind, move_row_facts
 from cockpit.store.facts import Facts
 from cockpit.store.history import append_history, read_history
 
@@ -131,12 +132,19 @@ class Rows:
             return None
         row, *twins = {row.key: row for row in found}.values()
         for twin in twins:
-            from cockpit.review.recording import absorb  # rare, and slow to load
-
-            self._database.run("UPDATE history SET row = ? WHERE row = ?", (row.key, twin.key))
-            self._database.run("DELETE FROM rows WHERE key = ?", (twin.key,))
-            row = self._save(row, absorb(row, twin))
+            row = self.join(row.key, twin.key)
         return row
+
+    def join(self, key: int, twin_key: int) -> Row:
+        """Make two rows one, which has the drafts, history and facts of both."""
+        from cockpit.review.recording import absorb  # rare, and slow to load
+
+        with self._database.transaction():
+            row, twin = self.get(key), self.get(twin_key)
+            self._database.run("UPDATE history SET row = ? WHERE row = ?", (key, twin_key))
+            self._database.run("DELETE FROM rows WHERE key = ?", (twin_key,))
+            move_row_facts(self._database, twin_key, key)
+            return self._save(row, absorb(row, twin))
 
     def _save(self, old: Row | None, new: Row) -> Row:
         if new == old:
@@ -178,7 +186,7 @@ class Rows:
         request = Request(repo, kind, number, branch, head="", title=branch)
         row = Row(request, why="its record could not be read", key=key)
         with self._database.transaction():
-            Facts(self._database, "unreadable row", str).set(key, repr(record))
+            Facts(self._database, FactKind.UNREADABLE_ROW, str).set(key, repr(record))
             sql = "UPDATE rows SET record = ?, tab = ? WHERE key = ? AND record IS ? RETURNING key"
             if self._database.run(sql, (dump(row), row.tab, key, record)):
                 append_history(self._database, key, [RESTARTED])

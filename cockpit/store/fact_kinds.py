@@ -1,0 +1,86 @@
+"""Every kind of fact that the database holds, and which of them belong to a row."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from enum import StrEnum
+from typing import Any
+
+from cockpit.store.codec import dump, load
+from cockpit.store.database import Database
+
+
+class FactKind(StrEnum):
+    """The `kind` column of `facts`. A released value never changes."""
+
+    # Named by a row's key.
+    CONVERSATION = "conversation"
+    READING = "reading"
+    PROPOSALS = "pile"
+    RETRO = "retro"
+    RUNS = "runs"
+    TALK = "talk"
+    CANCEL = "cancel"
+    AUTO_BACKOFF = "auto backoff"
+    UNREADABLE_ROW = "unreadable row"
+    # Named by a row's key, a space and a form.
+    TYPING = "typing"
+    # Named by a clone's git directory.
+    CLONE = "clone"
+    DEMO = "demo"
+    NOTES_SEEN = "notes seen"
+    UNPUSHED = "unpushed"
+    # Named by a forge, an agent's run, and a set of documents.
+    HEALTH = "health"
+    LEDGER = "ledger"
+    PLAN_READINGS = "readings"
+
+
+def _keep_first(kept: Any, _: Any) -> Any:
+    return kept
+
+
+def _both_lists(kept: Any, other: Any) -> Any:
+    return [*other, *kept]
+
+
+def _both_readings(kept: Any, other: Any) -> Any:
+    marks = other["reviewed"] | kept["reviewed"]
+    return {"reviewed": marks, "place": kept["place"] or other["place"]}
+
+
+def _both_piles(kept: Any, other: Any) -> Any:
+    from cockpit.review.pile import Pile, joined_piles
+
+    first, second = (load(dump(value), Pile) or Pile() for value in (kept, other))
+    return joined_piles(first, second)
+
+
+OF_A_ROW: dict[FactKind, Callable[[Any, Any], Any]] = {
+    FactKind.CONVERSATION: _keep_first,
+    FactKind.READING: _both_readings,
+    FactKind.PROPOSALS: _both_piles,
+    FactKind.RETRO: _keep_first,
+    FactKind.RUNS: _both_lists,
+    FactKind.TALK: _both_lists,
+    FactKind.CANCEL: _keep_first,
+    FactKind.AUTO_BACKOFF: _keep_first,
+    FactKind.UNREADABLE_ROW: _keep_first,
+    FactKind.TYPING: _keep_first,
+}
+"""The kinds that belong to a row, each with how two rows' values become one."""
+
+
+def move_row_facts(database: Database, old_key: int, key: int) -> None:
+    """Give one row all the facts of another. Call it inside a transaction."""
+    sql = "SELECT name, value FROM facts WHERE kind = ? AND (name = ? OR name LIKE ?)"
+    for kind, join in OF_A_ROW.items():
+        kept = dict(database.run(sql, (kind, str(key), f"{key} %")))
+        for old_name, value in database.run(sql, (kind, str(old_key), f"{old_key} %")):
+            name = f"{key}{old_name.removeprefix(str(old_key))}"
+            moved = kept.get(name, value)
+            if name in kept:
+                with suppress(ValueError, TypeError, KeyError):  # a damaged one is not joined
+                    moved = dump(join(json.loads(moved), json.loads(value)))
+            database.run("DELETE FROM facts WHERE kind = ? AND name = ?", (kind, old_name))
+            database.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (kind, name, moved))
