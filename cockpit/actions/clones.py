@@ -29,7 +29,8 @@ class Clone(NamedTuple):
 
     @classmethod
     def of(cls, repo: Repo, settings: Settings, name: str = "") -> "Clone":
-        remotes = tuple(_with_web_port(remote, settings) for remote in list_remotes(repo))
+        listed = (_with_web_port(remote, settings) for remote in list_remotes(repo))
+        remotes = tuple(_without_web_root(remote, settings) for remote in listed)
         hosted = (_repo_name(remote) for remote in remotes if remote.address)
         name = name or next(hosted, str(repo.common_dir))
         folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
@@ -77,6 +78,19 @@ def _with_web_port(remote: Remote, settings: Settings) -> Remote:
     return remote._replace(address=address._replace(host=min(hosts))) if hosts else remote
 
 
+def _without_web_root(remote: Remote, settings: Settings) -> Remote:
+    """A forge served below a path, as `host/git/`, leaves that path out of its names."""
+    address = remote.address
+    if address is None:
+        return remote
+    *above, owner, name = address.slug.split("/")
+    for forge in settings.forges:
+        root = forge.api.lower().partition("/api/")[0].split("/")[3:]
+        if forge.host == address.host and (address.ssh or root in (above, [])):
+            return remote._replace(address=address._replace(slug=f"{owner}/{name}"))
+    return remote
+
+
 def _repo_name(remote: Remote) -> str:
     assert remote.address
     return f"{remote.address.host}/{remote.address.slug}"
@@ -120,16 +134,10 @@ def make_own_clone(home: Home, request: Request, host: Host | None, progress: Pr
         shutil.rmtree(pending, ignore_errors=True)
         home.clones.mkdir(parents=True, exist_ok=True)
         progress(f"Cloning {request.slug}")
+        places = ("--", request.clone_url, str(pending))
         result = run_git(
-            [
-                "clone",
-                "--bare",
-                "--progress",
-                "--origin=origin",
-                "--",
-                request.clone_url,
-                str(pending),
-            ],
+            # Before 2.38.2, git refuses --origin beside --bare.
+            ["-c", "clone.defaultRemoteName=origin", "clone", "--bare", "--progress", *places],
             home.clones,
             env={**UNLOCATED, **(credentials(host, request.clone_url) if host else {})},
             timeout=NETWORK_SECONDS,

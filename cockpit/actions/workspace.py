@@ -10,6 +10,7 @@ from cockpit.forges.hosts import Host, Token
 from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.errors import CockpitError
+from cockpit.review.reference import short_name
 from cockpit.review.request import LOCAL, Request
 from cockpit.review.row import Row
 from cockpit.store.database import Database
@@ -170,18 +171,12 @@ class Workspace:
 
     def _remember(self, clone: Clone) -> None:
         before = self.known_clones.get(clone.path)
-        if before and before.repos[0] != clone.name:
-            # Its remotes changed, and its branches' rows go with it.
-            taken = {(r.request.number or r.request.branch) for r in self.rows.of_repo(clone.name)}
-            for row in self.rows.of_repo(before.repos[0]):
-                request = row.request
-                if (
-                    request.clone_url == clone.path
-                    and (request.number or request.branch) not in taken
-                ):
-                    self.rows.update(
-                        row.key,
-                        lambda row: replace(row, request=replace(row.request, repo=clone.name)),
-                    )
+        old_name = before.repos[0] if before else short_name(clone.name)
+        if old_name != clone.name:
+            from cockpit.actions.renaming import carry_rows_over
+
+            known = self.known_clones.all().items()
+            others = (path for path, c in known if short_name(c.repos[0]) == old_name)
+            carry_rows_over(self.rows, clone, old_name, others)
         if not before or before.repos != clone.repos:
             self.known_clones.set(clone.path, KnownClone(clone.repos))

@@ -53,7 +53,9 @@ def _request(old: Row, new: Row) -> Iterator[str]:
     was, now = old.request, new.request
     if was.number is None and now.number is not None:
         yield f"the branch is now request #{now.number}"
-    if was.repo != now.repo and was.slug and now.slug:
+    if now.slug.endswith(f"/{was.slug}"):
+        yield f"the repository now goes by its whole path, {now.slug}"
+    elif was.repo != now.repo and was.slug and now.slug:
         yield f"the repository was renamed from {was.slug} to {now.slug}"
     if new.first_number != old.first_number:
         yield "the branch name is in use again, for new work; no findings carry over"

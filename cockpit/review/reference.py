@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _NAME = r"[\w.-]+"
-_NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}/{_NAME})#|#|pull/)?(?P<number>[0-9]{{1,9}})")
+_NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}(?:/{_NAME})+)#|#|pull/)?(?P<number>[0-9]{{1,9}})")
 # These are compiled on first use, since the app's start may need none.
 _PAGE = (
     rf"https?://(?:www\.)?(?P<host>[^/@]+)/(?:{_NAME}/)*?(?P<slug>{_NAME}/{_NAME})"
@@ -44,6 +44,7 @@ class Address(NamedTuple):
 
     host: str
     slug: str
+    """The whole path, of any depth: `owner/name`, or `group/subgroup/name`."""
     ssh: bool
 
 
@@ -58,5 +59,13 @@ def parse_remote_url(url: str) -> Address | None:
         host, ssh = match["host"], True
     else:
         return None
-    slug = re.search(_SLUG_AT_END, match["path"])
-    return Address(host, slug[1].lower(), ssh) if slug else None
+    if not (end := re.search(_SLUG_AT_END, match["path"])):
+        return None
+    folders = filter(None, match["path"][: end.start()].split("/"))
+    return Address(host, "/".join([*folders, end[1]]).lower(), ssh)
+
+
+def short_name(repo: str) -> str:
+    """`host/owner/name` for a repository at any depth. Older rows and settings go by this."""
+    host, *path = repo.split("/")
+    return "/".join([host, *path[-2:]]) if host else repo

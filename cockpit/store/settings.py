@@ -1,5 +1,6 @@
 """Settings: `config.toml`, which is the user's, over `saved.toml`, which cockpit writes."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ import msgspec
 
 from cockpit.review.errors import CockpitError
 from cockpit.review.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
+from cockpit.review.reference import short_name
 from cockpit.review.text import decode_saved
 from cockpit.store.home import Home
 
@@ -18,6 +20,8 @@ Table = dict[str, Any]
 NO_REMOTE = "none"
 _SLUG = r"(?:[\w.:-]+/)?[\w.-]+/[\w.-]+"
 _FASTEST_POLL = 1
+MAX_TOML_BYTES = 2**20
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _TYPES = {
     "str": "text", "int": "a whole number", "float": "a number", "bool": "true or false",
     "array": "a list", "object": "a table",
@@ -100,8 +104,13 @@ class Settings(RepoSettings):
     def for_repo(self, repo: str, folder: Path | None = None) -> RepoSettings:
         """A `[repos]` table is named by `owner/name`, `host/owner/name` or the clone's folder."""
         values = {item.name: getattr(self, item.name) for item in fields(RepoSettings)}
-        for name, table in self.repos.items():
-            named = name.lower() in (repo.lower(), repo.lower().partition("/")[2])
+        whole = (repo.lower(), repo.lower().partition("/")[2])
+        short = (short_name(whole[0]), short_name(whole[0]).partition("/")[2])
+        # Several repositories can share a short name, so a table with the whole one wins.
+        for name, table in sorted(
+            self.repos.items(), key=lambda item: item[0].lower() in whole and whole != short
+        ):
+            named = name.lower() in (*whole, *short)
             if named or (folder and Path(name).expanduser().resolve() == folder.resolve()):
                 values |= {key: value for key, value in table.items() if key in values}
         return RepoSettings(**values)
@@ -128,6 +137,8 @@ def check_setting(keys: Sequence[str], value: object) -> Settings:
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
+    if _STRAY_BYTE.search(json.dumps(nested, ensure_ascii=False, default=str)):
+        raise CockpitError("Not saved: that text is not UTF-8.", "Type it in UTF-8.")
     if unknown := next(_unknown_keys(nested), None):
         raise CockpitError(f"Not saved: {unknown}")
     return _validate(_tidy(nested), None)
@@ -138,14 +149,31 @@ def full_name(keys: Sequence[str]) -> list[str]:
 
 
 def read_toml(path: Path) -> Table:
+    """The table in a settings or theme file. A file that is not there is empty."""
     try:
-        return tomllib.loads(decode_saved(path.read_bytes()))
+        with path.open("rb") as file:
+            return parse_toml(file.read(MAX_TOML_BYTES + 1), str(path))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise CockpitError(f"Cannot read {path}: {error.strerror}.", "Check the file.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise CockpitError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
+
+
+def parse_toml(data: bytes, name: str) -> Table:
+    """The table in a TOML file's bytes. An error names the file and the line."""
+    if len(data) > MAX_TOML_BYTES:
+        raise CockpitError(f"{name} is over the limit of 1 MB.", "Check the file.")
+    text = decode_saved(data)
+    try:
+        table = tomllib.loads(text)
+        # In a comment, a stray byte does no harm.
+        if _STRAY_BYTE.search(text) and table != tomllib.loads(_STRAY_BYTE.sub("?", text)):
+            lines = enumerate(text.split("\n"), 1)
+            line = next(n for n, it in lines if _STRAY_BYTE.search(it) and it.lstrip()[0] != "#")
+            raise CockpitError(f"{name} is not UTF-8 at line {line}.", "Save it as UTF-8.")
+    except (ValueError, RecursionError) as error:
+        raise CockpitError(f"{name} is not valid TOML: {error}.", "Correct that line.") from None
+    return table
 
 
 def read_settings(path: Path) -> Table:

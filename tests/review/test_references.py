@@ -1,3 +1,5 @@
+from unicodedata import bidirectional, category
+
 import pytest
 
 from cockpit.review.reference import Address, Reference, parse_reference, parse_remote_url
@@ -18,6 +20,7 @@ from cockpit.review.text import visible, visible_line
             "http://host.example:3000/git/acme/app/pulls/7",
             Reference(7, slug="acme/app", host="host.example:3000"),
         ),
+        ("red/backend/api#7", Reference(7, slug="red/backend/api")),
         ("fix/7", Reference(branch="fix/7")),
         ("refs/heads/7", Reference(branch="7")),
     ],
@@ -36,12 +39,22 @@ def test_naming_a_request(text, reference):
             Address("host.example", "acme/app.js", ssh=False),
         ),
         ("http://127.0.0.1:3000/acme/app.git", Address("127.0.0.1:3000", "acme/app", ssh=False)),
+        ("git@work:Red/backend/api.git", Address("work", "red/backend/api", ssh=True)),
+        ("https://work/org/My%20Team/_git/api", Address("work", "org/my%20team/_git/api", False)),
         ("/srv/acme/app.git", None),
         ("file:///srv/acme/app.git", None),
     ],
 )
 def test_where_a_remote_points(url, address):
     assert parse_remote_url(url) == address
+
+
+def test_every_control_and_bidi_character_becomes_a_mark():
+    bidi = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+    for char in map(chr, range(0x3000)):
+        obeyed = category(char) in ("Cc", "Zl", "Zp") or bidirectional(char) in bidi
+        if (obeyed or char in "\u061c\u200e\u200f") and char not in "\n\t":
+            assert char not in visible(char) + visible_line(char), hex(ord(char))
 
 
 def test_controls_become_marks():

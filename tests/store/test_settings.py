@@ -77,3 +77,35 @@ def test_saving_never_rewrites_the_users_file_and_says_when_that_wins(home):
         True,
         False,
     ]
+
+
+def test_a_byte_that_is_not_utf8_is_named_by_its_line_unless_it_is_in_a_comment(home):
+    assert load(home, b"# caf\xe9\n" + CLEAN.encode()) == load(home, CLEAN)
+    for line in (b'theme = "caf\xe9"', b'[repos."caf\xe9"]', b'mute = ["author:ren\xe9"]'):
+        with pytest.raises(CockpitError, match=r"config\.toml is not UTF-8 at line 3"):
+            load(home, b"# caf\xe9\n\n" + line)
+    with pytest.raises(CockpitError, match="not UTF-8"):
+        save_setting(home, ["default_branch"], "caf\udce9")
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("#" * 2**21, "limit of 1 MB"),
+        ("a = " + "[" * 5000, "not valid"),
+        ("a = " + "9" * 5000, "not valid"),
+    ],
+    ids=["large", "deep", "long number"],
+)
+def test_an_absurd_file_is_refused(home, text, named):
+    with pytest.raises(CockpitError, match=named):
+        load(home, text)
+
+
+def test_a_table_under_a_repositorys_short_name_applies_unless_one_has_the_whole_name(home):
+    text = (
+        '[repos."red/backend/api"]\npush = false\n[repos."backend/api"]\npush = true\nsend = true'
+    )
+    settings = load(home, text)[0]
+    red, blue = (settings.for_repo(f"host/{team}/backend/api") for team in ("red", "blue"))
+    assert (red.push, red.send, blue.push) == (False, True, True)
