@@ -6,6 +6,7 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.code import clone_of
 from cockpit.actions.forges import local_forge
 from cockpit.actions.lookup import find, refresh
+from cockpit.actions.notebook import UNREAD_NOTES
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import writers_of
@@ -34,12 +35,15 @@ def gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
         found = refresh(workspace, found.row)
     request = found.row.request
     try:
-        if found.offline and request.hosted:
+        if request.hosted and (found.offline or found.row.fault):
             request = replace(request, head=_head_by_git(clone, request))
         fetch_notes(clone)
     except CockpitError as error:
         doubts.append(error)
     row = replace(refresh_rounds(workspace, found.row.key), request=request, draft=Draft())
+    doubts += (
+        CockpitError(f"Cannot read {f}") for f in row.note_faults if f.startswith(UNREAD_NOTES)
+    )
     verdict = gate_of(row.rounds, request.head, human=human)
     if verdict.opens and doubts:
         raise CockpitError(

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from cockpit.actions.clones import Clone
 from cockpit.git import note_remote
-from cockpit.git.landed import Change, landed, measure
+from cockpit.git.landed import Change, Measure, landed, measure_each
 from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes
+from cockpit.git.run import GitError
 from cockpit.review.chain import belongs, identify, split_lives, with_distinct_ids
 from cockpit.review.note_labels import label
 from cockpit.review.note_merge import merge_notes
@@ -17,6 +18,9 @@ from cockpit.review.request import Request, State
 from cockpit.review.round import Round
 from cockpit.review.row import Row
 from cockpit.review.text import short
+
+UNREAD_NOTES = "the notes: "
+"""How a row's fault begins when git could not read its notes at all."""
 
 
 class Notebook:
@@ -65,8 +69,21 @@ class Notebook:
         return merge_notes(base, notes, remote).notes
 
     def fill(self, row: Row) -> Row:
-        """The row with its request's rounds as the notes now have them."""
+        """The row with its request's rounds as the notes now have them.
+
+        Where git cannot read them, it keeps the rounds that it has, and says why.
+        """
+        try:
+            return self._filled(row)
+        except GitError as error:
+            return replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
+
+    def _filled(self, row: Row) -> Row:
         request = row.request
+        for index in filter(None, self._indexes):
+            for commit in (request.head, *(round.commit for round in row.rounds)):
+                if commit in index.unreadable:
+                    raise index.unreadable[commit]
         read = [read_note(commit, data) for commit, data in self.notes_about(request).items()]
         rounds = [round for round in read if isinstance(round, Round)]
         own = [r for r in rounds if belongs(r, request, lambda c: self._is_its_commit(c, request))]
@@ -107,4 +124,7 @@ class Notebook:
         if base is None:
             return False
         change = Change(base, round.commit)
-        return bool(landed(repo, request.target_tip, {change: measure(repo, [change])[0].patch}))
+        measured = measure_each(repo, [change])[change]
+        if not isinstance(measured, Measure):
+            return False
+        return bool(landed(repo, request.target_tip, {change: measured.patch}))

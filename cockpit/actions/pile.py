@@ -1,12 +1,14 @@
 """Keeping a request's pile of proposals: taking more in, placing them and grouping them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from cockpit.actions.memory import piles
 from cockpit.actions.workspace import Workspace
 from cockpit.git.anchors import Anchors
+from cockpit.git.run import GitError
 from cockpit.review.anchor import Place, Side
 from cockpit.review.finding import digest
 from cockpit.review.grouping import Claim, duplicates
@@ -60,7 +62,8 @@ def _placed(pile: Pile, request: Request, anchors: Anchors | None) -> Pile:
         anchor, known = proposal.anchor, pile.places.get(proposal.uid)
         if anchor and (anchor.commit != request.head or anchor.side is Side.OLD):
             sure = known and request.is_current(known.anchor.commit) and not known.missing
-            places[proposal.uid] = known if known and sure else anchors.follow_posted(anchor)
+            with suppress(GitError):  # it then shows as uncertain
+                places[proposal.uid] = known if known and sure else anchors.follow_posted(anchor)
     return replace(pile, places=places)
 
 

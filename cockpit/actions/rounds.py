@@ -1,7 +1,7 @@
 """Keeping rows in step with the notes, and findings with the code."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from cockpit.actions.clones import Clone
@@ -10,6 +10,7 @@ from cockpit.actions.notebook import Notebook
 from cockpit.actions.workspace import Workspace
 from cockpit.git import note_remote
 from cockpit.git.anchors import Anchors
+from cockpit.git.run import GitError
 from cockpit.review.anchor import Place
 from cockpit.review.row import Row
 from cockpit.store.facts import Facts
@@ -38,9 +39,10 @@ def with_places(clone: Clone, row: Row) -> dict[str, Place]:
         place and request.is_current(place.anchor.commit) and not place.missing for place in known
     ):
         return row.places
-    if not clone.repo.has(request.head):
-        return row.places
-    return places_at(clone, row, request.head, request.base)
+    with suppress(GitError):  # the findings then show as uncertain
+        if clone.repo.has(request.head):
+            return places_at(clone, row, request.head, request.base)
+    return row.places
 
 
 def save_rounds(workspace: Workspace, clone: Clone, notebook: Notebook, row: Row) -> Row:

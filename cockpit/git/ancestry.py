@@ -64,5 +64,7 @@ def _history(repo: Repo, tips: Collection[str]) -> dict[str, list[str]]:
     """
     most = _COMMITS_PER_TIP * len(tips)
     asked = ("rev-list", "--parents", f"--max-count={most}", "--ignore-missing", "--stdin")
-    lines = repo.git(*asked, input="".join(f"{tip}\n" for tip in tips).encode()).text.splitlines()
-    return {ids[0]: ids[1:] for ids in map(str.split, lines)} if len(lines) < most else {}
+    result = repo.attempt(*asked, input="".join(f"{tip}\n" for tip in tips).encode())
+    lines = result.text.splitlines()
+    whole = not result.code and len(lines) < most
+    return {ids[0]: ids[1:] for ids in map(str.split, lines)} if whole else {}

@@ -31,10 +31,13 @@ def changed_files(repo: Repo, old: str, new: str) -> list[FileDiff]:
 def touched_paths(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[set[str]]:
     """The paths that differ in each (old, new) pair of commits, from one process."""
     flags = ("--stdin", "--always", "--no-renames", "-z", "--raw")
-    out, touched = repo.git(*_NEUTRAL, *flags, input=_asked(pairs)).out, []
-    for _, new in pairs:
-        files, out = _parse(out[len(new) + 1 :])
-        touched.append({file.path for file in files})
+    fields = iter(repo.git(*_NEUTRAL, *flags, input=_asked(pairs)).text.split("\0")[:-1])
+    touched: list[set[str]] = []
+    for field in fields:
+        if field.startswith(":"):
+            touched[-1].add(next(fields))
+        else:  # a commit's id, which opens its records
+            touched.append(set())
     return touched
 
 
@@ -122,12 +125,15 @@ def _parse(out: bytes) -> tuple[list[FileDiff], bytes]:
     return files, out[position:].removeprefix(b"\0")
 
 
-def bare_patches(repo: Repo, pairs: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+def bare_patches(
+    repo: Repo, pairs: Iterable[tuple[str, str]], *, offline: bool = False
+) -> Iterator[bytes]:
     """The patch, without context, for each (old, new) pair of commits. One process per 200."""
     waiting = list(pairs)
     for start in range(0, len(waiting), _BATCH):
         args = (*_NEUTRAL, "--stdin", "--always", "-p", "-U0")
-        out = repo.git(*args, input=_asked(waiting[start : start + _BATCH])).out
+        asked = _asked(waiting[start : start + _BATCH])
+        out = repo.git(*args, input=asked, env={"GIT_ALLOW_PROTOCOL": ""} if offline else None).out
         # Each patch follows its commit's id, and no line of a patch starts with bare hex digits.
         yield from re.split(rb"(?m)^(?:%s)\n" % OBJECT_ID.pattern.encode(), out)[1:]
 

@@ -1,11 +1,12 @@
 """Telling which changes are already in their target, by merge, rebase or squash."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cockpit.git.diffs import bare_patches
-from cockpit.git.repo import Repo
+from cockpit.git.diffs import bare_patches, touched_paths
+from cockpit.git.repo import NotDownloaded, Repo
+from cockpit.git.run import GitError
 from cockpit.review.diff import fingerprint, patch_size
 from cockpit.review.request import Size
 
@@ -27,17 +28,54 @@ class Measure:
     patch: str
 
 
-def measure(repo: Repo, changes: Sequence[Change]) -> list[Measure]:
-    patches = bare_patches(repo, [(change.base, change.head) for change in changes])
+def measure(repo: Repo, changes: Sequence[Change], *, offline: bool = False) -> list[Measure]:
+    """The size and fingerprint of each change. `offline` keeps a partial clone from fetching."""
+    patches = bare_patches(repo, _ends(changes), offline=offline)
     return [Measure(patch_size(patch), fingerprint(patch)) for patch in patches]
+
+
+def measure_each(
+    repo: Repo, changes: Sequence[Change], *, offline: bool = False
+) -> dict[Change, Measure | GitError]:
+    """Like `measure`, with an error in place of each change that cannot be read."""
+    try:
+        return dict(zip(changes, measure(repo, changes, offline=offline), strict=True))
+    except GitError as error:
+        if len(changes) == 1:
+            return {changes[0]: error}
+        # A remote that has not answered is not waited for again.
+        offline, half = offline or isinstance(error, NotDownloaded), len(changes) // 2
+    first, second = (
+        measure_each(repo, c, offline=offline) for c in (changes[:half], changes[half:])
+    )
+    return first | second
+
+
+def _ends(changes: Iterable[Change]) -> list[tuple[str, str]]:
+    return [(change.base, change.head) for change in changes]
 
 
 def landed(
     repo: Repo, target: str, patches: dict[Change, str], checked_up_to: str = ""
 ) -> set[Change]:
     """Those of the changes, given with their fingerprints, that the target has under other ids."""
-    if not patches:
-        return set()
+    found = find_landed(repo, target, patches, checked_up_to)
+    return {change for change, has_landed in found.items() if has_landed}
+
+
+def find_landed(
+    repo: Repo, target: str, patches: dict[Change, str], checked_up_to: str = ""
+) -> dict[Change, bool | None]:
+    """Whether the target has each change. None where an unreadable object leaves that open."""
+    try:
+        return _search(repo, target, patches, checked_up_to) if patches else {}
+    except GitError:
+        return dict.fromkeys(patches)
+
+
+def _search(
+    repo: Repo, target: str, patches: dict[Change, str], checked_up_to: str
+) -> dict[Change, bool | None]:
     bases = {change.base for change in patches}
     oldest = checked_up_to or _common_ancestor(repo, bases)
     span = (target, f"^{oldest}") if oldest else (target,)
@@ -50,24 +88,35 @@ def landed(
         )
         if parent
     ]
-    by_patch = defaultdict(list)
-    for commit, measured in zip(commits, measure(repo, commits), strict=True):
-        if measured.size.files:
+    if not commits:
+        return dict.fromkeys(patches, False)
+    # Only a commit that touches the same paths can be a squash, so no other's files are read.
+    both = [*patches, *commits]
+    paths = dict(zip(both, map(frozenset, touched_paths(repo, _ends(both))), strict=True))
+    wanted = {paths.get(change) for change in patches}
+    alike = [commit for commit in commits if paths[commit] and paths[commit] in wanted]
+    by_patch, unreadable = defaultdict(list), set()
+    for commit, measured in measure_each(repo, alike).items():
+        if isinstance(measured, Measure):
             by_patch[measured.patch].append(commit.head)
+        else:
+            unreadable.add(paths[commit])
     subjects = {commit.subject for commit in commits}
 
-    def squashed(change: Change) -> bool:
+    def has_landed(change: Change) -> bool | None:
         # A match from before the branch began is a change that was reverted and is proposed again.
-        return any(not repo.contains(change.base, id) for id in by_patch.get(patches[change], ()))
+        if any(not repo.contains(change.base, id) for id in by_patch.get(patches[change], ())):
+            return True
+        # A rebase keeps subjects, so git need only be asked about a few.
+        if change.subject in subjects:
+            cherry = repo.attempt("cherry", target, change.head)
+            if cherry.code:
+                return None
+            if all(mark.startswith("-") for mark in cherry.text.split("\n")):
+                return True
+        return None if paths.get(change) in unreadable else False
 
-    def rebased(change: Change) -> bool:
-        marks = repo.git("cherry", target, change.head).text.split("\n")
-        return all(mark.startswith("-") for mark in marks)
-
-    done = set(filter(squashed, patches))
-    # A rebase keeps subjects, so git need only be asked about a few.
-    likely = [change for change in patches if change not in done and change.subject in subjects]
-    return done | set(filter(rebased, likely))
+    return {change: has_landed(change) for change in patches}
 
 
 def _common_ancestor(repo: Repo, commits: set[str]) -> str:

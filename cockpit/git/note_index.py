@@ -34,10 +34,28 @@ class NoteIndex:
     def __init__(self, notes: Notes) -> None:
         self._repo = repo = notes.repo
         self._cached, self._changed = _from_cache(notes) or ([], notes.blob_ids())
-        self._fresh = sorted(_lines(repo, self._changed))
-        if notes.tip and len(self._changed) >= _WORTH_SAVING:
+        self.unreadable: dict[str, GitError] = {}
+        """Why a note could not be read, by its commit. It is left out, and costs no other."""
+        blobs = [(commit, blob) for commit, blob in self._changed.items() if blob]
+        self._fresh = sorted(self._lines(blobs))
+        if notes.tip and len(self._changed) >= _WORTH_SAVING and not self.unreadable:
             kept = (line for line in self._cached if _ids(line)[0] not in self._changed)
             _save(repo, notes.tip, sorted([*kept, *self._fresh]))
+
+    def _lines(self, blobs: Sequence[tuple[str, str]]) -> list[bytes]:
+        try:
+            notes = self._repo.objects.blobs([blob for _, blob in blobs])
+            return [
+                _key(label) + f"{commit} {blob}".encode()
+                for (commit, blob), note in zip(blobs, notes, strict=True)
+                for label in labels_of(note)
+            ]
+        except GitError as error:
+            if len(blobs) == 1:
+                self.unreadable[blobs[0][0]] = error
+                return []
+        half = len(blobs) // 2
+        return self._lines(blobs[:half]) + self._lines(blobs[half:])
 
     def about(self, labels: Iterable[str]) -> dict[str, bytes]:
         """The notes that carry any of these labels, by commit."""
@@ -50,13 +68,6 @@ class NoteIndex:
 
 def _key(label: str) -> bytes:
     return encode(label[:_LONGEST_LABEL]) + b"\0"
-
-
-def _lines(repo: Repo, changed: Mapping[str, str | None]) -> Iterator[bytes]:
-    blobs = {commit: blob for commit, blob in changed.items() if blob}
-    for (commit, blob), note in zip(blobs.items(), repo.objects.blobs(blobs.values()), strict=True):
-        for label in labels_of(note):
-            yield _key(label) + f"{commit} {blob}".encode()
 
 
 def _ids(line: bytes) -> tuple[str, str]:

@@ -13,11 +13,17 @@ from cockpit.review.text import encode
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
 _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+_SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
+_IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
 _UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
 
 
 class NoRepository(CockpitError):
     pass
+
+
+class NotDownloaded(GitError):
+    """A partial clone needs an object from its remote, which does not answer."""
 
 
 class Repo:
@@ -54,7 +60,7 @@ class Repo:
         timeout: float = LOCAL_SECONDS,
     ) -> Result:
         """Run git here, and leave the judging to the caller."""
-        where = [f"--git-dir={self.git_dir}"]
+        where = [*_IN_UTF8, f"--git-dir={self.git_dir}"]
         if self.work_tree:
             where.append(f"--work-tree={self.work_tree}")
         env = {**self.env, **(env or {})}
@@ -66,7 +72,16 @@ class Repo:
         result = self.attempt(*args, input=input, env=env)
         if result.code:
             verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-            raise GitError(f"git {verb} failed in {self.folder}: {result.reason}.")
+            if "promisor remote" in result.err:
+                raise NotDownloaded(
+                    "This partial clone lacks some of the files, and they cannot be fetched now.",
+                    "Try again when `git fetch` works.",
+                )
+            damaged = any(words in result.err for words in _SIGNS_OF_DAMAGE)
+            raise GitError(
+                f"git {verb} failed in {self.folder}: {result.reason}.",
+                "Run `git fsck`." if damaged else "",
+            )
         return result
 
     @cached_property

@@ -165,7 +165,8 @@ def patch_size(patch: bytes) -> Size:
     parts = split_patches(patch)
     bodies = [part.partition(b"\n@@ ")[2] for part in parts]
     added, removed = (sum(body.count(sign) for body in bodies) for sign in (b"\n+", b"\n-"))
-    return Size(len(parts), added, removed)
+    # A change of type is two patches under one header.
+    return Size(len({part.partition(b"\n")[0] for part in parts}), added, removed)
 
 
 def fingerprint(patch: bytes) -> str:

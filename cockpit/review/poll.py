@@ -26,6 +26,11 @@ class Observed:
     fault: str = ""
     """Why it could not be read. `request` then holds only what little is known of it."""
 
+    @property
+    def tells_nothing(self) -> bool:
+        """A branch that cannot be read still has a head. A forge's request has not even that."""
+        return bool(self.fault) and self.request.hosted
+
 
 @dataclass(frozen=True)
 class Move:
@@ -51,7 +56,7 @@ Decision = Move | Reword | LeaveAlone | None
 
 
 def decide(row: Row | None, seen: Observed) -> Decision:
-    if row and seen.fault:
+    if row and seen.tells_nothing:
         return None
     if row is None or seen.name_reused:
         return _appearance(seen)
@@ -190,11 +195,11 @@ def _after(events: Sequence[Event], event: Event | None) -> Sequence[Event]:
 
 def apply(row: Row | None, seen: Observed, now: float) -> Row:
     """The row after a poll has seen its request."""
-    if row and seen.fault:
+    if row and seen.tells_nothing:
         return replace(row, fault=seen.fault)
     decision, request = decide(row, seen), seen.request
     if row is None:
-        row, now = Row(request), _waiting_since(request, now)
+        row, now = Row(request, news=_first_news(request)), _waiting_since(request, now)
     elif seen.name_reused:
         first = row.last_number + 1
         draft = replace(row.draft, findings=_own(row), head="", base="") or Draft()
@@ -209,6 +214,8 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
         news=_news(row, request) or row.news,
         left_alone=row.left_alone if request.head == old.head else (),
     )
+    if request.mine and any(e.stance is Stance.REQUEST_CHANGES for e in _unseen(old, request)):
+        row = replace(row, mark=Mark.of(request))  # it is my move until I push past this head
     if row.run and request.head != old.head:
         row = with_status(without_run_fault(row))  # what the agent did was about the old head
     match decision:
@@ -244,7 +251,20 @@ def _news(row: Row, request: Request) -> str:
         request.head,
     ):
         return "checks failed"
-    known = Mark.of(old)
-    reviews = [e for e in request.events if known.precedes(e) and e.who is not Who.ME]
-    review = _last(reviews, Deed.REVIEWED)
+    review = _last(_unseen(old, request), Deed.REVIEWED)
     return f"{review.actor} reviewed it" if review else ""
+
+
+def _first_news(request: Request) -> str:
+    """The flag for a request of my own that already needs me when it is first seen."""
+    if not request.mine or request.state is not State.OPEN:
+        return ""
+    if asking := [who for who, stance in request.stances if stance is Stance.REQUEST_CHANGES]:
+        return f"{', '.join(asking)} asked for changes"
+    return "checks failed" if request.checks is Checks.FAILING else ""
+
+
+def _unseen(old: Request, request: Request) -> list[Event]:
+    """What other people did since the request was last read."""
+    known = Mark.of(old)
+    return [e for e in request.events if known.precedes(e) and e.who is not Who.ME]

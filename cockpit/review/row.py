@@ -7,7 +7,7 @@ from functools import cached_property
 from cockpit.review.anchor import Drift, Place
 from cockpit.review.chain import fold
 from cockpit.review.finding import Finding, in_id_order
-from cockpit.review.request import Event, Request, Stance, State
+from cockpit.review.request import Checks, Event, Request, Stance, State
 from cockpit.review.round import Round, Verdict
 from cockpit.review.run import Run, RunState
 
@@ -160,8 +160,19 @@ class Row:
     @property
     def whose_move(self) -> str:
         if self.tab is Tab.MINE:
-            return "mine" if self.news else "reviewers'"
+            return "mine" if self.news or self.needs_fixing else "reviewers'"
         return {Tab.MY_TURN: "mine", Tab.WAITING: "author's"}.get(self.tab, "nobody's")
+
+    @property
+    def needs_fixing(self) -> bool:
+        """Whether checks fail on its head, or changes were asked for and nothing pushed since."""
+        request, round = self.request, self.round_on(self.request.head)
+        asked = Stance.REQUEST_CHANGES in dict(request.stances).values()
+        return (
+            request.checks is Checks.FAILING
+            or (asked and self.mark.head == request.head)
+            or bool(round and round.verdict is Verdict.REQUEST_CHANGES)
+        )
 
     @property
     def status_on_my_turn(self) -> Status:

@@ -326,3 +326,20 @@ def test_a_closed_pipe_is_quiet(me):
     process = me.spawn("diff", "feature")
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("setting", ["", 'default_branch = "main"'])
+def test_a_single_branch_clone_fetches_the_default_branch_and_follows_it(world, author, setting):
+    head = author.propose("feature")
+    me = world.reviewer("me", "--single-branch", "--branch=feature")
+    me.configure(setting)
+    assert me.inbox()["feature"]["target"] == "main"
+    author.git("push", "--quiet", "origin", f"{head}:refs/heads/main")
+    assert me.inbox("--all")["feature"]["state"] == "merged"
+
+
+def test_a_file_that_becomes_a_link_counts_once(author, me):
+    (author.folder / "app.py").unlink()
+    (author.folder / "app.py").symlink_to("README.md")
+    author.update("feature", {})
+    assert me.inbox()["feature"]["size"] == {"files": 1, "added": 1, "removed": 40}

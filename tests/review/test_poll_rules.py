@@ -202,3 +202,27 @@ def test_my_own_request_is_flagged_by_reviews_and_failed_checks():
     assert (story.row.tab, story.row.news) == (Tab.MINE, "")
     assert story.happens(checks=Checks.FAILING).poll().said == ["flagged: checks failed"]
     assert story.happens(Deed.REVIEWED, "teammate").poll().said == ["flagged: teammate reviewed it"]
+
+
+def test_a_request_that_cannot_be_read_keeps_its_row_and_says_why():
+    story = Story()
+    known = story.row
+    story.happens(head="b" * 40, asks_me=False).poll(fault="It timed out.")
+    assert story.row == replace(known, fault="It timed out.")
+    assert story.said == ["cannot be read: It timed out."]
+    assert "can be read again" in story.poll(in_search=True).said
+
+
+def test_it_is_the_authors_move_from_a_request_for_changes_until_the_next_push():
+    asked = (("reviewer", Stance.REQUEST_CHANGES),)
+    request = Request("host/acme/app", "github", 7, "topic", "a" * 40, mine=True, stances=asked)
+    row = apply(None, Observed(request), 500)
+    assert (row.whose_move, row.news) == ("mine", "reviewer asked for changes")
+    row = apply(replace(row, news=""), Observed(request), 501)
+    assert row.whose_move == "mine"
+    request = replace(request, head="b" * 40)
+    row = apply(row, Observed(request), 502)
+    assert row.whose_move == "reviewers'"
+    again = Event("9", Deed.REVIEWED, "reviewer", Who.PERSON, 503, stance=Stance.REQUEST_CHANGES)
+    row = apply(row, Observed(replace(request, events=(again,))), 503)
+    assert replace(row, news="").whose_move == "mine"

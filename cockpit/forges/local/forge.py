@@ -1,10 +1,9 @@
 """The local forge: every branch with commits that its target lacks, and every fetched pull ref."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
+from cockpit.forges.local.measuring import Pair, observe
 from cockpit.forges.local.refs import (
     NoTarget,
     Refs,
@@ -16,16 +15,12 @@ from cockpit.forges.local.refs import (
 )
 from cockpit.forges.protocol import Survey
 from cockpit.git.ancestry import Ancestry
-from cockpit.git.landed import Change, landed, measure
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote, RemoteError, advertised
 from cockpit.git.repo import Repo
 from cockpit.review.errors import CockpitError
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
 from cockpit.review.request import LOCAL, Request, State
-
-Pair = tuple[Request, Request | None]
-"""A request as it is now, and as it was known."""
 
 
 class Local:
@@ -41,7 +36,12 @@ class Local:
     def survey(self, known: Sequence[Request]) -> Survey:
         survey = Survey(faults=self.fetch())
         try:
-            survey.seen = self._read(known, self._live)
+            try:
+                survey.seen = self._read(known, self._live)
+            except NoTarget:
+                if survey.faults or not self._fetch_target():
+                    raise
+                survey.seen = self._read(known, self._live)
         except CockpitError as fault:
             survey.faults.append(fault)
         return survey
@@ -60,15 +60,19 @@ class Local:
                     faults.append(fault)
         return faults
 
+    def _fetch_target(self) -> bool:
+        """Fetch the default branch, which a single-branch clone lacks. False with no remote."""
+        if self._remotes:
+            fetch_default(self._repo, self._remotes[0].name, self._default_branch)
+        return bool(self._remotes)
+
     def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
         """From the clone's refs as they are. Only what they lack is asked of the remote."""
         try:
             found = self.read_again(reference, known)
         except NoTarget:
-            if not self._remotes:
+            if not self._fetch_target():
                 raise
-            # A checkout made for CI has one commit, and not the branch that it is to join.
-            fetch_default(self._repo, self._remotes[0].name, self._default_branch)
             found = self.read_again(reference, known)
         if found or not self._remotes:
             return found
@@ -112,17 +116,15 @@ class Local:
             )
         pairs = [pair for pair in self._pairs(refs, known, bool(live)) if is_wanted(pair[0])]
         stale = [pair for pair in pairs if pair[0] is not pair[1]]
-        fresh = self._measured(stale)
-        return [
-            *(Observed(now) for now, before in pairs if now is before),
-            *(Observed(now, name_reused=self._is_new_work(now, before)) for now, before in fresh),
-        ]
+        current = [Observed(now) for now, before in pairs if now is before]
+        return [*current, *observe(self._repo, stale)]
 
     def _pairs(self, refs: Refs, known: Sequence[Request], fetched: bool) -> Iterator[Pair]:
         """Each request with what was known of it: the same object, where nothing has changed."""
         default = refs.default_branch(self._default_branch)
         targets = {default: refs.target_tip(default)}
-        merged = self._repo.git(
+        # Only a saving: where a ref is broken, the merge bases tell the same.
+        merged = self._repo.attempt(
             "for-each-ref", "--format=%(objectname)", "--merged", targets[default]
         )
         in_default = set(merged.text.split())
@@ -163,76 +165,6 @@ class Local:
             if before.state is State.OPEN and before.clone_url == str(self._repo.common_dir):
                 yield replace(before, state=State.CLOSED, target_tip=targets[default]), before
 
-    def _measured(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """Fill in each request's base, size and fingerprint, and find those that have landed."""
-        heads = defaultdict(set)
-        for now, _ in pairs:
-            heads[now.target_tip].add(now.head)
-        bases = {
-            tip: Ancestry(self._repo, {tip, *some}).merge_bases(tip, some)
-            for tip, some in heads.items()
-        }
-        based = [
-            (_with_base(now, before, bases[now.target_tip][now.head] or ""), before)
-            for now, before in pairs
-        ]
-        unmeasured = list({_change(now) for now, _ in based if now.base and not now.stamp})
-        measures = dict(zip(unmeasured, measure(self._repo, unmeasured), strict=True))
-        based = [
-            (
-                replace(now, size=m.size, stamp=m.patch)
-                if (m := measures.get(_change(now)))
-                else now,
-                before,
-            )
-            for now, before in based
-        ]
-        # A change that was looked for before is only looked for in what the target has gained.
-        searches: dict[tuple[str, str], dict[Change, str]] = defaultdict(dict)
-        is_here = cache(self._repo.has)
-        for now, before in based:
-            if now.base and now.state is not State.MERGED:
-                again = before and before.head == now.head and is_here(before.target_tip)
-                since = before.target_tip if before and again else ""
-                searches[now.target_tip, since][_change(now)] = now.stamp
-        done = {
-            c
-            for (tip, since), found in searches.items()
-            for c in landed(self._repo, tip, found, since)
-        }
-        return [
-            (replace(now, state=State.MERGED) if _change(now) in done else now, before)
-            for now, before in based
-        ]
-
-    def _is_new_work(self, now: Request, before: Request | None) -> bool:
-        """Whether a branch name that stood for one change now stands for another."""
-        if not before or now.number or now.state is not State.OPEN or now.head == before.head:
-            return False
-        repo = self._repo
-        if before.state is State.MERGED or repo.contains(now.target_tip, before.head):
-            return True
-        if repo.contains(now.head, before.head) or now.stamp == before.stamp:
-            return False
-        if before.state is State.CLOSED:
-            return True
-        readable = before.base and repo.has(before.head)
-        return bool(readable and landed(repo, now.target_tip, {_change(before): before.stamp}))
-
-
-def _with_base(now: Request, before: Request | None, base: str) -> Request:
-    same_head = before if before and before.head == now.head else None
-    if base == now.head:
-        now = replace(now, state=State.MERGED)
-        base = same_head.base if same_head else ""
-    if same_head and same_head.base == base:
-        return replace(now, base=base, size=same_head.size, stamp=same_head.stamp)
-    return replace(now, base=base, size=None, stamp="")
-
-
-def _change(request: Request) -> Change:
-    return Change(request.base, request.head, request.title)
-
 
 def _is_current(before: Request, now: Request, *, trust_closed: bool) -> bool:
     def told(r: Request) -> object:
@@ -241,7 +173,8 @@ def _is_current(before: Request, now: Request, *, trust_closed: bool) -> bool:
     if told(before) != told(now):
         return False
     if before.state is State.OPEN:
-        return before.target_tip == now.target_tip
+        # One with no fingerprint could not be read, and is tried again.
+        return before.target_tip == now.target_tip and bool(before.stamp)
     # Only a fetch can say that a branch which the remote had lost is back.
     return before.state is State.MERGED or trust_closed
 

@@ -16,10 +16,6 @@ FETCHED = "refs/cockpit/fetched/"
 _DEFAULT = "refs/cockpit/default"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _PULL = re.compile(rf"(?:refs/|{FETCHED})pull/([0-9]{{1,9}})/head")
-_FIELDS = (
-    "refname", "objectname", "objecttype", "symref", "upstream",
-    "committerdate:unix", "authorname", "subject", "body",
-)  # fmt: skip
 
 
 class NoTarget(CockpitError):
@@ -76,7 +72,10 @@ class Refs:
         """Someone's fork gets its owner's name, so that two `patch-1`s stay two."""
         if remote.name in HOME_REMOTES or remote is self._remotes[0]:
             return name
-        return f"{remote.address.slug.partition('/')[0] if remote.address else remote.name}:{name}"
+        owner = _owner(remote)
+        rivals = {r.address.slug for r in self._remotes if r.address and _owner(r) == owner}
+        is_shared = len({slug.rpartition("/")[0] for slug in rivals}) > 1
+        return f"{remote.name if is_shared else owner}:{name}"
 
     def default_branch(self, setting: str) -> str:
         pointers = [*(f"refs/remotes/{remote.name}/HEAD" for remote in self._remotes[:1]), _DEFAULT]
@@ -88,7 +87,9 @@ class Refs:
             f"The default branch, {setting}, does not exist here."
             if setting
             else "Cannot tell which branch is the default.",
-            "Name it with `default_branch` in the settings.",
+            "Correct `default_branch` in the settings, or fetch that branch."
+            if setting
+            else "Name it with `cockpit config set default_branch NAME`.",
         )
 
     def target_tip(self, name: str) -> str:
@@ -99,6 +100,10 @@ class Refs:
             order = [f"refs/remotes/{remote.name}/{name}" for remote in self._remotes]
             head = next((self.tips[ref] for ref in order if ref in self.tips), head)
         return head.commit
+
+
+def _owner(remote: Remote) -> str:
+    return remote.address.slug.split("/")[-2] if remote.address else remote.name
 
 
 def head_of(tips: Sequence[Tip], contains: Callable[[str, str], bool]) -> tuple[Tip, str]:
@@ -118,27 +123,32 @@ def _shown(tip: Tip) -> str:
 
 
 def _read_tips(repo: Repo) -> list[Tip]:
-    format = "".join(f"%({field})%00" for field in _FIELDS)
+    """The refs, then their commits: only rev-list reads a commit in its declared encoding."""
     places = ("refs/heads", "refs/remotes", "refs/pull/*/head", FETCHED, _DEFAULT)
-    values = repo.git("for-each-ref", f"--format={format}", *places).text.split("\0")
-    tips = []
-    for start in range(0, len(values) - 1, len(_FIELDS)):
-        ref, commit, kind, symref, upstream, date, *words = values[start : start + len(_FIELDS)]
-        if kind == "commit":
-            author, subject, body = (word.strip() for word in words)
-            tips.append(
-                Tip(
-                    ref.lstrip("\n"),
-                    commit,
-                    symref,
-                    upstream,
-                    float(date or 0),
-                    author,
-                    subject,
-                    body,
-                )
-            )
-    return tips
+    format = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+    listed = repo.git("for-each-ref", format, *places).text
+    refs = [line.split(" ", 3) for line in listed.split("\n") if line]
+    commits = _read_commits(repo, sorted({commit for _, commit, *_ in refs}))
+    return [
+        Tip(ref, commit, symref, upstream, *commits.get(commit, (0, "", ref.split("/", 2)[-1], "")))
+        for ref, commit, symref, upstream in refs
+    ]
+
+
+def _read_commits(repo: Repo, ids: Sequence[str]) -> dict[str, tuple[float, str, str, str]]:
+    """The date, author, subject and body of each commit that can be read."""
+    asked = ("rev-list", "--no-walk=unsorted", "--ignore-missing", "--stdin")
+    format = "--format=%x00%H%x00%ct%x00%an%x00%s%x00%b%x00"
+    result = repo.attempt(*asked, format, input="".join(f"{id}\n" for id in ids).encode())
+    if result.code and len(ids) > 1:  # one damaged commit stops git, so the rest are read apart
+        half = len(ids) // 2
+        return _read_commits(repo, ids[:half]) | _read_commits(repo, ids[half:])
+    fields = result.text.split("\0")
+    records = (fields[start + 1 : start + 6] for start in range(0, len(fields) - 6, 6))
+    return {
+        id: (float(date or 0), author.strip(), subject.strip(), body.strip())
+        for id, date, author, subject, body in records
+    }
 
 
 def fetch_from(repo: Repo, remote: str, *, is_project: bool) -> Advertised:

@@ -1,5 +1,6 @@
 """How a row looks in the inbox."""
 
+from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from textual.strip import Strip
 
@@ -78,9 +79,9 @@ def row_lines(
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
-    room = max(width - len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
-    who = who if len(who) <= room else f"{who[: room - 1]}…"
-    why: Parts = [(f"  {who} · {why_here(row)}", muted)]
+    room = max(width - cell_len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
+    who = who if cell_len(who) <= room else f"{set_cell_size(who, room - 1)}…"
+    why: Parts = [(f"  {who} · ", muted), (why_here(row), palette.danger if row.fault else muted)]
     review: list[list[Part]] = [
         [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]
         if last
