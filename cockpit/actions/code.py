@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cockpit.actions.clones import Clone, Progress, make_own_clone
 from cockpit.actions.fetch import HeadMissing, fetch_commit, fetch_request, home_remote
 from cockpit.actions.lookup import refresh
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
+from cockpit.actions.writers import is_my_round
 from cockpit.git import diffs, since
 from cockpit.git.run import GitError
 from cockpit.review.diff import FileDiff
@@ -61,6 +63,11 @@ class Code:
     def patches(self, span: Span, only: Sequence[FileDiff] = ()) -> list[FileDiff]:
         return self._within(span, diffs.diff(self.clone.repo, span.old, span.new, only))
 
+    def raw_patch(self, span: Span) -> bytes:
+        """The exact patch, binary files included, for `git apply`."""
+        files = diffs.diff(self.clone.repo, span.old, span.new, flags=("--binary",))
+        return b"".join(file.patch or b"" for file in self._within(span, files))
+
     @staticmethod
     def _within(span: Span, files: list[FileDiff]) -> list[FileDiff]:
         return [file for file in files if span.paths is None or file.path in span.paths]
@@ -99,18 +106,24 @@ class Code:
             raise CockpitError(
                 f"{self.row.request.id} has no round to compare with yet.", "Read the whole diff."
             )
-        try:
-            mine = [
-                round
-                for round in self.row.rounds
-                if round.is_by(self.clone.repo.user) and not round.by_agent
-            ]
-        except CockpitError:
-            mine = []
-        return mine[-1] if mine else self.row.last_round
+        return self._my_last_round or self.row.last_round
+
+    @cached_property
+    def _my_last_round(self) -> Round | None:
+        by_people = (round for round in reversed(self.row.rounds) if not round.by_agent)
+        with suppress(CockpitError):  # git may not know who I am
+            return next((round for round in by_people if is_my_round(self.clone, round)), None)
+        return None
 
     def since_review(self, round: Round | None = None) -> Span:
-        return replace(self._since(round or self.my_last_round()), is_since_review=True)
+        """What the author changed since `round`, which by default is my last."""
+        last = round or self.my_last_round()
+        span = replace(self._since(last), is_since_review=True)
+        if round or self._my_last_round:
+            return span
+        whose = "an agent's" if last.by_agent else "someone else's"
+        notice = f"I have recorded no round here. Round {last.number} is {whose}."
+        return replace(span, notices=(*span.notices, notice))
 
     def _since(self, round: Round) -> Span:
         repo = self.clone.repo

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, cast
 
 from cockpit.cli.output import warn
 from cockpit.review.errors import CockpitError
+from cockpit.review.text import UNSAFE, decode, encode
 from cockpit.store.writer import writing_as
 
 if TYPE_CHECKING:
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 is success, 1 is nothing found, refused or failed, and 2 is wrong usage."""
+    if argv is None and sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        _restart_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = _parse(sys.argv[1:] if argv is None else argv)
     try:
         return _run(args)
@@ -36,6 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         what = error.filename or "A file"
         warn(f"{what}: {error.strerror}. Check the path, permissions and free space.")
+    except MemoryError:
+        warn("There is not enough memory for this. Free some, or give it less at once.")
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -45,6 +50,17 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"This is a fault in cockpit: {error!r}. Run it again with --debug, and report the log."
         )
     return 1
+
+
+def _restart_in_utf8() -> None:
+    """Run again in Python's UTF-8 mode, since git's paths and text are UTF-8 in any locale."""
+
+    def in_utf8(word: str) -> bytes:
+        typed = os.fsencode(word)
+        return typed if os.path.lexists(word) or not UNSAFE.search(decode(typed)) else encode(word)
+
+    words = (sys.executable, "-X", "utf8", *sys.orig_argv[1:])
+    os.execv(sys.executable, [in_utf8(word) for word in words])
 
 
 def _parse(words: Sequence[str]) -> Namespace:

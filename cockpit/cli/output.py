@@ -44,7 +44,17 @@ def say_bytes(data: bytes) -> None:
 def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     """Aligned columns. The last one is left ragged, so it can hold text of any width."""
     cells = [[visible_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_columns, column)) for column in list(zip(*cells, strict=True))[:-1]]
     for *leading, last in cells:
-        padded = (cell.ljust(width) for cell, width in zip(leading, widths, strict=False) if width)
+        sized = zip(leading, widths, strict=True)
+        padded = (cell + " " * (width - _columns(cell)) for cell, width in sized if width)
         print((indent + "  ".join([*padded, last])).rstrip())
+
+
+def _columns(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # slow to import, and most tables are ASCII
+
+    return cell_len(text)

@@ -139,6 +139,7 @@ def _rounds(commands: Commands) -> None:
         action="store_true",
         help="only what the author changed since my last round",
     )
+    diff.add_argument("--raw", action="store_true", help="the exact bytes, for `git apply`")
     gate = commands.add("gate", "exit 0 only if the notes approve the head", "round")
     gate.add_argument("--human", action="store_true", help="do not count an agent's round")
     commands.add("brief", "print the open findings as a markdown hand-off", "round")

@@ -10,13 +10,13 @@ from cockpit.actions.code import mark_read, open_code
 from cockpit.actions.gate import gate
 from cockpit.actions.record import record
 from cockpit.cli.context import open_row, open_workspace
-from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.cli.output import say, say_bytes, show_progress, warn, warn_all
 from cockpit.review.authorship import insisting
 from cockpit.review.chain import UPSTREAM_WARNING, stuck
 from cockpit.review.errors import CockpitError
 from cockpit.review.round import Verdict, name_of
 from cockpit.review.summary import where
-from cockpit.review.text import decode, short, visible_line
+from cockpit.review.text import decode, encode, short, visible, visible_line
 
 
 def run_record(args: Namespace) -> None:
@@ -32,20 +32,26 @@ def run_diff(args: Namespace) -> None:
     workspace, row = open_row(args)
     code = open_code(workspace, row.key, show_progress)
     span = code.since_review() if args.since_review else code.whole()
-    files = code.patches(span)
+    patch = (
+        code.raw_patch(span) if args.raw else b"".join(f.patch or b"" for f in code.patches(span))
+    )
     mark_read(workspace, code)
-    if args.since_review and not files and not span.notices:
-        say(f"The author has changed nothing {span.title}.")
+    # With a patch to print, standard output stays a patch.
+    tell = warn if patch or args.raw else say
+    if args.since_review and not patch and not span.notices:
+        tell(f"The author has changed nothing {span.title}.")
     for notice in span.notices:
-        # With a patch to print, standard output stays a patch.
-        (warn if files else say)(notice)
-    for file in files:
-        patch = decode(file.patch or b"")
-        # A CRLF file's patch has to keep its endings to apply, and a terminal does not show them.
-        lines = patch.split("\r\n")
-        for line in lines[:-1]:
-            say(line, end="\n" if sys.stdout.isatty() else "\r\n")
-        say(lines[-1], end="")
+        tell(notice)
+    if args.raw or sys.stdout.isatty():
+        say_bytes(patch)
+        return
+    # A CRLF file's patch has to keep its endings to apply.
+    shown = encode("\r\n".join(map(visible, decode(patch).split("\r\n"))))
+    say_bytes(shown)
+    if shown != patch:
+        warn("Control characters and bytes that are not UTF-8 were marked. --raw keeps them.")
+    elif b"\nBinary files " in patch:
+        warn("Binary files were left out of the patch. --raw has them.")
 
 
 def run_gate(args: Namespace) -> int:

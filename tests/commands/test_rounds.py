@@ -2,10 +2,17 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 import pytest
 
 from cockpit.actions import record
+from cockpit.actions.code import open_code
+from cockpit.actions.lookup import find
+from cockpit.actions.steps import undo
+from cockpit.review.errors import CockpitError
+from cockpit.review.request import Stance
+from cockpit.review.row import Sent
 from tests.support.world import CHANGED, git, note
 
 
@@ -381,3 +388,32 @@ def test_a_line_that_never_existed_is_not_certain(author, me):
         me.run("poll")
         assert [f["anchor"] for f in me.findings().values()] == ["changed", "gone", "same"]
         author.update("feature", {"other.txt": "1\n"})
+
+
+def test_since_review_starts_from_my_plain_note_and_not_a_teammates_later_round(world, author, me):
+    me.attach(me.rev("origin/feature"), note())
+    me.run("note", "push")
+    author.update("feature", {"new.py": "fresh = 1\n"})
+    mate = world.reviewer("mate")
+    mate.run("poll")
+    assert "I have recorded no round here" in mate.attempt("diff", "feature", "--since-review").err
+    mate.run("record", "feature")
+    mate.run("note", "push")
+    assert me.inbox()["feature"]["round"] == 2
+    assert "+fresh = 1" in me.run("diff", "feature", "--since-review")
+
+
+@pytest.mark.parametrize("shared_by", ["sending", "pushing"])
+def test_a_round_that_others_can_see_cannot_be_undone(me, shared_by):
+    workspace = me.workspace()
+    key = find(workspace, "feature").row.key
+    recorded = record.record(workspace, open_code(workspace, key))
+    head = recorded.round.commit
+    if shared_by == "pushing":
+        me.run("note", "push")
+    else:
+        sent = (Sent(head, Stance.APPROVE, "marker"),)
+        workspace.rows.update(key, lambda row: replace(row, sent=sent))
+    with pytest.raises(CockpitError, match="Others can see that round"):
+        undo(workspace, recorded.step)
+    assert "verdict: approve" in me.note_on(head)
