@@ -29,12 +29,14 @@ def fetch_request(clone: Clone, request: Request) -> str:
         if not repo.has(request.head):
             remotes.fetch(repo, remote, [pull])
         if not repo.has(request.target_tip):
-            with suppress(remotes.RemoteError):  # the target branch may be gone, or rewritten
+            remedy = "It may have been rewritten. Poll, then try again."
+            try:
                 remotes.fetch(repo, remote, [target])
+            except remotes.RemoteError as error:  # the branch may be gone, and its commit not
+                remedy = str(error)
             if not fetch_commit(clone, remote, request.target_tip):
                 raise CockpitError(
-                    f"Cannot fetch {request.target}, the target of {request.id}.",
-                    "Check the network, then poll again.",
+                    f"Cannot fetch {request.target}, the target of {request.id}.", remedy
                 )
     if not repo.has(request.head):
         raise HeadMissing(

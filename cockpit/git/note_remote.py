@@ -13,7 +13,16 @@ _OVERTAKEN = (
     "fetch first", "non-fast-forward",
     "but expected", "incorrect old value", "already exists", "File exists",
 )  # fmt: skip
-_NO_RIGHTS = ("denied", "403", "not allowed", "declined", "hidden ref", "permission", "read-only")
+_HOOK_LINES, _HOOK_CHARACTERS = 8, 800
+_NO_RIGHTS = (
+    "denied",
+    "error: 403",
+    "not allowed",
+    "declined",
+    "hidden ref",
+    "permission",
+    "read-only",
+)
 
 
 class PushRejected(CockpitError):
@@ -129,6 +138,16 @@ def _push_error(remote: str, result: Result) -> CockpitError:
     verdict = next((line for line in result.text.split("\n") if line.startswith("!")), "")
     reason = verdict.rpartition("\t")[2]
     said = [line[7:].strip() for line in result.err.splitlines() if line.startswith("remote:")]
+    # Git gives a verdict on the ref, or dies, unless the hook stopped it before it began.
+    if not verdict and result.code == 1 and "failed to push some refs" in result.err:
+        printed = f"{result.text}\n{result.err}".splitlines()
+        words = [w.strip() for w in printed if w.strip() and "failed to push some refs" not in w]
+        if not any(word.startswith(("fatal: ", "remote:")) for word in words[-2:]):
+            told = "; ".join(words[-_HOOK_LINES:])[-_HOOK_CHARACTERS:] or "it printed nothing"
+            return CockpitError(
+                f"This clone's pre-push hook refused the notes: {told.rstrip('.')}.",
+                f"Do what it asks, or have it pass over {NOTES_REF}.",
+            )
     if any(words in reason + result.err for words in _OVERTAKEN):
         return PushRejected(
             f"{remote} rejected the push, {reason}: it has notes that this clone lacks.",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO
@@ -21,6 +21,9 @@ from cockpit.sources.sarif import is_sarif, read_sarif
 MAX_BYTES = 128 * 1024 * 1024
 MAX_FINDINGS = 100_000
 _KINDS = "Give SARIF 2.1.0, rdjson, rdjsonl, or comments saved by `gh api` or `gh pr view --json`."
+_OF_A_FINDING = frozenset(
+    {"location", "locations", "ruleId", "level", "severity", "user", "author"}
+)
 _BETWEEN = re.compile(r"[\s\ufeff\x1a]*")
 
 
@@ -40,6 +43,29 @@ def unreadable(name: str, cause: str, remedy: str = _KINDS) -> CockpitError:
 def too_large(name: str) -> CockpitError:
     limit = f"{MAX_BYTES // 1024**2} MB"
     return unreadable(name, f"it is over the limit of {limit}", "Report on the changed files only.")
+
+
+def _too_many(name: str) -> CockpitError:
+    cause = f"it goes over the limit of {MAX_FINDINGS:,} findings and comments"
+    return unreadable(name, cause, "Report on the changed files only.")
+
+
+def _counting_hook(name: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    """A hook for the JSON decoder that stops it once a file is plainly over the limit.
+
+    The count is exact only once the file is read, so this one leaves room for related locations.
+    """
+    seen = 0
+
+    def hook(node: dict[str, Any]) -> dict[str, Any]:
+        nonlocal seen
+        if ("message" in node or "body" in node) and not _OF_A_FINDING.isdisjoint(node):
+            seen += 1
+            if seen > 2 * MAX_FINDINGS:
+                raise _too_many(name)
+        return node
+
+    return hook
 
 
 class SavedFiles:
@@ -72,8 +98,7 @@ class SavedFiles:
             raise unreadable(name, str(error)) from None
         found = len(self._lists) + sum(len(report.diagnostics) for report in self._reports)
         if found > MAX_FINDINGS:
-            cause = f"it goes over the limit of {MAX_FINDINGS:,} findings and comments"
-            raise unreadable(name, cause, "Report on the changed files only.")
+            raise _too_many(name)
 
     def read(self, paths: Paths, ignored: Iterable[str] = ()) -> Read:
         lists = self._lists
@@ -99,7 +124,10 @@ class SavedFiles:
 def _documents(data: bytes, name: str) -> Iterator[Any]:
     """JSON values one after another, which covers JSON Lines and `gh api --paginate`."""
     content = data.decode(json.detect_encoding(data), "replace")
-    decoder, at = json.JSONDecoder(strict=False), _skip(content, 0)
+    decoder, at = (
+        json.JSONDecoder(strict=False, object_hook=_counting_hook(name)),
+        _skip(content, 0),
+    )
     if at == len(content) and not name.lower().endswith((".rdjsonl", ".jsonl")):
         raise unreadable(name, "it is empty", "Check that the command which wrote it succeeded.")
     while at < len(content):

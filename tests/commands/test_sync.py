@@ -350,3 +350,14 @@ def test_a_regrades_reason_outlasts_a_teammates_fix(me, other):
     verdict_after(me), verdict_after(other)
     share(other), share(me)
     assert "graded: Tests only" in me.note_on("origin/feature")
+
+
+@pytest.mark.parametrize("says", ["echo lint failed", "echo 'lint failed: 403 already exists' >&2"])
+def test_a_pre_push_hooks_refusal_is_given_in_its_own_words(me, says):
+    me.run("record", "feature")
+    hook = me.folder / ".git" / "hooks" / "pre-push"
+    hook.write_text(f"#!/bin/sh\n{says}\nexit 1\n")
+    hook.chmod(0o755)
+    error = me.refused("note", "push")
+    assert "pre-push hook refused the notes: lint failed" in error
+    assert "network" not in error
