@@ -15,12 +15,23 @@ class Placer:
         self._code = code
         self._span = span
         self._here = Anchors(code.clone.repo, span.new, span.old)
+        self._before = Anchors(code.clone.repo, span.old)
 
     def of_finding(self, row: Row, finding: Finding) -> Place | None:
-        known = row.places.get(finding.uid)
-        if known and known.anchor.commit == self._commit(known.anchor.side):
-            return known
-        return self._here.place(finding)
+        place = row.places.get(finding.uid)
+        if not place or place.anchor.commit != self._commit(place.anchor.side):
+            place = self._here.place(finding)
+        if place and not place.drift.certain and finding.uid not in row.recorded:
+            return self._among_deleted(finding) or place
+        return place
+
+    def _among_deleted(self, finding: Finding) -> Place | None:
+        """Its place on the old side, where this comparison deletes the lines that it is on."""
+        anchor, span = finding.anchor, self._span
+        if not anchor or anchor.side is Side.OLD or finding.origin or span.old == self._code.base:
+            return None
+        place = self._before.follow(anchor)
+        return Place(replace(place.anchor, side=Side.OLD)) if place.drift.certain else None
 
     def here(self, place: Place | None) -> Place | None:
         """A place at the head, in this comparison."""
@@ -45,5 +56,11 @@ class Placer:
         at_base = Anchors(code.clone.repo, code.head, code.base).follow(anchor)
         if at_base.drift.certain:
             return at_base.anchor
-        # The request itself added these lines and then took them out, so point at what is left.
-        return self._here.follow(replace(anchor, side=Side.NEW)).anchor
+        # The request added these lines and then took them out, so no line of its diff is theirs.
+        # They are kept as lines of a commit that had them, and from there they follow as gone.
+        added = replace(anchor, side=Side.NEW)
+        if self._span.is_since_review:  # its old side may be a replay, which no other clone has
+            reviewed = Anchors(code.clone.repo, code.my_last_round().commit).follow(added)
+            if reviewed.drift.certain:
+                return reviewed.anchor
+        return added

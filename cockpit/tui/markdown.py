@@ -65,7 +65,7 @@ class _Markdown(Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", hyperlinks=False)
-        self.parsed = list(_without_images(_parser().parse(text)))
+        self.parsed = list(_as_on_a_forge(_parser().parse(text)))
 
 
 @cache
@@ -85,12 +85,15 @@ def _dunder(state: StateInline, silent: bool) -> bool:
     return bool(name)
 
 
-def _without_images(tokens: list[Token]) -> Iterator[Token]:
+def _as_on_a_forge(tokens: list[Token]) -> Iterator[Token]:
+    """A single line break stays one. An image, which cannot be shown, becomes its name."""
     for token in tokens:
         if token.type == "image":
             token = Token("text", "", 0, content=f"[{token.content or 'image'}]")
+        elif token.type == "softbreak":
+            token = Token("hardbreak", "br", 0)
         elif token.children:
-            token.children = list(_without_images(token.children))
+            token.children = list(_as_on_a_forge(token.children))
         yield token
 
 

@@ -7,6 +7,7 @@ from cockpit.tui.page import cockpit_of
 
 class SearchableList(BlockList):
     needle = ""
+    _failed = False
 
     def matches(self, spot: Spot) -> bool:
         return any(self.needle in strip.text.casefold() for strip in self.draw(spot, 400))
@@ -20,10 +21,17 @@ class SearchableList(BlockList):
 
         needle = await cockpit_of(self).ask(Prompt("Search"))
         if needle is not None:
-            self.needle = needle.casefold()
+            self.needle, self._failed = needle.casefold(), False
             self.redraw()
             if needle and (self.is_empty or not self.matches(self.cursor)):
                 self._find(1)
+
+    def drop_failed_search(self) -> bool:
+        """Forget a search that found nothing. True if there was one, which is all that esc undoes."""
+        failed, self._failed = self._failed, False
+        if failed:
+            self.needle = ""
+        return failed
 
     def do_next_match(self) -> None:
         self._find(1)
@@ -35,6 +43,7 @@ class SearchableList(BlockList):
         """Go round once, from the cursor back to it."""
         if not self.needle:
             raise CockpitError(f"Search first, with {cockpit_of(self).keymap.label('search')}.")
+        self._failed = False
         here, sections = self.cursor, 0 if self.is_empty else self.sections()
         for turn in range(sections + 1) if sections else ():
             section = (here[0] + turn * step) % sections
@@ -45,4 +54,5 @@ class SearchableList(BlockList):
                 if ahead and self.is_stop((section, index)) and self.matches((section, index)):
                     self.go_to((section, index))
                     return
+        self._failed = True
         raise CockpitError(f"Nothing matches “{self.needle}”.")

@@ -11,7 +11,7 @@ async def test_two_rounds_from_the_inbox_to_another_clone(world, author, me):
         app.sees("F1 major  The factor is wrong", "app.py:10")
         await app.press("w")
         await app.type("One thing to fix.")
-        app.sees("verdict: request-changes", "title: The factor is wrong")
+        app.sees("Round 1: ✗ request changes · 1 major", "F1 major  The factor is wrong")
         await app.press("enter")
         app.sees("Round 1 recorded", "waiting 1", "1 unpushed note", "Nothing awaits me")
 

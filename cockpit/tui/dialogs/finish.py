@@ -1,32 +1,48 @@
-"""The finishing screen: verdict, summary, a preview of the note, and what else to do with it."""
+"""The finishing screen: the verdict, the summary, and a preview of all that enter will do."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions import triage
+from cockpit.actions import finishing
+from cockpit.actions.finishing import Outdated, Outlook
+from cockpit.actions.memory import Typing
 from cockpit.actions.record import Plan
 from cockpit.review.errors import CockpitError
-from cockpit.review.note_writer import write_note
-from cockpit.review.recording import own_summary, usual_verdict
+from cockpit.review.reconcile import both_texts
+from cockpit.review.request import Stance
 from cockpit.review.round import Verdict, settle_verdict
 from cockpit.review.row import Row
-from cockpit.review.text import decode, short
+from cockpit.review.text import short, visible_line
 from cockpit.store.writer import writing_as
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
+from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
-from cockpit.tui.paint import hanging, wrapped
+from cockpit.tui.previews import letter_lines, notice_lines, round_lines
 
-_PREVIEW_LINES = 400
+_STANCES = (
+    (Stance.APPROVE, "approve"),
+    (Stance.REQUEST_CHANGES, "request changes"),
+    (Stance.COMMENT, "just comment"),
+)
+_POSTED = {
+    Stance.APPROVE: "an approval",
+    Stance.REQUEST_CHANGES: "a request for changes",
+    Stance.COMMENT: "a comment",
+}
+_CHOSE_COMMENT = Typing({"stance": Stance.COMMENT.value})
 
 
 @dataclass(frozen=True)
 class Finish:
     push: bool
     send: bool
+    comment: bool = False
+    """Whether I only comment, so that no round was recorded."""
 
 
 @dataclass(frozen=True)
@@ -53,106 +69,171 @@ class FinishForm(Dialog[Finish]):
         amends: bool,
         push: Offer | None,
         send: Offer | None,
+        outlook: Outlook | None = None,
+        kept: Kept | None = None,
     ) -> None:
-        undecided = replace(row, draft=replace(row.draft, verdict=None))
-        self._deed = "amend" if amends else "record"
-        number = plan.round(undecided).number
-        super().__init__(
-            f"{self._deed.capitalize()} round {number} of {row.request.id} on {short(row.read_head)}"
-        )
-        self._row, self._plan, self._record = row, plan, record
-        self._notices = [
-            *plan.notices,
-            *(["My round is on this head already. This amends it."] if amends else []),
-        ]
+        """`record` is called on enter. `kept` remembers a choice to comment, as a draft cannot."""
+        self.shown = outlook or Outlook(row, plan, amends)
+        self._record, self._kept = record, kept
         self._problem = ""
-        verdicts = [(Verdict.APPROVE, "approve"), (Verdict.REQUEST_CHANGES, "request changes")]
-        verdict = row.draft.verdict or usual_verdict(row, plan.reviewer)
-        self._verdict = Choice(verdicts, verdict, self._changed)
-        summary = row.draft.summary or own_summary(row, plan.reviewer)
+        # Without a forge a comment goes nowhere, so it is only there to keep a question from approving.
+        can_comment = bool(send) or any(finding.is_remark for finding in row.draft.findings)
+        self._stances = _STANCES if can_comment else _STANCES[:2]
+        self._stance = Choice(self._stances, self._usual_stance(), self._pick)
         self._summary = TextField(
-            summary, "What the author should know, in markdown", enter_confirms=True
+            self.shown.summary, "What the author should know, in markdown", enter_confirms=True
         )
-        self._push = push and Tick(push.label, push.ticked)
-        self._send = send and Tick(send.label, send.ticked)
+        self._saved, self._saved_stance = self._summary.text, self._stance.value
+        self._typed = self._picked = False
+        self._push = push and Tick(push.label, push.ticked, self._redraw)
+        self._send = send and Tick(send.label, send.ticked, self._redraw)
+        self._push_row = self._push and Labelled("Push", self._push)
         self._warnings = Reader(self._draw_warnings, scrolls=False)
         self._preview = Reader(self._draw_preview).add_class("preview")
+        super().__init__(self._heading())
+
+    def _usual_stance(self) -> Stance:
+        chose = self._kept and self._kept.load() == _CHOSE_COMMENT
+        stance = Stance.COMMENT if chose and not self.shown.row.draft.verdict else None
+        stance = stance or self.shown.usual_stance
+        return stance if stance in dict(self._stances) else Stance(self.shown.round.verdict)
+
+    @property
+    def finish(self) -> Finish:
+        """What enter would do now."""
+        comment = self._stance.value is Stance.COMMENT
+        push = bool(self._push and self._push.value and not comment)
+        return Finish(push, bool(self._send and self._send.value), comment)
 
     def body(self) -> Iterable[Widget]:
         yield Labelled("Summary", self._summary)
-        yield Labelled("Verdict", self._verdict)
-        if self._push:
-            yield Labelled("Push", self._push)
+        yield Labelled("Verdict", self._stance)
+        if self._push_row:
+            self._push_row.display = not self.finish.comment
+            yield self._push_row
         if self._send:
             yield Labelled("Send", self._send)
         yield self._warnings
         yield self._preview
 
+    def _deeds(self, record: str = "", push: str = "", post: str = "") -> str:
+        """All that enter will do, each deed followed by the words given for it."""
+        finish = self.finish
+        if finish.comment:
+            return "post a comment" if finish.send else "keep the draft"
+        deeds = [("amend" if self.shown.amends else "record") + record]
+        deeds += [f"push{push}"] * finish.push + [f"post{post}"] * finish.send
+        return " and ".join(filter(None, [", ".join(deeds[:-1]), deeds[-1]]))
+
+    def _heading(self) -> str:
+        row = self.shown.row
+        posted = _POSTED[Stance.COMMENT if row.request.mine else self._stance.value]
+        deeds = self._deeds(f" round {self.shown.round.number}", " it", f" {posted}")
+        return f"{deeds.capitalize()} · {row.request.id} on {short(row.read_head)}"
+
     def hints(self) -> list[tuple[str, str]]:
-        writing = [("new_line", "new line"), ("compose", "editor")]
-        own = writing if self.focused is self._summary else [("toggle", "change")]
-        return [("accept", self._deed), ("next_field", "next"), *own, ("cancel", "close")]
+        own = [("toggle", "change")]
+        if self.focused is self._summary:
+            own = [("new_line", "new line"), ("compose", "editor")]
+        elif self.focused is self._preview:
+            own = self._preview.scroll_hint
+        return [("accept", self._deeds()), ("next_field", "next"), *own, ("cancel", "close")]
 
     def _draw_warnings(self, width: int) -> list[Strip]:
-        palette = self.cockpit.palette
-        told = [
-            *((text, palette.warning) for text in self._notices),
-            (self._problem, palette.danger),
-        ]
+        palette, shown, finish = self.cockpit.palette, self.shown, self.finish
+        notices = [*shown.plan.notices, *shown.cautions]
+        if not finish.comment and shown.amends:
+            notices.append("My round is on this head already. This amends it.")
+        if finish.comment and not finish.send:
+            notices.append(f"A comment records no round. {self._way_out()}")
         return [
-            row
-            for text, style in told
-            if text
-            for row in hanging([("! ", style)], [(text, style)], width)
+            *notice_lines([self._problem], palette.danger, width),
+            *notice_lines(notices, palette.warning, width),
         ]
+
+    def _way_out(self) -> str:
+        if self._send:
+            return "Tick Send to post it."
+        return "`cockpit brief` prints it for the author."
 
     def _draw_preview(self, width: int) -> list[Strip]:
-        palette = self.cockpit.palette
-        try:
-            round = self._plan.round(self._row)
-        except CockpitError:
-            round = self._plan.round(
-                replace(self._row, draft=replace(self._row.draft, verdict=None))
-            )
-        header, _, body = decode(write_note(round)).partition("\n\n")
-        rows = []
-        for text in header.split("\n")[:_PREVIEW_LINES]:
-            key, colon, value = text.partition(":")
-            rows += wrapped([(key + colon, palette.muted), value], width)
-        return rows + wrapped(["\n" + "\n".join(body.split("\n")[:_PREVIEW_LINES])], width)
+        palette, finish = self.cockpit.palette, self.finish
+        if finish.send:
+            return letter_lines(self.shown.letter(comment=finish.comment), width, palette)
+        return round_lines(self.shown.round, width, palette, draft=finish.comment)
 
-    def _changed(self) -> bool:
-        """Save the form into the draft. False if it cannot be recorded as it stands."""
-        workspace, key, wanted = self.cockpit.workspace, self._row.key, self._verdict.value
-        self._problem = ""
-        try:
-            reviewer, summary = self._plan.reviewer, self._summary.text
-            self._row = triage.conclude(workspace, key, reviewer, wanted, summary)
-            settle_verdict(self._row.findings, wanted)
-        except CockpitError as error:
-            self._problem = str(error)
+    def _redraw(self) -> None:
+        if self._push_row:
+            self._push_row.display = not self.finish.comment
+        self.query_one("#frame").border_title = Content(visible_line(self._heading()))
         self._warnings.update()
         self._preview.redraw()
+        self.hint_bar.refresh()
+
+    def _pick(self) -> None:
+        self._picked = True
+        self._save()
+        if self._kept and self.finish.comment:
+            self._kept.save(_CHOSE_COMMENT)
+        elif self._kept:
+            self._kept.clear()
+
+    def _save(self) -> bool:
+        """Save what I have changed into the draft. False if it cannot be finished as it stands."""
+        text, self._problem = self._summary.text, ""
+        stance = None if self._stance.value is self._saved_stance else self._stance.value
+        try:
+            if stance or text != self._saved:
+                summary = None if text == self._saved else text
+                self._typed |= summary is not None
+                self.shown = finishing.conclude(
+                    self.cockpit.workspace, self.shown, stance=stance, summary=summary
+                )
+                self._saved, self._saved_stance = text, self._stance.value
+            if not self.finish.comment:
+                settle_verdict(self.shown.row.findings, Verdict(self._stance.value))
+        except CockpitError as error:
+            self._problem = str(error)
+        self._redraw()
         return not self._problem
 
+    def _take(self, now: Outlook) -> None:
+        """Show the review as it is now. What I typed stays, beside what was written elsewhere."""
+        was, self.shown = self.shown, now
+        if now.summary != was.summary:
+            typed, self._summary.text = self._summary.text, now.summary
+            self._saved = self._summary.text
+            if self._typed:
+                self._summary.text = both_texts(typed, self._saved)
+            self._summary.move_cursor(self._summary.document.end)
+        if not self._picked or now.row.draft.verdict != was.row.draft.verdict:
+            self._stance.value = self._saved_stance = self._usual_stance()
+            self._stance.refresh()
+        self._save()
+
     def on_text_area_changed(self) -> None:
-        if not self.answer.done() and not self.cockpit.jobs.holding:
+        is_new = self._summary.text != self._saved
+        if is_new and not self.answer.done() and not self.cockpit.jobs.holding:
             with writing_as("tui", "typing"):
-                self._changed()
+                self._save()
 
     def do_cancel(self) -> None:
-        self._changed()
+        self._save()
         self.close(None)
 
     async def do_accept(self) -> None:
-        if not self._changed():
+        if not self._save():
             return
         try:
             await self._record()
         except CockpitError as error:
+            if isinstance(error, Outdated):
+                self._take(error.now)
             self._problem = str(error)
-            self._warnings.update()
+            self._redraw()
             return
-        self.close(Finish(*(bool(tick and tick.value) for tick in (self._push, self._send))))
+        if self._kept and (self.finish.send or not self.finish.comment):
+            self._kept.clear()
+        self.close(self.finish)
 
     do_save = do_accept

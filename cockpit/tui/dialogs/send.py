@@ -7,14 +7,12 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.send import Letter
-from cockpit.review.anchor import Side
 from cockpit.review.request import Stance
 from cockpit.review.round import Verdict, earned_verdict
-from cockpit.review.text import count, short
-from cockpit.review.threads import without_markers
+from cockpit.review.text import short
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
-from cockpit.tui.paint import BLANK, BOLD, hanging, indented, line, wrapped
+from cockpit.tui.previews import letter_lines
 
 
 class SendPreview(Dialog[Letter]):
@@ -54,30 +52,7 @@ class SendPreview(Dialog[Letter]):
         self._reader.redraw()
 
     def _draw(self, width: int) -> list[Strip]:
-        palette, review, pending = self.cockpit.palette, self._letter.review, self._letter.pending
-        notices = list(review.notices)
-        if review.already_there:
-            notices.append("The forge has this review already, so nothing will be posted.")
-        if pending:
-            notices.append(
-                f"I have a pending review there, with {count(len(pending.comments), 'comment')}. It is published first."
-            )
-        rows = [
-            row
-            for text in notices
-            for row in hanging([("! ", palette.warning)], [(text, palette.warning)], width)
-        ]
-        waiting = (pending.body, *pending.comments) if pending else ()
-        parts = [("Pending", text) for text in waiting if text]
-        parts.append((f"Review: {review.stance.replace('-', ' ')}", review.body))
-        parts += [
-            (f"{i.anchor}{' (deleted)' * (i.anchor.side is Side.OLD)}", i.body)
-            for i in review.inline
-        ]
-        for heading, text in parts:
-            rows += ([BLANK] if rows else []) + [line([(heading, palette.accent + BOLD)], width)]
-            rows += indented(["  "], wrapped([without_markers(text)], width - 2))
-        return rows
+        return letter_lines(self._letter, width, self.cockpit.palette)
 
     def do_accept(self) -> None:
         self.close(self._letter)

@@ -141,8 +141,9 @@ class DiffScreen(RequestPage):
         self._show_bars()
 
     def _show_bars(self) -> None:
-        done = f"{len(self.sheet.reviewed)} of " if self.sheet.reviewed else ""
-        self.files.border_title = done + count(self.sheet.changed, "file")
+        sheet = self.sheet
+        done = sum(file.path in sheet.reviewed for file in sheet.files[: sheet.changed])
+        self.files.border_title = (f"{done:,} of " if done else "") + count(sheet.changed, "file")
         self._title.refresh()
         self._notices.display = bool(self._draw_notices(80))
         self._notices.update()
@@ -259,6 +260,10 @@ class DiffScreen(RequestPage):
             self.view.do_unfold()
 
     async def do_back(self) -> None:
+        if not self.view.drop_failed_search():
+            await self.do_quit()
+
+    async def do_quit(self) -> None:
         if self.view.range_start:
             self.view.do_select_range()
         elif self.focused is self.files:

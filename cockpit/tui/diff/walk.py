@@ -1,5 +1,6 @@
 """Re-review: each open finding beside what changed there, and one key to say if that addresses it."""
 
+import re
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -7,17 +8,22 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 
 from cockpit.actions.code import Code, mark_read
+from cockpit.actions.memory import conversations
 from cockpit.review.anchor import Place
+from cockpit.review.conversation import Comment, Conversation, Thread
+from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding
+from cockpit.review.request import Who
 from cockpit.review.text import count
+from cockpit.review.threads import threads_of, without_markers
 from cockpit.tui.bars import Bar, Hints, StatusLine
-from cockpit.tui.cards import finding_card
+from cockpit.tui.cards import comment_card, finding_card
 from cockpit.tui.diff.excerpt import Excerpt
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.keys import Action, Scope
 from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import RequestPage
-from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, line
+from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, indented, line
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
@@ -38,7 +44,9 @@ class _Step(Leaf):
         place = screen.row.place_of(finding)
         beside = width >= _TWO_COLUMNS
         left = width * 2 // 5 if beside else width
-        card = finding_card(finding, place, None, left - 2, palette)
+        card = finding_card(finding, place, screen.thread_at_cursor, left - 2, palette)
+        for comment in screen.mentions:
+            card += indented(["  "], comment_card(comment, left - 4, palette))
         code = self._code(screen.sheet, place, width - left if beside else width)
         if not beside:
             return [*card, BLANK, *code]
@@ -80,6 +88,7 @@ class WalkScreen(RequestPage):
         self.current = sheet.code.row
         self._uids = [finding.uid for finding in self.row.still_open]
         self._index = 0
+        self._conversation = Conversation()
         self._title = Bar(self._draw_title, "top")
         self._step = _Step(self)
 
@@ -103,6 +112,7 @@ class WalkScreen(RequestPage):
     def on_mount(self) -> None:
         self._step.styles.height = "1fr"
         self.set_focus(self._step)
+        self.reload()
 
     def _draw_title(self, width: int) -> Strip:
         palette, request = self.cockpit.palette, self.row.request
@@ -116,18 +126,48 @@ class WalkScreen(RequestPage):
 
     @property
     def scopes(self) -> list[Scope]:
-        return self.scopes_around(Scope.WALK)
+        # Also without a thread, so that `c` can say why it cannot answer.
+        return list(dict.fromkeys(self.scopes_around(Scope.THREAD, Scope.WALK)))
 
     @property
     def at_cursor(self) -> Finding:
         uid = self._uids[self._index]
         return next(f for f in (*self.row.findings, *self.code.row.findings) if f.uid == uid)
 
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        return threads_of([self.at_cursor], self._conversation).get(self.at_cursor.uid)
+
+    @property
+    def thread(self) -> Thread:
+        if thread := self.thread_at_cursor:
+            return thread
+        raise CockpitError(
+            f"{self.at_cursor.id} has no thread on a forge.",
+            f"Answer with a remark: {self.cockpit.keymap.label('add')} adds one.",
+        )
+
+    @property
+    def mentions(self) -> list[Comment]:
+        """What people said of the finding outside its thread, by its id."""
+        named = re.compile(rf"\b{re.escape(self.at_cursor.id)}\b")
+        return [
+            comment
+            for comment in self._conversation.comments
+            if comment.who is Who.PERSON
+            and comment.body == without_markers(comment.body)  # not a teammate's round
+            and named.search(comment.body)
+        ]
+
     def offers(self, action: Action) -> bool:
+        if action.scope is Scope.THREAD:
+            return bool(self.thread_at_cursor)
         return action.id not in ("walk", "skip", "history") and super().offers(action)
 
     def reload(self) -> None:
-        self.current = self.cockpit.workspace.rows.get(self.code.row.key)
+        workspace, key = self.cockpit.workspace, self.code.row.key
+        self.current = workspace.rows.get(key)
+        self._conversation = conversations(workspace).get(key) or Conversation()
         self._step.redraw()
         self._title.refresh()
 

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
+from cockpit.actions import finishing, share
 from cockpit.actions import send as sending
-from cockpit.actions import share
 from cockpit.actions.clones import Clone
 from cockpit.actions.code import Code
 from cockpit.actions.forges import require_hosted
 from cockpit.git.note_remote import PushRefused, PushRejected
 from cockpit.review.errors import CockpitError
+from cockpit.review.sending import Review
 from cockpit.review.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.send import SendPreview
@@ -60,11 +61,11 @@ def _draw_preview(preview: share.PushPreview, palette: Palette, width: int) -> l
 
 async def push(page: Page) -> None:
     app, clone = page.cockpit, _clone(page)
-    if await _confirm_push(app, clone):
+    if await confirm_push(app, clone):
         app.tell(await push_now(app, clone))
 
 
-async def _confirm_push(app: "Cockpit", clone: Clone) -> bool:
+async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
     preview = await app.work("Asking the remote", lambda: share.preview_push(clone))
     if not preview.notes:
         app.tell(f"{preview.remote} has every note already.")
@@ -81,7 +82,7 @@ async def push_now(app: "Cockpit", clone: Clone) -> str:
         text = f"{error.cause}\n\nA sync merges them with mine. Nothing is lost, and nothing is pushed yet."
         if await app.ask(Confirm("The push was rejected", partial(wrapped, [text]), "sync")):
             await _sync(app, clone)
-            if await _confirm_push(app, clone):
+            if await confirm_push(app, clone):
                 return await push_now(app, clone)
     except PushRefused as error:
         text = f"{error.cause}\n\nThis repository's notes can stay in this clone, and not count as unpushed."
@@ -111,15 +112,21 @@ async def send(page: RequestPage) -> None:
     page.cockpit.tell(await send_now(page.cockpit, await code_of(page), preview=True))
 
 
-async def send_now(app: "Cockpit", code: Code, *, preview: bool) -> str:
-    """Even without `preview`, anything out of the ordinary is shown before it is posted."""
+async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | None = None) -> str:
+    """Without `preview` it asks only if the review is not the one `seen`, or out of the ordinary."""
     letter = await app.work(
         "Reading the forge", lambda: sending.prepare(app.workspace, code, refresh=True)
     )
-    if preview or letter.pending or letter.round.commit != letter.row.request.head:
+    return await post(app, letter, None if preview else seen or letter.review) or "Not sent."
+
+
+async def post(app: "Cockpit", letter: sending.Letter, seen: Review | None) -> str:
+    """Post a review, after a preview unless I have just `seen` it. Empty if I then decline."""
+    is_seen = seen and finishing.reads_alike(seen, letter.review)
+    if not is_seen or letter.pending or letter.round.commit != letter.row.request.head:
         confirmed = await app.ask(SendPreview(letter))
         if confirmed is None:
-            return "Not sent."
+            return ""
         letter = confirmed
     try:
         return await app.work(

@@ -48,6 +48,7 @@ class InboxScreen(RequestPage):
         """The diff of the row that the cursor last rested on."""
         self._rest = Rest(self._read_ahead)
         self._wanted = request
+        self._lingers = False
         self._cursors: dict[Tab, int | None] = {}
 
     def compose(self) -> ComposeResult:
@@ -118,12 +119,22 @@ class InboxScreen(RequestPage):
 
     def reload(self) -> None:
         listing, key = self._listing(), self.list.key
-        # A request that is open stays open, whichever tab it has moved to.
+        has_left = False
         if key and (self.focused is self.detail or len(self.app.screen_stack) > 1):
-            self.tab = next((tab for tab, keys in listing.tabs.items() if key in keys), self.tab)
-        self._show(listing, key)
+            tab = next((tab for tab, keys in listing.tabs.items() if key in keys), self.tab)
+            self.tab = tab if tab is Tab.MY_TURN else self.tab
+            has_left = tab is not self.tab
+        self._show(listing, key, lingers=has_left)
 
-    def _show(self, listing: Listing, follow: int | None) -> None:
+    def on_screen_resume(self) -> None:
+        if self._lingers:
+            self.reload()
+
+    def _show(self, listing: Listing, follow: int | None, *, lingers: bool = False) -> None:
+        """With `lingers`, `follow` has left this tab, and keeps its place only while it is open."""
+        keys, self._lingers = list(listing.tabs[self.tab]), lingers
+        if lingers and follow:
+            keys.insert(self.list.cursor[1], follow)
         clone = self.cockpit.workspace.clone
         place = (clone.slug or clone.repo.folder.name) if clone else ""
         aside = (f"{listing.muted} muted · " if listing.muted else "") + place
@@ -135,7 +146,7 @@ class InboxScreen(RequestPage):
             + (" · with muted" if self.shows_muted else "")
         )
         self.list.border_title = Content(visible_line(title))
-        self.list.show(listing.tabs[self.tab], follow)
+        self.list.show(keys, follow)
 
     def _empty_notice(self, listing: Listing) -> Parts:
         app = self.cockpit
@@ -192,6 +203,7 @@ class InboxScreen(RequestPage):
 
     def pick_tab(self, tab: Tab) -> None:
         self._cursors[self.tab], self.tab = self.list.key, tab
+        self._lingers = False
         self._focus(self.list)
         self.list.keys, self.list.cursor = [], (0, 0)
         self._show(self._listing(), self._cursors.get(tab))
@@ -201,6 +213,8 @@ class InboxScreen(RequestPage):
         pane.display = True
         self.set_focus(pane, scroll_visible=False)
         self._arrange()
+        if self._lingers and pane is self.list:
+            self.reload()
 
     def _arrange(self) -> None:
         narrow = self.app.size.width < NARROW
@@ -254,6 +268,10 @@ class InboxScreen(RequestPage):
         self._show(self._listing(), self.list.key)
 
     async def do_back(self) -> None:
+        if not (self.detail.drop_failed_search() and self.focused is self.detail):
+            self._step_back()
+
+    def _step_back(self) -> None:
         if self.focused is self.detail:
             self._focus(self.list)
         elif self.list.marked:
@@ -265,7 +283,8 @@ class InboxScreen(RequestPage):
     async def do_quit(self) -> None:
         if self.is_at_rest:
             self.app.exit()
-        await self.do_back()
+        self.detail.drop_failed_search()
+        self._step_back()
 
     async def triaged(self) -> None:
         self.detail.go_to_open_finding()
