@@ -1,0 +1,88 @@
+"""The finishing screen on a plain branch, and beside other writers."""
+
+from dataclasses import replace
+
+import pytest
+
+from cockpit.actions import record
+from cockpit.review.round import Verdict
+from tests.support.driver import app_of
+
+
+def notes(me):
+    return me.git("notes", "--ref=review", "list")
+
+
+def draft_elsewhere(me, **fields):
+    rows = me.workspace().rows
+    rows.update(1, lambda row: replace(row, draft=replace(row.draft, **fields)))
+
+
+async def test_a_question_on_a_plain_branch_stays_a_draft_until_i_give_a_verdict(me):
+    me.add("Why?", "none")
+    async with app_of(me) as app:
+        await app.press("w")
+        app.sees("● just comment", "enter keep the draft", "cockpit brief")
+        await app.press("enter")
+        app.sees("Nothing is recorded", "my turn 1")
+        assert notes(me) == ""
+        await app.press("w", "tab", "1", "enter")
+    assert "verdict: approve" in me.note_on("origin/feature")
+
+
+async def test_the_warning_of_unread_files_goes_as_they_are_marked(author, me):
+    author.update("feature", {"b.txt": "1\n"})
+    async with app_of(me) as app:
+        await app.press("d", "r", "w")
+        app.sees("1 of 2 files not marked reviewed: b.txt")
+        await app.press("escape", "r", "w")
+        app.misses("not marked")
+
+
+async def test_fields_that_i_did_not_touch_keep_their_newer_values(me):
+    async with app_of(me) as app:
+        await app.press("w")
+        draft_elsewhere(me, verdict=Verdict.REQUEST_CHANGES)
+        await app.type("Mine.", "escape", "w")
+        app.sees("● request changes", "Mine.")
+        draft_elsewhere(me, summary="Newer.")
+        await app.press("tab", "1", "escape", "w")
+        app.sees("● approve", "Newer.")
+
+
+async def test_what_changed_under_the_form_is_shown_before_it_is_recorded(me):
+    async with app_of(me) as app:
+        await app.type("wMine.")
+        me.add("Late")
+        draft_elsewhere(me, summary="Theirs.")
+        await app.press("enter")
+        app.sees("changed elsewhere", "● request changes", "F1 major  Late", "Mine.", "Theirs.")
+        assert notes(me) == ""
+        await app.press("enter")
+    assert "title: Late" in me.note_on("origin/feature")
+
+
+async def test_a_finding_that_gets_in_at_the_last_moment_is_not_recorded(me, monkeypatch):
+    real = record.record
+
+    def overtaken(*args, **options):
+        me.add("Late", "nit")
+        return real(*args, **options)
+
+    monkeypatch.setattr(record, "record", overtaken)
+    async with app_of(me) as app:
+        await app.press("w", "enter")
+        app.sees("changed elsewhere", "F1 nit  Late")
+    assert notes(me) == ""
+
+
+@pytest.mark.parametrize("typed", ["", "Fine."])
+async def test_a_push_under_the_form_does_not_move_the_round(author, me, typed):
+    shown = author.rev("feature")
+    async with app_of(me) as app:
+        await app.press("w")
+        author.update("feature", {"unseen.txt": "1"})
+        me.run("poll")
+        await app.type(typed, "enter")
+        assert "no longer the tip" in app.toasts
+    assert notes(me).split()[1:] == [shown]

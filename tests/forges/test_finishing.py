@@ -1,0 +1,152 @@
+"""Finishing a review on a forge, from the app."""
+
+from tests.support.driver import app_of
+from tests.support.world import CHANGED, git
+
+SENDS = "send = true"
+
+
+def ask(me, title="Why this factor?", at="app.py:10"):
+    me.run("poll")
+    me.add(title, "none", at, request="1")
+
+
+def posts(pull):
+    return [(review.stance, [place[:2] for place in review.inline]) for review in pull.posted()]
+
+
+async def test_a_question_alone_is_a_comment_and_records_no_round(hosted):
+    pull, me = hosted.open().ask(), hosted.reviewer(more=SENDS)
+    ask(me)
+    async with app_of(me) as app:
+        await app.type("wOne question.")
+        app.sees("● just comment", "Post a comment ·", "enter post a comment")
+        app.sees("Review: comment", "app.py:10", "Why this factor?")
+        app.misses("push the note")
+        await app.press("enter")
+        app.sees("Sent to acme/app#1: comment", "waiting 1", "Nothing awaits me")
+        assert me.git("notes", "--ref=review", "list") == ""
+
+        await app.press("l", "w")
+        app.sees("● approve", "Record round 1 and post an approval")
+        app.misses("One question.", "Why this factor?")
+        await app.press("enter")
+    assert posts(pull) == [("comment", [("app.py", 10)]), ("approve", [])]
+
+
+async def test_a_comment_is_posted_only_with_the_tick_and_only_with_words(github):
+    pull, me = github.open().ask(), github.reviewer()
+    async with app_of(me) as app:
+        await app.press("w", "tab", "3")
+        app.sees("enter keep the draft", "Tick Send to post it")
+        await app.press("enter", "w")
+        app.sees("● just comment")
+        await app.press("tab", "tab", "space", "enter")
+        app.sees("There is nothing to post")
+    assert pull.posted() == []
+    assert me.git("notes", "--ref=review", "list") == ""
+
+
+async def test_a_comment_after_my_approval_posts_the_question_and_not_that_round(github):
+    pull, me = github.open().ask(), github.reviewer(more=SENDS)
+    me.run("poll")
+    me.run("record", "1", "--summary", "All good.")
+    noted = me.note_on(pull.head)
+    ask(me)
+    async with app_of(me) as app:
+        await app.press("w", "enter")
+    assert posts(pull) == [("comment", [("app.py", 10)])]
+    assert "All good." not in pull.posted()[0].body
+    assert me.note_on(pull.head) == noted
+
+
+async def test_the_form_says_and_shows_all_that_enter_does(github, world):
+    pull, me = github.open().ask(), github.reviewer(more=f"{SENDS}\npush = true")
+    pull.check("unit", "failure")
+    me.run("poll")
+    me.add(request="1")
+    async with app_of(me, size=(80, 24)) as app:
+        await app.type("wPlease fix.")
+        app.sees("Record round 1, push it and post a request for changes")
+        app.sees("enter record, push and post", "Checks failed", "1 of 1 file not marked")
+        app.sees("Review: request changes", "**F1 · major**: Wrong factor")
+        await app.press("tab", "tab", "tab", "space")
+        app.sees("Record round 1 and push it", "Round 1: ✗ request changes", "F1 major  Wrong")
+        await app.press("space", "enter")
+    assert posts(pull) == [("request-changes", [("app.py", 10)])]
+    assert "Please fix." in git(world.remote, "notes", "--ref=review", "show", pull.head)
+
+
+async def test_a_review_that_is_no_longer_the_one_previewed_is_shown_again(github):
+    pull, me = github.open().ask(), github.reviewer(more=SENDS)
+    ask(me)
+    async with app_of(me) as app:
+        await app.type("wAnd a word.")
+        pull.push({"more.txt": "1"})
+        await app.press("enter")
+        app.sees("Send to acme/app#1", "The head has moved")
+        await app.press("escape", "w")
+        app.sees("And a word.")
+    assert pull.posted() == []
+
+
+async def test_the_same_verdict_follows_the_saved_ticks_once_confirmed(github, world):
+    pull, me = github.open().ask(), github.reviewer(more=f"{SENDS}\npush = true")
+    me.run("poll")
+    me.run("record", "1")
+    head = world.author.rebase("feature", {"other.txt": "1"})
+    async with app_of(me) as app:
+        await app.press("W")
+        app.sees("Push 2 notes to origin")
+        assert git(world.remote, "for-each-ref", "refs/notes") == ""
+        await app.press("enter")
+        app.sees("Review: approve")
+        assert pull.posted() == []
+        await app.press("enter")
+    assert [(review.stance, review.commit) for review in pull.posted()] == [("approve", head)]
+
+
+async def test_after_sending_the_way_back_leads_to_the_tab_that_i_came_from(github):
+    for branch in ("one", "two", "three"):
+        github.open(branch).ask()
+    async with app_of(github.reviewer()) as app:
+        for way_in, left in (("d", 2), ("enter", 1)):
+            await app.press(way_in, "a", *"Wrong", "up", "enter", "S", "enter", "q")
+            app.sees("─ my turn ─", f"my turn {left}", f"waiting {3 - left}")
+            assert len(app.app.home.list.keys) == left
+
+
+async def test_the_walk_shows_what_the_author_said_and_answers_it(github):
+    pull, me = github.open().ask(), github.reviewer()
+    me.run("poll")
+    me.add(request="1"), me.add("Elsewhere", "minor", "README.md:1", request="1")
+    me.run("record", "1")
+    me.run("send", "1", "--yes")
+    pull.reply("author", "It is in the spec.")
+    pull.comment("author", "F2 is for later.")
+    pull.push({"app.py": CHANGED + "more = 1\n"})
+    async with app_of(me) as app:
+        await app.press("F")
+        app.sees("It is in the spec.", "c reply")
+        app.misses("for later")
+        await app.type("cWhich part?", "enter")
+        app.sees("re-review 1 of 2", "Which part?")
+        await app.press("space", "c")
+        app.sees("F2 is for later.")
+        assert "F2 has no thread" in app.toasts
+    assert pull.threads[0].comments[-1].body == "Which part?"
+
+
+async def test_a_line_that_the_request_took_out_again_is_never_posted_inline(github):
+    pull = github.open(files={"app.py": "kept = 1\ncheck(user)\n" + CHANGED}).ask()
+    pull.push({"app.py": "kept = 1\n" + CHANGED})
+    async with app_of(github.reviewer(more=SENDS)) as app:
+        await app.press("d", ".", ".", "]")
+        app.at_cursor("check(user)")
+        await app.type("cA finding", "enter", *"cA question", "down", "down", "enter")
+        app.sees("F1 minor", "R1 remark")
+        await app.press("w", "enter")
+    (review,) = pull.posted()
+    assert review.inline == []
+    assert "A finding" in review.body
+    assert "at `app.py`: A question" in review.body
