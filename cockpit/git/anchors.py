@@ -34,7 +34,7 @@ class Anchors:
         if finding.anchor is None:
             return None
         place = self._follow_noted(finding.origin or finding.anchor)
-        if finding.is_remark and not place.drift.certain:
+        if finding.is_remark and not (finding.origin or place.drift.certain):
             # A note cannot say that a remark's line is a guess, so it is left with its file.
             return replace(place, anchor=replace(place.anchor, line=None, end=None))
         if not (finding.origin and place.missing):
