@@ -67,7 +67,7 @@ async def test_the_form_says_and_shows_all_that_enter_does(github, world):
     me.add(request="1")
     async with app_of(me, size=(80, 24)) as app:
         await app.type("wPlease fix.")
-        app.sees("Record round 1, push it and post a request for changes")
+        app.sees("Record round 1, push it and post a change request")
         app.sees("enter record, push and post", "Checks failed", "1 of 1 file not marked")
         app.sees("Review: request changes", "**F1 · major**: Wrong factor")
         await app.press("tab", "tab", "tab", "space")
@@ -125,9 +125,9 @@ async def test_the_walk_shows_what_the_author_said_and_answers_it(github):
     pull.reply("author", "It is in the spec.")
     pull.comment("author", "F2 is for later.")
     pull.push({"app.py": CHANGED + "more = 1\n"})
-    async with app_of(me) as app:
+    async with app_of(me, size=(80, 24)) as app:
         await app.press("F")
-        app.sees("It is in the spec.", "c reply")
+        app.sees("It is in the spec.", "c reply", "space not addressed")
         app.misses("for later")
         await app.type("cWhich part?", "enter")
         app.sees("re-review 1 of 2", "Which part?")

@@ -31,7 +31,7 @@ _STANCES = (
 )
 _POSTED = {
     Stance.APPROVE: "an approval",
-    Stance.REQUEST_CHANGES: "a request for changes",
+    Stance.REQUEST_CHANGES: "a change request",
     Stance.COMMENT: "a comment",
 }
 _CHOSE_COMMENT = Typing({"stance": Stance.COMMENT.value})

@@ -160,9 +160,10 @@ class WalkScreen(RequestPage):
         ]
 
     def offers(self, action: Action) -> bool:
-        if action.scope is Scope.THREAD:
-            return bool(self.thread_at_cursor)
-        return action.id not in ("walk", "skip", "history") and super().offers(action)
+        # A narrow footer has room for the reply only in place of another key.
+        if action.id in ("reply", "edit"):
+            return bool(self.thread_at_cursor) == (action.id == "reply")
+        return action.id not in ("walk", "skip", "history", "resolve") and super().offers(action)
 
     def reload(self) -> None:
         workspace, key = self.cockpit.workspace, self.code.row.key
