@@ -13,6 +13,7 @@ from cockpit.review.text import encode
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
 _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+_SIGNS_OF_A_FETCH = ("promisor remote", "read from remote repository", "unable to access 'http")
 _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
 _IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
 _UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
@@ -72,7 +73,7 @@ class Repo:
         result = self.attempt(*args, input=input, env=env)
         if result.code:
             verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-            if "promisor remote" in result.err:
+            if any(words in result.err for words in _SIGNS_OF_A_FETCH):
                 raise NotDownloaded(
                     "This partial clone lacks some of the files, and they cannot be fetched now.",
                     "Try again when `git fetch` works.",
