@@ -5,8 +5,6 @@ import json
 import os
 from pathlib import Path
 
-import pytest
-
 from cockpit.review.anchor import Anchor
 from cockpit.review.conversation import Comment
 from cockpit.review.proposal import Kind
@@ -18,7 +16,6 @@ from cockpit.sources.posts import Post, hear
 from tests.support.world import ROOT
 
 DATA = Path(os.environ.get("COCKPIT_TEST_DATA") or ROOT.parent / "shared" / "data")
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="COCKPIT_TEST_DATA names no folder")
 
 
 def comment(login, body, id="C1", at=0):

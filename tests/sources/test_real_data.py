@@ -1,7 +1,9 @@
 """Real comments, reports and reference figures, which are kept outside the repository."""
 
 import json
+import os
 import re
+import warnings
 from collections import Counter
 
 import pytest
@@ -10,14 +12,28 @@ from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
 from cockpit.review.proposal import Kind
 from cockpit.review.tally import Record, comparison, tallies
-from tests.sources.samples import DATA, needs_data, read, said
+from tests.sources.samples import DATA, read, said
 
-pytestmark = needs_data
 LOGINS = {
     "coderabbit": "coderabbitai[bot]",
     "codex": "chatgpt-codex-connector[bot]",
     "bugbot": "cursor[bot]",
 }
+
+
+@pytest.fixture(autouse=True, scope="module")
+def real_data():
+    if DATA.is_dir():
+        return
+    assert not os.environ.get("COCKPIT_TEST_DATA"), (
+        f"COCKPIT_TEST_DATA is {DATA}, which is no folder"
+    )
+    told = (
+        "The tests on real reviewers' data did not run: name its folder in COCKPIT_TEST_DATA. "
+        "test_own_samples.py covers the same formats."
+    )
+    warnings.warn(told, stacklevel=1)
+    pytest.skip(told)
 
 
 def heard(pattern, **more):
