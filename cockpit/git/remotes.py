@@ -1,5 +1,7 @@
 """Remotes: where they point, and fetching from them."""
 
+import os
+import re
 import subprocess
 from collections.abc import Sequence
 from functools import cache
@@ -41,7 +43,19 @@ def list_remotes(repo: Repo) -> list[Remote]:
             )
             remotes.append(Remote(name, without_credentials(url), address and _resolved(address)))
     order = {name: index for index, name in enumerate(HOME_REMOTES)}
-    return sorted(remotes, key=lambda remote: order.get(remote.name, len(order)))
+    chosen = _chosen_in_gh(repo, remotes)
+    return sorted(remotes, key=lambda r: (r.name not in chosen, order.get(r.name, len(order))))
+
+
+def _chosen_in_gh(repo: Repo, remotes: Sequence[Remote]) -> set[str]:
+    """`gh repo set-default` marks a remote as `base`, or with the name of another repository."""
+    marks = {r.name: repo.config.get(f"remote.{r.name}.gh-resolved", "").lower() for r in remotes}
+    slugs = {"/".join(mark.split("/")[-2:]) for mark in marks.values()}
+    return {
+        r.name
+        for r in remotes
+        if marks[r.name] == "base" or (r.address and r.address.slug in slugs)
+    }
 
 
 def _resolved(address: Address) -> Address:
@@ -74,18 +88,51 @@ def talk(repo: Repo, *args: str, input: bytes = b"") -> Result:
     return repo.attempt(*args, input=input, timeout=NETWORK_SECONDS)
 
 
-def unreachable(remote: str, result: Result) -> RemoteError:
-    needs_login = any(
-        words in result.err
-        for words in ("could not read", "Authentication failed", "Permission denied", "Host key")
-    )
-    remedy = (
+# By git's words, first match wins: a proxy that is down also fails to connect.
+_REMEDIES = {
+    r"\b407\b|Proxy Authentication|rejected by the SOCKS5|No authentication method was acceptable": (
+        "The proxy wants a login: put USER:PASSWORD@ before its host in HTTPS_PROXY or `http.proxy`."
+    ),
+    r"could not read (Username|Password)|Authentication failed|Permission denied \(|Host key|error: 401": (
         "Cockpit never prompts: set up a credential helper or ssh-agent so that `git fetch` "
         "works unattended."
-        if needs_login
-        else "Check the network and `git remote -v`."
+    ),
+    r"(?i:certificate|CA cert|CAfile|trust anchors)": (
+        "If a private authority signed it, name its PEM file in git's `http.sslCAInfo`."
+    ),
+    r"[ :](?i:proxy|socks5?)\b|CONNECT tunnel": (
+        "Check the proxy in HTTPS_PROXY, ALL_PROXY or `http.proxy`, or add the host to NO_PROXY."
+    ),
+    r"wrong version number|unexpected TLS packet": "It does not speak HTTPS. Check `git remote -v`.",
+    r"not appear to be a git repo|(?i:repository.* not (found|exist))|error: 40[34]": (
+        "Check `git remote -v`, and that you have access to it."
+    ),
+    r"error: (5\d\d|429)": "The server is failing. Try again later.",
+    r"transport '.*' not allowed": "Check git's `protocol.allow` and GIT_ALLOW_PROTOCOL.",
+    r"(?i:resolve host|connect to|connection|timed out|unreachable|no answer in|hung up|early EOF"
+    r"|unable to access|could not read from remote|unable to look up)": (
+        "Check the network and `git remote -v`."
+    ),
+}
+
+
+def unreachable(remote: str, result: Result) -> RemoteError:
+    """Why talking to a remote failed. The network is blamed only when git's words point to it."""
+    name = without_credentials(remote)
+    # Curl does not always say that what it failed to reach was a proxy.
+    if failed := re.search(r"connect to (\S+) port (\d+)", result.err):
+        for variable, value in os.environ.items():
+            if variable.lower().endswith("_proxy") and ":".join(failed.groups()) in value:
+                return RemoteError(
+                    f"Cannot reach {name}: the proxy at {failed[1]}:{failed[2]} does not answer.",
+                    f"Check the proxy in {variable}, or add the host to NO_PROXY.",
+                )
+    for words, remedy in _REMEDIES.items():
+        if re.search(words, result.err):
+            return RemoteError(f"Cannot reach {name}: {result.reason}.", remedy)
+    return RemoteError(
+        f"Git could not finish with {name}: {result.reason}.", "Mend that, and try again."
     )
-    return RemoteError(f"Cannot reach {without_credentials(remote)}: {result.reason}.", remedy)
 
 
 class Advertised(NamedTuple):

@@ -97,6 +97,25 @@ def test_without_gh_its_file_gives_the_active_accounts_token(monkeypatch, tmp_pa
     assert [host.token().secret for host in discovered_hosts(["git.test"])] == ["active"]
 
 
+def test_a_gh_too_old_to_tell_its_token_leaves_it_to_its_file(monkeypatch, tmp_path):
+    program("gh", 'echo "unknown command" >&2; exit 1')
+    monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path))
+    (tmp_path / "hosts.yml").write_text(
+        "git.test:\n  oauth_token: old\n"
+        "keyring.test:\n  users:\n    other:\n      oauth_token: inactive\n  user: me\n"
+    )
+    assert (host_of("git.test").token().secret, host_of("keyring.test").token()) == ("old", None)
+
+
+@pytest.mark.parametrize(("remote", "mark"), [("acme", "base"), ("origin", "Acme/App")])
+def test_ghs_default_repository_is_the_project(me, remote, mark):
+    me.git("remote", "set-url", "origin", "https://git.test/me/app.git")
+    me.git("remote", "add", "upstream", "https://git.test/other/app.git")
+    me.git("remote", "add", "acme", "https://git.test/acme/app.git")
+    me.git("config", f"remote.{remote}.gh-resolved", mark)
+    assert me.workspace().clone.name == "git.test/acme/app"
+
+
 def test_an_unknown_host_is_a_forge_only_once_vouched_for(monkeypatch):
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "secret")
     assert discovered_hosts(["git.test", "github.com.other.test"]) == []

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,15 +22,19 @@ def logins() -> dict[str, str]:
         return {}
     hosts = {}
     for name, block in re.findall(r"^([\w.:-]+):[ \t]*\n((?:[ \t]+.*\n?)*)", text, re.MULTILINE):
-        # The least indented token is the active account's.
-        tokens = sorted(re.findall(r"^([ \t]+)oauth_token:[ \t]*(\S+)", block, re.MULTILINE))
-        hosts[name.lower()] = tokens[0][1].strip("\"'") if tokens else ""
+        # The host's own token is the active account's. Those further in are other accounts'.
+        indent = block[: len(block) - len(block.lstrip(" \t"))]
+        token = re.search(rf"^{indent}oauth_token:[ \t]*(\S+)", block, re.MULTILINE)
+        hosts[name.lower()] = token[1].strip("\"'") if token else ""
     return hosts
 
 
 def token_for(host: str) -> str:
-    if not shutil.which("gh"):
-        return logins().get(host, "")
+    """Before 2.17 gh has no `auth token`, and keeps every token in its file."""
+    return _asked_of_gh(host) or logins().get(host, "")
+
+
+def _asked_of_gh(host: str) -> str:
     # Gh would answer with one of these, even where it is another host's.
     hidden = (*CLOUD_TOKENS, *ENTERPRISE_TOKENS)
     try:
