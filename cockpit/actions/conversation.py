@@ -43,6 +43,7 @@ def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
     conversation = read_conversation(workspace, row)
     if has_arrived(conversation):
         return
+    thread = next((t for t in conversation.threads if t.id == thread.id), thread)
     if conversation.pending:
         raise CockpitError(
             "I have a pending review on the forge, and a reply would go into it.",

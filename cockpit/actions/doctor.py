@@ -55,7 +55,7 @@ def examine(folder: Path) -> Iterator[Check]:
             yield _attempt(f"remote {remote.name}", partial(_reach, clone, remote))
         yield from _notes(clone)
     for host in workspace.hosts:
-        yield _attempt(f"forge {host.name}", partial(_log_in, workspace, host))
+        yield from _forge(workspace, host)
     if not workspace.hosts:
         text = (
             "none, so requests are local branches. To connect one, add [[forges]] to the settings."
@@ -117,6 +117,24 @@ def _agent(workspace: Workspace) -> tuple[Grade, str]:
     told = [f"{program.kind}: {program.command()[0]}", settings.model, program.adapter.access]
     told += (f"also reads {path}" for path in program.read_paths)
     return "ok", ", ".join(filter(None, told))
+
+
+def _forge(workspace: Workspace, host: Host) -> Iterator[Check]:
+    from cockpit.forges.network import load_trust  # slow to import
+
+    subject = f"forge {host.name}"
+    yield (login := _attempt(subject, partial(_log_in, workspace, host)))
+    if login.grade != "ok":
+        return
+    if host.api.startswith("https:"):
+        yield from (Check("note", subject, fault) for fault in load_trust().faults)
+    try:
+        with forge_of(workspace, host) as forge:
+            lacks = forge.lacks()
+    except CockpitError as error:
+        yield Check("fail", subject, str(error))
+    else:
+        yield from (Check("fail" if lack.grave else "note", subject, lack.text) for lack in lacks)
 
 
 def _log_in(workspace: Workspace, host: Host) -> tuple[Grade, str]:

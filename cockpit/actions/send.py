@@ -43,20 +43,28 @@ class Letter:
 
     @property
     def review(self) -> Review:
-        review = sending.compose(
-            self.round,
-            self.stance,
-            self.conversation,
-            self.files,
-            me=self.me,
-            own_request=self.row.request.mine,
-            picked=self.picked,
-        )
+        review = self._composed(self.pending)
         return replace(review, notices=(*self.notices, *review.notices))
 
     @property
     def pending(self) -> PendingReview | None:
-        return self.conversation.pending
+        """One that has to be published first. A start on this very review is just carried on."""
+        pending = self.conversation.pending
+        return None if pending and sending.is_begun(self._composed(None), pending) else pending
+
+    def _composed(self, pending: PendingReview | None) -> Review:
+        # Comments that are added later name no commit, so their lines are sure only at the head.
+        moved = self.round.commit != self.row.request.head
+        return sending.compose(
+            self.round,
+            self.stance,
+            replace(self.conversation, pending=pending),
+            self.files,
+            me=self.me,
+            own_request=self.row.request.mine,
+            picked=self.picked,
+            most_inline=self.conversation.inline_at_once if moved else None,
+        )
 
     @property
     def teammates_findings(self) -> list[Finding]:
@@ -143,7 +151,10 @@ def send(workspace: Workspace, letter: Letter, *, submit_pending: bool = False) 
                 raise CockpitError(
                     "Part of this has been posted meanwhile.", "Send again, for the rest."
                 )
-            _clear_pending(workspace, row, conversation.pending, submit_pending)
+            if sending.is_begun(review, conversation.pending):
+                review = replace(review, begun=conversation.pending)
+            else:
+                _clear_pending(workspace, row, conversation.pending, submit_pending)
             review, outcome = _post(workspace, letter, review)
         sent, base = (
             Sent(review.commit, review.stance, review.marker, review.uids),
@@ -177,16 +188,23 @@ def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review,
         if not review.inline:
             raise Refused(refusal.cause, "Nothing was posted, and the draft is kept.") from None
         # The forge's diff can differ from git's, and one anchor must never fail the review.
-        review, outcome = _post(workspace, letter, replace(letter, files=()).review)
-        return (
-            review,
-            f"{outcome} The forge would not place the findings inline, so they are in its body.",
+        pending = letter.pending
+        in_body = replace(
+            letter, files=(), conversation=replace(letter.conversation, pending=pending)
         )
+        smaller, outcome = _post(workspace, letter, in_body.review)
+        told = [outcome, "The forge would not place the findings inline, so they are in its body."]
+        told += (notice for notice in smaller.notices if notice not in review.notices)
+        return smaller, " ".join(told)
     except ForgeError as error:
-        arrived = False
+        conversation = Conversation()
         with suppress(CockpitError):
-            arrived = sending.has_arrived(review, read_conversation(workspace, row))
-        if not arrived:
+            conversation = read_conversation(workspace, row)
+        begun = conversation.pending
+        # Only while each try gets further, so that this ends.
+        if begun != review.begun and sending.is_begun(review, begun):
+            return _post(workspace, letter, replace(review, begun=begun))
+        if not sending.has_arrived(review, conversation):
             raise ForgeError(
                 str(error), "The draft is kept. Sending again never posts twice."
             ) from None

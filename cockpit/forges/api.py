@@ -13,12 +13,26 @@ from ghapi.core import APIError, GhApi, GhSyncTransport
 
 from cockpit import __version__
 from cockpit.forges.hosts import Host, Token
-from cockpit.forges.protocol import ForgeError, NotFound, RateLimited, Refused, Unauthorized
+from cockpit.forges.network import Network, login_wanted, proxy_for
+from cockpit.forges.protocol import (
+    ForgeError,
+    NotFound,
+    RateLimited,
+    Refused,
+    Silent,
+    TimedOut,
+    Unauthorized,
+    Unreachable,
+)
 from cockpit.review.text import one_line
 
 Json = Any
 TIMEOUT_SECONDS = 20
-_MOST_PAGES = 200
+MOST_PAGES = 200
+
+
+class BrokenClient(Unreachable):
+    """The library that makes the calls cannot be set up."""
 
 
 class Api:
@@ -29,6 +43,9 @@ class Api:
             raise Unauthorized(
                 f"{token.source} holds characters that no token has.", "Set it again."
             )
+        self.withheld: set[str] = set()
+        """What the forge has refused to show this token, so that it is not asked for again."""
+        self._network = Network()
         # httpx drops the Authorization header when a redirect leaves the host.
         self._client = httpx2.Client(
             headers={
@@ -36,7 +53,9 @@ class Api:
                 "Authorization": f"token {token.secret}",
                 "User-Agent": f"cockpit/{__version__}",
             },
-            timeout=float(os.environ.get("COCKPIT_HTTP_TIMEOUT") or TIMEOUT_SECONDS),
+            timeout=_patience(),
+            transport=self._network,
+            trust_env=False,
             follow_redirects=True,
         )
         self._transport = self._fitted(GhSyncTransport())  # type: ignore[no-untyped-call]
@@ -50,9 +69,15 @@ class Api:
     def _endpoints(self) -> Any:
         """Built only when needed: it takes a fifth of a second, and a poll can do without it."""
         # With `authenticate`, ghapi would let GITHUB_JWT_TOKEN replace the token.
-        api: Any = GhApi(  # type: ignore[no-untyped-call]
-            gh_host=self.host.api, authenticate=False, sync=True
-        )
+        try:
+            api: Any = GhApi(  # type: ignore[no-untyped-call]
+                gh_host=self.host.api, authenticate=False, sync=True
+            )
+        except (TypeError, AttributeError, ImportError) as error:
+            raise BrokenClient(
+                f"ghapi does not work with the packages installed beside it: {self.quote(error)}.",
+                "Install cockpit again, in an environment of its own.",
+            ) from None
         self._fitted(api.transport)
         return api
 
@@ -76,7 +101,7 @@ class Api:
     def pages(self, path: str, **query: object) -> list[Json]:
         """Every item of a list. Pages are asked for by number, so no link can lead elsewhere."""
         items: list[Json] = []
-        for page in range(1, _MOST_PAGES):
+        for page in range(1, MOST_PAGES + 1):
             response = self.request("GET", path, page=page, **query)
             found = self.json(response) or []
             if not isinstance(found, list):
@@ -85,8 +110,11 @@ class Api:
             total = response.headers.get("x-total-count", "")
             more = "next" in response.links or (total.isdigit() and len(items) < int(total))
             if not found or not (more or (not response.links and len(found) == query.get("limit"))):
-                break
-        return items
+                return items
+        raise self.too_long()
+
+    def too_long(self) -> ForgeError:
+        return ForgeError(f"{self.host.name} sent a list of more than {MOST_PAGES} pages.")
 
     def json(self, response: httpx2.Response) -> Json:
         try:
@@ -118,7 +146,7 @@ class Api:
     def _send(self, send: Callable[[], httpx2.Response]) -> httpx2.Response:
         try:
             response = send()
-        except (APIError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+        except (APIError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             failed = getattr(error, "response", None)
             problem = self._refusal(failed) if failed is not None else self._silence(error)
         else:
@@ -135,15 +163,24 @@ class Api:
 
     def _silence(self, error: Exception) -> ForgeError:
         cause = error.__cause__ if isinstance(error, APIError) and error.__cause__ else error
-        if isinstance(cause, httpx2.TimeoutException):
-            return ForgeError(f"{self.host.name} did not answer in time.", "Check the network.")
-        if isinstance(cause, httpx2.RemoteProtocolError | httpx2.ReadError):
-            return ForgeError(
-                f"The answer from {self.host.name} was cut off.", "Check the network."
+        name, api = self.host.name, self.host.api
+        if isinstance(cause, httpx2.InvalidURL | httpx2.UnsupportedProtocol | UnicodeError):
+            return Unreachable(
+                f"The address of {name}'s API is no URL: {self.quote(cause)}.",
+                "Check `host` and `api` in the settings.",
             )
-        return ForgeError(
-            f"Cannot reach {self.host.name}: {self.quote(cause)}.", "Check the network."
-        )
+        if isinstance(cause, httpx2.TooManyRedirects | httpx2.DecodingError):
+            return ForgeError(
+                f"The answer from {name} cannot be used: {self.quote(cause)}.",
+                "Check `api` in the settings, and any proxy or login portal.",
+            )
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            return self._network.explain(cause, name, api, self.quote(cause))
+        proxy = proxy_for(httpx2.URL(api))
+        remedy = f"Check {proxy or 'the network'}."
+        if isinstance(cause, httpx2.TimeoutException):
+            return Silent(f"{name} did not answer in time.", remedy)
+        return ForgeError(f"The answer from {name} was cut off.", remedy)
 
     def _refusal(self, response: httpx2.Response) -> ForgeError:
         name, status = self.host.name, response.status_code
@@ -156,6 +193,13 @@ class Api:
             said = "; ".join(filter(None, [answer["message"], *details]))
         cause = f"{name} answered {status}: {self.quote(said)}."
         headers = response.headers
+        if status == 407:
+            return login_wanted(response.url)
+        # A proxy's own refusal is a page, where a forge's is JSON.
+        if "json" not in headers.get("content-type", "") and (proxy := proxy_for(response.url)):
+            cause = f"{name}, or {proxy}, answered {status}: {self.quote(said)}."
+            if status == 403:
+                return ForgeError(cause, "Check that the proxy allows it, or add it to NO_PROXY.")
         if status == 401:
             remedy = (
                 f"The token from {self._token.source} is not valid: {self.host.how_to_connect}."
@@ -172,7 +216,17 @@ class Api:
             return NotFound(cause, "Check the name, and that the token can see it.")
         if status in (400, 409, 422):
             return Refused(cause)
+        if status in (502, 504):
+            return TimedOut(cause)
         return ForgeError(cause, "Check the token's permissions." if status == 403 else "")
+
+
+def _patience() -> float:
+    text = os.environ.get("COCKPIT_HTTP_TIMEOUT") or str(TIMEOUT_SECONDS)
+    with suppress(ValueError):
+        if 0 < float(text) <= 86_400:
+            return float(text)
+    raise ForgeError(f"COCKPIT_HTTP_TIMEOUT is {text!r}.", "Give seconds, above 0 and up to 86400.")
 
 
 def server_time(response: httpx2.Response) -> float:

@@ -27,6 +27,18 @@ class RateLimited(ForgeError):
         """How long the forge asked us to wait, if it said."""
 
 
+class Unreachable(ForgeError):
+    """No connection was made, so no other call would fare better."""
+
+
+class TimedOut(ForgeError):
+    """The forge gave up on the call. Asking for less may help."""
+
+
+class Silent(TimedOut):
+    """Nothing came back in time, which may as well be the network's doing."""
+
+
 class NotFound(ForgeError):
     pass
 
@@ -47,6 +59,15 @@ class Survey:
     faults: list[CockpitError] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Lack:
+    """Something that the token may not do, with what follows from that."""
+
+    text: str
+    grave: bool = False
+    """Requests cannot be listed, or reviews cannot be sent."""
+
+
 class Forge(Protocol):
     def survey(self, known: Sequence[Request]) -> Survey:
         """Read the requests awaiting me, and the state of those in `known` that are open."""
@@ -57,6 +78,10 @@ class Forge(Protocol):
 
 class HostedForge(Forge, Protocol):
     def login(self) -> str: ...
+
+    def lacks(self) -> list[Lack]:
+        """Try the client that reads and sends, and say what the token lacks. Nothing is written."""
+        return []
 
     def conversation(self, request: Request) -> Conversation: ...
 

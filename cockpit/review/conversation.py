@@ -32,6 +32,8 @@ class Thread:
     resolved: bool = False
     outdated: bool = False
     can_resolve: bool = True
+    shares_line: bool = False
+    """The forge shows it as one with another thread, so a reply has to say which it answers."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class PendingReview:
     id: str
     body: str = ""
     comments: tuple[str, ...] = ()
+    node: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,3 +63,5 @@ class Conversation:
     """The request's stamp when this was read."""
     threaded: bool = True
     """False on a forge that runs together all the comments on one line."""
+    inline_at_once: int | None = None
+    """How many inline comments the forge takes in the one call that names their commit."""

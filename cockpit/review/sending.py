@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Conversation
+from cockpit.review.conversation import Conversation, PendingReview
 from cockpit.review.diff import FileDiff
 from cockpit.review.finding import Finding, digest
 from cockpit.review.request import Stance, Who
@@ -35,6 +35,8 @@ class Review:
     """The findings and remarks that it posts."""
     notices: tuple[str, ...] = ()
     already_there: bool = False
+    begun: PendingReview | None = None
+    """The part of it that an earlier try left on the forge, where only I can see it."""
 
 
 def posted(conversation: Conversation) -> dict[str, str]:
@@ -71,6 +73,7 @@ def compose(
     me: str,
     own_request: bool = False,
     picked: Collection[str] = (),
+    most_inline: int | None = None,
 ) -> Review:
     """The review for a round. A finding goes inline only where `files` show its lines."""
     links, threads = posted(conversation), threads_of(round.findings, conversation)
@@ -95,9 +98,10 @@ def compose(
         stance = Stance.COMMENT
     parts += _earlier(round, links)
     by_path = {file.path: file for file in files} | {file.old_path: file for file in files}
-    inline, uids, left_over = [], [], 0
+    inline: list[Inline] = []
+    uids, left_over = [], 0
     for finding in fresh:
-        if anchor := _placeable(finding, by_path):
+        if len(inline) != most_inline and (anchor := _placeable(finding, by_path)):
             inline.append(Inline(anchor, _text(finding, "")))
         else:
             text = _text(finding, f" at `{finding.anchor}`" if finding.anchor else "")
@@ -117,6 +121,23 @@ def compose(
     return Review(
         round.commit, stance, body, tuple(inline), marker, tuple(uids), tuple(notices), there
     )
+
+
+def begun_marker(review: Review) -> str:
+    """The body of a review while it is built up as a pending one."""
+    return f"<!-- cockpit:begun:{review.marker} -->"
+
+
+def is_begun(review: Review, pending: PendingReview | None) -> bool:
+    """Whether the pending review is a start on this very one, with nothing added or reworded."""
+    if not pending or pending.body.strip() != begun_marker(review):
+        return False
+    return len(pending.comments) + len(still_to_add(review, pending)) == len(review.inline)
+
+
+def still_to_add(review: Review, pending: PendingReview) -> list[Inline]:
+    there = {tuple(text.split()) for text in pending.comments}
+    return [inline for inline in review.inline if tuple(inline.body.split()) not in there]
 
 
 def has_arrived(review: Review, conversation: Conversation) -> bool:

@@ -10,7 +10,7 @@ from cockpit.review.request import Who
 from cockpit.review.row import Row
 
 FINDING_MARKER = re.compile(r"<!-- cockpit:finding:(\S+) -->")
-_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review):\S+ -->")
+_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review|begun):\S+ -->")
 
 
 def without_markers(text: str) -> str:

@@ -45,6 +45,7 @@ def asks(github, me, *command):
         ("403", "Forbidden by policy"),
         ("sso", "http://sso.test/go"),
         ("502", "502"),
+        ("timeout", "result of a timeout"),
         ("html", "a web page"),
         ("other json", "not github's"),
         ("cut off", "cut off"),
@@ -57,7 +58,7 @@ def test_a_fault_keeps_the_rows_and_backs_off(
 ):
     before = me.json("inbox")
     pull.withdraw()
-    github.fail(fault)
+    github.fail(fault, times=99)
     with monkeypatch.context() as patch:
         if fault == "hang":
             patch.setenv("COCKPIT_HTTP_TIMEOUT", "0.2")
@@ -65,20 +66,21 @@ def test_a_fault_keeps_the_rows_and_backs_off(
     assert me.json("inbox") == before
     assert cause in me.attempt("inbox").err
     assert not asks(github, me, "poll", "--timed")
+    github.heal()
     skip_ahead(3600)
     me.run("poll", "--timed")
     assert me.json("inbox")[0]["status"] == "reviewed"
 
 
 def test_a_first_poll_that_fails_is_no_empty_inbox(github, pull):
-    github.fail("502")
+    github.fail("502", times=99)
     ran = github.visitor().attempt("inbox")
     assert (ran.code, ran.out) == (1, "")
     assert "502" in ran.err
 
 
 def test_the_wait_doubles_and_a_person_may_try_at_once(github, me):
-    github.fail("502", times=3)
+    github.fail("403", times=3)
     waits = []
     for _ in range(4):
         assert asks(github, me, "poll")
@@ -128,7 +130,7 @@ def test_single_sign_on_files_nothing_and_the_rest_is_used(github, pull, me, how
 def test_what_came_before_a_failed_page_is_used(github, pull, me):
     github.open_many(101)
     pull.withdraw()
-    github.fail("502", on="Search", after=1)
+    github.fail("502", on="Search", after=1, times=99)
     assert "502" in me.refused("poll")
     assert [row["status"] for row in me.json("inbox")] == ["awaiting"] * 101
 

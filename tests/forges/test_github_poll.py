@@ -154,7 +154,7 @@ def test_poll_watch_prints_each_arrival_and_each_fault(github):
             line = watcher.stdout.readline()
             assert f"{second.id} Add second: asked directly by author" in line
             assert first.id not in line
-            github.fail("502")
+            github.fail("502", times=99)
             assert "502" in watcher.stderr.readline()
         finally:
             watcher.kill()

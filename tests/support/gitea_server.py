@@ -72,6 +72,11 @@ class GiteaServer:
             return None
         return response.json() if response.content else True
 
+    def token_with(self, login, scopes):
+        token = {"name": " ".join(scopes), "scopes": scopes}
+        made = self._client.post(f"/users/{login}/tokens", json=token, auth=(login, _PASSWORD))
+        return made.json()["sha1"]
+
     def is_up(self):
         with suppress(httpx2.TransportError):
             return self._client.get("/version").is_success

@@ -2,15 +2,24 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from urllib.parse import quote
 
 from cockpit.forges.api import Api, Json, server_time
-from cockpit.forges.gitea import reading
+from cockpit.forges.gitea import access, reading
+from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
-from cockpit.forges.protocol import ForgeError, NotFound, Partial, RateLimited, Survey
+from cockpit.forges.protocol import (
+    ForgeError,
+    Lack,
+    NotFound,
+    Partial,
+    RateLimited,
+    Survey,
+    TimedOut,
+    Unauthorized,
+    Unreachable,
+)
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.conversation import Comment, Conversation, FailedCheck, PendingReview, Thread
 from cockpit.review.poll import Observed
@@ -18,9 +27,11 @@ from cockpit.review.reference import Reference
 from cockpit.review.request import Checks, Request, Stance, State
 from cockpit.review.sending import Review
 
-_PAGE = 50
+_MOST_TIMEOUTS = 5
+_UNMERGEABLE = "unmergeable"
 _CLOSED_PER_POLL = 5
 _CHECKS_BEGIN_WITHIN = 3600
+_STOPS_THE_POLL = (RateLimited, Unauthorized, Unreachable)
 # GitHub's word, APPROVE, is accepted here too, and silently leaves the review pending.
 _EVENTS = {stance: word for word, stance in reading.STANCES.items()}
 
@@ -29,9 +40,13 @@ class Gitea:
     def __init__(self, api: Api, watch: Sequence[str]) -> None:
         self._api = api
         self._watch = watch
+        self._lists = Lists(api)
 
     def login(self) -> str:
         return self._me
+
+    def lacks(self) -> list[Lack]:
+        return list(access.lacks(self._api))
 
     @cached_property
     def _me(self) -> str:
@@ -53,7 +68,9 @@ class Gitea:
         for slug in self._watch:
             try:
                 watched |= self._issues(f"/repos/{slug}/issues")
-            except NotFound as error:
+            except _STOPS_THE_POLL:
+                raise
+            except ForgeError as error:
                 survey.faults.append(Partial(f"Cannot watch {slug}: {error.cause}", error.remedy))
         unlisted = {id for id, r in known.items() if r.state is State.OPEN} - {
             *asked,
@@ -63,33 +80,46 @@ class Gitea:
         reviewed = self._search("reviewed") if unlisted or watched else {}
         watched = {id: issue for id, issue in watched.items() if id not in reviewed}
         listed = asked | mine | watched | {id: reviewed[id] for id in unlisted & reviewed.keys()}
+        timeouts = 0
+        if listed or known:
+            self.login()  # a failure here is no one request's
         for id in dict.fromkeys([*listed, *sorted(unlisted), *(known.keys() & reviewed.keys())]):
             issue, request = listed.get(id) or reviewed.get(id), known.get(id)
             slug = issue["repository"]["full_name"] if issue else known[id].slug
             number = int(id.partition("#")[2])
+            fault = ""
             try:
-                if issue and request and _is_current(request, issue):
-                    request = self._with_checks(request)
-                else:
-                    request = self._read(slug, number, request, id in asked)
-            except NotFound as error:
-                cause = f"Cannot read {slug}#{number}: {error.cause}"
-                survey.faults.append(Partial(cause, error.remedy))
-                continue
+                with self._api.reading():
+                    if issue and request and _is_current(request, issue) and not _in_doubt(request):
+                        request = self._with_checks(request)
+                    else:
+                        request = self._read(slug, number, request, id in asked)
+            except ForgeError as error:
+                timeouts += isinstance(error, TimedOut)
+                if isinstance(error, _STOPS_THE_POLL) or timeouts > _MOST_TIMEOUTS:
+                    raise
+                fault = error.cause
+                survey.faults.append(Partial(f"Cannot read {slug}#{number}: {fault}", error.remedy))
+                request = request or reading.read_issue(issue, self._api.host.name, self._me)
             is_watched = id in watched and not request.is_draft
             if id in known or id in asked or id in mine or is_watched:
-                survey.seen.append(Observed(request, id in asked, is_watched))
+                survey.seen.append(Observed(request, id in asked, is_watched, fault=fault))
         unseen = (r for id, r in known.items() if id not in listed and id not in reviewed)
         for closed in lately_closed(unseen, _CLOSED_PER_POLL):
-            with suppress(NotFound):  # it may be gone for good
-                request = self._read(closed.slug, closed.number or 0, closed, False)
+            try:
+                with self._api.reading():
+                    request = self._read(closed.slug, closed.number or 0, closed, False)
                 survey.seen.append(Observed(request, False))
+            except _STOPS_THE_POLL:
+                raise
+            except ForgeError:
+                continue  # it may be gone for good, and its row is archived
 
     def _search(self, involvement: str) -> dict[str, Json]:
         return self._issues("/repos/issues/search", **{involvement: "true"})
 
     def _issues(self, path: str, **query: object) -> dict[str, Json]:
-        issues = self._api.pages(path, type="pulls", state="open", limit=_PAGE, **query)
+        issues = self._api.pages(path, type="pulls", state="open", limit=PAGE, **query)
         return {f"{issue['repository']['id']}#{issue['number']}": issue for issue in issues}
 
     def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
@@ -104,7 +134,7 @@ class Gitea:
         return pick_by_branch(found, reference)
 
     def _numbers(self, reference: Reference) -> list[int]:
-        pulls = self._api.pages(f"/repos/{reference.slug}/pulls", state="open", limit=_PAGE)
+        pulls = self._api.pages(f"/repos/{reference.slug}/pulls", state="open", limit=PAGE)
         bare = reference.branch.rpartition(":")[2]
         return [pull["number"] for pull in pulls if pull["head"]["ref"] == bare]
 
@@ -113,16 +143,23 @@ class Gitea:
         pull = self._api.json(response)
         same_head = before and before.head == pull["head"]["sha"]
         as_issue = pull | {"repository": pull["base"]["repo"]}
-        if before and same_head and not in_search and _is_current(before, as_issue):
-            return self._with_checks(before)
+        if (
+            before
+            and same_head
+            and _is_current(before, as_issue)
+            and (not in_search or _in_doubt(before))
+        ):
+            return _with_conflicts(self._with_checks(before), pull, before)
         path = f"/repos/{pull['base']['repo']['full_name']}"
-        reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=_PAGE)
-        timeline = self._api.pages(f"{path}/issues/{number}/timeline", limit=_PAGE)
+        reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=PAGE)
+        timeline = self._lists.timeline(
+            f"{path}/issues/{number}/timeline", sum(review["comments_count"] for review in reviews)
+        )
         # The timeline leaves out what reviews say inline, and a mention there counts too.
         for review in [r for r in reviews if r["comments_count"] and r["state"] != "PENDING"][-5:]:
             inline = self._api.get(f"{path}/pulls/{number}/reviews/{review['id']}/comments")
             review["said"] = [comment["body"] for comment in inline]
-        status = self._status(pull["base"]["repo"]["full_name"], pull["head"]["sha"])
+        status = self._lists.status(pull["base"]["repo"]["full_name"], pull["head"]["sha"])
         request = reading.read_request(
             pull, reviews, timeline, status, self._api.host.name, self._me
         )
@@ -136,10 +173,7 @@ class Gitea:
         # Times are whole seconds, so a change within this one would not show as a later time.
         settled = server_time(response) > seconds(pull["updated_at"]) + 1
         stamp = f"{pull['updated_at']}{'?' * (not settled)} {request.checks}"
-        return replace(request, asks_teams=teams, stamp=stamp)
-
-    def _status(self, slug: str, commit: str) -> Json:
-        return self._api.get(f"/repos/{slug}/commits/{quote(commit, safe='')}/status", limit=_PAGE)
+        return _with_conflicts(replace(request, asks_teams=teams, stamp=stamp), pull, before)
 
     def _with_checks(self, request: Request) -> Request:
         """A check that begins, ends or is run again does not count as an update of its request."""
@@ -150,13 +184,13 @@ class Gitea:
         )
         if request.state is not State.OPEN or not may_change:
             return request
-        checks = reading.read_checks(self._status(request.slug, request.head))
+        checks = reading.read_checks(self._lists.status(request.slug, request.head))
         return replace(request, checks=checks, stamp=f"{_updated(request)} {checks}")
 
     @cached_property
     def _my_teams(self) -> list[str]:
         try:
-            teams = self._api.pages("/user/teams", limit=_PAGE)
+            teams = self._api.pages("/user/teams", limit=PAGE)
         except RateLimited:
             raise
         except ForgeError:
@@ -170,7 +204,7 @@ class Gitea:
     def _conversation(self, request: Request) -> Conversation:
         said = self._api.get(f"/repos/{request.slug}/issues/{request.number}/comments")
         inline, pending = [], None
-        for review in self._api.pages(f"{_pull(request)}/reviews", limit=_PAGE):
+        for review in self._api.pages(f"{_pull(request)}/reviews", limit=PAGE):
             path = f"{_pull(request)}/reviews/{review['id']}/comments"
             comments = self._api.get(path) if review["comments_count"] else []
             if review["state"] == "PENDING":
@@ -193,7 +227,7 @@ class Gitea:
         )
 
     def _failed(self, request: Request) -> Iterator[FailedCheck]:
-        for check in self._status(request.slug, request.head)["statuses"] or ():
+        for check in self._lists.status(request.slug, request.head)["statuses"] or ():
             if check["status"] in reading.FAILED:
                 yield FailedCheck(check["context"], check["target_url"] or "")
 
@@ -213,6 +247,7 @@ class Gitea:
             self._api.post(f"{issues}/{request.number}/comments", {"body": text})
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
+        text = reading.addressed(text, thread) if thread.shares_line else text
         comment = _comment(replace(thread.anchor, line=thread.anchor.last, end=None), text)
         self._post(request, thread.anchor.commit, Stance.COMMENT, "", [comment])
 
@@ -239,6 +274,20 @@ def _pull(request: Request) -> str:
 
 def _updated(request: Request) -> str:
     return request.stamp.partition(" ")[0]
+
+
+def _in_doubt(request: Request) -> bool:
+    """Whether Gitea last called it unmergeable. That can change with no update of the request."""
+    return request.conflicts or request.stamp.endswith(_UNMERGEABLE)
+
+
+def _with_conflicts(request: Request, pull: Json, before: Request | None) -> Request:
+    """Gitea also says unmergeable while it is still checking, so it has to say so twice."""
+    stamp = request.stamp.removesuffix(f" {_UNMERGEABLE}")
+    if not reading.is_unmergeable(pull):
+        return replace(request, conflicts=False, stamp=stamp)
+    again = before is not None and before.head == request.head and _in_doubt(before)
+    return replace(request, conflicts=again, stamp=f"{stamp} {_UNMERGEABLE}")
 
 
 def _is_current(request: Request, issue: Json) -> bool:

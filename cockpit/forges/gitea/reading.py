@@ -1,5 +1,6 @@
 """Gitea's pull requests, in cockpit's words."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from cockpit.forges.api import Json
@@ -17,6 +18,7 @@ from cockpit.review.request import (
     State,
     Who,
 )
+from cockpit.review.threads import FINDING_MARKER, without_markers
 
 STANCES = {
     "APPROVED": Stance.APPROVE,
@@ -25,6 +27,8 @@ STANCES = {
 }
 FAILED = ("failure", "error")
 _CHECKS = {"success": Checks.PASSING, "warning": Checks.PASSING, "pending": Checks.PENDING}
+_OPENS = re.compile(r"^(?!>).*<!-- cockpit:finding:", re.MULTILINE)
+_REPLY = re.compile(r"> [^\n]*\n\n(?P<text>.*)\n\n<!-- cockpit:reply:(?P<to>\d+) -->\s*", re.DOTALL)
 
 
 def person(user: Json, me: str) -> tuple[str, Who]:
@@ -52,6 +56,30 @@ def listed_teams(pull: Json, reviews: Sequence[Json]) -> list[str]:
 def read_checks(status: Json) -> Checks:
     summary = status["state"] if status["total_count"] else ""
     return Checks.FAILING if summary in FAILED else _CHECKS.get(summary, Checks.NONE)
+
+
+def is_unmergeable(pull: Json) -> bool:
+    """A draft is never mergeable, which says nothing of conflicts."""
+    return pull["state"] == "open" and not pull["mergeable"] and not pull.get("draft")
+
+
+def read_issue(issue: Json, host: str, me: str) -> Request:
+    """What the search tells of a request. With no stamp, it is read again at each poll."""
+    author, who = person(issue["user"], me)
+    return Request(
+        repo=f"{host}/{issue['repository']['full_name'].lower()}",
+        forge=NAME,
+        number=issue["number"],
+        branch=f"pull/{issue['number']}",
+        head="",
+        title=issue["title"],
+        author=author,
+        url=issue["html_url"],
+        updated_at=seconds(issue["updated_at"]),
+        is_draft=bool((issue.get("pull_request") or {}).get("draft")),
+        mine=who is Who.ME,
+        node=f"{issue['repository']['id']}#{issue['number']}",
+    )
 
 
 def read_request(
@@ -89,7 +117,7 @@ def read_request(
         is_draft=bool(pull.get("draft")),
         mine=who is Who.ME,
         checks=read_checks(status),
-        conflicts=state is State.OPEN and not pull["mergeable"] and not pull.get("draft"),
+        conflicts=is_unmergeable(pull),
         asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
         stances=tuple(
             (login, STANCES[review["state"]])
@@ -136,19 +164,44 @@ def read_comment(item: Json, me: str) -> Comment:
     )
 
 
+def addressed(text: str, thread: Thread) -> str:
+    """A reply that says which of a line's threads it answers, to people and to `read_threads`."""
+    opening = without_markers(thread.comments[0].body).strip()
+    quoted = re.sub(r"\ALines \d+-\d+\s+", "", opening).partition("\n")[0][:200]
+    return f"> {quoted}\n\n{text}\n\n<!-- cockpit:reply:{thread.id} -->"
+
+
+def _answered(comment: Json, groups: Sequence[list[Json]]) -> list[Json]:
+    """Which of a line's threads a comment goes on: the one that it names, quotes or was typed in."""
+    quoted = set(FINDING_MARKER.findall(comment["body"]))
+    review = comment.get("pull_request_review_id")
+
+    def claim(group: list[Json]) -> tuple[bool, ...]:
+        return (
+            str(group[0]["id"]) == comment.get("answers"),
+            bool(quoted.intersection(FINDING_MARKER.findall(group[0]["body"]))),
+            any(other.get("pull_request_review_id") == review for other in group),
+        )
+
+    return max(reversed(groups), key=claim)
+
+
 def read_threads(comments: Sequence[Json], request: Request, me: str) -> tuple[Thread, ...]:
     """Gitea has no threads: the comments on one line of one file make a conversation.
 
     Two findings that cockpit posted on one line stay two threads all the same.
     """
     groups: list[list[Json]] = []
-    latest: dict[object, list[Json]] = {}
+    on_line: dict[object, list[list[Json]]] = {}
     for comment in sorted(comments, key=lambda comment: comment["id"]):
-        spot = comment["path"], comment["position"], comment["original_position"]
-        if spot not in latest or "<!-- cockpit:finding:" in comment["body"]:
-            latest[spot] = []
-            groups.append(latest[spot])
-        latest[spot].append(comment)
+        if reply := _REPLY.fullmatch(comment["body"]):
+            comment = comment | {"body": reply["text"], "answers": reply["to"]}
+        there = on_line.setdefault(_spot(comment), [])
+        if there and not _OPENS.search(comment["body"]):
+            _answered(comment, there).append(comment)
+        else:
+            there.append([comment])
+            groups.append(there[-1])
     threads = []
     for group in groups:
         first = group[0]
@@ -162,6 +215,11 @@ def read_threads(comments: Sequence[Json], request: Request, me: str) -> tuple[T
                 code="\n".join(first["diff_hunk"].rpartition("@@")[2].strip("\n").split("\n")[-4:]),
                 resolved=bool(first["resolver"]),
                 outdated=first["reviewed"] != request.head,
+                shares_line=len(on_line[_spot(first)]) > 1,
             )
         )
     return tuple(threads)
+
+
+def _spot(comment: Json) -> object:
+    return comment["path"], comment["position"], comment["original_position"]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from cockpit.forges.api import Api, Json
 from cockpit.forges.github import queries
-from cockpit.forges.github.graphql import ask
+from cockpit.forges.github.graphql import Answer, PageSize, ask
+from cockpit.forges.github.posting import INLINE_AT_ONCE
 from cockpit.forges.github.reading import STANCES, nodes, person, rollup
 from cockpit.forges.hosted import seconds
 from cockpit.review.anchor import Anchor, Side
@@ -39,13 +40,23 @@ class ConversationReader:
             threads=tuple(threads),
             failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
             pending=pending
-            and PendingReview(str(pending["fullDatabaseId"]), pending["body"], tuple(unsubmitted)),
+            and PendingReview(
+                str(pending["fullDatabaseId"]), pending["body"], tuple(unsubmitted), pending["id"]
+            ),
             stamp=request.stamp,
+            inline_at_once=INLINE_AT_ONCE,
         )
 
     def _list(self, query: str, id: str, after: str | None = None) -> Iterator[Json]:
+        size = PageSize(
+            queries.THREADS_AT_ONCE if query == queries.THREADS else queries.ITEMS_AT_ONCE
+        )
+
+        def ask_for(first: int) -> Answer:
+            return ask(self._api, query, id=id, after=after, first=first)
+
         while True:
-            data = ask(self._api, query, id=id, after=after).whole()
+            data = size.fitted(ask_for).whole()
             self._me = data["viewer"]["login"]
             yield from nodes(data["node"]["list"])
             page = data["node"]["list"]["pageInfo"]

@@ -5,25 +5,21 @@ from dataclasses import replace
 from functools import cached_property
 
 from cockpit.forges.api import Api, Json
-from cockpit.forges.github import queries
+from cockpit.forges.github import access, posting, queries
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
-from cockpit.forges.github.reading import nodes, read_request, reviewers
+from cockpit.forges.github.reading import hides_a_team, is_computing, nodes, read_request, reviewers
 from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.hosted import pick_by_branch, teams_asking
-from cockpit.forges.protocol import ForgeError, NotFound, RateLimited, Survey
-from cockpit.review.anchor import Side
+from cockpit.forges.protocol import ForgeError, Lack, NotFound, RateLimited, Survey
 from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.poll import Observed
 from cockpit.review.reference import Reference
-from cockpit.review.request import Request, Stance
-from cockpit.review.sending import Inline, Review
+from cockpit.review.request import Request
+from cockpit.review.sending import Review
+from cockpit.review.threads import without_markers
 
-_EVENTS = {
-    Stance.APPROVE: "APPROVE",
-    Stance.REQUEST_CHANGES: "REQUEST_CHANGES",
-    Stance.COMMENT: "COMMENT",
-}
+_UNNAMED_TEAM = "a team"
 
 
 class GitHub:
@@ -34,6 +30,9 @@ class GitHub:
     def login(self) -> str:
         with self._api.reading():
             return str(ask(self._api, queries.VIEWER).whole()["viewer"]["login"])
+
+    def lacks(self) -> list[Lack]:
+        return list(access.lacks(self._api))
 
     def survey(self, known: Sequence[Request]) -> Survey:
         return Surveyor(self._api, self._watch, self._read).survey(known)
@@ -61,14 +60,16 @@ class GitHub:
     def _read(self, pull: Json, me: str, before: Request | None, in_search: bool) -> Request:
         request = read_request(pull, self._api.host.name, me)
         listed = reviewers(pull, "combinedSlug")
-        teams = teams_asking(
-            listed,
-            self._my_teams if listed else (),
-            before.asks_teams if before else (),
-            found_through_team=in_search
-            and not request.asks_me
-            and not (listed and self._my_teams),
+        mine = self._my_teams if listed else []
+        through_team = in_search and not request.asks_me
+        # If my teams are known and none is named, only one that has no name can be mine.
+        doubtful = ([] if mine else listed) + [_UNNAMED_TEAM] * hides_a_team(pull)
+        earlier = before.asks_teams if before else ()
+        teams = teams_asking(listed, mine, earlier, found_through_team=False) or teams_asking(
+            doubtful, (), earlier, found_through_team=through_team
         )
+        if before and before.head == request.head and is_computing(pull):
+            request = replace(request, conflicts=before.conflicts)
         return replace(request, asks_teams=teams)
 
     @cached_property
@@ -86,15 +87,7 @@ class GitHub:
             return ConversationReader(self._api).read(request)
 
     def post_review(self, request: Request, review: Review) -> None:
-        self._api.call(
-            "pulls.create_review",
-            *request.slug.split("/"),
-            request.number,
-            commit_id=review.commit,
-            body=review.body,
-            event=_EVENTS[review.stance],
-            comments=[_comment(inline) for inline in review.inline],
-        )
+        posting.post_review(self._api, request, review)
 
     def submit_pending(self, request: Request, pending: PendingReview) -> None:
         self._api.call(
@@ -103,7 +96,7 @@ class GitHub:
             request.number,
             int(pending.id),
             event="COMMENT",
-            body=pending.body or "Comments begun earlier.",
+            body=without_markers(pending.body) or "Comments begun earlier.",
         )
 
     def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
@@ -115,10 +108,3 @@ class GitHub:
 
     def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
         ask(self._api, queries.RESOLVE if resolved else queries.UNRESOLVE, thread=thread.id).whole()
-
-
-def _comment(inline: Inline) -> dict[str, object]:
-    anchor = inline.anchor
-    side = "LEFT" if anchor.side is Side.OLD else "RIGHT"
-    comment = {"path": anchor.path, "body": inline.body, "line": anchor.last, "side": side}
-    return comment | ({"start_line": anchor.line, "start_side": side} if anchor.end else {})

@@ -1,12 +1,27 @@
 """GraphQL answers, which arrive as HTTP 200 even when they are partial or rate limited."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from cockpit.forges.api import Api, Json, wait_asked
-from cockpit.forges.protocol import ForgeError, NotFound, Partial, RateLimited, Refused
+from cockpit.forges.github.queries import TEAM_NAME
+from cockpit.forges.protocol import (
+    ForgeError,
+    NotFound,
+    Partial,
+    RateLimited,
+    Refused,
+    Silent,
+    TimedOut,
+)
 
 _SSO_REMEDY = "Authorise the token for that organisation's single sign-on."
+TEAMS, CHECKS, _SCOPE = "teams", "checks", "read:org"
+# Some tokens may not read these fields, and a request is still worth showing without them.
+_DISPENSABLE = {"requestedReviewer": TEAMS, "statusCheckRollup": CHECKS, "commits": CHECKS}
+_TIMED_OUT = re.compile(r"time ?out|timed ?out|in time|resource limits", re.IGNORECASE)
+_SMALLEST_PAGE = 5
 
 
 @dataclass(frozen=True)
@@ -16,11 +31,19 @@ class Answer:
     faults: list[ForgeError]
     hides_some: bool
     """Single sign-on has left out results, with no sign of which."""
+    scopes: frozenset[str] | None = None
+    """Those of a classic token. Other tokens have none to tell."""
 
     def is_whole(self, *path: object) -> bool:
         """Whether no error concerns the part of the answer at this path."""
-        wheres = [error.get("path") or [] for error in self.errors]
-        return not any(all(a == b for a, b in zip(path, at, strict=False)) for at in wheres)
+        return not self.errors_at(*path)
+
+    def errors_at(self, *path: object) -> list[Json]:
+        return [
+            error
+            for error in self.errors
+            if all(a == b for a, b in zip(path, error.get("path") or [], strict=False))
+        ]
 
     def whole(self) -> Json:
         if self.errors:
@@ -34,21 +57,28 @@ class Answer:
 
 def ask(api: Api, query: str, excused: Collection[int] = (), /, **variables: object) -> Answer:
     """`excused` has the places in `nodes` that may be null without that being a fault."""
+    if _SCOPE in api.withheld:
+        query = query.replace(TEAM_NAME, "")
     response = api.request("POST", api.host.graphql, {"query": query, "variables": variables})
     body = api.json(response)
     with api.reading():
-        # Some tokens may not read checks, and a request is still worth showing without them.
-        errors = [
-            error
-            for error in body.get("errors") or ()
-            if "statusCheckRollup" not in (error.get("path") or ())
-            and error.get("path") not in (["nodes", index] for index in excused)
-        ]
+        errors = []
+        for error in body.get("errors") or ():
+            path = error.get("path") or []
+            if error.get("type") == "INSUFFICIENT_SCOPES" and TEAM_NAME in query:
+                api.withheld |= {TEAMS, _SCOPE}
+                return ask(api, query, excused, **variables)
+            if withheld := {_DISPENSABLE[step] for step in path if step in _DISPENSABLE}:
+                api.withheld |= withheld
+            elif path not in (["nodes", index] for index in excused):
+                errors.append(error)
         faults: list[ForgeError] = []
         for kind, message in dict.fromkeys((e.get("type") or "", e["message"]) for e in errors):
             cause = f"{api.host.name} says: {api.quote(message)}."
-            if kind.startswith("RATE_LIMIT") or "rate limit" in message.lower():
+            if kind.startswith("RATE_LIMIT") or re.search("(?i)rate limit|too quickly", message):
                 faults.insert(0, RateLimited(cause, wait_asked(response)))
+            elif _TIMED_OUT.search(message) and kind not in ("NOT_FOUND", "FORBIDDEN"):
+                raise TimedOut(cause)
             else:
                 faults.append(Partial(cause, _SSO_REMEDY if "SAML" in message else ""))
         data = body.get("data")
@@ -61,4 +91,23 @@ def ask(api: Api, query: str, excused: Collection[int] = (), /, **variables: obj
         faults.append(
             Partial(f"{api.host.name} left out some organisations' requests.", _SSO_REMEDY)
         )
-    return Answer(data, errors, faults, hides_some)
+    granted = response.headers.get("x-oauth-scopes")
+    scopes = None if granted is None else frozenset(granted.replace(",", " ").split())
+    return Answer(data, errors, faults, hides_some, scopes)
+
+
+class PageSize:
+    """How much to ask for at once. It shrinks when GitHub gives up on a page, as its docs advise."""
+
+    def __init__(self, most: int) -> None:
+        self._size = most
+
+    def fitted(self, ask_for: Callable[[int], Answer]) -> Answer:
+        while True:
+            try:
+                return ask_for(self._size)
+            except TimedOut as fault:
+                # GitHub gives up after ten seconds and says so. Silence is not about the size.
+                if isinstance(fault, Silent) or self._size <= _SMALLEST_PAGE:
+                    raise
+                self._size = max(self._size // 4, _SMALLEST_PAGE)

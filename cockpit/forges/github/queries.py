@@ -6,25 +6,29 @@ a hundred at a time, and then the costly ones of those that changed, twenty at a
 
 GLANCES_AT_ONCE = 100
 DETAILS_AT_ONCE = 20
+ITEMS_AT_ONCE = 100
+THREADS_AT_ONCE = 50
+
+TEAM_NAME = "... on Team { combinedSlug }"
+"""GitHub refuses a whole query that holds this, if a classic token lacks `read:org`."""
 
 _GLANCE = """
 fragment Glance on PullRequest {
-  id number state isDraft updatedAt headRefOid
-  repository { nameWithOwner }
+  id number state isDraft updatedAt headRefOid title url baseRefName baseRefOid
+  repository { nameWithOwner url }
   asked: reviewRequests { totalCount }
   commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }
 }"""
 
 _ACTOR = "fragment Name on Actor { __typename login }"
-_REVIEWER = "requestedReviewer { __typename ... on User { login } ... on Team { combinedSlug } }"
+_REVIEWER = f"requestedReviewer {{ __typename ... on User {{ login }} {TEAM_NAME} }}"
 
 _DETAIL = f"""
 fragment Detail on PullRequest {{
   ...Glance
-  title body url createdAt additions deletions changedFiles mergeable
+  body createdAt additions deletions changedFiles mergeable
   author {{ ...Name }}
-  repository {{ url }}
-  headRefName baseRefName baseRefOid isCrossRepository
+  headRefName isCrossRepository
   headRepositoryOwner {{ login }}
   reviewRequests(first: 50) {{ nodes {{ {_REVIEWER} }} }}
   latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ ...Name }} }} }}
@@ -57,15 +61,22 @@ def searches(names: list[str]) -> str:
     """Several searches in one request. Each takes the variables NAME and NAMEAfter."""
     variables = ", ".join(f"${name}: String!, ${name}After: String" for name in names)
     fields = "\n".join(
-        f"""{name}: search(type: ISSUE, query: ${name}, first: {GLANCES_AT_ONCE}, after: ${name}After)
+        f"""{name}: search(type: ISSUE, query: ${name}, first: $first, after: ${name}After)
         {{ issueCount {_PAGE} nodes {{ ...Glance }} }}"""
         for name in names
     )
-    return f"query Search({variables}) {{ viewer {{ login }} {fields} }} {_GLANCE}"
+    return f"query Search({variables}, $first: Int = {GLANCES_AT_ONCE}) {{ viewer {{ login }} {fields} }} {_GLANCE}"
 
 
 GLANCES = f"query Glances($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Glance }} }} {_GLANCE}"
 DETAILS = f"query Details($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Detail }} }} {_DETAIL}"
+
+SAMPLE = f"""
+query Sample {{
+  search(type: ISSUE, query: "is:pr is:open review-requested:@me", first: 5) {{
+    nodes {{ ...Detail }}
+  }}
+}} {_DETAIL}"""
 
 BY_NUMBER = f"""
 query ByNumber($owner: String!, $name: String!, $number: Int!) {{
@@ -89,27 +100,30 @@ _THREAD_COMMENT = f"{_SAID} state diffHunk originalCommit {{ oid }}"
 
 def _list(on: str, field: str, size: int, node: str) -> str:
     return f"""
-    query List($id: ID!, $after: String) {{
+    query List($id: ID!, $after: String, $first: Int = {size}) {{
       viewer {{ login }}
       node(id: $id) {{
-        ... on {on} {{ list: {field}(first: {size}, after: $after) {{ {_PAGE} nodes {{ {node} }} }} }}
+        ... on {on} {{ list: {field}(first: $first, after: $after) {{ {_PAGE} nodes {{ {node} }} }} }}
       }}
     }} {_ACTOR}"""
 
 
-COMMENTS = _list("PullRequest", "comments", 100, _SAID)
+COMMENTS = _list("PullRequest", "comments", ITEMS_AT_ONCE, _SAID)
 REVIEWS = _list(
-    "PullRequest", "reviews", 100, f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}"
+    "PullRequest",
+    "reviews",
+    ITEMS_AT_ONCE,
+    f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}",
 )
 THREADS = _list(
     "PullRequest",
     "reviewThreads",
-    50,
+    THREADS_AT_ONCE,
     f"""id path diffSide originalLine originalStartLine isResolved isOutdated
     viewerCanResolve viewerCanUnresolve
     comments(first: 30) {{ {_PAGE} nodes {{ {_THREAD_COMMENT} }} }}""",
 )
-THREAD_COMMENTS = _list("PullRequestReviewThread", "comments", 100, _THREAD_COMMENT)
+THREAD_COMMENTS = _list("PullRequestReviewThread", "comments", ITEMS_AT_ONCE, _THREAD_COMMENT)
 
 CHECKS = f"""
 query Checks($id: ID!, $after: String) {{
@@ -132,6 +146,10 @@ mutation Comment($id: ID!, $body: String!) {
 EDIT_COMMENT = """
 mutation EditComment($id: ID!, $body: String!) {
   updateIssueComment(input: {id: $id, body: $body}) { issueComment { id } }
+}"""
+ADD_THREAD = """
+mutation AddThread($input: AddPullRequestReviewThreadInput!) {
+  addPullRequestReviewThread(input: $input) { thread { id } }
 }"""
 REPLY = """
 mutation Reply($thread: ID!, $body: String!) {

@@ -1,6 +1,7 @@
 """GitHub's pull requests, in cockpit's words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cockpit.forges.api import Json
 from cockpit.forges.github import NAME
@@ -58,6 +59,37 @@ def reviewers(pull: Json, key: str) -> list[str]:
     return [reviewer[key] for reviewer in asked if key in reviewer]
 
 
+def hides_a_team(pull: Json) -> bool:
+    """Whether it lists a team that the token may not name."""
+    asked = (node["requestedReviewer"] for node in nodes(pull["reviewRequests"]))
+    return any(_is_team(reviewer) and "combinedSlug" not in (reviewer or {}) for reviewer in asked)
+
+
+def _is_team(reviewer: Json) -> bool:
+    return not reviewer or reviewer["__typename"] == "Team"  # null is one that is withheld
+
+
+def read_glance(glance: Json, host: str) -> Request:
+    """What the cheap fields tell of a request. With no stamp, it is read again at each poll."""
+    return Request(
+        repo=f"{host}/{glance['repository']['nameWithOwner'].lower()}",
+        forge=NAME,
+        number=glance["number"],
+        branch=f"pull/{glance['number']}",
+        head=glance["headRefOid"],
+        title=glance["title"],
+        url=glance["url"],
+        clone_url=glance["repository"]["url"].removesuffix(".git") + ".git",
+        target=glance["baseRefName"],
+        target_tip=glance["baseRefOid"],
+        state=State(glance["state"].lower()),
+        updated_at=seconds(glance["updatedAt"]),
+        is_draft=glance["isDraft"],
+        checks=_CHECKS.get(rollup(glance).get("state"), Checks.NONE),
+        node=glance["id"],
+    )
+
+
 def read_request(pull: Json, host: str, me: str) -> Request:
     branch = pull["headRefName"]
     if pull["isCrossRepository"]:
@@ -67,25 +99,13 @@ def read_request(pull: Json, host: str, me: str) -> Request:
     opinions = [
         (person(r["author"], me), r["state"]) for r in nodes(pull["latestOpinionatedReviews"])
     ]
-    return Request(
-        repo=f"{host}/{pull['repository']['nameWithOwner'].lower()}",
-        forge=NAME,
-        number=pull["number"],
+    return replace(
+        read_glance(pull, host),
         branch=branch,
-        head=pull["headRefOid"],
-        title=pull["title"],
         author=author,
         description=(pull["body"] or "").replace("\r\n", "\n"),
-        url=pull["url"],
-        clone_url=pull["repository"]["url"].removesuffix(".git") + ".git",
-        target=pull["baseRefName"],
-        target_tip=pull["baseRefOid"],
-        state=State(pull["state"].lower()),
-        updated_at=seconds(pull["updatedAt"]),
         size=Size(pull["changedFiles"], pull["additions"], pull["deletions"]),
-        is_draft=pull["isDraft"],
         mine=who is Who.ME,
-        checks=_CHECKS.get(rollup(pull).get("state"), Checks.NONE),
         conflicts=pull["mergeable"] == "CONFLICTING",
         asks_me=me.casefold() in map(str.casefold, reviewers(pull, "login")),
         stances=tuple(
@@ -94,9 +114,14 @@ def read_request(pull: Json, host: str, me: str) -> Request:
             if who is not Who.ME and state in ("APPROVED", "CHANGES_REQUESTED")
         ),
         events=tuple(sorted(_events(pull, me), key=lambda event: event.at)),
-        node=pull["id"],
-        stamp=stamp(pull),
+        # No glance gives a stamp with this mark, so the request is read until GitHub has an answer.
+        stamp=stamp(pull) + "?" * is_computing(pull),
     )
+
+
+def is_computing(pull: Json) -> bool:
+    """Whether GitHub has yet to find out if it conflicts. It never does for a closed one."""
+    return bool(pull["mergeable"] == "UNKNOWN" and pull["state"] == "OPEN")
 
 
 def _events(pull: Json, me: str) -> Iterator[Event]:
@@ -107,7 +132,7 @@ def _events(pull: Json, me: str) -> Iterator[Event]:
                 asked = item["requestedReviewer"] or {}
                 if asked.get("login", "").casefold() == me.casefold():
                     yield event(item["id"], Deed.ASKED_ME, *actor, item["createdAt"])
-                elif "combinedSlug" in asked:
+                elif _is_team(asked):
                     yield event(item["id"], Deed.ASKED_TEAM, *actor, item["createdAt"])
             case "IssueComment":
                 named = mentions([item["body"]], me)

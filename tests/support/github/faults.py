@@ -43,6 +43,7 @@ def _lost_reply(call, answer):
 
 
 _SECONDARY = {"message": "You have exceeded a secondary rate limit."}
+_GAVE_UP = "Something went wrong while executing your query. This may be the result of a timeout."
 _SSO = {"message": "Resource protected by organization SAML enforcement."}
 
 FAULTS = {
@@ -53,6 +54,7 @@ FAULTS = {
     "sso": lambda *_: Reply.of(_SSO, 403, {"X-GitHub-SSO": "required; url=http://sso.test/go"}),
     "422": lambda *_: Reply.of({"message": "Unprocessable", "errors": ["Not today"]}, 422),
     "502": lambda *_: Reply(502, *_PAGE),
+    "timeout": lambda *_: Reply.of({"data": None, "errors": [{"message": _GAVE_UP}]}),
     "html": lambda *_: Reply(200, *_PAGE),
     "other json": lambda *_: Reply.of(["not", "github"]),
     "cut off": _cut_off,

@@ -92,6 +92,11 @@ class Pull:
         self.created = self.updated = site.now
         self.asked, self.timeline, self.threads, self.checks = [], [], [], {}
         self.conflicts = False
+        """None until GitHub has worked it out."""
+        self.times_out = False
+        """True makes any batch time out that asks for its details."""
+        self.unreadable = False
+        """True gives an error in place of its timeline."""
         self.indexed = True
         """False makes the search lag: it leaves this request out."""
         self.follow()
@@ -159,6 +164,21 @@ class Pull:
         if stance != "pending":
             self._publish(review, stance)
         return review
+
+    def extend(self, review, comment):
+        """Add a thread to a pending review."""
+        if review.state != "PENDING":
+            raise Refusal("Review has already been submitted")
+        thread = self._place(comment, review.commit)
+        self._say(thread, review, comment["body"])
+        self.threads.append(thread)
+        return thread
+
+    def discard(self, review):
+        if review.state != "PENDING":
+            raise Refusal("Can not delete a non-pending pull request review")
+        self.timeline.remove(review)
+        self.threads = [t for t in self.threads if t.comments[0].subject is not review]
 
     def submit(self, review, stance, body):
         if review.state != "PENDING":

@@ -9,6 +9,7 @@ from openapi_schema_validator import OAS30Validator
 from tests.support.github.model import Refusal
 from tests.support.tools import github_schemas
 
+MOST_INLINE = 30
 _STANCES = {
     "APPROVE": "approve",
     "REQUEST_CHANGES": "request-changes",
@@ -60,21 +61,34 @@ def _pull(site, owner, repo, pull_number):
 def _create_review(site, me, body, **where):
     stance, inline = _STANCES[body.get("event")], body.get("comments", ())
     pull = _pull(site, **where)
+    if len(inline) > MOST_INLINE:
+        raise Refusal("Server Error", 502)
     review = pull.review(me, stance, body.get("body", ""), inline, body.get("commit_id"))
-    return {"id": review.number, "state": review.state}
+    return {"id": review.number, "node_id": f"{review.kind}_{review.number}", "state": review.state}
+
+
+def _my_review(pull, me, review_id):
+    review = next((r for r in pull.reviews if (r.number, r.by) == (int(review_id), me)), None)
+    if review is None:
+        raise Refusal("Not Found", 404)
+    return review
+
+
+def _delete_review(site, me, _, review_id, **where):
+    pull = _pull(site, **where)
+    pull.discard(_my_review(pull, me, review_id))
+    return {"id": int(review_id)}
 
 
 def _submit_review(site, me, body, review_id, **where):
     pull = _pull(site, **where)
-    review = next((r for r in pull.reviews if (r.number, r.by) == (int(review_id), me)), None)
-    if review is None:
-        raise Refusal("Not Found", 404)
+    review = _my_review(pull, me, review_id)
     pull.submit(review, _STANCES[body["event"]], body.get("body", ""))
     return {"id": review.number, "state": review.state}
 
 
 def _teams(site, me, query):
-    if not site.token_reads_teams:
+    if not site.token_reads_teams or site.lacks_scope("read:org"):
         raise Refusal("Resource not accessible by personal access token", 403)
     names = (team.split("/") for team in site.teams_of(me) if query.get("page", "1") == "1")
     return [{"slug": slug, "organization": {"login": owner}} for owner, slug in names]
@@ -83,5 +97,6 @@ def _teams(site, me, query):
 _SERVED = {
     "pulls/create-review": _create_review,
     "pulls/submit-review": _submit_review,
+    "pulls/delete-pending-review": _delete_review,
     "teams/list-for-authenticated-user": _teams,
 }

@@ -26,6 +26,24 @@ def _checked(query):
     return document, graphql.validate(_schema(), document, _RULES)
 
 
+def scope_errors(query, scopes):
+    """Without `read:org`, GitHub refuses a query that names a team's field before running it."""
+    types, errors = graphql.TypeInfo(_schema()), []
+
+    class Fields(graphql.Visitor):
+        def enter_field(self, node, *_):
+            if types.get_parent_type().name == "Team" and node.name.value != "__typename":
+                message = (
+                    "Your token has not been granted the required scopes to execute this query. "
+                    f"The '{node.name.value}' field requires one of the following scopes: "
+                    f"['read:org'], but your token has only been granted the: {scopes} scopes."
+                )
+                errors.append({"type": "INSUFFICIENT_SCOPES", "message": message})
+
+    graphql.visit(_checked(query)[0], graphql.TypeInfoVisitor(types, Fields()))
+    return errors
+
+
 def run(query, variables, root):
     """The answer, and the most nodes that the query could ask for."""
     document, errors = _checked(query)
@@ -66,7 +84,9 @@ def _resolve(source, info, **arguments):
     paging = {key: arguments.pop(key) for key in ("first", "last", "after") if key in arguments}
     if callable(value):
         value = value(**arguments)
-    if not graphql.get_named_type(info.return_type).name.endswith("Connection"):
+    if isinstance(value, Refusal) or not graphql.get_named_type(info.return_type).name.endswith(
+        "Connection"
+    ):
         return value
     return _connection(*value if isinstance(value, tuple) else (value, lambda x: x), **paging)
 

@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(reply.body)
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def handle(self):
         with suppress(ConnectionError):  # the client is free to leave

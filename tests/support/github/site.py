@@ -44,7 +44,11 @@ class GitHub:
         """Repositories whose requests come as null nodes, each with an error."""
         self.hidden_by_sso = set()
         """Repositories that the search leaves out, with only a header to say so."""
-        self.token_reads_teams = self.token_reads_checks = True
+        self.token_reads_teams = self.token_reads_checks = self.token_reads_reviewers = True
+        self.scopes = ["repo", "read:org"]
+        """A classic token's. None makes it a fine-grained one."""
+        self.most_nodes = None
+        """A query that could ask for more nodes than this times out."""
         # Its clock is a day slow, so that a rule which trusts this machine's clock fails.
         self.now = int(time.time()) - 86_400
         self._faults, self._lock = [], threading.RLock()
@@ -115,6 +119,9 @@ class GitHub:
     def find(self, slug):
         return next((r for r in self.repos if slug in (r.slug, *r.former_slugs)), None)
 
+    def lacks_scope(self, scope):
+        return self.scopes is not None and scope not in self.scopes
+
     def teams_of(self, login):
         return [team for team, members in self.teams.items() if login in members]
 
@@ -146,10 +153,7 @@ class GitHub:
         try:
             body = json.loads(call.body) if call.body else None
             if (call.method, call.path) == ("POST", "/api/graphql"):
-                root = Views(self, me).root()
-                answer, call.nodes = schema.run(body["query"], body.get("variables"), root)
-                partial = {"X-GitHub-SSO": "partial-results; organizations=1"}
-                return Reply.of(answer, 200, partial if self.hidden_by_sso else {})
+                return self._graphql(call, body, me)
             path, query = call.path.removeprefix("/api/v3"), dict(parse_qsl(call.query))
             return Reply.of(rest.answer(self, me, call.method, path, query, body))
         except Refusal as refusal:
@@ -159,6 +163,21 @@ class GitHub:
         except Exception as error:
             self.violations.append(f"{call.method} {call.path}: {error!r}")
             return Reply.of({"message": "Invalid request", "errors": [str(error)]}, 400)
+
+    def _graphql(self, call, body, me):
+        query, variables = body["query"], body.get("variables")
+        headers = {} if self.scopes is None else {"X-OAuth-Scopes": ", ".join(self.scopes)}
+        if self.hidden_by_sso:
+            headers["X-GitHub-SSO"] = "partial-results; organizations=1"
+        if self.lacks_scope("read:org") and (errors := schema.scope_errors(query, self.scopes)):
+            return Reply.of({"errors": errors}, 200, headers)
+        answer, call.nodes = schema.run(query, variables, Views(self, me).root())
+        slow = "Detail" in query and any(
+            p.times_out and f'"{p.node}"' in call.text for p in self.pulls.values()
+        )
+        if slow or call.nodes > (self.most_nodes or schema.MAX_NODES):
+            return FAULTS["502"]()
+        return Reply.of(answer, 200, headers)
 
     def _follow_pushes(self):
         tips = {}

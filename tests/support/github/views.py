@@ -39,6 +39,7 @@ class Views:
             "addComment": self._comment,
             "updateIssueComment": self._edit_comment,
             "addPullRequestReviewThreadReply": self._reply,
+            "addPullRequestReviewThread": self._add_thread,
             "resolveReviewThread": lambda input: self._resolve(input["threadId"], True),
             "unresolveReviewThread": lambda input: self._resolve(input["threadId"], False),
         }
@@ -140,17 +141,24 @@ class Views:
             "changedFiles": lambda: pull.diff()[1][0],
             "additions": lambda: pull.diff()[1][1],
             "deletions": lambda: pull.diff()[1][2],
-            "mergeable": "CONFLICTING" if pull.conflicts else "MERGEABLE",
-            "reviewRequests": [{"requestedReviewer": _actor(name)} for name in pull.asked],
+            "mergeable": {True: "CONFLICTING", False: "MERGEABLE", None: "UNKNOWN"}[pull.conflicts],
+            "reviewRequests": [{"requestedReviewer": self._reviewer(name)} for name in pull.asked],
             "commits": [{"commit": {"statusCheckRollup": self._rollup(pull)}}],
             "latestOpinionatedReviews": lambda **_: listed(opinions.values(), "PullRequestReview"),
-            "timelineItems": lambda itemTypes: listed(
-                items, *(kind.title().replace("_", "") for kind in itemTypes)
+            "timelineItems": lambda itemTypes: (
+                Refusal("Something is amiss", kind="INTERNAL")
+                if pull.unreadable
+                else listed(items, *(kind.title().replace("_", "") for kind in itemTypes))
             ),
             "comments": listed(items, "IssueComment"),
             "reviews": listed(items, "PullRequestReview"),
             "reviewThreads": (threads, lambda thread: self._thread(pull, thread)),
         }
+
+    def _reviewer(self, name):
+        if "/" in name and not self.site.token_reads_reviewers:
+            return Refusal("Resource not accessible by personal access token", kind="FORBIDDEN")
+        return _actor(name)
 
     def _rollup(self, pull):
         if not self.site.token_reads_checks:
@@ -186,7 +194,7 @@ class Views:
             "submittedAt": None if pending else _time(item.at),
             "state": item.state or ("PENDING" if pending else "SUBMITTED"),
             "previousReviewState": item.state,
-            "requestedReviewer": lambda: _actor(item.subject),
+            "requestedReviewer": lambda: self._reviewer(item.subject),
             "review": lambda: self._item(pull, item.subject),
             "comments": comments,
             "diffHunk": thread and thread.hunk,
@@ -226,6 +234,14 @@ class Views:
                     item.body, pull.updated = input["body"], self.site.tick()
                     return {"issueComment": self._item(pull, item)}
         raise _missing(f"a node with the global id of '{input['id']}'")
+
+    def _add_thread(self, input):
+        for pull in self.site.pulls.values():
+            review = pull.pending(self.me)
+            if review and input["pullRequestReviewId"] == f"{review.kind}_{review.number}":
+                thread = pull.extend(review, input | {"start_line": input.get("startLine")})
+                return {"thread": self._thread(pull, thread)}
+        raise _missing(f"a node with the global id of '{input['pullRequestReviewId']}'")
 
     def _reply(self, input):
         pull, thread = self._thread_called(input["pullRequestReviewThreadId"])

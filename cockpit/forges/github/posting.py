@@ -1,0 +1,63 @@
+"""Posting one review on GitHub, in several calls if it is too big for one."""
+
+from contextlib import suppress
+
+from cockpit.forges.api import Api
+from cockpit.forges.github import queries
+from cockpit.forges.github.graphql import ask
+from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.review.anchor import Side
+from cockpit.review.conversation import PendingReview
+from cockpit.review.request import Request, Stance
+from cockpit.review.sending import Inline, Review, begun_marker, still_to_add
+
+INLINE_AT_ONCE = 20
+"""GitHub is reported to answer 403 or 502 above about 30 comments in one call."""
+
+_EVENTS = {
+    Stance.APPROVE: "APPROVE",
+    Stance.REQUEST_CHANGES: "REQUEST_CHANGES",
+    Stance.COMMENT: "COMMENT",
+}
+
+
+def post_review(api: Api, request: Request, review: Review) -> None:
+    """A big review is built up as a pending one, which nobody else sees until it is whole."""
+    pull = (*request.slug.split("/"), request.number)
+    verdict = {"event": _EVENTS[review.stance], "body": review.body}
+    first = review.inline[:INLINE_AT_ONCE]
+    opening = {"commit_id": review.commit, "comments": [_comment(inline) for inline in first]}
+    pending = review.begun
+    if not pending and first == review.inline:
+        api.call("pulls.create_review", *pull, **opening, **verdict)
+        return
+    if not pending:
+        made = api.call("pulls.create_review", *pull, **opening, body=begun_marker(review))
+        with api.reading():
+            bodies = tuple(inline.body for inline in first)
+            pending = PendingReview(str(made["id"]), comments=bodies, node=made["node_id"])
+    try:
+        for inline in still_to_add(review, pending):
+            _add(api, pending, inline)
+        api.call("pulls.submit_review", *pull, int(pending.id), **verdict)
+    except Refused:
+        with suppress(ForgeError):  # if it stays, the next send shows it as a pending review
+            api.call("pulls.delete_pending_review", *pull, int(pending.id))
+        raise
+
+
+def _add(api: Api, pending: PendingReview, inline: Inline) -> None:
+    names = {"start_line": "startLine", "start_side": "startSide"}
+    thread = {names.get(key, key): value for key, value in _comment(inline).items()}
+    added = ask(api, queries.ADD_THREAD, input=thread | {"pullRequestReviewId": pending.node})
+    with api.reading():
+        # A line that it cannot place may give no error, and only no thread.
+        if not added.whole()["addPullRequestReviewThread"]["thread"]:
+            raise Refused(f"{api.host.name} cannot place a comment at {inline.anchor}.")
+
+
+def _comment(inline: Inline) -> dict[str, object]:
+    anchor = inline.anchor
+    side = "LEFT" if anchor.side is Side.OLD else "RIGHT"
+    comment = {"path": anchor.path, "body": inline.body, "line": anchor.last, "side": side}
+    return comment | ({"start_line": anchor.line, "start_side": side} if anchor.end else {})
