@@ -31,6 +31,9 @@ _UNBROKEN_OR_BREAK = re.compile(
     rf"{_FENCE_OR_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _FENCE_OR_COMMENT.flags
 )
 _REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
+_UNBROKEN_OR_WRAPPED = re.compile(
+    rf"{_FENCE_OR_COMMENT.pattern}|^(?P<full>\S[^\n]{{59,}})\n(?=[a-z])", _FENCE_OR_COMMENT.flags
+)
 _DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _PASSAGE = 250
 
@@ -132,6 +135,11 @@ def prose(text: str, width: int, palette: Palette) -> list[Strip]:
     while strips and not strips[0].text.strip():
         del strips[0]
     return strips
+
+
+def unwrapped(message: str) -> str:
+    """A commit message without the breaks that only keep a sentence within git's usual width."""
+    return _UNBROKEN_OR_WRAPPED.sub(lambda m: f"{m['full']} " if m["full"] else m[0], message)
 
 
 def passages(text: str) -> list[str]:

@@ -20,7 +20,7 @@ from cockpit.tui.detail.header import header
 from cockpit.tui.detail.others import proposals, talk
 from cockpit.tui.detail.past import history_card, round_card
 from cockpit.tui.inbox.lines import letter_part, size_parts
-from cockpit.tui.markdown import passages, prose
+from cockpit.tui.markdown import passages, prose, unwrapped
 from cockpit.tui.paint import line, wrapped
 
 _CLOSED, _FILES = "closed proposals", "files"
@@ -43,7 +43,10 @@ class Detail(NamedTuple):
         threads = Threads(self.conversation, row, self.pile)
         yield Block(partial(header, row, self.conversation, pen.palette), "header")
         if row.request.description.strip():
-            for number, part in enumerate(passages(row.request.description)):
+            told = row.request.description
+            for number, part in enumerate(
+                passages(told if row.request.hosted else unwrapped(told))
+            ):
                 yield from (GAP, self._prose(part, f"description {number}"))
         if row.run:
             from cockpit.tui.detail.agent import run_lines
