@@ -20,6 +20,12 @@ class Step:
     """Takes back whatever the step did outside its row."""
 
 
+def steps_in(result: object) -> list[Step]:
+    """The steps in what an action returned: itself, its items, or its `step`."""
+    parts = result if isinstance(result, list | tuple) else [result]
+    return [step for part in parts if isinstance(step := getattr(part, "step", part), Step)]
+
+
 def take_step(workspace: Workspace, key: int, change: Callable[[Row], tuple[Row, str]]) -> Step:
     """`change` gives the new row and says what it did."""
     steps = []

@@ -4,15 +4,17 @@ import asyncio
 import gc
 import logging
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.binding import BindingType
 from textual.filter import LineFilter, Monochrome, NoColor
+from textual.notifications import Notification
 
 from cockpit.actions import inbox
 from cockpit.actions.workspace import Workspace
@@ -20,9 +22,10 @@ from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Outcome
 from cockpit.review.summary import arrival_notice
 from cockpit.review.text import visible
-from cockpit.store.writer import current_writer
+from cockpit.store.writer import current_writer, writing_as
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.blocks import BlockList
+from cockpit.tui.held import Input
 from cockpit.tui.inbox.screen import InboxScreen
 from cockpit.tui.jobs import Jobs, in_thread
 from cockpit.tui.keyboard import Keyboard
@@ -31,6 +34,7 @@ from cockpit.tui.page import Page
 from cockpit.tui.paint import ControlFilter
 from cockpit.tui.poller import Poller
 from cockpit.tui.preload import preload
+from cockpit.tui.terminal import ClosableDriver, on_signals
 from cockpit.tui.theme import DEFAULT_THEME, Look, load_look
 
 if TYPE_CHECKING:
@@ -42,6 +46,8 @@ _STORE_CHECK_SECONDS = 1
 _NO_COLOR = NoColor()
 _QUICK = 0.15
 """Work that is done within this many seconds shows no progress."""
+_LAST_WRITE = 3
+"""The seconds that quitting waits for a write under way."""
 
 
 class Cockpit(App[None], inherit_bindings=False):
@@ -51,7 +57,7 @@ class Cockpit(App[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = []
 
     def __init__(self, workspace: Workspace, request: str | None = None) -> None:
-        super().__init__()
+        super().__init__(ClosableDriver)
         self.workspace = workspace
         self.keymap = Keymap(workspace.settings.keys)
         self.jobs = Jobs(self.fail)
@@ -64,6 +70,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.message = ""
         self.home = InboxScreen(request)
         self.animation_level = "none"
+        self._leaving = False
         self._store_version = workspace.database.version
         self._control_filter = ControlFilter()
         self._warnings = [*workspace.warnings, *self.keymap.warnings]
@@ -82,6 +89,56 @@ class Cockpit(App[None], inherit_bindings=False):
             # Textual's greys are worked out from RGB, and the terminal's own colours have none.
             filters = [_NO_COLOR if isinstance(each, Monochrome) else each for each in filters]
         return [*filters, self._control_filter]
+
+    def on_load(self) -> None:
+        if not self.is_headless:  # `call_later` puts it behind the keys that have come already
+            on_signals(lambda status: self.call_later(self.leave, status))
+
+    def leave(self, return_code: int = 0) -> None:
+        """Quit from anywhere, keeping what was typed. No held key starts anything."""
+
+        async def leave() -> None:
+            jobs, keyboard = self.jobs, self.keyboard
+            # A read is not waited for, but a write is, and so is typing into an open form.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_WRITE):
+                    if jobs.writing:
+                        await jobs.until(lambda: not jobs.writing and not jobs.holding)
+                    if getattr(self.screen, "is_dialog", False):
+                        await jobs.until(lambda: not keyboard.is_draining)
+            kept = self._keep_typing()
+            self.exit(return_code=return_code, message=Text(visible(kept)) if kept else None)
+
+        if not self._leaving:
+            self._leaving = True
+            self.keyboard.close()
+            self.jobs.start(leave())
+
+    def _keep_typing(self) -> str:
+        """Save the open form and the held text. Returns what there is to say about that."""
+        if not self.screen_stack:
+            return ""
+        try:
+            with writing_as("tui", "quitting"):
+                kept = self.keyboard.set_aside()
+                if cancel := getattr(self.screen, "do_cancel", None):
+                    cancel()
+        except CockpitError as error:
+            kept = str(error)
+        self.jobs.cancel_all()
+        return kept
+
+    def exit(
+        self, result: None = None, return_code: int = 0, message: RenderableType | None = None
+    ) -> None:
+        self.keyboard.close()
+        super().exit(result, return_code, message)
+
+    def panic(self, *renderables: RenderableType) -> None:
+        """Textual's way out after a crash, or when the terminal can no longer be read."""
+        with suppress(Exception):  # the first fault is the one to report
+            self._keep_typing()
+        super().panic(*renderables)
 
     def on_ready(self) -> None:
         for warning in self._warnings:
@@ -102,12 +159,15 @@ class Cockpit(App[None], inherit_bindings=False):
                 gc.freeze()  # what is loaded by now stays, so no later collection need look at it
                 gc.enable()
 
-    def on_unmount(self) -> None:
+    async def on_unmount(self) -> None:
         self.poller.stop()
         self.jobs.cancel_all()
+        if not self._leaving:  # that has waited already
+            await self.jobs.finish_writes(_LAST_WRITE)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+        hovers = isinstance(event, events.MouseMove) and not event.button
+        if isinstance(event, Input) and not event.is_forwarded and not hovers:
             self.keyboard.take(event)
         else:
             await super().on_event(event)
@@ -132,8 +192,12 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def perform(self, id: str, cause: str) -> None:
         """Run an action as its key would."""
-        if isinstance(self.screen, Page) and not self.jobs.holding:
-            self.keyboard.run(self.screen, self.keymap.actions[id], cause)
+        page, action = self.screen, self.keymap.actions[id]
+        if isinstance(page, Page) and not self.jobs.holding:
+            if page.is_dialog or action.scope in page.scopes:
+                self.keyboard.run(page, action, cause)
+            else:  # keys that came before the click have moved the cursor
+                self.tell(f"That no longer applies: {action.help.lower()}.")
 
     def activate(self) -> None:
         """Do what `enter` does here by default, whichever key has that now."""
@@ -147,15 +211,40 @@ class Cockpit(App[None], inherit_bindings=False):
         """Show a dialog and wait for its answer. None means that it was cancelled."""
         dialog.opened_by = current_writer().cause
         await self.push_screen(dialog)
+        self.keyboard.opened(dialog)
         answer = await self.jobs.park(dialog.answer, dialog.when_answered)
         await self.pop_screen()
         return answer
 
     async def work(self, activity: str, work: Callable[[], T]) -> T:
-        """Run `work` off the screen's thread, with `activity` on the status line if it is slow."""
+        """Run `work`, which may write, off the screen's thread and after every earlier write.
+
+        `activity` is on the status line if it is slow. If I stop waiting, the flow ends here,
+        but the steps that `work` returns can still be undone.
+        """
+
+        def when_late(result: T) -> None:
+            from cockpit.actions.steps import steps_in
+
+            if steps := steps_in(result):
+                self.did(*steps)
+            else:
+                self.reload()
+                self.tell(result if isinstance(result, str) else f"{activity}: done.")
+
+        return await self._reporting(activity, lambda: self.jobs.write(work, when_late))
+
+    async def read(self, activity: str, work: Callable[[], T]) -> T:
+        """Like `work`, for what only reads or fills a cache. It can be given up at any point."""
+        return await self._reporting(activity, lambda: in_thread(work))
+
+    async def _reporting(self, activity: str, start: Callable[[], Awaitable[T]]) -> T:
+        if self._leaving:
+            raise asyncio.CancelledError
         slow = asyncio.get_running_loop().call_later(_QUICK, self.report, activity)
         try:
-            return await in_thread(work)
+            with self.jobs.stoppable():
+                return await start()
         finally:
             slow.cancel()
             self.report("")
@@ -184,6 +273,17 @@ class Cockpit(App[None], inherit_bindings=False):
         """Say something on the status line, until the next key."""
         self.message = message
         self.show_hints()
+
+    @property
+    def notices(self) -> list[Notification]:
+        """Those that have not timed out, the oldest first."""
+        return list(self._notifications)
+
+    def _refresh_notifications(self) -> None:
+        # Textual has no public way to hear of notices, and a dialog shows them in its own frame.
+        super()._refresh_notifications()
+        if self.screen_stack and isinstance(self.screen, Page):
+            self.screen.show_notices()
 
     def warn(self, *texts: str) -> None:
         for text in texts:

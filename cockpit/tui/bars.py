@@ -69,8 +69,11 @@ class Hints(Widget):
     def render_line(self, y: int) -> Strip:
         return filled(Strip.join(row for _, row in self._cells()), self.size.width, self.rich_style)
 
+    def aimed_at(self, x: int, y: int) -> str | None:
+        return cell_at(x, self._cells())
+
     def on_click(self, event: events.Click) -> None:
-        if id := cell_at(event.x, self._cells()):
+        if id := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
             cockpit_of(self).perform(id, "click")
 
 

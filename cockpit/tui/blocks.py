@@ -329,8 +329,12 @@ class BlockList(Widget, can_focus=True):
             cockpit_of(self).show_hints()
 
     def spot_under(self, event: events.MouseEvent) -> Spot | None:
-        offset, frame = event.get_content_offset(self), self._positions()
-        if offset and offset.y < len(frame) and self.is_stop(spot := frame[offset.y][0]):
+        offset = event.get_content_offset(self)
+        return self.spot_on_line(offset.y) if offset is not None else None
+
+    def spot_on_line(self, y: int) -> Spot | None:
+        frame = self._positions()
+        if 0 <= y < len(frame) and self.is_stop(spot := frame[y][0]):
             return spot
         return None
 

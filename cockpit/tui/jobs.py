@@ -1,11 +1,18 @@
-"""Work that takes time: flows that hold the keyboard, jobs that do not, and the idle signal."""
+"""Work that takes time: flows that hold the keyboard, jobs that do not, and the idle signal.
+
+Writes run one at a time, in order, and one that has begun is seen to its end. A read has a thread
+of its own, so that one that was given up on delays nothing.
+"""
 
 import asyncio
 import contextvars
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -31,6 +38,36 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await future
 
 
+class _Worker:
+    """One daemon thread that runs what it is given, in order. An executor's would delay a quit."""
+
+    def __init__(self) -> None:
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+        self._queue.put(partial(contextvars.copy_context().run, run))
+        if self._thread.ident is None:
+            self._thread.start()
+        return future
+
+    def stop(self) -> None:
+        self._queue.put(None)
+
+    def _serve(self) -> None:
+        while run := self._queue.get():
+            run()
+
+
 class Jobs:
     """Keys typed while a flow runs wait their turn, so typing ahead does what it would have."""
 
@@ -40,6 +77,10 @@ class Jobs:
         self._parked: set[asyncio.Task[Any]] = set()
         self._flows: dict[asyncio.Task[None], float] = {}
         self._changed = asyncio.Event()
+        self._stoppable: set[asyncio.Task[Any] | None] = set()
+        self._ended = False
+        self._worker = _Worker()
+        self._writes: set[asyncio.Future[Any]] = set()
 
     def start(
         self, job: Coroutine[Any, Any, None], *, holds_keys: bool = False
@@ -57,6 +98,35 @@ class Jobs:
         if not task.cancelled() and (error := task.exception()):
             self._on_error(error)
         self._changed.set()
+
+    async def write(self, work: Callable[[], T], when_late: Callable[[T], None]) -> T:
+        """Run `work` after every earlier write.
+
+        If the caller is cancelled, a write that has not begun is dropped. One that has begun
+        goes on, and `when_late` gets its result.
+        """
+        queued = self._worker.submit(work)
+        result = asyncio.wrap_future(queued)
+        self._writes.add(result)
+        result.add_done_callback(self._written)
+
+        async def see_out() -> None:
+            when_late(await result)
+
+        try:
+            return await asyncio.shield(result)
+        except asyncio.CancelledError:
+            if not queued.cancel() and not self._ended:
+                self.start(see_out())
+            raise
+
+    def _written(self, result: "asyncio.Future[Any]") -> None:
+        self._writes.discard(result)
+        self._changed.set()
+
+    @property
+    def writing(self) -> bool:
+        return bool(self._writes)
 
     async def park(
         self, answer: Awaitable[T], when_given: Callable[[Callable[[], None]], None]
@@ -91,19 +161,35 @@ class Jobs:
             self._changed.clear()
             await self._changed.wait()
 
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Only in here can a flow be abandoned. Elsewhere it might leave half a screen behind."""
+        task = asyncio.current_task()
+        self._stoppable.add(task)
+        try:
+            yield
+        finally:
+            self._stoppable.discard(task)
+
     def abandon_slow(self, seconds: float) -> bool:
-        """Stop waiting for a flow that has held the keys this long. Its thread runs on."""
+        """Stop waiting for a flow that has held the keys this long. See `write` for its work."""
         now = time.monotonic()
         slow = [
-            t for t, since in self._flows.items() if t not in self._parked and now - since > seconds
+            t for t, since in self._flows.items() if t in self._stoppable and now - since > seconds
         ]
         for task in slow:
             task.cancel()
         return bool(slow)
 
+    async def finish_writes(self, seconds: float) -> None:
+        if self._writes:
+            await asyncio.wait(self._writes, timeout=seconds)
+
     def cancel_all(self) -> None:
+        self._ended = True
         for task in self._tasks:
             task.cancel()
+        self._worker.stop()
 
 
 class Rest:

@@ -1,52 +1,96 @@
 """What lies outside the screen: the editor, the browser, the clipboard and notifications."""
 
 import os
-import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import App, SuspendNotSupported
 
 from cockpit.review.errors import CockpitError
 from cockpit.review.text import decode_saved, encode, visible_line
 
-_TAKES_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx")
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+_TOO_QUICK = 1
+"""An editor that ends within this many seconds may have left its window open."""
+_TAKES_A_LINE = (
+    "vi",
+    "vim",
+    "nvim",
+    "nano",
+    "emacs",
+    "emacsclient",
+    "micro",
+    "kak",
+    "hx",
+    "editor",
+)
 
 
 def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | None = None) -> str:
-    """The text after the user's editor has had it."""
-    setting = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    problem = ""
+    """The text after the user's editor has had it. What it saved counts, even if it then failed."""
+    cockpit = cast("Cockpit", app)
     with tempfile.TemporaryDirectory(prefix="cockpit-") as folder:
         # The name is someone else's, and only its ending matters to an editor.
         path = Path(folder, "".join(c if c.isalnum() or c in "._-" else "_" for c in name)[-80:])
-        path.write_bytes(encode(text))
+        path.write_bytes(before := encode(text))
+        started = time.monotonic()
         try:
-            with app.suspend():
-                problem = _run_editor(setting, path, line)  # an exception here would never resume
-        except SuspendNotSupported:
-            problem = "cannot run without a terminal"
-        if problem or not path.exists():
-            raise CockpitError(
-                f"The editor, {setting}, {problem or 'removed the file'}.",
-                "Check $EDITOR. The text is kept.",
-            )
-        return decode_saved(path.read_bytes()).replace("\r\n", "\n")
+            edit_file(cockpit, path, line)
+        except CockpitError as error:
+            if not path.exists() or path.read_bytes() in (before, b""):
+                raise
+            cockpit.warn(f"{error.cause} What it had saved is kept.")
+        if not path.exists():
+            raise CockpitError("The editor removed the file.", "The text is kept.")
+        after = path.read_bytes()
+    if after == before and time.monotonic() - started < _TOO_QUICK:
+        cockpit.warn("The editor ended at once. If it opens a window, have it wait, as by --wait.")
+    return decode_saved(after).replace("\r\n", "\n")
 
 
-def _run_editor(setting: str, path: Path, line: int | None) -> str:
+def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
+    """Hand the terminal to the editor that git would use, until that ends."""
+    from cockpit.actions.editing import editor_command
+
+    workspace = app.workspace
+    editor = editor_command(workspace)
+    folder = workspace.clone.repo.folder if workspace.clone else workspace.folder
     try:
-        command = shlex.split(setting)
-        at = [f"+{line}"] if line and Path(command[0]).name in _TAKES_A_LINE else []
-        code = subprocess.run([*command, *at, str(path)], check=False).returncode
-    except (OSError, ValueError, IndexError):
+        with app.suspend():  # an exception in here would never resume
+            problem = _run_editor(editor, path, line, folder)
+    except SuspendNotSupported:
+        problem = "cannot run without a terminal"
+    if problem:
+        raise CockpitError(
+            f"The editor, {editor}, {problem}.",
+            "Check git's core.editor and $EDITOR. The text is kept.",
+        )
+
+
+def _run_editor(editor: str, path: Path, line: int | None, folder: Path) -> str:
+    """Run it through the shell, as git does. Returns what went wrong, if anything."""
+    takes_a_line = Path(editor.partition(" ")[0]).name in _TAKES_A_LINE
+    at = [f"+{line}"] if line and takes_a_line else []
+    # Meanwhile the keys that interrupt are the editor's. It would inherit SIG_IGN, but not a handler.
+    command = ["sh", "-c", f'trap : INT QUIT; {editor} "$@"', editor, *at, str(path)]
+    handlers = {n: signal.signal(n, lambda *_: None) for n in (signal.SIGINT, signal.SIGQUIT)}
+    try:
+        code = subprocess.run(command, cwd=folder, check=False).returncode
+    except (OSError, ValueError):
+        code = 127
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if code in (126, 127):  # the shell's own
         return "could not be started"
-    except KeyboardInterrupt:
-        return "was interrupted"
     return f"exited with status {code}" if code else ""
 
 

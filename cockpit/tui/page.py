@@ -46,6 +46,8 @@ class Page(Screen[None]):
     """The request that this screen is about, if any."""
     opened_by = ""
     """For a dialog, the key that opened it, which history credits with what it does."""
+    form_key = ""
+    """For a form, the key under which text that is meant for it is set aside."""
 
     @property
     def cockpit(self) -> Cockpit:
@@ -63,6 +65,13 @@ class Page(Screen[None]):
 
     def takes_as_text(self, key: str) -> bool:
         return False
+
+    def paste(self, text: str) -> bool:
+        """Put text into a field. False if there is none."""
+        return False
+
+    def show_notices(self) -> None:
+        """The app's notices have changed."""
 
     def offers(self, action: Action) -> bool:
         """Whether the footer should show an action that is in force."""

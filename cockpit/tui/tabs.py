@@ -51,6 +51,9 @@ class TabBar(Widget):
         right = [(aside.text, cockpit_of(self).palette.muted)] if fits else []
         return filled(line(tabs, width, right), width, self.rich_style)
 
+    def aimed_at(self, x: int, y: int) -> str | None:
+        return cell_at(x, ((tab, strip([part])) for tab, part in self._cells()))
+
     def on_click(self, event: events.Click) -> None:
-        if tab := cell_at(event.x, ((tab, strip([part])) for tab, part in self._cells())):
+        if tab := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
             self._on_pick(tab)

@@ -1,10 +1,15 @@
 """The installed command, in a real pty."""
 
+import os
 import re
+import signal
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from benchmarks.terminal import Terminal
+from tests.support.slow_git import SlowGit
 
 COCKPIT = Path(sysconfig.get_path("scripts")) / "cockpit"
 
@@ -71,3 +76,55 @@ def test_the_terminal_theme_stays_readable_without_colour(me):
     with terminal(me, NO_COLOR="1") as screen:
         screen.wait("Add feature")
         assert not re.search(rb"[34]8;[25];", screen.raw)
+
+
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_the_editor_is_gits_and_what_it_saved_outlasts_its_failure(me):
+    script(Path.home() / "mine", 'echo "from $1" >"$2"; kill -INT 0; exit 1')
+    me.git("config", "core.editor", "~/mine 'my editor'")
+    me.run("poll")
+    with terminal(me, EDITOR="false") as screen:
+        screen.wait("Add feature")
+        screen.press("aTitle\x0f", "from my editor")
+        screen.press("\x13", "F1 added")
+    assert me.findings()["F1"]["body"] == "from my editor"
+
+
+@pytest.mark.parametrize("branch", ["feature", "main"])
+def test_an_edit_from_the_diff_is_kept(branch, world, me):
+    me.git("checkout", "--quiet", branch)
+    editor = script(world.folder / "append", 'echo "my edit" >>"$1"')
+    me.run("poll")
+    with terminal(me, "--pr", "feature", EDITOR=editor) as screen:
+        screen.wait("d diff")
+        screen.press("de", "That was")
+    copies = [path.read_text() for path in me.home.glob("edits/*/app.py")]
+    in_tree = (me.folder / "app.py").read_text().endswith("my edit\n")
+    assert in_tree == (branch == "feature")
+    assert [text.endswith("my edit\n") for text in copies] == ([] if in_tree else [True])
+
+
+@pytest.mark.parametrize("way", ["SIGTERM", "SIGINT", "closed terminal"])
+def test_text_typed_ahead_outlasts_a_signal(way, world, me):
+    git = SlowGit(world.folder / "slow")
+    me.run("poll")
+    with terminal(me, PATH=f"{git.folder}{os.pathsep}{os.environ['PATH']}") as screen:
+        screen.wait("Add feature")
+        git.hold()
+        screen.press("wquite slow", "…  ")
+        if way == "closed terminal":
+            with Path(os.devnull).open() as nothing:
+                os.dup2(nothing.fileno(), screen._fd)
+            screen.process.wait(20)
+        else:
+            screen.process.send_signal(signal.Signals[way])
+            assert screen.finish() == 128 + signal.Signals[way]
+        git.release()
+    with terminal(me) as screen:
+        screen.wait("Add feature")
+        screen.press("w", "quite slow")

@@ -34,6 +34,20 @@ class Driver:
             name = _character_to_key(key) if len(key) == 1 else key
             self.app.post_message(events.Key(name, character))
 
+    def paste(self, text):
+        self.app.post_message(events.Paste(text))
+
+    def point(self, *kinds, at, button=1):
+        """Mouse events all at once, as the terminal sends them."""
+        for kind in kinds:
+            self.app.post_message(kind(None, *at, 0, 0, button, False, False, False, *at))
+
+    async def until(self, condition):
+        """Wait for something that is true while the app is still busy."""
+        async with asyncio.timeout(_PATIENCE):
+            while not condition():
+                await asyncio.sleep(0.01)
+
     async def press(self, *keys):
         self.burst(*keys)
         await self.settle()
@@ -49,7 +63,7 @@ class Driver:
 
     async def mouse(self, kind, at, button=1):
         """An event as the terminal sends it, from which the app works out clicks."""
-        self.app.post_message(kind(None, *at, 0, 0, button, False, False, False, *at))
+        self.point(kind, at=at, button=button)
         await self.settle()
 
     async def click(self, text, times=1):
@@ -95,10 +109,10 @@ class Driver:
 
 
 @asynccontextmanager
-async def app_of(runner, request=None, size=(140, 44), settled=True):
+async def app_of(runner, request=None, size=(140, 44), settled=True, toasts=False):
     """The app, running in a reviewer's clone, after its first poll."""
     app = Cockpit(runner.workspace(), request)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=size, notifications=toasts) as pilot:
         driver = Driver(app, pilot)
         if settled:
             await driver.settle()

@@ -14,13 +14,26 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.review.text import visible_line
+from cockpit.review.text import one_line, visible_line
 from cockpit.tui.bars import Bar
+from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.keys import Scope
 from cockpit.tui.page import Page
-from cockpit.tui.paint import BOLD, cell_at, strip
+from cockpit.tui.paint import BOLD, cell_at, strip, wrapped
 
 T = TypeVar("T")
+_NOTICE_LINES = 3
+
+
+class _HintBar(Bar):
+    """The keys at the foot of a dialog."""
+
+    def __init__(self, cells: Callable[[int], list[tuple[str, Strip]]]) -> None:
+        super().__init__(lambda width: Strip.join(cell for _, cell in cells(width)))
+        self._cells = cells
+
+    def aimed_at(self, x: int, y: int) -> str | None:
+        return cell_at(x, self._cells(self.size.width))
 
 
 class Dialog(Page, Generic[T]):
@@ -31,7 +44,9 @@ class Dialog(Page, Generic[T]):
         super().__init__()
         self._title = title
         self._answered: Callable[[], None] = lambda: None
-        self.hint_bar = Bar(self._draw_hints)
+        self.hint_bar = _HintBar(self._hint_cells)
+        self._notice_bar = Reader(self._draw_notice_bar, scrolls=False)
+        self._notice_bar.display = False
 
     @cached_property
     def answer(self) -> "asyncio.Future[T | None]":
@@ -53,12 +68,51 @@ class Dialog(Page, Generic[T]):
         return [("accept", "confirm"), ("cancel", "cancel")]
 
     def compose(self) -> ComposeResult:
-        frame = Vertical(*self.body(), self.hint_bar, id="frame")
+        frame = Vertical(self._notice_bar, *self.body(), self.hint_bar, id="frame")
         frame.border_title = Content(visible_line(self._title))
         yield frame
 
     def on_mount(self) -> None:
         self.set_focus(next((field for field in self.query("*") if field.can_focus), None))
+
+    def show_notices(self) -> None:
+        """The newest notice goes inside the frame, where it covers no field."""
+        shown = bool(self.cockpit.notices)
+        if shown or self._notice_bar.display:
+            self._notice_bar.display = shown
+            self._notice_bar.update()
+
+    def _draw_notice_bar(self, width: int) -> list[Strip]:
+        palette = self.cockpit.palette
+        for notice in self.cockpit.notices[-1:]:
+            style = palette.danger if notice.severity == "error" else palette.warning
+            text = one_line(": ".join(filter(None, [notice.title, notice.message])))
+            return wrapped([(text, style)], width)[:_NOTICE_LINES]
+        return []
+
+    def paste(self, text: str) -> bool:
+        """Into the field that has the focus, or else into the first that takes text."""
+        for field in (self.focused, *self.focus_chain):
+            if field and (paste := getattr(field, "paste", None)):
+                self.set_focus(field)
+                paste(text)
+                return True
+        if text:
+            self.cockpit.warn("Nothing was pasted: there is no field here.")
+        return False
+
+    def keep(self) -> None:
+        """Save what has been typed. It is called after each change of a text, and on closing."""
+
+    def changed(self) -> None:
+        if not self.answer.done():
+            self.keep()
+
+    def on_input_changed(self) -> None:
+        self.changed()
+
+    def on_text_area_changed(self) -> None:
+        self.changed()
 
     def on_descendant_focus(self) -> None:
         self.hint_bar.refresh()
@@ -75,13 +129,9 @@ class Dialog(Page, Generic[T]):
             del cells[-2]  # the last one says how to leave
         return cells
 
-    def _draw_hints(self, width: int) -> Strip:
-        return Strip.join(cell for _, cell in self._hint_cells(width))
-
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self.hint_bar:
-            bar = self.hint_bar.region
-            id = cell_at(event.screen_x - bar.x, self._hint_cells(bar.width))
+        if event.widget is (bar := self.hint_bar):
+            id = self.cockpit.keyboard.aim(bar, bar.aimed_at(event.screen_x - bar.region.x, 0))
             if id and id in self.cockpit.keymap.actions:
                 self.cockpit.perform(id, "click")
 
@@ -98,6 +148,7 @@ class Dialog(Page, Generic[T]):
         return bool(wants and wants(key))
 
     def do_cancel(self) -> None:
+        self.changed()
         self.close(None)
 
     def do_next_field(self) -> None:

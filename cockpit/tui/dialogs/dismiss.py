@@ -35,7 +35,8 @@ class DismissForm(Dialog[bool]):
         super().__init__(f"Dismiss {what}")
         self._kept, self._submit = kept, submit
         self._fault = ""
-        self._reason = LineField(kept.load().values.get("text", ""), "Why; it goes into the note")
+        self._reason = LineField(kept.text, "Why; it goes into the note")
+        kind = next((k for k in _MEANINGS if k == kept.load().values.get("kind")), kind)
         self._kind = Choice([(k, k.replace("-", " ")) for k in _MEANINGS], kind, self._explain)
         self._meaning = Reader(self._draw_meaning, scrolls=False)
 
@@ -58,9 +59,9 @@ class DismissForm(Dialog[bool]):
         self._fault = fault
         self._meaning.update()
 
-    def on_input_changed(self) -> None:
-        if not self.answer.done():
-            self._kept.save(Typing({"text": self._reason.value}))
+    def keep(self) -> None:
+        text = self._reason.value
+        self._kept.save(Typing({"text": text, "kind": str(self._kind.value)} if text else {}))
 
     def do_next_choice(self) -> None:
         self._kind.do_next_choice()

@@ -35,9 +35,24 @@ class LineField(Input):
     }
     """
 
-    def __init__(self, value: str = "", placeholder: str = "") -> None:
+    def __init__(
+        self, value: str = "", placeholder: str = "", overflow: Callable[[str], None] | None = None
+    ) -> None:
+        """`overflow` takes a paste's lines after the first. Without it they are joined."""
         super().__init__(value, placeholder, compact=True, select_on_focus=False)
         self.cursor_blink = False
+        self._overflow = overflow
+
+    def paste(self, text: str) -> None:
+        lines = text.strip("\n").splitlines()
+        if self._overflow and len(lines) > 1:
+            self._overflow("\n".join(lines[1:]).strip("\n"))
+            del lines[1:]
+        if joined := " ".join(filter(None, lines)).replace("\t", " "):
+            self.replace(joined, *self.selection)
+
+    def action_paste(self) -> None:
+        self.paste(self.app.clipboard)
 
     def takes_as_text(self, key: str) -> bool:
         return len(key) == 1 or key in ("space", "left", "right")

@@ -1,6 +1,6 @@
 """The form for a finding or a remark."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
 
 from textual.strip import Strip
@@ -9,7 +9,7 @@ from textual.widget import Widget
 from cockpit.actions.memory import Typing
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import CATEGORIES, Finding, Severity
-from cockpit.review.text import fenced
+from cockpit.review.text import fenced, one_line
 from cockpit.review.triage import ReasonNeeded
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader, Tick
@@ -18,24 +18,43 @@ from cockpit.tui.dialogs.text_field import TextField
 from cockpit.tui.paint import line, wrapped
 
 Submit = Callable[[Finding, str, str], Awaitable[None]]
-"""Takes the finding, its place as typed and a reason. An error keeps the form open."""
+"""Takes the finding, its place as typed and a reason. An error keeps the form open.
+
+A field that was not touched has exactly the value that the form was given.
+"""
 
 _SEVERITIES = [*((str(severity), str(severity)) for severity in Severity), ("", "remark")]
 _CODE_LINES = 4
 
 
+def changed_elsewhere(newer: Mapping[str, object]) -> str:
+    """The warning that fields which I changed have newer values, given by name."""
+    told = "; ".join(f"{name} is now “{one_line(str(now))[:80]}”" for name, now in newer.items())
+    return f"Changed elsewhere since: {told}. Saving now replaces that."
+
+
 class FindingForm(Dialog[bool]):
     DEFAULT_CLASSES = "low"
+    DEFAULT_CSS = "FindingForm TextField { max-height: 30vh; }"
 
     def __init__(
-        self, title: str, finding: Finding, at: str, code: list[str], kept: Kept, submit: Submit
+        self,
+        title: str,
+        finding: Finding,
+        at: str,
+        code: list[str],
+        kept: Kept,
+        submit: Submit,
+        also_kept: Mapping[str, str] | None = None,
     ) -> None:
+        """Only the fields that are changed are kept, along with `also_kept`."""
         super().__init__(title)
         self._finding, self._code, self._kept, self._submit = finding, code, kept, submit
+        self._also_kept = dict(also_kept or {})
         self._fresh = {
             "title": finding.title,
             "severity": finding.severity or "",
-            "body": finding.body,
+            "body": TextField(finding.body, "").text,  # the field evens out line ends and odd bytes
             "at": at,
             "category": finding.category if finding.category in CATEGORIES else "",
             "regression": "yes" if finding.regression else "",
@@ -46,15 +65,19 @@ class FindingForm(Dialog[bool]):
         self.notice = (
             "This is as it was left. Clear the title and the text to drop it." if left else ""
         )
-        self._title_field = LineField(values["title"], "What is wrong, in one line")
-        self._severity = Choice(_SEVERITIES, values["severity"], self._keep)
+        if newer := [n for n, now in self._fresh.items() if left.get(f"{n} was", now) != now]:
+            self.notice = changed_elsewhere({name: self._fresh[name] for name in newer})
+        self._severity = Choice(_SEVERITIES, values["severity"], self.changed)
         self._body = TextField(values["body"], "Why it matters and what to do, in markdown")
+        self._title_field = LineField(
+            values["title"], "What is wrong, in one line", overflow=self._body.append
+        )
         self._at = LineField(values["at"], "path:line, or nothing for the request as a whole")
         self._category = Choice(
-            [("", "none"), *((c, c) for c in CATEGORIES)], values["category"], self._keep
+            [("", "none"), *((c, c) for c in CATEGORIES)], values["category"], self.changed
         )
         self._regression = Tick(
-            "it changes behaviour without saying so", bool(values["regression"]), self._keep
+            "it changes behaviour without saying so", bool(values["regression"]), self.changed
         )
         self._reason = LineField(values["reason"])
         self._reason_row = Labelled("Reason", self._reason)
@@ -98,21 +121,12 @@ class FindingForm(Dialog[bool]):
             "reason": self._reason.value,
         }
 
-    def _keep(self) -> None:
+    def keep(self) -> None:
         values = self._values
-        if not self.answer.done():
-            worth_it = values != self._fresh and (values["title"] or values["body"])
-            self._kept.save(Typing(values if worth_it else {}))
-
-    def on_input_changed(self) -> None:
-        self._keep()
-
-    def on_text_area_changed(self) -> None:
-        self._keep()
-
-    def do_cancel(self) -> None:
-        self._keep()
-        self.close(None)
+        touched = {name: value for name, value in values.items() if value != self._fresh[name]}
+        before = {f"{name} was": self._fresh[name] for name in touched if self._finding.uid}
+        worth_it = touched and (values["title"] or values["body"] or values["reason"])
+        self._kept.save(Typing(self._also_kept | touched | before if worth_it else {}))
 
     def do_next_choice(self) -> None:
         self._severity.do_next_choice()
@@ -127,20 +141,18 @@ class FindingForm(Dialog[bool]):
         if not self._code:
             raise CockpitError("A suggestion replaces lines of the new side.", "Comment on some.")
         self.set_focus(self._body)
-        self._body.insert(
-            ("\n\n" if self._body.text else "") + fenced("\n".join(self._code), "suggestion"),
-            self._body.document.end,
-        )
+        self._body.append(fenced("\n".join(self._code), "suggestion"))
         last = self._body.document.line_count - 2
         self._body.move_cursor((last, len(self._body.document[last])))
 
     async def do_accept(self) -> None:
+        self.changed()
         values = self._values
         finding = replace(
             self._finding,
             title=values["title"],
             severity=Severity(values["severity"]) if values["severity"] else None,
-            body=values["body"],
+            body=values["body"] if values["body"] != self._fresh["body"] else self._finding.body,
             category=values["category"]
             if values["category"] != self._fresh["category"]
             else self._finding.category,

@@ -27,6 +27,14 @@ class Kept:
     def load(self) -> Typing:
         return typing(self._app.workspace).get(self._name) or Typing()
 
+    @property
+    def text(self) -> str:
+        """What a form of one field holds."""
+        return self.load().values.get("text", "")
+
+    def keep(self, text: str) -> None:
+        self.save(Typing({"text": text} if text else {}))
+
     def save(self, form: Typing) -> None:
         try:
             typing(self._app.workspace).set(self._name, form)

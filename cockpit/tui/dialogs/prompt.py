@@ -27,10 +27,10 @@ class Prompt(Dialog[str]):
     def body(self) -> Iterable[Widget]:
         yield self._field
 
-    def on_input_changed(self) -> None:
-        if not self.answer.done():
-            self._on_change(self._field.value)
+    def keep(self) -> None:
+        self._on_change(self._field.value)
 
     def do_accept(self) -> None:
         if self._field.value.strip() or not self._required:
+            self.changed()
             self.close(self._field.value)

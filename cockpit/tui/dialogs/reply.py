@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions.memory import Typing
 from cockpit.review.conversation import Thread
 from cockpit.review.threads import without_markers
 from cockpit.tui.dialogs.dialog import Dialog
@@ -22,7 +21,7 @@ class ReplyForm(Dialog[str]):
         super().__init__(f"Reply on {thread.anchor}")
         self._last = thread.comments[-1]
         self._kept = kept
-        self._text = TextField(kept.load().values.get("text", ""), "Markdown", enter_confirms=True)
+        self._text = TextField(kept.text, "Markdown", enter_confirms=True)
 
     def body(self) -> Iterable[Widget]:
         return Reader(self._draw_last, scrolls=False), self._text
@@ -39,17 +38,12 @@ class ReplyForm(Dialog[str]):
             ("cancel", "close"),
         ]
 
-    def on_text_area_changed(self) -> None:
-        if not self.answer.done():
-            self._kept.save(Typing({"text": self._text.text}))
-
-    def do_cancel(self) -> None:
-        self.on_text_area_changed()
-        self.close(None)
+    def keep(self) -> None:
+        self._kept.keep(self._text.text)
 
     def do_accept(self) -> None:
         if self._text.text.strip():
-            self.on_text_area_changed()
+            self.changed()
             self.close(self._text.text)
 
     do_save = do_accept

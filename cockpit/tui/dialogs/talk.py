@@ -6,7 +6,6 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.agent.exchanges import Exchange, Subject, exchanges
-from cockpit.actions.memory import Typing
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import LineField, Reader
 from cockpit.tui.dialogs.kept import Kept
@@ -25,7 +24,7 @@ class Talk(Dialog[bool]):
         self._ask = ask
         self._said: list[Exchange] = []
         self._reader = Reader(self._draw, scrolls=False)
-        self._field = LineField(kept.load().values.get("text", ""), "A question")
+        self._field = LineField(kept.text, "A question")
 
     def body(self) -> Iterable[Widget]:
         return self._reader, self._field
@@ -56,9 +55,8 @@ class Talk(Dialog[bool]):
             ]
         return lines
 
-    def on_input_changed(self) -> None:
-        if not self.answer.done():
-            self._kept.save(Typing({"text": self._field.value}))
+    def keep(self) -> None:
+        self._kept.keep(self._field.value)
 
     def do_next_choice(self) -> None:
         self._reader.scroll_lines(1)

@@ -34,11 +34,20 @@ class TextField(TextArea):
             return not self._enter_confirms
         return len(key) == 1 or key in ("space", "left", "right", "up", "down")
 
+    def paste(self, text: str) -> None:
+        if text:
+            self.move_cursor(self.replace(text, *self.selection).end_location)
+
+    def append(self, text: str) -> None:
+        """Add a paragraph at the end."""
+        self.insert(("\n\n" if self.text else "") + text, self.document.end)
+
     def do_new_line(self) -> None:
         self.insert("\n")
 
     def do_compose(self) -> None:
-        self.text = _storable(edit_text(self.app, self.text).rstrip("\n"))
+        edited = _storable(edit_text(self.app, self.text).rstrip("\n"))
+        self.replace(edited, (0, 0), self.document.end)  # unlike setting it, this can be undone
         self.move_cursor(self.document.end)
 
 

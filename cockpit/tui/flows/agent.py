@@ -52,6 +52,8 @@ async def agent_review(page: RequestPage) -> None:
         process = await app.work(
             "Starting the agent", lambda: background.start(app.workspace, order)
         )
+        if order.focus:
+            Kept(app, key, "focus").clear()
         app.jobs.start(_see_out(app, process, key))
         app.reload()
         app.tell(f"The agent is reviewing {row.request.id}. It goes on if I quit.")
@@ -88,7 +90,9 @@ async def _choose(app: "Cockpit", row: Row) -> Order | None:
         return None
     choice = await app.ask(Picker(f"Agent review of {row.request.id}", _choices(row)))
     if choice == _FOCUSED:
-        focus = await app.ask(Prompt("What should it look at?", required=True)) or ""
+        kept = Kept(app, row.key, "focus")
+        prompt = Prompt("What should it look at?", kept.text, on_change=kept.keep, required=True)
+        focus = await app.ask(prompt) or ""
         choice = Mode.FULL if focus else None
     if choice == "resume":
         return Order(row.key, resume=True, force=force)
@@ -122,7 +126,7 @@ async def agent_report(page: RequestPage) -> None:
 
         return full_report(app.workspace, row.key)
 
-    report = await app.work("Reading the ledger", read)
+    report = await app.read("Reading the ledger", read)
     draw = cache(partial(prose, report, palette=app.palette))
     await app.ask(Confirm(f"The agent's report on {row.request.id}", draw))
 

@@ -6,7 +6,7 @@ from functools import partial
 from cockpit.actions import triage
 from cockpit.actions.code import Code
 from cockpit.actions.steps import Step
-from cockpit.review.anchor import Anchor, Side
+from cockpit.review.anchor import Anchor, Side, parse_anchor
 from cockpit.review.errors import CockpitError
 from cockpit.review.finding import Finding, Severity
 from cockpit.review.pile import Group
@@ -15,18 +15,38 @@ from cockpit.tui.flows.request import code_of
 from cockpit.tui.flows.reviewers import proposals
 from cockpit.tui.page import RequestPage
 
+_DELETED = " (deleted)"
+_EDITABLE = ("title", "severity", "body", "category", "regression")
+
 
 async def _place(
     page: RequestPage, typed: str, known: Anchor | None
 ) -> tuple[Code | None, Anchor | None]:
     """The anchor for the form's Where. Left as it was, that is the one the form opened with."""
     if typed == (str(known) if known else "") or not typed:
-        return page.shown_code, known if typed else None
+        return (await code_of(page), known) if typed else (page.shown_code, None)
     code = await code_of(page)
     side = known.side if known else Side.NEW
-    return code, await page.cockpit.work(
+    return code, await page.cockpit.read(
         "Checking the place", lambda: triage.locate(code, typed, side)
     )
+
+
+def _kept_name(anchor: Anchor | None) -> str:
+    return f"{anchor}{_DELETED * (anchor.side is Side.OLD)}" if anchor else ""
+
+
+def _kept_values(anchor: Anchor | None) -> dict[str, str]:
+    if anchor is None:
+        return {}
+    lines = str(anchor).removeprefix(anchor.path)
+    place = {"anchor": anchor.path, "lines": lines, "commit": anchor.commit}
+    return {"at": str(anchor), "side": str(anchor.side), **place}
+
+
+def _kept_anchor(values: dict[str, str]) -> Anchor:
+    lines = parse_anchor(f"file{values['lines']}", values["commit"], Side(values["side"]))
+    return replace(lines, path=values["anchor"])
 
 
 async def add(
@@ -37,6 +57,12 @@ async def add(
     app, key = page.cockpit, page.row.key
     steps: list[Step] = []
 
+    at, unfinished = str(anchor or ""), Kept.unfinished(app, key, "new finding")
+    kept = Kept(app, key, "new finding", _kept_name(anchor) or next(iter(unfinished), ""))
+    left = kept.load().values
+    if not anchor and "anchor" in left:  # begun in the diff, perhaps on a deleted line
+        anchor = _kept_anchor(left)
+
     async def submit(finding: Finding, at: str, reason: str) -> None:
         code, place = await _place(page, at, anchor)
         new = replace(finding, anchor=place, reason=reason)
@@ -45,11 +71,11 @@ async def add(
         )
 
     blank = Finding("", "", Severity.MINOR, "")
-    at, unfinished = str(anchor or ""), Kept.unfinished(app, key, "new finding")
-    kept = Kept(app, key, "new finding", at or next(iter(unfinished), ""))
-    form = FindingForm("New finding", blank, at, lines or [], kept, submit)
-    if at and unfinished and at not in unfinished:
-        where = f" at {unfinished[0]}" if unfinished[0] else ""
+    form = FindingForm(
+        "New finding", blank, str(anchor or ""), lines or [], kept, submit, _kept_values(anchor)
+    )
+    if at and unfinished and _kept_name(anchor) not in unfinished:
+        where = f" at {unfinished[0].removesuffix(_DELETED)}" if unfinished[0] else ""
         form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
     if await app.ask(form):
         app.did(*steps)
@@ -57,20 +83,27 @@ async def add(
 
 
 async def edit(page: RequestPage) -> None:
-    from cockpit.tui.dialogs.finding import FindingForm
+    from cockpit.tui.dialogs.finding import FindingForm, changed_elsewhere
 
     app, row, old = page.cockpit, page.row, page.finding
     place = row.place_of(old)
     shown = place.anchor if place else None
     steps: list[Step] = []
 
+    seen = old
+
     async def submit(typed: Finding, at: str, reason: str) -> None:
-        anchor = (await _place(page, at, shown))[1]
+        anchor = shown if at == str(shown or "") else (await _place(page, at, shown))[1]
+        touched = {n: getattr(typed, n) for n in _EDITABLE if getattr(typed, n) != getattr(old, n)}
 
         def change(now: Finding) -> Finding:
+            nonlocal seen
+            was, seen = seen, now
+            newer = {n: getattr(now, n) for n in touched if getattr(now, n) != getattr(was, n)}
+            if newer:
+                raise CockpitError(changed_elsewhere(newer))
             moved = now if anchor == shown else replace(now, anchor=anchor, origin=None)
-            fields = ("title", "severity", "body", "category", "regression")
-            return replace(moved, **{name: getattr(typed, name) for name in fields})
+            return replace(moved, **touched)
 
         steps.append(
             await app.work(

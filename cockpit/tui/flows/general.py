@@ -1,7 +1,5 @@
 """Undo, poll, help, the palette and the theme."""
 
-from functools import partial
-
 from cockpit.actions import steps
 from cockpit.review.errors import CockpitError
 from cockpit.tui.dialogs.help import Help
@@ -13,16 +11,26 @@ from cockpit.tui.theme import DEFAULT_THEME, load_look, theme_files
 
 async def undo(page: Page) -> None:
     app = page.cockpit
+    if app.jobs.writing:  # the last step is still under way
+        await app.work("Waiting for the last step", lambda: None)
     if not app.steps:
         app.tell("Nothing to undo.")
         return
-    taken = app.steps.pop()
-    for step in reversed(taken):
-        await app.work("Undoing", partial(steps.undo, app.workspace, step))
+    taken = app.steps[-1]
+    told = f"Undone: {', '.join(step.label for step in taken)}."
+
+    def take_back() -> str:
+        # Taken off only now, since a write that is given up before it begins never runs.
+        app.steps.remove(taken)
+        for step in reversed(taken):
+            steps.undo(app.workspace, step)
+        return told
+
+    await app.work("Undoing", take_back)
     app.reload()
     if page is app.home:
         app.home.show_row(taken[0].after.key)
-    app.tell(f"Undone: {', '.join(step.label for step in taken)}.")
+    app.tell(told)
 
 
 def poll(page: Page) -> None:

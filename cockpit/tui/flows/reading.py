@@ -1,12 +1,13 @@
 """Acting on the lines and the file at the diff's cursor."""
 
+from cockpit.actions.editing import keep_copy, working_file
 from cockpit.actions.reading import toggle_reviewed
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.errors import CockpitError
 from cockpit.tui.diff.pointing import file_anchor
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.flows import findings
-from cockpit.tui.outside import edit_text
+from cockpit.tui.outside import edit_file, edit_text
 
 
 async def comment(page: DiffScreen) -> None:
@@ -18,7 +19,7 @@ async def comment_on_file(page: DiffScreen) -> None:
 
 
 async def _add(page: DiffScreen, pointed: Anchor, lines: list[str]) -> None:
-    anchor = await page.cockpit.work("Placing it", lambda: page.sheet.placer.anchor_for(pointed))
+    anchor = await page.cockpit.read("Placing it", lambda: page.sheet.placer.anchor_for(pointed))
     page.view.lift()
     await findings.add(page, anchor, lines if pointed.side is Side.NEW else [])
 
@@ -44,10 +45,16 @@ def file_reviewed(page: DiffScreen) -> None:
 
 
 def editor(page: DiffScreen) -> None:
-    anchor, file = page.view.pointed_at()[0], page.view.file
+    """Edit the file itself if the request is checked out. Otherwise, a copy that is kept."""
+    app, anchor, file = page.cockpit, page.view.pointed_at()[0], page.view.file
+    at_head = anchor.side is Side.NEW and page.sheet.span.new == page.code.head
+    if at_head and (real := working_file(page.code, file.path)):
+        edit_file(app, real, anchor.line)
+        app.tell(f"That was {file.path} in the working tree. The diff shows only commits.")
+        return
     text = "".join(f"{row}\n" for row in page.sheet.source(file, anchor.side))
-    after = edit_text(page.app, text, file.path.rpartition("/")[2], anchor.line)
+    name = file.path.rpartition("/")[2]
+    after = edit_text(app, text, name, anchor.line)
     if after != text.replace("\r\n", "\n").removeprefix("\ufeff"):
-        page.cockpit.warn(
-            "That was a copy, so the edit is not kept. Check the request out to change it."
-        )
+        kept = keep_copy(app.workspace, name, after)
+        app.warn(f"That was a copy, as this version is not checked out. The edit is in {kept}")

@@ -20,7 +20,7 @@ async def code_of(page: RequestPage) -> Code:
     app, key = page.cockpit, page.row.key
     if shown := page.shown_code:
         return replace(shown, row=replace(page.row, request=shown.row.request))
-    return await app.work("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
+    return await app.read("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
 
 
 async def _settle(page: RequestPage, action: Callable[[Workspace, int], steps.Step]) -> None:
@@ -86,7 +86,7 @@ async def checkout(page: RequestPage) -> None:
             Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
         )
 
-    result = await app.work("Fetching the code", lambda: run(check=True))
+    result = await app.read("Fetching the code", lambda: run(check=True))
     if (
         await show(result, "" if result.obstacles else "detach at its head")
         and not result.obstacles
@@ -101,7 +101,7 @@ async def browser(page: RequestPage) -> None:
     url = url or request.url
     if not url:
         raise CockpitError(f"{request.id} is not on a forge, so it has no web page.")
-    await page.cockpit.work("Opening the browser", lambda: outside.open_in_browser(url))
+    await page.cockpit.read("Opening the browser", lambda: outside.open_in_browser(url))
     page.cockpit.tell(f"Opened {url}")
 
 

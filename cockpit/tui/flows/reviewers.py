@@ -27,7 +27,7 @@ async def retro(page: RequestPage) -> None:
 
     async def read(*, judge: bool) -> Scorecard:
         activity = "Asking the agent" if judge else "Reading the reviews"
-        found = await app.work(activity, lambda: retrospective(app.workspace, key, judge=judge))
+        found = await app.read(activity, lambda: retrospective(app.workspace, key, judge=judge))
         app.warn(*filter(None, [found.offline, found.judge_fault]))
         title, aside = (
             f"Reviewers of {found.request}",
@@ -46,7 +46,7 @@ async def stats(page: Page) -> None:
     from cockpit.tui.scorecard import Scorecard, ScorecardScreen
 
     app = page.cockpit
-    found = await app.work("Counting", lambda: across_requests(app.workspace))
+    found = await app.read("Counting", lambda: across_requests(app.workspace))
     card = Scorecard(
         "Reviewers",
         f"across {count(found.requests, 'request')}",

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from cockpit.actions import proposals, triage
-from cockpit.actions.memory import Typing
 from cockpit.actions.steps import Step
 from cockpit.review import triage as rules
 from cockpit.review.errors import CockpitError
@@ -41,13 +40,7 @@ async def _take(page: RequestPage, deed: Deed) -> Step | None:
     try:
         return await app.work("Saving", partial(deed, ""))
     except rules.ReasonNeeded as needed:
-        left = kept.load().values.get("text", "")
-        prompt = Prompt(
-            needed.cause,
-            left,
-            on_change=lambda text: kept.save(Typing({"text": text})),
-            required=True,
-        )
+        prompt = Prompt(needed.cause, kept.text, on_change=kept.keep, required=True)
     if not (reason := await app.ask(prompt)):
         return None
     step = await app.work("Saving", partial(deed, reason))

@@ -2,6 +2,7 @@
 
 import time
 
+from textual import events
 from textual.strip import Strip
 
 from cockpit.review.errors import CockpitError
@@ -45,6 +46,17 @@ class RowList(BlockList):
 
         self.keep_in_place(self.cursor, change)
         self.go_to(self.cursor)
+
+    def aimed_at(self, x: int, y: int) -> int | None:
+        spot = self.spot_on_line(y - self.gutter.top)
+        return self.keys[spot[1]] if spot else None
+
+    def spot_under(self, event: events.MouseEvent) -> Spot | None:
+        """The row that was clicked, even if keys that came before have moved it since."""
+        key = cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y))
+        if key is not None and key in self.keys:
+            return 0, self.keys.index(key)
+        return super().spot_under(event)
 
     def blocks_in(self, section: int) -> int:
         return len(self.keys)

@@ -54,7 +54,7 @@ class TriageScreen(RequestPage):
             sheet.read_all(p.anchor.path for p in pile.proposals if p.anchor)
             return sheet, pile, ""
 
-        sheet, pile, fault = await app.work("Placing the proposals", read)
+        sheet, pile, fault = await app.read("Placing the proposals", read)
         app.warn(*filter(None, [fault]))
         await app.push_screen(cls(workspace.rows.get(key), pile, sheet, start))
 

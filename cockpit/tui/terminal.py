@@ -1,0 +1,48 @@
+"""The terminal going away, and the signals that end the app."""
+
+import asyncio
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from textual.drivers.linux_driver import LinuxDriver
+
+
+class _Output(io.FileIO):
+    """A terminal's file, which drops what it is given once the terminal has closed."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
+
+
+class ClosableDriver(LinuxDriver):
+    """Textual's own loses its output thread when the terminal closes, and then blocks for ever."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        assert sys.__stderr__
+        output = io.BufferedWriter(_Output(sys.__stderr__.fileno(), "w", closefd=False))
+        self._file = io.TextIOWrapper(output, sys.__stderr__.encoding, sys.__stderr__.errors)
+
+
+def on_signals(leave: Callable[[int], object]) -> None:
+    """Have the running loop call `leave` with the exit status for a signal that ends the app."""
+    loop = asyncio.get_running_loop()
+
+    def hang_up() -> None:
+        with Path(os.devnull).open("w") as nowhere:  # for whatever is printed on the way out
+            os.dup2(nowhere.fileno(), 1)
+            os.dup2(nowhere.fileno(), 2)
+        leave(128 + signal.SIGHUP)
+
+    loop.add_signal_handler(signal.SIGHUP, hang_up)
+    loop.add_signal_handler(signal.SIGTERM, leave, 128 + signal.SIGTERM)
+    # Not through the loop, which would also hear the ctrl+c that is meant for an editor.
+    signal.signal(signal.SIGINT, lambda number, _: loop.call_soon_threadsafe(leave, 128 + number))
