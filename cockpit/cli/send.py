@@ -44,7 +44,9 @@ def _print_preview(letter: Letter) -> None:
         return
     if letter.pending:
         say("A pending review of mine has to be published first, with --submit-pending:")
-        for text in filter(None, (letter.pending.body, *letter.pending.comments)):
+        for text in filter(
+            None, map(without_markers, (letter.pending.body, *letter.pending.comments))
+        ):
             say(indent(text, "    "))
     say(f"{review.stance} on {letter.row.request.id} at {short(review.commit)}\n")
     say(indent(without_markers(review.body), "    ") + "\n")

@@ -12,6 +12,7 @@ from cockpit.review.request import Deed, Event, Request, Stance, State, Who
 GHOST = "ghost"
 """The name for a deleted account."""
 
+_EVENTS_KEPT = 50
 _NOT_SPOKEN = re.compile(r"```.*?```|`[^`\n]*`|<!--.*?-->|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -44,6 +45,16 @@ def event(
     at = seconds(stamp)
     when = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
     return Event(str(id), deed, actor, who, at, when, mentions_me, stance)
+
+
+def worth_keeping(events: Sequence[Event]) -> tuple[Event, ...]:
+    """The latest events, after the latest of those before them that are by me or meant for me."""
+    earlier = [
+        event
+        for event in events[:-_EVENTS_KEPT]
+        if event.who is Who.ME or not event.is_speech or event.mentions_me
+    ]
+    return (*earlier[-_EVENTS_KEPT:], *events[-_EVENTS_KEPT:])
 
 
 def teams_asking(

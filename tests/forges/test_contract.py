@@ -235,3 +235,16 @@ def test_a_bad_token_says_how_to_mend_it(hosted, monkeypatch):
     said = me.refused("poll")
     assert "401" in said
     assert "set FORGE_TOKEN" in said
+
+
+def test_a_mention_is_not_buried_by_what_follows_it(hosted):
+    pull = hosted.open().ask()
+    me = hosted.reviewer()
+    me.run("skip", pull.id)
+    remarks = ["What does @me think?", *(f"Remark {n}" for n in range(12))]
+    pull.review("teammate", inline=[("app.py", 10, text) for text in remarks])
+    for n in range(6):
+        pull.review("author", inline=[("app.py", 11, f"Answer {n}")])
+    for n in range(55):
+        pull.comment("author", f"Comment {n}")
+    assert standing(me, pull)[1].startswith("teammate mentioned me")

@@ -68,6 +68,9 @@ def test_a_request_that_cannot_be_read_is_listed_with_its_cause(gitea, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(Api, "request", failing)
         assert f"Cannot read {bad.id}" in me.refused("poll")
+        assert "It answered 500" in me.run("show", bad.id)
+        said = me.attempt("diff", bad.id).err
+        assert ("It answered 500" in said, "fault in cockpit" in said) == (True, False)
     assert {row["id"]: (row["title"], row["fault"]) for row in me.json("inbox")} == {
         bad.id: ("Add feature", "It answered 500."),
         good.id: ("Add good", None),

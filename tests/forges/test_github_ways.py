@@ -83,6 +83,9 @@ def test_a_request_that_cannot_be_read_is_listed_with_its_cause(github, how, cau
     for pull in (known, new):
         setattr(pull, how, True)
     assert cause in me.refused("poll")
+    if how == "unreadable":
+        assert cause in me.run("show", new.id)
+        assert "+many-0" in me.run("diff", new.id)
     listed = faults(me)
     assert [cause in listed.pop(pull.id) for pull in (known, new)] == [True, True]
     assert listed == dict.fromkeys(pull.id for pull in others)

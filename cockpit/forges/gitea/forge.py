@@ -156,7 +156,9 @@ class Gitea:
             f"{path}/issues/{number}/timeline", sum(review["comments_count"] for review in reviews)
         )
         # The timeline leaves out what reviews say inline, and a mention there counts too.
-        for review in [r for r in reviews if r["comments_count"] and r["state"] != "PENDING"][-5:]:
+        spoken = [r for r in reviews if r["comments_count"] and r["state"] != "PENDING"]
+        new = [r for r in spoken[:-5] if before and seconds(r["updated_at"]) >= before.updated_at]
+        for review in new + spoken[-5:]:
             inline = self._api.get(f"{path}/pulls/{number}/reviews/{review['id']}/comments")
             review["said"] = [comment["body"] for comment in inline]
         status = self._lists.status(pull["base"]["repo"]["full_name"], pull["head"]["sha"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cockpit.forges.api import Json
 from cockpit.forges.gitea import NAME
-from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
+from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
 from cockpit.review.anchor import Anchor, Side
 from cockpit.review.conversation import Comment, Thread
 from cockpit.review.request import (
@@ -124,7 +124,9 @@ def read_request(
             for login, review in verdicts.items()
             if login != me and not review["dismissed"]
         ),
-        events=tuple(_events(timeline, {review["id"]: review for review in reviews}, me))[-50:],
+        events=worth_keeping(
+            list(_events(timeline, {review["id"]: review for review in reviews}, me))
+        ),
         node=f"{base['repo_id']}#{pull['number']}",
     )
 

@@ -10,6 +10,7 @@ from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.github.reading import hides_a_team, is_computing, nodes, read_request, reviewers
 from cockpit.forges.github.survey import Surveyor
+from cockpit.forges.github.timeline import with_all_since
 from cockpit.forges.hosted import pick_by_branch, teams_asking
 from cockpit.forges.protocol import ForgeError, Lack, NotFound, RateLimited, Survey
 from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
@@ -58,6 +59,8 @@ class GitHub:
         return pick_by_branch(found, reference)
 
     def _read(self, pull: Json, me: str, before: Request | None, in_search: bool) -> Request:
+        if before:
+            pull = with_all_since(self._api, pull, before.updated_at)
         request = read_request(pull, self._api.host.name, me)
         listed = reviewers(pull, "combinedSlug")
         mine = self._my_teams if listed else []

@@ -8,6 +8,8 @@ GLANCES_AT_ONCE = 100
 DETAILS_AT_ONCE = 20
 ITEMS_AT_ONCE = 100
 THREADS_AT_ONCE = 50
+EVENTS_AT_ONCE = 50
+INLINE_PER_EVENT = 10
 
 TEAM_NAME = "... on Team { combinedSlug }"
 """GitHub refuses a whole query that holds this, if a classic token lacks `read:org`."""
@@ -23,6 +25,19 @@ fragment Glance on PullRequest {
 _ACTOR = "fragment Name on Actor { __typename login }"
 _REVIEWER = f"requestedReviewer {{ __typename ... on User {{ login }} {TEAM_NAME} }}"
 
+_EVENT_TYPES = "itemTypes: [REVIEW_REQUESTED_EVENT, ISSUE_COMMENT, PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT]"
+_EVENT = f"""
+__typename
+... on ReviewRequestedEvent {{ id createdAt actor {{ ...Name }} {_REVIEWER} }}
+... on IssueComment {{ id createdAt author {{ ...Name }} body }}
+... on PullRequestReview {{
+  id submittedAt state author {{ ...Name }} body
+  comments(last: {INLINE_PER_EVENT}) {{ nodes {{ body }} }}
+}}
+... on ReviewDismissedEvent {{
+  id createdAt previousReviewState actor {{ ...Name }} review {{ author {{ ...Name }} }}
+}}"""
+
 _DETAIL = f"""
 fragment Detail on PullRequest {{
   ...Glance
@@ -32,22 +47,7 @@ fragment Detail on PullRequest {{
   headRepositoryOwner {{ login }}
   reviewRequests(first: 50) {{ nodes {{ {_REVIEWER} }} }}
   latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ ...Name }} }} }}
-  timelineItems(last: 50, itemTypes: [
-    REVIEW_REQUESTED_EVENT, ISSUE_COMMENT, PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT
-  ]) {{
-    nodes {{
-      __typename
-      ... on ReviewRequestedEvent {{ id createdAt actor {{ ...Name }} {_REVIEWER} }}
-      ... on IssueComment {{ id createdAt author {{ ...Name }} body }}
-      ... on PullRequestReview {{
-        id submittedAt state author {{ ...Name }} body
-        comments(last: 10) {{ nodes {{ body }} }}
-      }}
-      ... on ReviewDismissedEvent {{
-        id createdAt previousReviewState actor {{ ...Name }} review {{ author {{ ...Name }} }}
-      }}
-    }}
-  }}
+  timelineItems(last: {EVENTS_AT_ONCE}, {_EVENT_TYPES}) {{ nodes {{ {_EVENT} }} }}
 }}
 {_GLANCE}
 {_ACTOR}"""
@@ -70,6 +70,22 @@ def searches(names: list[str]) -> str:
 
 GLANCES = f"query Glances($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Glance }} }} {_GLANCE}"
 DETAILS = f"query Details($ids: [ID!]!) {{ nodes(ids: $ids) {{ ...Detail }} }} {_DETAIL}"
+
+TIMELINE = f"""
+query Timeline($id: ID!, $since: DateTime!, $after: String) {{
+  node(id: $id) {{ ... on PullRequest {{
+    list: timelineItems(first: {EVENTS_AT_ONCE}, since: $since, after: $after, {_EVENT_TYPES}) {{
+      {_PAGE} nodes {{ {_EVENT} }}
+    }}
+  }} }}
+}} {_ACTOR}"""
+
+REVIEW_COMMENTS = f"""
+query ReviewComments($id: ID!, $after: String) {{
+  node(id: $id) {{ ... on PullRequestReview {{
+    list: comments(first: {ITEMS_AT_ONCE}, after: $after) {{ {_PAGE} nodes {{ body }} }}
+  }} }}
+}}"""
 
 SAMPLE = f"""
 query Sample {{

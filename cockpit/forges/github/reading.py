@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cockpit.forges.api import Json
 from cockpit.forges.github import NAME
-from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is
+from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
 from cockpit.review.finding import digest
 from cockpit.review.request import (
     Checks,
@@ -113,7 +113,7 @@ def read_request(pull: Json, host: str, me: str) -> Request:
             for (login, who), state in opinions
             if who is not Who.ME and state in ("APPROVED", "CHANGES_REQUESTED")
         ),
-        events=tuple(sorted(_events(pull, me), key=lambda event: event.at)),
+        events=worth_keeping(sorted(_events(pull, me), key=lambda event: event.at)),
         # No glance gives a stamp with this mark, so the request is read until GitHub has an answer.
         stamp=stamp(pull) + "?" * is_computing(pull),
     )

@@ -79,6 +79,10 @@ class Views:
     def _node(self, id):
         if id in self.site.pulls:
             return self._pull(self.site.pulls[id])
+        for pull in self.site.pulls.values():
+            for review in pull.reviews:
+                if id == f"{review.kind}_{review.number}":
+                    return self._item(pull, review)
         found = self._thread_called(id)
         return self._thread(*found) if found else _missing(f"a node with the global id of '{id}'")
 
@@ -145,10 +149,13 @@ class Views:
             "reviewRequests": [{"requestedReviewer": self._reviewer(name)} for name in pull.asked],
             "commits": [{"commit": {"statusCheckRollup": self._rollup(pull)}}],
             "latestOpinionatedReviews": lambda **_: listed(opinions.values(), "PullRequestReview"),
-            "timelineItems": lambda itemTypes: (
+            "timelineItems": lambda itemTypes, since="": (
                 Refusal("Something is amiss", kind="INTERNAL")
                 if pull.unreadable
-                else listed(items, *(kind.title().replace("_", "") for kind in itemTypes))
+                else listed(
+                    [i for i in items if _time(i.at) >= since],
+                    *(kind.title().replace("_", "") for kind in itemTypes),
+                )
             ),
             "comments": listed(items, "IssueComment"),
             "reviews": listed(items, "PullRequestReview"),

@@ -1,0 +1,37 @@
+"""What happened on a busy request that its details had no room for."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from cockpit.forges.api import Api, Json
+from cockpit.forges.github import queries
+from cockpit.forges.github.graphql import ask
+from cockpit.forges.github.reading import nodes
+from cockpit.forges.hosted import seconds
+
+
+def with_all_since(api: Api, pull: Json, since: float) -> Json:
+    """The details, with every event and inline comment from that time on."""
+    items = nodes(pull["timelineItems"])
+    if len(items) == queries.EVENTS_AT_ONCE and _time(items[0]) >= since:
+        stamp = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        missed = _all(api, queries.TIMELINE, id=pull["id"], since=stamp)
+        items = list({item["id"]: item for item in (*missed, *items)}.values())
+    for item in items:
+        if len(nodes(item.get("comments"))) == queries.INLINE_PER_EVENT and _time(item) > since:
+            item["comments"] = {"nodes": list(_all(api, queries.REVIEW_COMMENTS, id=item["id"]))}
+    return pull | {"timelineItems": {"nodes": items}}
+
+
+def _time(item: Json) -> float:
+    return seconds(item.get("submittedAt") or item.get("createdAt"))
+
+
+def _all(api: Api, query: str, **variables: object) -> Iterator[Json]:
+    after = None
+    while True:
+        page = ask(api, query, after=after, **variables).whole()["node"]["list"]
+        yield from nodes(page)
+        if not page["pageInfo"]["hasNextPage"] or page["pageInfo"]["endCursor"] == after:
+            return
+        after = page["pageInfo"]["endCursor"]
