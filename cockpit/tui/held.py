@@ -74,10 +74,14 @@ def form_key(keymap: Keymap, key: str) -> str:
 
 def first_text(keymap: Keymap, held: Sequence[Held]) -> tuple[str, int] | None:
     """The key of the first form that this input is meant for, and where its text starts."""
+    searches = (*keymap.actions["search"].keys, *keymap.actions["palette"].keys)
+    in_search = False
     for index, each in enumerate(held):
-        if isinstance(each.event, events.Paste):
+        if in_search or each.key in searches:  # a search's letters open no form
+            in_search = each.key not in ("enter", "escape")
+        elif isinstance(each.event, events.Paste):
             return key_of(keymap.actions["add"]), index
-        if key := form_key(keymap, each.key):
+        elif key := form_key(keymap, each.key):
             return key, index + 1
     return None
 

@@ -40,6 +40,8 @@ _log = logging.getLogger(__name__)
 _PATIENCE = 0.5
 _NOTICING = 0.7
 """The seconds that a typist may take to see that a form has not opened."""
+_ARRIVING = 0.2
+"""The seconds in which input that was read meanwhile reaches an app that stood still."""
 _HANDLING = 2
 """The seconds that a widget gets to handle an event, in case it is removed first."""
 _NEEDS = {
@@ -249,6 +251,10 @@ class Keyboard:
         dialog.form_key = key
         if key and dialog.paste("") and (text := Aside(self._app, key).take()):
             dialog.paste(text)
+
+    def back_from_editor(self) -> None:
+        """What was typed before the editor had the terminal was meant for it, and is no command."""
+        self._missed = key_of(self._app.keymap.actions["add"]), time.monotonic() + _ARRIVING
 
     def _miss(self, key: str) -> None:
         self._awaited, self._missed = "", (key, time.monotonic() + _NOTICING)

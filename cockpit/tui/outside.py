@@ -68,6 +68,8 @@ def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
             problem = _run_editor(editor, path, line, folder)
     except SuspendNotSupported:
         problem = "cannot run without a terminal"
+    if not getattr(app.screen, "is_dialog", False):
+        app.keyboard.back_from_editor()
     if problem:
         raise CockpitError(
             f"The editor, {editor}, {problem}.",

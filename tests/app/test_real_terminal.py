@@ -109,6 +109,14 @@ def test_an_edit_from_the_diff_is_kept(branch, world, me):
     assert [text.endswith("my edit\n") for text in copies] == ([] if in_tree else [True])
 
 
+def test_keys_typed_ahead_of_the_editor_are_no_commands(me):
+    me.run("poll")
+    with terminal(me, "--pr", "feature", EDITOR="true") as screen:
+        screen.wait("d diff")
+        screen.press("de:wq\r", "No form was open")
+    assert not me.show()["rounds"]
+
+
 @pytest.mark.parametrize("way", ["SIGTERM", "SIGINT", "closed terminal"])
 def test_text_typed_ahead_outlasts_a_signal(way, world, me):
     git = SlowGit(world.folder / "slow")

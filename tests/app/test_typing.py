@@ -55,6 +55,16 @@ async def test_giving_up_on_a_slow_form_keeps_the_text_for_it(key, git, me):
     assert not me.show()["rounds"]
 
 
+async def test_text_is_kept_for_its_own_form_behind_other_held_keys(git, me):
+    async with app_of(me) as app:
+        await stall(app, git, "P")
+        app.burst(*"/feature", "enter", *"d]cLeak", "escape")
+        await app.until(lambda: "c on feature brings it back" in app.app.message)
+        git.release()
+        await app.type("d]c", "enter")
+    assert me.findings()["F1"]["title"] == "Leak"
+
+
 async def test_ctrl_c_keeps_the_last_keys_in_their_fields(me):
     async with app_of(me) as app:
         await app.press("a")
