@@ -93,7 +93,8 @@ _REMEDIES = {
     r"\b407\b|Proxy Authentication|rejected by the SOCKS5|No authentication method was acceptable": (
         "The proxy wants a login: put USER:PASSWORD@ before its host in HTTPS_PROXY or `http.proxy`."
     ),
-    r"could not read (Username|Password)|Authentication failed|Permission denied \(|Host key|error: 401": (
+    r"could not read (Username|Password)|Authentication failed"
+    r"|Permission denied( \(|.*\s+fatal: Could not read from)|Host key|error: 401": (
         "Cockpit never prompts: set up a credential helper or ssh-agent so that `git fetch` "
         "works unattended."
     ),

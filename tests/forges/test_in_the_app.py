@@ -82,7 +82,7 @@ async def test_an_arrival_is_announced_once_and_a_fault_keeps_the_rows(github):
         await app.press("R")
         assert app.toasts == "acme/app#2 Add second: asked directly by author"
         app.app.clear_notifications()
-        github.fail("502", on="Search")
+        github.fail("502", times=99)
         await app.press("R")
         app.sees("Add first", "Add second", "502")
         assert "Add second" not in app.toasts
