@@ -90,7 +90,7 @@ class Cockpit(App[None], inherit_bindings=False):
             filters = [_NO_COLOR if isinstance(each, Monochrome) else each for each in filters]
         return [*filters, self._control_filter]
 
-    def on_load(self) -> None:
+    def on_mount(self) -> None:
         if not self.is_headless:  # `call_later` puts it behind the keys that have come already
             on_signals(lambda status: self.call_later(self.leave, status))
 

@@ -42,7 +42,12 @@ def on_signals(leave: Callable[[int], object]) -> None:
             os.dup2(nowhere.fileno(), 2)
         leave(128 + signal.SIGHUP)
 
+    def interrupt(*_: object) -> None:
+        if loop.is_closed():
+            raise KeyboardInterrupt
+        loop.call_soon_threadsafe(leave, 128 + signal.SIGINT)
+
     loop.add_signal_handler(signal.SIGHUP, hang_up)
     loop.add_signal_handler(signal.SIGTERM, leave, 128 + signal.SIGTERM)
     # Not through the loop, which would also hear the ctrl+c that is meant for an editor.
-    signal.signal(signal.SIGINT, lambda number, _: loop.call_soon_threadsafe(leave, 128 + number))
+    signal.signal(signal.SIGINT, interrupt)

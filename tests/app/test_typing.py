@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import threading
 
 import pytest
@@ -94,6 +95,12 @@ async def test_one_key_after_a_form_that_does_not_open_is_still_a_key(me):
     async with app_of(me) as app:
         await app.press("c", "s")
         app.sees("feature skipped")
+
+
+async def test_an_app_without_a_terminal_leaves_the_signals_alone(me):
+    before = signal.getsignal(signal.SIGTERM)
+    async with app_of(me):
+        assert signal.getsignal(signal.SIGTERM) is before
 
 
 async def test_backspace_keeps_its_place_among_the_letters(me):
