@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cockpit.actions.fetch import fetch_commit, fetch_request, home_remote
 from cockpit.actions.memory import conversations, piles
 from cockpit.actions.pile import offer
 from cockpit.actions.workspace import Workspace
+from cockpit.git.diffs import changed_files
 from cockpit.review.conversation import Comment, Conversation
 from cockpit.review.pile import Pile
 from cockpit.review.proposal import Heard, Kind, Proposal
@@ -27,6 +29,8 @@ class Imported:
     updated: int
     suppressed: int
     outside: int
+    missing: tuple[str, ...] = ()
+    """Commits that a report names and that cannot be fetched."""
 
 
 def hear_conversation(
@@ -53,19 +57,46 @@ def import_files(workspace: Workspace, row: Row, names: Sequence[str]) -> Import
     ignored |= {row.request.author} if row.request.hosted else set()
     read = saved.read(_paths(workspace, row), ignored)
     before = {p.uid: p for p in (piles(workspace).get(row.key) or Pile()).proposals}
-    proposals = tuple(_like_earlier_runs(p, row.request.head) for p in read.heard.proposals)
+    proposals, missing = _at_known_commits(workspace, row, read.heard.proposals)
     pile = offer(workspace, row.key, replace(read.heard, proposals=proposals))
     added = tuple(p for p in pile.proposals if p.uid not in before)
     updated = sum(replace(before.get(p.uid, p), anchor=p.anchor) != p for p in pile.proposals)
-    return Imported(pile, read.heard, added, updated, read.suppressed, read.outside)
+    return Imported(pile, read.heard, added, updated, read.suppressed, read.outside, missing)
 
 
-def _like_earlier_runs(proposal: Proposal, head: str) -> Proposal:
-    """The pile knows a tool's finding from run to run only if it names no commit."""
-    anchor = proposal.anchor
-    if anchor and anchor.commit == head and proposal.kind is Kind.UNKNOWN:
-        return replace(proposal, anchor=replace(anchor, commit=""))
-    return proposal
+def _at_known_commits(
+    workspace: Workspace, row: Row, proposals: Sequence[Proposal]
+) -> tuple[tuple[Proposal, ...], tuple[str, ...]]:
+    """Tools' results, read at the head where they name it or a commit that cannot be had.
+
+    Such a commit is usually CI's merge of the head. In a file that the target has changed too its
+    lines may differ, so those results stay uncertain. Also returns the commits that are missing.
+    """
+    request, clone = row.request, workspace.clone_for(row)
+    named = {p.anchor.commit for p in proposals if p.anchor and p.kind is Kind.UNKNOWN}
+    named -= {"", request.head}
+    missing: list[str] = []
+    contested: set[str] = set()
+    if clone and named:
+        repo, remote = clone.repo, home_remote(clone, request)
+        missing = sorted(
+            c for c in named if not (fetch_commit(clone, remote, c) or repo.commit_of(c))
+        )
+        if missing:
+            files = changed_files(repo, fetch_request(clone, request), request.target_tip)
+            contested = {path for file in files for path in (file.path, file.old_path)}
+
+    def at_head(proposal: Proposal) -> Proposal:
+        anchor = proposal.anchor
+        if anchor is None or proposal.kind is not Kind.UNKNOWN:
+            return proposal
+        alike = anchor.commit in missing and anchor.path not in contested
+        # The pile knows a tool's finding from run to run only if it names no commit.
+        if alike or anchor.commit == request.head:
+            return replace(proposal, anchor=replace(anchor, commit=""))
+        return proposal
+
+    return tuple(map(at_head, proposals)), tuple(missing)
 
 
 def _add(saved: files.SavedFiles, name: str, path: Path) -> None:

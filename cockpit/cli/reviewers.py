@@ -19,7 +19,7 @@ from cockpit.review.retro import Retro, Reviewer
 from cockpit.review.scorecard import Table, retro_tables, stats_tables
 from cockpit.review.stats import AgentStats, Stats
 from cockpit.review.tally import DECIDED, Tally
-from cockpit.review.text import count
+from cockpit.review.text import count, short
 
 _FIGURES = (
     *("author", "participation", "raw_total", "actionable_count", "meta_count"),
@@ -42,6 +42,12 @@ def run_import(args: Namespace) -> None:
     if groups:
         proposals = count(sum(len(group.proposals) for group in groups), "proposal")
         say(f"{row.request.id} has {proposals} to triage, in {count(len(groups), 'group')}.")
+    if imported.missing:
+        warn(
+            f"The report is of {', '.join(map(short, imported.missing))}, which cannot be fetched. "
+            f"Its lines are read as those of the head, {short(row.request.head)}, "
+            "except in files that the target has changed too."
+        )
     if imported.outside:
         warn(
             f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."

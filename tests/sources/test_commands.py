@@ -230,3 +230,20 @@ def test_a_kept_demo_stays_out_of_the_statistics_elsewhere(me, tmp_path):
     me.run("demo", tmp_path / "demo")
     assert me.json("stats")["reviewers"] == []
     assert Runner(tmp_path / "demo", me.home).json("stats")["requests"] == 1
+
+
+@pytest.mark.parametrize("fetchable", [False, True])
+def test_a_report_on_a_merge_made_in_ci(world, author, me, fetchable):
+    author.update("main", {"README.md": "Above\n# App\n"})
+    ci = world.reviewer("ci")
+    ci.git("merge", "--quiet", "--no-edit", "origin/feature")
+    if fetchable:
+        ci.git("push", "--quiet", "origin", "HEAD:refs/pull/1/merge")
+    me.run("poll")
+    results = result(line=10), result("Title", "README.md", 2)
+    report = sarif(*results, versionControlProvenance=[{"revisionId": ci.rev()}])
+    ran = me.attempt("import", "feature", save(me, "r.sarif", report))
+    places = [(p["path"], p["line"], p["anchor"]) for p in me.show()["proposals"]]
+    assert places[0] == ("app.py", 10, "same")
+    assert (places[1][1], places[1][2] == "changed") == ((1, False) if fetchable else (2, True))
+    assert (ci.rev()[:7] in ran.err) is not fetchable
