@@ -87,6 +87,8 @@ def _appearance(seen: Observed) -> Move:
         return _asked(_last(request.events, Deed.ASKED_ME))
     if seen.by_hand and request.hosted:
         return Move(Status.AWAITING, "opened by hand", Arrival.BY_HAND)
+    if seen.fault and seen.in_search:
+        return Move(Status.AWAITING, "awaiting me", Arrival.TEAM)
     if seen.in_search or request.asks_teams:
         review = _my_review(request.events)
         ask = _last(request.events, Deed.ASKED_TEAM)

@@ -77,7 +77,7 @@ def next_round(
         verdict=settle_verdict(findings, draft.verdict or usual_verdict(row, reviewer)),
         previous=last.commit if last else NO_PREVIOUS,
         findings=findings,
-        remarks=told_apart([replace(remark, origin=None, by="") for remark in remarks]),
+        remarks=told_apart([_as_noted(remark) for remark in remarks]),
         summary=draft.summary,
         reviewers=(reviewer,),
         date=date,
@@ -86,6 +86,14 @@ def next_round(
     )
     existing = row.round_on(round.commit)
     return _added_to(existing, round, row) if existing else round
+
+
+def _as_noted(remark: Finding) -> Finding:
+    """A note cannot mark a remark's line as a guess, so such a remark keeps only its file."""
+    anchor = remark.anchor
+    if anchor and remark.origin:
+        anchor = replace(anchor, line=None, end=None)
+    return replace(remark, anchor=anchor, origin=None, by="")
 
 
 def _carried(finding: Finding, place: Place | None) -> Finding:

@@ -104,7 +104,7 @@ def compose(
         if len(inline) != most_inline and (anchor := _placeable(finding, by_path)):
             inline.append(Inline(anchor, _text(finding, "")))
         else:
-            text = _text(finding, f" at `{finding.anchor}`" if finding.anchor else "")
+            text = _text(finding, _where(finding))
             if parts and sum(len(part) + 2 for part in parts) + len(text) > _ROOM:
                 left_over += 1
                 continue
@@ -178,6 +178,13 @@ def _placeable(finding: Finding, files: Mapping[str, FileDiff]) -> Anchor | None
     file, first, last = files[anchor.path], anchor.line, anchor.end or anchor.line
     inside = any(h.covers(anchor.side, first) and h.covers(anchor.side, last) for h in file.hunks)
     return replace(anchor, path=file.path) if inside else None
+
+
+def _where(finding: Finding) -> str:
+    """A line that is only a guess is never named. The last certain one is."""
+    if origin := finding.origin:
+        return f" at `{origin}` as of {short(origin.commit)}, since changed"
+    return f" at `{finding.anchor}`" if finding.anchor else ""
 
 
 def _text(finding: Finding, where: str) -> str:

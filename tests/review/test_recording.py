@@ -6,10 +6,13 @@ import pytest
 
 from cockpit.review.anchor import Anchor, Drift, Place
 from cockpit.review.authorship import insisting, my_side, own_verdict
+from cockpit.review.conversation import Conversation
 from cockpit.review.errors import CockpitError
 from cockpit.review.recording import draft_left_after, next_round, with_rounds
+from cockpit.review.request import Stance
 from cockpit.review.round import Verdict
 from cockpit.review.row import Draft, Part, Row
+from cockpit.review.sending import compose
 from tests.support.values import FIRST, MATE, ME, SECOND, finding, request, round_on
 
 
@@ -78,3 +81,13 @@ def test_the_draft_gives_way_when_a_teammates_round_takes_its_id():
     row = Row(request(), draft=Draft(findings=(finding(uid="mine"),)))
     row = with_rounds(row, (round_on(FIRST, "request-changes", finding(uid="theirs")),))
     assert [(f.id, f.uid) for f in row.findings] == [("F1", "theirs"), ("F2", "mine")]
+
+
+def test_a_guessed_line_is_never_passed_off_as_certain():
+    was, guess = Anchor(FIRST, "a.py", 3), Anchor(SECOND, "a.py", 9)
+    drafted = (finding(anchor=guess, origin=was), finding("R1", None, anchor=guess, origin=was))
+    round = recorded(head=SECOND, findings=drafted)
+    assert round.remarks[0].anchor == Anchor(SECOND, "a.py")
+    body = compose(round, Stance.COMMENT, Conversation(), [], me=ME).body
+    assert "`a.py:3` as of aaaaaaa, since changed" in body
+    assert "a.py:9" not in body
