@@ -90,7 +90,7 @@ ACTIONS = (
         ("comment", "c", "Add a finding or remark on this line", "comment"),
         ("comment_on_file", "C", "Add a finding or remark on the file"),
         ("file_reviewed", "r", "Mark the file reviewed, and go to the next", "reviewed"),
-        ("editor", "e", "Read the file in $EDITOR"),
+        ("editor", "e", "Edit the file, in git's editor"),
     ),
     *_group(
         Scope.DIFF, "comparing",
@@ -209,7 +209,7 @@ ACTIONS = (
         ("next_choice", "down right", "Next choice; in a title, the next severity"),
         ("previous_choice", "up left", "Previous choice"),
         ("suggest", "ctrl+g", "Insert a suggestion block with the lines"),
-        ("compose", "ctrl+o", "Write the text in $EDITOR"),
+        ("compose", "ctrl+o", "Write the text in git's editor"),
         ("cancel", "escape", "Close, keeping what was typed"),
     ),
 )

@@ -7,10 +7,16 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from encodings.utf_8 import IncrementalDecoder
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textual.drivers import linux_driver
 from textual.drivers.linux_driver import LinuxDriver
+
+# Textual decodes input strictly, so one Latin-1 byte in a paste would end the app.
+vars(linux_driver)["getincrementaldecoder"] = lambda _: partial(IncrementalDecoder, "replace")
 
 
 class _Output(io.FileIO):

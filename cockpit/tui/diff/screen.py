@@ -72,7 +72,7 @@ class DiffScreen(RequestPage):
             return _read_sheet(app, code, code.whole(), start.path if start else "")
 
         with app.hurrying():
-            screen = cls(await app.work("Reading the diff", read))
+            screen = cls(await app.read("Reading the diff", read))
             await app.push_screen(screen)
         if start:
             screen.view.show(start)
@@ -283,7 +283,7 @@ class DiffScreen(RequestPage):
         if span == self.whole.span:
             sheet = self.whole
         else:
-            sheet = await app.work(
+            sheet = await app.read(
                 "Comparing", lambda: _read_sheet(app, code, span, place.path if place else "")
             )
         sheet.side_by_side = side_by_side
@@ -295,7 +295,7 @@ class DiffScreen(RequestPage):
     async def show_new_head(self) -> None:
         app, key = self.cockpit, self.row.key
         if self.row.request.head != self.code.head:
-            code = await app.work(
+            code = await app.read(
                 "Fetching the code", lambda: open_code(app.workspace, key, app.progress)
             )
             await app.pop_screen()

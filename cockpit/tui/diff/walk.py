@@ -101,7 +101,7 @@ class WalkScreen(RequestPage):
             sheet.read_all(place.anchor.path for place in places)
             return sheet
 
-        await app.push_screen(cls(await app.work("Comparing", read)))
+        await app.push_screen(cls(await app.read("Comparing", read)))
 
     def compose(self) -> ComposeResult:
         yield self._title

@@ -9,11 +9,11 @@ async def since_review(page: DiffScreen) -> None:
     if page.sheet.span.is_since_review:
         await page.compare(page.code.whole())
     else:
-        await page.compare(await page.cockpit.work("Comparing", page.code.since_review))
+        await page.compare(await page.cockpit.read("Comparing", page.code.since_review))
 
 
 async def _spans(page: DiffScreen) -> list[Span]:
-    return [page.code.whole(), *await page.cockpit.work("Listing commits", page.code.commits)]
+    return [page.code.whole(), *await page.cockpit.read("Listing commits", page.code.commits)]
 
 
 async def _turn(page: DiffScreen, step: int) -> None:

@@ -16,7 +16,7 @@ from cockpit.tui.page import RequestPage
 async def write(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
     workspace, results = app.workspace, list[record.Recorded]()
-    outlook = await app.work("Following the findings", lambda: finishing.look(workspace, code))
+    outlook = await app.read("Following the findings", lambda: finishing.look(workspace, code))
 
     async def accept() -> None:
         shown, finish = form.shown, form.finish
@@ -25,7 +25,7 @@ async def write(page: RequestPage) -> None:
                 await app.work("Recording", lambda: finishing.record_shown(workspace, code, shown))
             )
         elif finish.send:
-            await app.work("Checking the draft", lambda: finishing.check(workspace, code, shown))
+            await app.read("Checking the draft", lambda: finishing.check(workspace, code, shown))
             if not (shown.row.draft.summary.strip() or shown.letter(comment=True).review.uids):
                 raise CockpitError("There is nothing to post.", "Write the comment as the summary.")
 
@@ -72,7 +72,7 @@ async def _comment(page: RequestPage, code: Code, shown: Outlook, finish: Finish
     if not finish.send:
         app.tell("The draft is kept. Nothing is recorded or posted.")
         return
-    letter = await app.work(
+    letter = await app.read(
         "Reading the forge", lambda: finishing.comment_letter(workspace, code, shown)
     )
     said = await sharing.post(app, letter, shown.letter(comment=True).review)

@@ -66,7 +66,7 @@ async def push(page: Page) -> None:
 
 
 async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
-    preview = await app.work("Asking the remote", lambda: share.preview_push(clone))
+    preview = await app.read("Asking the remote", lambda: share.preview_push(clone))
     if not preview.notes:
         app.tell(f"{preview.remote} has every note already.")
         return False
@@ -114,7 +114,7 @@ async def send(page: RequestPage) -> None:
 
 async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | None = None) -> str:
     """Without `preview` it asks only if the review is not the one `seen`, or out of the ordinary."""
-    letter = await app.work(
+    letter = await app.read(
         "Reading the forge", lambda: sending.prepare(app.workspace, code, refresh=True)
     )
     return await post(app, letter, None if preview else seen or letter.review) or "Not sent."

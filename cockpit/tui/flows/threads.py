@@ -9,11 +9,13 @@ from cockpit.tui.page import RequestPage
 async def reply(page: RequestPage) -> None:
     app, row, thread = page.cockpit, page.row, page.thread
     kept = Kept(app, row.key, "reply", thread.id)
+
+    def post(text: str) -> None:
+        conversation.reply(app.workspace, row, thread, text)
+        kept.clear()  # here, since I may have stopped waiting
+
     if text := await app.ask(ReplyForm(thread, kept)):
-        await app.work(
-            "Posting the reply", lambda: conversation.reply(app.workspace, row, thread, text)
-        )
-        kept.clear()
+        await app.work("Posting the reply", lambda: post(text))
         app.reload()
         app.tell("Replied.")
 

@@ -73,7 +73,7 @@ class InboxScreen(RequestPage):
         await app.keyboard.ready.wait()
         try:
             with writing_as("tui", "--pr"):
-                found = await app.work(
+                found = await app.read(
                     f"Looking up {request}", lambda: find(app.workspace, request, network=False)
                 )
         except CockpitError as error:
