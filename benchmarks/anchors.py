@@ -37,8 +37,8 @@ from pathlib import Path
 from cockpit.git.anchors import Anchors
 from cockpit.git.diffs import diff, lines_of, read_file
 from cockpit.git.repo import Repo
-from cockpit.review.anchor import Anchor, parse_anchor
-from cockpit.review.diff import FileDiff
+from cockpit.review.model.anchor import Anchor, parse_anchor
+from cockpit.review.model.diff import FileDiff
 
 STEPS = 4
 _BLAMED = re.compile(r"^(\w{40,}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)

@@ -22,7 +22,7 @@ from pathlib import Path
 from statistics import harmonic_mean
 
 from benchmarks.repos import Site
-from cockpit.review.grouping import THRESHOLD, Claim, duplicates
+from cockpit.review.proposals.duplicates import THRESHOLD, Claim, duplicates
 from cockpit.sources.paths import Paths
 from cockpit.sources.reports import Diagnostic, Report, hear_report
 

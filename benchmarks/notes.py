@@ -22,9 +22,9 @@ from statistics import median
 
 from cockpit.git.note_index import cache_folder
 from cockpit.git.repo import Repo
-from cockpit.review.note_merge import merge_notes
-from cockpit.review.note_reader import read_note
-from cockpit.review.note_writer import write_note
+from cockpit.review.rounds.note.merge import merge_notes
+from cockpit.review.rounds.note.reader import read_note
+from cockpit.review.rounds.note.writer import write_note
 
 COCKPIT = Path(sys.executable).with_name("cockpit")
 _SHELL_LOOP = """git notes --ref=review list | while read -r blob commit; do

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.actions.inbox import Health
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Unauthorized
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import digest
+from cockpit.review.model.finding import digest
 
 _FIRST_WAIT = 60
 _LONGEST_WAIT = 3600

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cockpit.actions.code import Code
-from cockpit.review.anchor import Drift, Place, Side
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.finding import Finding, describe_open
-from cockpit.review.row import Row
-from cockpit.review.text import fenced, short
+from cockpit.review.model.anchor import Drift, Place, Side
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import fenced, short
 
 _AROUND = 3
 _LONGEST_SNIPPET = 60

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from cockpit.actions.code import open_code
 from cockpit.actions.fetch import fetch_request
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git import checkout as tree
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import short
+from cockpit.text import short
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.git.remotes import Remote, list_remotes, unreachable
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import NETWORK_SECONDS, run_git
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import digest
-from cockpit.review.request import Request
+from cockpit.review.model.finding import digest
+from cockpit.review.model.request import Request
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.settings import NO_REMOTE, RepoSettings, Settings

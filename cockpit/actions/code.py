@@ -11,13 +11,13 @@ from cockpit.actions.lookup import refresh
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round
+from cockpit.errors import CockpitError
 from cockpit.git import diffs, since
 from cockpit.git.run import GitError
-from cockpit.review.diff import FileDiff
-from cockpit.review.errors import CockpitError
-from cockpit.review.round import Round
-from cockpit.review.row import Row
-from cockpit.review.text import count, short
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.text import count, short
 
 
 @dataclass(frozen=True)

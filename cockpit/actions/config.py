@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import msgspec
 
+from cockpit.errors import CockpitError
 from cockpit.forges.kinds import configured_hosts
-from cockpit.review.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
 from cockpit.store.settings import (

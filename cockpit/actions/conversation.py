@@ -3,11 +3,11 @@
 from cockpit.actions.forges import forge_of
 from cockpit.actions.memory import conversations
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.forges.protocol import ForgeError, Refused
-from cockpit.review.conversation import Conversation, Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import Who
-from cockpit.review.row import Row
+from cockpit.review.model.conversation import Conversation, Thread
+from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
 
 
 def read_conversation(workspace: Workspace, row: Row) -> Conversation:

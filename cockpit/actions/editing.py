@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cockpit.actions.code import Code
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git.run import run_git
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import encode
+from cockpit.text import encode
 
 
 def editor_command(workspace: Workspace) -> str:

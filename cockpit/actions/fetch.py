@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from cockpit.actions.clones import Clone
+from cockpit.errors import CockpitError
 from cockpit.git import remotes
 from cockpit.git.diffs import find_base
 from cockpit.git.objects import OBJECT_ID
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import digest
-from cockpit.review.request import Request
-from cockpit.review.text import short
+from cockpit.review.model.finding import digest
+from cockpit.review.model.request import Request
+from cockpit.text import short
 
 _DEEPER = (50, 500, 5000, 2**30)
 

@@ -10,19 +10,19 @@ from cockpit.actions.reading import reading_of
 from cockpit.actions.rounds import refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round, with_writers
-from cockpit.review.authorship import my_side, part_after_record
-from cockpit.review.conversation import Conversation
-from cockpit.review.diff import FileDiff
-from cockpit.review.errors import CockpitError
-from cockpit.review.note_body import remark_uid, told_apart
-from cockpit.review.recording import own_summary, usual_verdict, with_conclusion
-from cockpit.review.request import Checks, Stance
-from cockpit.review.round import Round, Verdict
-from cockpit.review.row import Row
-from cockpit.review.sending import Review
-from cockpit.review.text import count, short
-from cockpit.review.threads import without_markers
-from cockpit.review.turns import with_draft
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.request import Checks, Stance
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.model.row import Row
+from cockpit.review.publish.compose import Review
+from cockpit.review.publish.threads import without_markers
+from cockpit.review.rounds.authorship import my_side, part_after_record
+from cockpit.review.rounds.recording import own_summary, usual_verdict, with_conclusion
+from cockpit.review.rounds.remarks import remark_uid, told_apart
+from cockpit.text import count, short
 
 _NAMED = 3
 """How many checks or files a warning names."""

@@ -9,11 +9,11 @@ from cockpit.actions.backoff import after, token_digest
 from cockpit.actions.clones import Clone
 from cockpit.actions.inbox import Health, healths
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.forge import Local
 from cockpit.forges.protocol import ForgeError, HostedForge, RateLimited, Unauthorized
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import Request
+from cockpit.review.model.request import Request
 
 
 def local_forge(clone: Clone) -> Local:

@@ -10,12 +10,12 @@ from cockpit.actions.notebook import UNREAD_NOTES
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import writers_of
+from cockpit.errors import CockpitError
 from cockpit.git.remotes import advertised
-from cockpit.review.errors import CockpitError
-from cockpit.review.gate import Gate, gate_of
-from cockpit.review.request import Request
-from cockpit.review.row import Draft, Row
-from cockpit.review.text import short
+from cockpit.review.gate.verdict import Gate, gate_of
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Draft, Row
+from cockpit.text import short
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review import listing
-from cockpit.review.row import Row, Tab
+from cockpit.review.inbox import listing
+from cockpit.review.model.row import Row, Tab
 from cockpit.store.facts import Facts
 
 

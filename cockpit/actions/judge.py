@@ -10,10 +10,10 @@ from cockpit.agents.answers import Text
 from cockpit.agents.pipeline.session import one_each
 from cockpit.agents.prompt import Prompt
 from cockpit.agents.runner import Fault
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
-from cockpit.review.run import describe_spend
-from cockpit.review.text import one_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import describe_spend
+from cockpit.text import one_line
 
 
 class Assessment(Struct, frozen=True):

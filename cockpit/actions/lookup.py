@@ -7,11 +7,11 @@ from cockpit.actions.forges import connected_hosts, forge_of, local_forge
 from cockpit.actions.observe import save_observations
 from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
-from cockpit.review.errors import CockpitError
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference, parse_reference
-from cockpit.review.row import Row, Tab
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.reference import Reference, parse_reference
+from cockpit.review.model.row import Row, Tab
 from cockpit.store.rows import scope_of
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Conversation
-from cockpit.review.pile import Pile
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.proposals.collection import Pile
 from cockpit.store.facts import Facts
 
 if TYPE_CHECKING:
-    from cockpit.review.diff import FileDiff
+    from cockpit.review.model.diff import FileDiff
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from cockpit.git.landed import Change, Measure, landed, measure_each
 from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes
 from cockpit.git.run import GitError
-from cockpit.review.chain import belongs, identify, split_lives, with_distinct_ids
-from cockpit.review.note_labels import label
-from cockpit.review.note_merge import merge_notes
-from cockpit.review.note_reader import Unreadable, read_note
-from cockpit.review.recording import with_rounds
-from cockpit.review.request import Request, State
-from cockpit.review.round import Round
-from cockpit.review.row import Row
-from cockpit.review.text import short
+from cockpit.review.model.request import Request, State
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.chain import belongs, identify, split_lives, with_distinct_ids
+from cockpit.review.rounds.note.labels import label
+from cockpit.review.rounds.note.merge import merge_notes
+from cockpit.review.rounds.note.reader import Unreadable, read_note
+from cockpit.review.rounds.recording import with_rounds
+from cockpit.text import short
 
 UNREAD_NOTES = "the notes: "
 """How a row's fault begins when git could not read its notes at all."""

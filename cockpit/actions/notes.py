@@ -1,14 +1,14 @@
 """The protocol's commands that need only a repository: show, write, latest and log."""
 
+from cockpit.errors import CockpitError
 from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes, change_note, park
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.note_labels import label
-from cockpit.review.note_reader import Unreadable, check_note, read_note
-from cockpit.review.round import Fault, Round
-from cockpit.review.text import short
+from cockpit.review.model.round import Fault, Round
+from cockpit.review.rounds.note.labels import label
+from cockpit.review.rounds.note.reader import Unreadable, check_note, read_note
+from cockpit.text import short
 
 
 def show(repo: Repo, revision: str = "HEAD") -> bytes:
@@ -82,8 +82,8 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
     """A request's rounds from the notes alone, so also when its branch and commits are gone."""
     # Imported late, since scripts call `latest` in loops and start-up is most of its time.
     from cockpit.git.note_remote import fetched_notes
-    from cockpit.review.chain import identify, in_order
-    from cockpit.review.reference import parse_reference
+    from cockpit.review.model.reference import parse_reference
+    from cockpit.review.rounds.chain import identify, in_order
 
     name = _branch_or_current(repo, request)
     reference, mine = parse_reference(name), Notes.at(repo)

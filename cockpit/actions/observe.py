@@ -12,11 +12,11 @@ from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import notes_lock, save_rounds
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git.since import is_same_change
-from cockpit.review.errors import CockpitError
-from cockpit.review.poll import Observed, apply
-from cockpit.review.request import Request, State
-from cockpit.review.row import Row, Status
+from cockpit.review.inbox.poll import Observed, apply
+from cockpit.review.model.request import Request, State
+from cockpit.review.model.row import Row, Status
 
 _ROWS_PER_TRANSACTION = 50
 

@@ -9,13 +9,13 @@ from cockpit.actions.memory import piles
 from cockpit.actions.workspace import Workspace
 from cockpit.git.anchors import Anchors
 from cockpit.git.run import GitError
-from cockpit.review.anchor import Place, Side
-from cockpit.review.finding import digest
-from cockpit.review.grouping import Claim, duplicates
-from cockpit.review.pile import Pile, answers, by_source, taken_in
-from cockpit.review.proposal import Heard
-from cockpit.review.request import Request
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Place, Side
+from cockpit.review.model.finding import digest
+from cockpit.review.model.proposal import Heard
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile, answers, by_source, taken_in
+from cockpit.review.proposals.duplicates import Claim, duplicates
 from cockpit.store.locks import locked
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from cockpit.actions.code import Code, Span
 from cockpit.git.anchors import Anchors
-from cockpit.review.anchor import Anchor, Drift, Place, Side
-from cockpit.review.conversation import Thread
-from cockpit.review.finding import Finding
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Anchor, Drift, Place, Side
+from cockpit.review.model.conversation import Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
 
 
 class Placer:

@@ -11,10 +11,10 @@ from cockpit.actions.observe import save_observations
 from cockpit.actions.rounds import fetch_notes, refresh_clone
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.protocol import Survey
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row, Tab
+from cockpit.review.model.row import Row, Tab
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as

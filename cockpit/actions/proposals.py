@@ -8,13 +8,13 @@ from cockpit.actions.pile import change_pile, current_pile
 from cockpit.actions.steps import Step, take_step
 from cockpit.actions.triage import pin_draft, reviewer_of, set_outcome
 from cockpit.actions.workspace import Workspace
-from cockpit.review.adoption import adopted, find_proposal
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.pile import Group, Pile, answers, groups_to_triage
-from cockpit.review.row import Row
-from cockpit.review.text import count
-from cockpit.review.turns import with_draft
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.adoption import adopted, find_proposal
+from cockpit.review.proposals.collection import Group, Pile, answers, groups_to_triage
+from cockpit.text import count
 
 _NAMED = 3
 

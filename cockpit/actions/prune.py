@@ -11,14 +11,14 @@ from cockpit.actions.memory import conversations
 from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import notes_lock
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git.note_index import cache_folder
 from cockpit.git.notes import PARKED
 from cockpit.git.repo import Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row, Status, Tab
-from cockpit.review.text import count
+from cockpit.review.model.row import Row, Status, Tab
 from cockpit.store.codec import dump
 from cockpit.store.locks import locked
+from cockpit.text import count
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from cockpit.actions.memory import Reading, readings
 from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
-from cockpit.review.anchor import Anchor
-from cockpit.review.diff import FileDiff
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.row import Row
 
 
 def reading_of(workspace: Workspace, key: int) -> Reading:

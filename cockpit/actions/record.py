@@ -19,24 +19,21 @@ from cockpit.actions.rounds import (
 from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round, with_writers, writers_of
+from cockpit.errors import CockpitError
 from cockpit.git.notes import PARKED, change_note, park
-from cockpit.review.anchor import Place
-from cockpit.review.authorship import (
-    my_side,
-    own_verdict,
-    part_after_record,
-)
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, describe_open
-from cockpit.review.note_merge import joins
-from cockpit.review.note_reader import check_size, read_note
-from cockpit.review.note_writer import write_note
-from cockpit.review.recording import draft_left_after, next_round, verdict_notices
-from cockpit.review.round import Round, Verdict, name_of, same_person
-from cockpit.review.row import Draft, Row
-from cockpit.review.sending import marker_of
-from cockpit.review.text import short
-from cockpit.review.turns import after_record, with_status
+from cockpit.review.inbox.status import after_record, with_status
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.identity import name_of, same_person
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.model.row import Draft, Row
+from cockpit.review.publish.compose import marker_of
+from cockpit.review.rounds.authorship import my_side, own_verdict, part_after_record
+from cockpit.review.rounds.note.merge import joins
+from cockpit.review.rounds.note.reader import check_size, read_note
+from cockpit.review.rounds.note.writer import write_note
+from cockpit.review.rounds.recording import draft_left_after, next_round, verdict_notices
+from cockpit.text import short
 
 
 class AlreadyRecorded(CockpitError):

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cockpit.actions.clones import Clone
+from cockpit.errors import CockpitError
 from cockpit.git.repo import Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.reference import short_name
-from cockpit.review.row import Row
+from cockpit.review.model.reference import short_name
+from cockpit.review.model.row import Row
 from cockpit.store.rows import Rows
 
 

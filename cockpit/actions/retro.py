@@ -6,10 +6,10 @@ from cockpit.actions.conversation import read_conversation
 from cockpit.actions.lookup import refresh
 from cockpit.actions.pile import current_pile
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.retro import Retro, look_back, samples
-from cockpit.review.row import Row
-from cockpit.review.scorecard import retro_markdown
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.scores.retro import Retro, look_back, samples
+from cockpit.review.proposals.scores.tables import retro_markdown
 from cockpit.sources.dialects import Dialects
 from cockpit.store.facts import Facts
 

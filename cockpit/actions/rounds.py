@@ -11,8 +11,8 @@ from cockpit.actions.workspace import Workspace
 from cockpit.git import note_remote
 from cockpit.git.anchors import Anchors
 from cockpit.git.run import GitError
-from cockpit.review.anchor import Place
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.row import Row
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 

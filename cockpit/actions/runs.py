@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
-from cockpit.review.run import Run, RunState
-from cockpit.review.turns import with_run
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_run
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import Run, RunState
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 from cockpit.store.writer import writing_as

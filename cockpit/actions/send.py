@@ -11,21 +11,21 @@ from cockpit.actions.conversation import read_conversation
 from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round
+from cockpit.errors import CockpitError
 from cockpit.forges.protocol import ForgeError, Refused
-from cockpit.review import sending
-from cockpit.review.authorship import my_side, own_verdict
-from cockpit.review.conversation import Conversation, PendingReview
-from cockpit.review.diff import FileDiff
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.note_body import remark_uid, told_apart
-from cockpit.review.request import Stance
-from cockpit.review.round import Round, Verdict, earned_verdict, settle_verdict
-from cockpit.review.row import Row, Sent
-from cockpit.review.sending import Review
-from cockpit.review.text import count, short
-from cockpit.review.turns import after_send
+from cockpit.review.inbox.status import after_send
+from cockpit.review.model.conversation import Conversation, PendingReview
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Round, Verdict, earned_verdict, settle_verdict
+from cockpit.review.model.row import Row, Sent
+from cockpit.review.publish import compose
+from cockpit.review.publish.compose import Review
+from cockpit.review.rounds.authorship import my_side, own_verdict
+from cockpit.review.rounds.remarks import remark_uid, told_apart
 from cockpit.store.locks import locked
+from cockpit.text import count, short
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Letter:
     def pending(self) -> PendingReview | None:
         """One that has to be published first. A start on this very review is just carried on."""
         pending = self.conversation.pending
-        return None if pending and sending.is_begun(self._composed(None), pending) else pending
+        return None if pending and compose.is_begun(self._composed(None), pending) else pending
 
     def _composed(self, pending: PendingReview | None) -> Review:
         # Comments that are added later name no commit, so their lines are sure only at the head.
         moved = self.round.commit != self.row.request.head
-        return sending.compose(
+        return compose.compose(
             self.round,
             self.stance,
             replace(self.conversation, pending=pending),
@@ -68,9 +68,9 @@ class Letter:
 
     @property
     def teammates_findings(self) -> list[Finding]:
-        posted = sending.posted(self.conversation)
+        posted = compose.posted(self.conversation)
         unsent = (f for f in self.round.findings if f.is_open and f.uid not in posted)
-        return [f for f in unsent if not sending.is_mine(f, self.round, self.me)]
+        return [f for f in unsent if not compose.is_mine(f, self.round, self.me)]
 
     def with_stance(self, stance: Stance) -> "Letter":
         if stance is Stance.APPROVE:
@@ -146,12 +146,12 @@ def send(workspace: Workspace, letter: Letter, *, submit_pending: bool = False) 
         # The preview may be minutes old, and an earlier try may have arrived after all.
         conversation = read_conversation(workspace, row)
         outcome = f"{row.request.id} has this review already, so nothing was posted."
-        if not sending.has_arrived(review, conversation):
-            if set(review.uids) & sending.posted(conversation).keys():
+        if not compose.has_arrived(review, conversation):
+            if set(review.uids) & compose.posted(conversation).keys():
                 raise CockpitError(
                     "Part of this has been posted meanwhile.", "Send again, for the rest."
                 )
-            if sending.is_begun(review, conversation.pending):
+            if compose.is_begun(review, conversation.pending):
                 review = replace(review, begun=conversation.pending)
             else:
                 _clear_pending(workspace, row, conversation.pending, submit_pending)
@@ -202,9 +202,9 @@ def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review,
             conversation = read_conversation(workspace, row)
         begun = conversation.pending
         # Only while each try gets further, so that this ends.
-        if begun != review.begun and sending.is_begun(review, begun):
+        if begun != review.begun and compose.is_begun(review, begun):
             return _post(workspace, letter, replace(review, begun=begun))
-        if not sending.has_arrived(review, conversation):
+        if not compose.has_arrived(review, conversation):
             raise ForgeError(
                 str(error), "The draft is kept. Sending again never posts twice."
             ) from None

@@ -8,18 +8,18 @@ from cockpit.actions.inbox import unpushed_counts
 from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import refresh_clone, rows_of
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git import note_remote, remotes
 from cockpit.git.note_index import NoteIndex
 from cockpit.git.notes import Notes, advance, park
-from cockpit.review.errors import CockpitError
-from cockpit.review.note_labels import labels_of
-from cockpit.review.note_merge import Merged, merge_notes
-from cockpit.review.note_reader import read_note
-from cockpit.review.round import Round
-from cockpit.review.row import Row
-from cockpit.review.text import count, short
-from cockpit.review.turns import after_push
+from cockpit.review.inbox.status import after_push
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.note.labels import labels_of
+from cockpit.review.rounds.note.merge import Merged, merge_notes
+from cockpit.review.rounds.note.reader import read_note
 from cockpit.store.settings import NO_REMOTE
+from cockpit.text import count, short
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from cockpit.actions.retro import roster
 from cockpit.actions.runs import past_runs
 from cockpit.actions.triage import reviewer_of
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.pile import Pile
-from cockpit.review.scorecard import stats_markdown
-from cockpit.review.stats import Reviewed, Stats, across
+from cockpit.errors import CockpitError
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.proposals.scores.stats import Reviewed, Stats, across
+from cockpit.review.proposals.scores.tables import stats_markdown
 
 
 def stats(workspace: Workspace) -> Stats:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review import turns
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
-from cockpit.review.undo import undone, was_recorded_since
+from cockpit.errors import CockpitError
+from cockpit.review.inbox import status
+from cockpit.review.inbox.undo import undone, was_recorded_since
+from cockpit.review.model.row import Row
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,15 @@ def _turn(workspace: Workspace, key: int, rule: Callable[[Row, float], Row], dee
 
 
 def skip(workspace: Workspace, key: int) -> Step:
-    return _turn(workspace, key, turns.skip, "skipped")
+    return _turn(workspace, key, status.skip, "skipped")
 
 
 def done(workspace: Workspace, key: int) -> Step:
-    return _turn(workspace, key, turns.done, "marked done")
+    return _turn(workspace, key, status.done, "marked done")
 
 
 def reopen(workspace: Workspace, key: int) -> Step:
-    return _turn(workspace, key, turns.reopen, "reopened")
+    return _turn(workspace, key, status.reopen, "reopened")
 
 
 def clear_news(workspace: Workspace, key: int) -> None:

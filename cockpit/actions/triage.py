@@ -12,15 +12,16 @@ from cockpit.actions.code import Code
 from cockpit.actions.steps import Step, take_step
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import owner_of
-from cockpit.review import triage
-from cockpit.review.anchor import Anchor, Side, parse_anchor
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Outcome
-from cockpit.review.recording import with_conclusion
-from cockpit.review.round import Verdict, name_of, same_person
-from cockpit.review.row import Row
-from cockpit.review.text import count, short
-from cockpit.review.turns import with_draft
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.anchor import Anchor, Side, parse_anchor
+from cockpit.review.model.finding import Finding, Outcome
+from cockpit.review.model.identity import name_of, same_person
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Row
+from cockpit.review.rounds import findings
+from cockpit.review.rounds.recording import with_conclusion
+from cockpit.text import count, short
 
 
 def new_uid() -> str:
@@ -71,8 +72,8 @@ def add(
         code.clone.repo.pin(code.head, finding.anchor.commit if finding.anchor else code.head)
 
     def change(row: Row) -> tuple[Row, str]:
-        new = triage.added(row, finding)
-        draft = triage.put(row, new)
+        new = findings.added(row, finding)
+        draft = findings.put(row, new)
         if code and (finding.anchor or not draft.head):
             draft = replace(draft, head=code.head, base=code.base)
         return with_draft(row, draft, time.time()), f"{new.id} added"
@@ -104,12 +105,12 @@ def _revise(
     workspace: Workspace, key: int, id: str, revise: Callable[[Row, Finding], Finding], deed: str
 ) -> Step:
     def change(row: Row) -> tuple[Row, str]:
-        old = triage.find(row, id)
+        old = findings.find(row, id)
         new = revise(row, old)
         places = {
             uid: p for uid, p in row.places.items() if uid != new.uid or new.anchor == old.anchor
         }
-        after = with_draft(replace(row, places=places), triage.put(row, new), time.time())
+        after = with_draft(replace(row, places=places), findings.put(row, new), time.time())
         return after, f"{new.id} {deed}"
 
     return pin_draft(workspace, take_step(workspace, key, change))
@@ -127,7 +128,7 @@ def set_outcome(
     workspace: Workspace, key: int, id: str, outcome: Outcome, reason: str = ""
 ) -> Step:
     deed = "is open" if outcome is Outcome.OPEN else f"marked {outcome}"
-    return _revise(workspace, key, id, lambda _, old: triage.triaged(old, outcome, reason), deed)
+    return _revise(workspace, key, id, lambda _, old: findings.triaged(old, outcome, reason), deed)
 
 
 def edit(
@@ -136,21 +137,21 @@ def edit(
     stored, me = workspace.rows.get(key), reviewer_of(workspace, key)
     clone = workspace.clone_for(stored)
     # Asked beforehand, since git must not be read while the store is held.
-    owner = owner_of(clone, stored, triage.find(stored, id)) if clone and me else ""
+    owner = owner_of(clone, stored, findings.find(stored, id)) if clone and me else ""
 
     def revise(row: Row, old: Finding) -> Finding:
         new = change(old)
         if owner and not same_person(owner, me):
-            triage.check_teammates(old, new, name_of(owner), reason)
-        return triage.edited(row, old, new, reason)
+            findings.check_teammates(old, new, name_of(owner), reason)
+        return findings.edited(row, old, new, reason)
 
     return _revise(workspace, key, id, revise, "changed")
 
 
 def remove(workspace: Workspace, key: int, id: str) -> Step:
     def change(row: Row) -> tuple[Row, str]:
-        finding = triage.find(row, id)
-        return with_draft(row, triage.without(row, finding), time.time()), f"{finding.id} removed"
+        finding = findings.find(row, id)
+        return with_draft(row, findings.without(row, finding), time.time()), f"{finding.id} removed"
 
     return take_step(workspace, key, change)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.actions.clones import Clone, credentials, own_clone_path
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host, Token
 from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds
 from cockpit.git.repo import NoRepository, Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.reference import short_name
-from cockpit.review.request import LOCAL, Request
-from cockpit.review.row import Row
+from cockpit.review.model.reference import short_name
+from cockpit.review.model.request import LOCAL, Request
+from cockpit.review.model.row import Row
 from cockpit.store.database import Database
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from cockpit.actions.clones import Clone
 from cockpit.actions.notebook import Notebook
-from cockpit.review.authorship import owner_of_remark
-from cockpit.review.finding import Finding
-from cockpit.review.round import Round, same_person
-from cockpit.review.row import Row
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.identity import same_person
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.authorship import owner_of_remark
 
 
 def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from cockpit.agents.process import too_much
-from cockpit.review.text import one_line
+from cockpit.text import one_line
 
 MAX_ANSWER = 4 << 20
 Json = Any

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from cockpit.review.anchor import Side
-from cockpit.review.finding import Severity
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.finding import Severity
 
 Category = Literal[
     "functional-bug",

@@ -6,11 +6,11 @@ from enum import StrEnum
 
 from cockpit.agents.answers import Account, Claim, Rechecked, Risk
 from cockpit.agents.runner import Spend
-from cockpit.review.anchor import Anchor
-from cockpit.review.finding import Outcome, Severity
-from cockpit.review.round import Verdict
-from cockpit.review.run import Mode
-from cockpit.review.text import count
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.finding import Outcome, Severity
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.run import Mode
+from cockpit.text import count
 
 MAX_PASSES = 3
 

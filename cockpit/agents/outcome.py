@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from cockpit.agents.ledger import Candidate, Fate, Ledger, Premise, some
-from cockpit.review.finding import Severity
-from cockpit.review.proposal import Proposal
-from cockpit.review.run import Mode
-from cockpit.review.text import count, short
+from cockpit.review.model.finding import Severity
+from cockpit.review.model.proposal import Proposal
+from cockpit.review.model.run import Mode
+from cockpit.text import count, short
 
 
 def counts(ledger: Ledger) -> str:

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import one_line
+from cockpit.errors import CockpitError
+from cockpit.text import one_line
 
 MAX_OUTPUT = 64 << 20
 """All that a program may print in one call, its log and its tools' results included."""

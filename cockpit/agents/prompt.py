@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import msgspec
 
-from cockpit.review.text import fenced
+from cockpit.text import fenced
 
 
 @dataclass(frozen=True)

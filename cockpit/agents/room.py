@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 
 from cockpit.agents.source import Source
 from cockpit.git.repo import Repo
-from cockpit.review.diff import ABSENT, SUBMODULE, FileDiff
+from cockpit.review.model.diff import ABSENT, SUBMODULE, FileDiff
 
 # What some agent program would obey, load or run if it found it, at any depth and in any case.
 _INSTRUCTIONS = frozenset({

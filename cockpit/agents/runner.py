@@ -16,7 +16,7 @@ from cockpit.agents.program import Program
 from cockpit.agents.prompt import Prompt, as_json, section, wording
 from cockpit.agents.room import Room, environment
 from cockpit.agents.schema import BadAnswer, read_answer, schema_of
-from cockpit.review.text import count
+from cockpit.text import count
 
 T = TypeVar("T")
 _FAULTS_TOLD = 40

@@ -5,8 +5,8 @@ from threading import Lock
 
 from cockpit.git.diffs import lines_of
 from cockpit.git.repo import Repo
-from cockpit.review.diff import SUBMODULE, FileDiff
-from cockpit.review.text import decode, encode
+from cockpit.review.model.diff import SUBMODULE, FileDiff
+from cockpit.text import decode, encode
 
 _SEARCH_SECONDS = 60
 

@@ -14,10 +14,10 @@ from cockpit.actions.agent.verify import verify
 from cockpit.actions.code import open_code
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
-from cockpit.review.run import Mode, Run
-from cockpit.review.text import count, visible_line
+from cockpit.review.model.run import Mode, Run
 from cockpit.store.home import Home
 from cockpit.store.settings import load_settings
+from cockpit.text import count, visible_line
 
 
 def run_review(args: Namespace) -> int:

@@ -8,7 +8,7 @@ from contextvars import copy_context
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 
 if TYPE_CHECKING:
     from argparse import Namespace

@@ -3,7 +3,7 @@
 import argparse
 from typing import NoReturn
 
-from cockpit.review.text import visible_line
+from cockpit.text import visible_line
 
 
 class Parser(argparse.ArgumentParser):

@@ -9,7 +9,7 @@ from cockpit.actions.config import settings_in_force
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.tui.keys import ACTIONS
 

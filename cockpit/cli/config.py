@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cockpit.actions import config
 from cockpit.cli.output import say, say_json, say_table, warn_all
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import forget_setting
 from cockpit.store.settings import full_name, load_settings

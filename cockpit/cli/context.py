@@ -6,7 +6,7 @@ from cockpit.actions.lookup import find
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.output import warn_all
-from cockpit.review.row import Row
+from cockpit.review.model.row import Row
 
 
 def open_workspace(args: Namespace) -> Workspace:

@@ -13,8 +13,8 @@ from typing import Any
 from cockpit import __version__
 from cockpit.cli.output import warn
 from cockpit.git.run import without_credentials
-from cockpit.review.text import visible
 from cockpit.store.home import Home
+from cockpit.text import visible
 
 _LARGEST = 2_000_000
 _LONGEST_WORD = 120

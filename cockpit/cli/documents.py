@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from cockpit.review.anchor import Drift, Place
-from cockpit.review.conversation import Conversation
-from cockpit.review.finding import Finding, Outcome, open_counts
-from cockpit.review.history import Entry
-from cockpit.review.pile import Pile, untriaged
-from cockpit.review.proposal import Proposal
-from cockpit.review.receipt import receipts_in
-from cockpit.review.row import Row
-from cockpit.review.summary import why_here
+from cockpit.review.inbox.history import Entry
+from cockpit.review.inbox.summary import why_here
+from cockpit.review.model.anchor import Drift, Place
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.finding import Finding, Outcome, open_counts
+from cockpit.review.model.proposal import Proposal
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile, untriaged
+from cockpit.review.publish.receipt import receipts_in
 
 Document = dict[str, object]
 

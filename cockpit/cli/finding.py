@@ -11,11 +11,11 @@ from cockpit.actions.code import Code, open_code
 from cockpit.actions.workspace import Workspace
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.row import Row
-from cockpit.review.triage import ReasonNeeded, parse_category
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.findings import ReasonNeeded, parse_category
 
 
 @contextmanager

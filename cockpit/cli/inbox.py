@@ -11,9 +11,9 @@ from cockpit.actions.workspace import Workspace
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.documents import entry_document, row_document
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
-from cockpit.review.row import Tab
-from cockpit.review.summary import arrival_notice, round_summary, why_here
-from cockpit.review.text import age, count
+from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
+from cockpit.review.model.row import Tab
+from cockpit.text import age, count
 
 
 def run_poll(args: Namespace) -> int:

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, cast
 
 from cockpit.cli.output import warn
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import UNSAFE, decode, encode
+from cockpit.errors import CockpitError
 from cockpit.store.writer import writing_as
+from cockpit.text import UNSAFE, decode, encode
 
 if TYPE_CHECKING:
     from argparse import Namespace

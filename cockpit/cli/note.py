@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from cockpit.actions import notes
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
+from cockpit.errors import CockpitError
 from cockpit.git.objects_exe import ExecutableObjects
 from cockpit.git.repo import NoRepository, Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.note_reader import MAX_NOTE_BYTES
-from cockpit.review.text import short
+from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES
+from cockpit.text import short
 
 if TYPE_CHECKING:
     from cockpit.actions.clones import Clone
@@ -43,7 +43,7 @@ def run_latest(args: Namespace) -> None:
 
 
 def run_log(args: Namespace) -> None:
-    from cockpit.review.summary import round_line
+    from cockpit.review.inbox.summary import round_line
 
     rounds = notes.log(_repo(args), args.request)
     say_table([round_line(round) for round in rounds])

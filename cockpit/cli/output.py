@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from cockpit.review.text import decode, visible, visible_line
+from cockpit.text import decode, visible, visible_line
 
 
 def say(text: str = "", end: str = "\n") -> None:

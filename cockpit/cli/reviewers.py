@@ -13,13 +13,13 @@ from cockpit.actions.retro import retrospective
 from cockpit.actions.stats import stats
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
-from cockpit.review.pile import groups_to_triage
-from cockpit.review.proposal import Nature
-from cockpit.review.retro import Retro, Reviewer
-from cockpit.review.scorecard import Table, retro_tables, stats_tables
-from cockpit.review.stats import AgentStats, Stats
-from cockpit.review.tally import DECIDED, Tally
-from cockpit.review.text import count, short
+from cockpit.review.model.proposal import Nature
+from cockpit.review.proposals.collection import groups_to_triage
+from cockpit.review.proposals.scores.retro import Retro, Reviewer
+from cockpit.review.proposals.scores.stats import AgentStats, Stats
+from cockpit.review.proposals.scores.tables import Table, retro_tables, stats_tables
+from cockpit.review.proposals.scores.tally import DECIDED, Tally
+from cockpit.text import count, short
 
 _FIGURES = (
     *("author", "participation", "raw_total", "actionable_count", "meta_count"),

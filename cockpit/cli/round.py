@@ -11,12 +11,13 @@ from cockpit.actions.gate import gate
 from cockpit.actions.record import record
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_bytes, show_progress, warn, warn_all
-from cockpit.review.authorship import insisting
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.errors import CockpitError
-from cockpit.review.round import Verdict, name_of
-from cockpit.review.summary import where
-from cockpit.review.text import decode, encode, short, visible, visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.identity import name_of
+from cockpit.review.model.round import Verdict
+from cockpit.review.rounds.authorship import insisting
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import decode, encode, short, visible, visible_line
 
 
 def run_record(args: Namespace) -> None:

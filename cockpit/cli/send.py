@@ -10,11 +10,11 @@ from cockpit.actions.forges import require_hosted
 from cockpit.actions.send import Letter, prepare, send
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
-from cockpit.review.anchor import Side
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import Stance
-from cockpit.review.text import short
-from cockpit.review.threads import without_markers
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.request import Stance
+from cockpit.review.publish.threads import without_markers
+from cockpit.text import short
 
 
 def run_send(args: Namespace) -> None:

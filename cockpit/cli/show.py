@@ -10,16 +10,16 @@ from cockpit.actions.pile import current_pile
 from cockpit.cli.context import open_workspace
 from cockpit.cli.documents import show_document
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.conversation import Conversation
-from cockpit.review.errors import CockpitError
-from cockpit.review.gists import describe_notice, gists_of
-from cockpit.review.pile import Pile, groups_to_triage
-from cockpit.review.receipt import receipts_in
-from cockpit.review.row import Row
-from cockpit.review.summary import round_line, where, why_here
-from cockpit.review.text import count, short
-from cockpit.review.threads import without_markers
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.summary import round_line, where, why_here
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.bot_summary import describe_notice, gists_of
+from cockpit.review.proposals.collection import Pile, groups_to_triage
+from cockpit.review.publish.receipt import receipts_in
+from cockpit.review.publish.threads import without_markers
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import count, short
 
 
 def run_show(args: Namespace) -> None:

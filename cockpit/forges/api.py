@@ -24,7 +24,7 @@ from cockpit.forges.protocol import (
     Unauthorized,
     Unreachable,
 )
-from cockpit.review.text import one_line
+from cockpit.text import one_line
 
 Json = Any
 TIMEOUT_SECONDS = 20

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference
-from cockpit.review.request import Deed, Event, Request, Stance, State, Who
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Deed, Event, Request, Stance, State, Who
 
 GHOST = "ghost"
 """The name for a deleted account."""

@@ -7,9 +7,9 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Protocol, cast
 
 import cockpit.forges
+from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host, Token
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import LOCAL
+from cockpit.review.model.request import LOCAL
 from cockpit.store.settings import ForgeSettings
 
 if TYPE_CHECKING:

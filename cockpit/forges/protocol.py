@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference
-from cockpit.review.request import Request
-from cockpit.review.sending import Review
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Request
+from cockpit.review.publish.compose import Review
 
 
 class ForgeError(CockpitError):

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from cockpit.git.diffs import diff, lines_of, read_file, touched_paths
 from cockpit.git.repo import Repo
-from cockpit.review.anchor import Anchor, Drift, Place, Side
-from cockpit.review.diff import FileDiff
-from cockpit.review.finding import Finding
-from cockpit.review.follow import CONTEXT, Follower, certain
+from cockpit.review.code.follow import CONTEXT, Follower, certain
+from cockpit.review.model.anchor import Anchor, Drift, Place, Side
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding
 
 _Step = tuple[str, str, set[str]]
 """A commit's parent, the commit, and the paths that it touches."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from cockpit.errors import CockpitError
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
-from cockpit.review.diff import SUBMODULE, FileDiff, split_patches
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import decode
+from cockpit.review.model.diff import SUBMODULE, FileDiff, split_patches
+from cockpit.text import decode
 
 # Plumbing ignores most diff settings. These are the ones that it still reads.
 _NEUTRAL = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from cockpit.git.diffs import bare_patches, touched_paths
 from cockpit.git.repo import NotDownloaded, Repo
 from cockpit.git.run import GitError
-from cockpit.review.diff import fingerprint, patch_size
-from cockpit.review.request import Size
+from cockpit.review.model.diff import fingerprint, patch_size
+from cockpit.review.model.request import Size
 
 _SEARCHED = 5000
 """How many of the target's newest commits are searched for a squash."""

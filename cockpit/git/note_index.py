@@ -14,8 +14,8 @@ from cockpit.git.notes import Notes
 from cockpit.git.objects import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
-from cockpit.review.note_labels import labels_of
-from cockpit.review.text import decode, encode
+from cockpit.review.rounds.note.labels import labels_of
+from cockpit.text import decode, encode
 
 _FORMAT = "cockpit-note-index-1"
 _WORTH_SAVING = 200

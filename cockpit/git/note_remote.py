@@ -1,11 +1,11 @@
 """The notes on a remote: fetching them to a ref of our own, and pushing ours."""
 
+from cockpit.errors import CockpitError
 from cockpit.git import remotes
 from cockpit.git.notes import NOTES_REF, Notes, advance
 from cockpit.git.repo import Repo
 from cockpit.git.run import Result
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import digest
+from cockpit.review.model.finding import digest
 
 _TRACKING = "refs/cockpit/notes"
 # Another push came first: before this one began, or while the remote was taking it in.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
 from cockpit.git.run import DURABLY, GitError
-from cockpit.review.text import encode
+from cockpit.text import encode
 
 if TYPE_CHECKING:
     from cockpit.git.repo import Repo

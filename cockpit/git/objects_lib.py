@@ -9,7 +9,7 @@ from pygit2.enums import ObjectType, Option
 
 from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
 from cockpit.git.run import GitError
-from cockpit.review.text import decode, encode
+from cockpit.text import decode, encode
 
 # A draft is cleared once its note is written, so the note must be on the disk by then.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cockpit.git.repo import Repo
 from cockpit.git.run import NETWORK_SECONDS, GitError, Result, without_credentials
-from cockpit.review.reference import Address, parse_remote_url
+from cockpit.review.model.reference import Address, parse_remote_url
 
 HOME_REMOTES = ("upstream", "origin")
 """The project's own remotes. With both, `origin` is a fork and `upstream` the project."""

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from cockpit.errors import CockpitError
 from cockpit.git.objects import Objects, open_objects
 from cockpit.git.run import DURABLY, LOCAL_SECONDS, GitError, Result, run_git
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import encode
+from cockpit.text import encode
 
 # A hook sets these for its own repository, and they must not follow us into another.
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import decode
+from cockpit.errors import CockpitError
+from cockpit.text import decode
 
 LOCAL_SECONDS = 300
 NETWORK_SECONDS = 120

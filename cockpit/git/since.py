@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cockpit.git.diffs import diff
 from cockpit.git.repo import Repo
-from cockpit.review.text import encode
+from cockpit.text import encode
 
 _AUTHOR = "cockpit <cockpit@localhost>"
 _BASE, _TARGET, _REVIEWED = "123"

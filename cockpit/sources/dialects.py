@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Severity
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Severity
 from cockpit.store.settings import nearest
 
 _BASES = ("anyone", "bot")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.proposal import Heard
+from cockpit.errors import CockpitError
+from cockpit.review.model.proposal import Heard
 from cockpit.sources.dialects import Dialects
 from cockpit.sources.fields import text
 from cockpit.sources.github import SavedLists

@@ -9,11 +9,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.conversation import Comment
-from cockpit.review.finding import digest
-from cockpit.review.proposal import Kind, Nature, Notice
-from cockpit.review.request import Stance, Who
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.conversation import Comment
+from cockpit.review.model.finding import digest
+from cockpit.review.model.proposal import Kind, Nature, Notice
+from cockpit.review.model.request import Stance, Who
 from cockpit.sources.dialects import Dialects
 from cockpit.sources.fields import number, table, tables, text
 from cockpit.sources.paths import anchor_at

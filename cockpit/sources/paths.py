@@ -8,8 +8,8 @@ from functools import cached_property
 from hashlib import sha256
 from urllib.parse import unquote
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.text import encode
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.text import encode
 
 _FILE_URL = re.compile(r"file:(?://[^/]*(?<!:)(?=/)|//)?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|[A-Za-z][\w+.-]*://|\.\.(/|$)")

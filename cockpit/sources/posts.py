@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Comment, Conversation
-from cockpit.review.finding import digest
-from cockpit.review.proposal import Heard, Kind, Nature, Notice, Proposal
-from cockpit.review.request import Stance, Who
-from cockpit.review.threads import without_markers
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.conversation import Comment, Conversation
+from cockpit.review.model.finding import digest
+from cockpit.review.model.proposal import Heard, Kind, Nature, Notice, Proposal
+from cockpit.review.model.request import Stance, Who
+from cockpit.review.publish.threads import without_markers
 from cockpit.sources.dialects import Dialect, Dialects, bare, find, pattern
 from cockpit.sources.markup import shield
 from cockpit.sources.paths import Paths, anchor_at

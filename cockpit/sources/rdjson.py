@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from cockpit.review.text import fenced
 from cockpit.sources.fields import number, tables, text
 from cockpit.sources.reports import LEVELS, Diagnostic, Report
 from cockpit.sources.wording import headline
+from cockpit.text import fenced
 
 Node = dict[str, Any]
 _NUMBERED_LEVELS = {1: "error", 2: "warning", 3: "info"}

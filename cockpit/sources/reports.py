@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from cockpit.review.finding import Severity, digest
-from cockpit.review.proposal import Heard, Nature, Notice, Proposal
+from cockpit.review.model.finding import Severity, digest
+from cockpit.review.model.proposal import Heard, Nature, Notice, Proposal
 from cockpit.sources.paths import Paths, anchor_at
 from cockpit.sources.wording import LONGEST_TITLE, headline
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from cockpit.review.finding import Severity
+from cockpit.review.model.finding import Severity
 from cockpit.sources.fields import items, number, table, tables, text
 from cockpit.sources.reports import LEVELS, Diagnostic, Report
 from cockpit.sources.wording import headline

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
-from cockpit.review.finding import Severity
+from cockpit.review.model.finding import Severity
 from cockpit.sources.dialects import Dialect, Unfolding, find, pattern
 from cockpit.sources.markup import Fold, folds, plain, unshield
 from cockpit.sources.wording import graded, is_noise

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from cockpit.review.finding import Outcome, Severity
+from cockpit.review.model.finding import Outcome, Severity
 from cockpit.sources import markup
 from cockpit.sources.dialects import Dialect, find, pattern
 from cockpit.sources.markup import Fold, is_code_block, plain, unshield, words

@@ -50,7 +50,7 @@ def _both_readings(kept: Any, other: Any) -> Any:
 
 
 def _both_piles(kept: Any, other: Any) -> Any:
-    from cockpit.review.pile import Pile, joined_piles
+    from cockpit.review.proposals.collection import Pile, joined_piles
 
     first, second = (load(dump(value), Pile) or Pile() for value in (kept, other))
     return joined_piles(first, second)

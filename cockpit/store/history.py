@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from cockpit.review.history import MAX_ENTRIES, TRIMMED, Entry
+from cockpit.review.inbox.history import MAX_ENTRIES, TRIMMED, Entry
 from cockpit.store.codec import column
 from cockpit.store.database import Database
 from cockpit.store.writer import current_writer

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 
 
 class StoreError(CockpitError):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from cockpit.review import listing
-from cockpit.review.errors import CockpitError
-from cockpit.review.history import RESTARTED, Entry, describe_change
-from cockpit.review.request import LOCAL, Request
-from cockpit.review.row import Row, Tab
+from cockpit.errors import CockpitError
+from cockpit.review.inbox import listing
+from cockpit.review.inbox.history import RESTARTED, Entry, describe_change
+from cockpit.review.model.request import LOCAL, Request
+from cockpit.review.model.row import Row, Tab
 from cockpit.store.codec import column, dump, load
 from cockpit.store.database import Database
 from cockpit.store.fact_kinds import FactKind, move_row_facts
@@ -137,7 +137,7 @@ class Rows:
 
     def join(self, key: int, twin_key: int) -> Row:
         """Make two rows one, which has the drafts, history and facts of both."""
-        from cockpit.review.recording import absorb  # rare, and slow to load
+        from cockpit.review.rounds.recording import absorb  # rare, and slow to load
 
         with self._database.transaction():
             row, twin = self.get(key), self.get(twin_key)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.settings import Table, check_setting, full_name, read_settings, read_toml

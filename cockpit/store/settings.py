@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
-from cockpit.review.reference import short_name
-from cockpit.review.text import decode_saved
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
+from cockpit.review.model.reference import short_name
 from cockpit.store.home import Home
+from cockpit.text import decode_saved
 
 Table = dict[str, Any]
 NO_REMOTE = "none"

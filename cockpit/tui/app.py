@@ -18,11 +18,11 @@ from textual.notifications import Notification
 
 from cockpit.actions import inbox
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Outcome
-from cockpit.review.summary import arrival_notice
-from cockpit.review.text import visible
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.summary import arrival_notice
+from cockpit.review.model.finding import Outcome
 from cockpit.store.writer import current_writer, writing_as
+from cockpit.text import visible
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.blocks import BlockList
 from cockpit.tui.held import Input

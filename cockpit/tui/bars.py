@@ -7,7 +7,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.review.text import ago, count
+from cockpit.text import ago, count
 from cockpit.tui.page import Page, cockpit_of
 from cockpit.tui.paint import BLANK, BOLD, Part, cell_at, filled, joined, line, strip, wrapped
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from textual.strip import Strip
 
-from cockpit.review.anchor import Place
-from cockpit.review.conversation import Comment, Thread
-from cockpit.review.finding import Finding, Outcome
-from cockpit.review.request import Stance
-from cockpit.review.round import name_of
-from cockpit.review.summary import where
-from cockpit.review.text import ago, count
-from cockpit.review.threads import without_markers
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Comment, Thread
+from cockpit.review.model.finding import Finding, Outcome
+from cockpit.review.model.identity import name_of
+from cockpit.review.model.request import Stance
+from cockpit.review.publish.threads import without_markers
+from cockpit.text import ago, count
 from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BOLD, Part, flowed, hanging, indented, line
 from cockpit.tui.theme import Palette

@@ -12,7 +12,7 @@ from cockpit.tui.keymap import Keymap
 from cockpit.tui.keys import Action
 
 if TYPE_CHECKING:
-    from cockpit.review.row import Row
+    from cockpit.review.model.row import Row
     from cockpit.tui.app import Cockpit
     from cockpit.tui.dialogs.kept import Kept
 

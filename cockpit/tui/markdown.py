@@ -17,7 +17,7 @@ from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
-from cockpit.review.text import visible, visible_line
+from cockpit.text import visible, visible_line
 from cockpit.tui.paint import BOLD, PLAIN, wrapped
 from cockpit.tui.theme import Palette
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import App, SuspendNotSupported
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import decode_saved, encode, visible_line
+from cockpit.errors import CockpitError
+from cockpit.text import decode_saved, encode, visible_line
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

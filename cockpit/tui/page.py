@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, TypeGuard, cast
 from textual.screen import Screen
 from textual.widget import Widget
 
-from cockpit.review.anchor import Anchor
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.row import Row
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
 from cockpit.tui.keys import Action, Scope
 
 if TYPE_CHECKING:
     from cockpit.actions.code import Code
-    from cockpit.review.conversation import Thread
-    from cockpit.review.pile import Group, Pile
+    from cockpit.review.model.conversation import Thread
+    from cockpit.review.proposals.collection import Group, Pile
     from cockpit.tui.app import Cockpit
 
     Subject = Finding | Group | Thread

@@ -14,7 +14,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
 
-from cockpit.review.text import UNSAFE, visible, visible_line
+from cockpit.text import UNSAFE, visible, visible_line
 from cockpit.tui.theme import Palette
 
 T = TypeVar("T")

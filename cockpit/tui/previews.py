@@ -7,11 +7,11 @@ from rich.style import Style
 from textual.strip import Strip
 
 from cockpit.actions.send import Letter
-from cockpit.review.anchor import Drift, Place, Side
-from cockpit.review.finding import Finding, describe_open
-from cockpit.review.round import Round
-from cockpit.review.text import count
-from cockpit.review.threads import without_markers
+from cockpit.review.model.anchor import Drift, Place, Side
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.round import Round
+from cockpit.review.publish.threads import without_markers
+from cockpit.text import count
 from cockpit.tui.cards import finding_card
 from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.markdown import prose

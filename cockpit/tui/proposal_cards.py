@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from rich.style import Style
 from textual.strip import Strip
 
-from cockpit.review.anchor import Place
-from cockpit.review.gists import describe_notice
-from cockpit.review.pile import Group, Pile
-from cockpit.review.proposal import Nature, Proposal
-from cockpit.review.summary import where
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.proposal import Nature, Proposal
+from cockpit.review.proposals.bot_summary import describe_notice
+from cockpit.review.proposals.collection import Group, Pile
 from cockpit.tui.markdown import prose
 from cockpit.tui.paint import (
     BLANK,

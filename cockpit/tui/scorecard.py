@@ -9,9 +9,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.strip import Strip
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.scorecard import Table
-from cockpit.review.text import visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.proposals.scores.tables import Table
+from cockpit.text import visible_line
 from cockpit.tui import outside
 from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.keys import Action, Scope

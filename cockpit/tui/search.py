@@ -1,6 +1,6 @@
 """Searching a list of blocks."""
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.page import cockpit_of
 

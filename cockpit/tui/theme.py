@@ -8,8 +8,8 @@ from rich.style import Style
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Severity
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Severity
 from cockpit.store.settings import Table, nearest, read_toml
 
 DEFAULT_THEME = "cockpit-dark"

@@ -3,7 +3,7 @@
 import pytest
 
 from cockpit.actions.judge import judge
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from tests.support.world import Runner
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from cockpit.actions.agent import auto
-from cockpit.review.receipt import disclosures, read_receipt
+from cockpit.review.publish.receipt import disclosures, read_receipt
 from cockpit.store.locks import locked
 from tests.agents.script import claim, finds
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from cockpit.actions.pile import change_pile
-from cockpit.review.anchor import Anchor
-from cockpit.review.finding import Outcome
-from cockpit.review.grouping import Claim, duplicates
-from cockpit.review.pile import Pile, taken_in
-from cockpit.review.proposal import Heard, Nature, Notice, Proposal
-from cockpit.review.request import Request
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.finding import Outcome
+from cockpit.review.model.proposal import Heard, Nature, Notice, Proposal
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile, taken_in
+from cockpit.review.proposals.duplicates import Claim, duplicates
 from tests.support.driver import app_of
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import CHANGED

@@ -1,4 +1,4 @@
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.rows import Rows
 from tests.support.driver import app_of
 from tests.support.world import CHANGED, git

@@ -10,9 +10,9 @@ from cockpit.actions import record
 from cockpit.actions.code import open_code
 from cockpit.actions.lookup import find
 from cockpit.actions.steps import undo
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import Stance
-from cockpit.review.row import Sent
+from cockpit.errors import CockpitError
+from cockpit.review.model.request import Stance
+from cockpit.review.model.row import Sent
 from tests.support.world import CHANGED, git, note
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cockpit.actions import triage
 from cockpit.actions.steps import undo
-from cockpit.review.finding import Outcome
+from cockpit.review.model.finding import Outcome
 from tests.support.world import World, git, note
 
 

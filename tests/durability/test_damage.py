@@ -8,8 +8,8 @@ import pytest
 
 from cockpit.actions import steps
 from cockpit.actions.memory import piles
-from cockpit.review.errors import CockpitError
-from cockpit.review.pile import Pile
+from cockpit.errors import CockpitError
+from cockpit.review.proposals.collection import Pile
 from cockpit.store.schema import VERSION
 from tests.durability.processes import KILLED, die, forked
 

@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 
 from cockpit.actions import triage
-from cockpit.review.errors import CockpitError
-from cockpit.review.round import Verdict
+from cockpit.errors import CockpitError
+from cockpit.review.model.round import Verdict
 from tests.durability.processes import Disk, forked
 from tests.support.driver import app_of
 from tests.support.world import note

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.review.history import RESTARTED
+from cockpit.review.inbox.history import RESTARTED
 from tests.support.world import Reviewer, git
 
 FORMAT_1 = Path(__file__).with_name("format_1")

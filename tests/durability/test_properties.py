@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from cockpit.review import triage
-from cockpit.review.anchor import Anchor, Drift, Place
-from cockpit.review.chain import identify
-from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.note_reader import read_note
-from cockpit.review.note_writer import write_note
-from cockpit.review.recording import next_round
-from cockpit.review.request import Request
-from cockpit.review.row import Row
+from cockpit.review.model.anchor import Anchor, Drift, Place
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row
+from cockpit.review.rounds import findings
+from cockpit.review.rounds.chain import identify
+from cockpit.review.rounds.note.reader import read_note
+from cockpit.review.rounds.note.writer import write_note
+from cockpit.review.rounds.recording import next_round
 from tests.support.world import World
 
 _SEVERITIES = st.sampled_from(Severity)
@@ -46,14 +46,14 @@ def test_every_finding_is_carried_forward_as_it_was_left(story):
             new = Finding(
                 "", f"uid-{id}", severity, f"Title {id}", Anchor(head, "a.py", 1), "Prose"
             )
-            row = replace(row, draft=triage.put(row, triage.added(row, new)))
+            row = replace(row, draft=findings.put(row, findings.added(row, new)))
             expected[id] = new.title, severity, Outcome.OPEN, ""
         for index, outcome in triaged if expected else ():
             old = row.findings[index % len(expected)]
             if old.severity is Severity.BLOCKER and outcome.dismisses:
                 outcome = Outcome.REJECTED
             reason = f"Said in round {number}"
-            row = replace(row, draft=triage.put(row, triage.triaged(old, outcome, reason)))
+            row = replace(row, draft=findings.put(row, findings.triaged(old, outcome, reason)))
             expected[old.id] = old.title, old.severity, outcome, reason
         places = {f.uid: Place(Anchor(head, "a.py", number), Drift.MOVED) for f in row.findings}
         notes[head] = write_note(next_round(row, places, reviewer="Me", date="", base=""))

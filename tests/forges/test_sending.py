@@ -5,8 +5,8 @@ import pytest
 from cockpit.actions.code import open_code
 from cockpit.actions.lookup import find
 from cockpit.actions.send import prepare, send
-from cockpit.review.sending import MAX_BODY
-from cockpit.review.threads import without_markers
+from cockpit.review.publish.compose import MAX_BODY
+from cockpit.review.publish.threads import without_markers
 from tests.support.github.faults import DROP
 from tests.support.world import CHANGED, SOURCE
 

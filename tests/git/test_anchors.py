@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from cockpit.git.anchors import Anchors
 from cockpit.git.objects import Entry
 from cockpit.git.repo import Repo
-from cockpit.review import moves
-from cockpit.review.anchor import Anchor, Drift, Side, parse_anchor
-from cockpit.review.finding import Finding
+from cockpit.review.code import moves
+from cockpit.review.model.anchor import Anchor, Drift, Side, parse_anchor
+from cockpit.review.model.finding import Finding
 from tests.support.world import CHANGED, SOURCE, git, note
 
 LINES = SOURCE.splitlines(keepends=True)

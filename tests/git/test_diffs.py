@@ -6,7 +6,7 @@ import pytest
 
 from cockpit.git.diffs import changed_files, diff
 from cockpit.git.repo import Repo
-from cockpit.review.diff import Kind
+from cockpit.review.model.diff import Kind
 from tests.support.world import CHANGED, SOURCE
 
 NAMES = [

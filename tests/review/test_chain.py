@@ -1,6 +1,7 @@
 import pytest
 
-from cockpit.review.chain import belongs, fold, identify, split_lives, stuck, with_distinct_ids
+from cockpit.review.model.round import fold
+from cockpit.review.rounds.chain import belongs, identify, split_lives, stuck, with_distinct_ids
 from tests.support.values import FIRST, SECOND, THIRD, finding, request, round_on
 
 

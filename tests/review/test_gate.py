@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.review.gate import gate_of
+from cockpit.review.gate.verdict import gate_of
 from tests.support.values import FIRST, SECOND, finding, round_on
 
 

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.chain import fold, identify
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.note_body import told_apart
-from cockpit.review.note_labels import label, labels_of
-from cockpit.review.note_merge import merge_notes
-from cockpit.review.note_reader import MAX_NOTE_BYTES, Unreadable, check_note, read_note
-from cockpit.review.note_writer import write_note
-from cockpit.review.round import Round, Verdict
-from cockpit.review.text import one_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.round import Round, Verdict, fold
+from cockpit.review.rounds.chain import identify
+from cockpit.review.rounds.note.labels import label, labels_of
+from cockpit.review.rounds.note.merge import merge_notes
+from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES, Unreadable, check_note, read_note
+from cockpit.review.rounds.note.writer import write_note
+from cockpit.review.rounds.remarks import told_apart
+from cockpit.text import one_line
 
 HEAD, BASE = "a" * 40, "b" * 40
 PLAIN = f"""\

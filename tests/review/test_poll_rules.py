@@ -5,12 +5,12 @@ from itertools import count
 
 import pytest
 
-from cockpit.review import turns
-from cockpit.review.history import describe_change
-from cockpit.review.poll import Observed, apply
-from cockpit.review.request import Checks, Deed, Event, Request, Stance, State, Who
-from cockpit.review.round import Verdict
-from cockpit.review.row import Draft, Status, Tab
+from cockpit.review.inbox import status as turns
+from cockpit.review.inbox.history import describe_change
+from cockpit.review.inbox.poll import Observed, apply
+from cockpit.review.model.request import Checks, Deed, Event, Request, Stance, State, Who
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Draft, Status, Tab
 
 _ids = count(1)
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.review.anchor import Anchor, Drift, Place
-from cockpit.review.authorship import insisting, my_side, own_verdict
-from cockpit.review.conversation import Conversation
-from cockpit.review.errors import CockpitError
-from cockpit.review.recording import draft_left_after, next_round, with_rounds
-from cockpit.review.request import Stance
-from cockpit.review.round import Verdict
-from cockpit.review.row import Draft, Part, Row
-from cockpit.review.sending import compose
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Drift, Place
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Draft, Part, Row
+from cockpit.review.publish.compose import compose
+from cockpit.review.rounds.authorship import insisting, my_side, own_verdict
+from cockpit.review.rounds.recording import draft_left_after, next_round, with_rounds
 from tests.support.values import FIRST, MATE, ME, SECOND, finding, request, round_on
 
 

@@ -2,8 +2,8 @@ from unicodedata import bidirectional, category
 
 import pytest
 
-from cockpit.review.reference import Address, Reference, parse_reference, parse_remote_url
-from cockpit.review.text import visible, visible_line
+from cockpit.review.model.reference import Address, Reference, parse_reference, parse_remote_url
+from cockpit.text import visible, visible_line
 
 
 @pytest.mark.parametrize(

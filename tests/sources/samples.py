@@ -5,10 +5,10 @@ import json
 import os
 from pathlib import Path
 
-from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Comment
-from cockpit.review.proposal import Kind
-from cockpit.review.request import Who
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.conversation import Comment
+from cockpit.review.model.proposal import Kind
+from cockpit.review.model.request import Who
 from cockpit.sources.dialects import Dialects
 from cockpit.sources.files import SavedFiles
 from cockpit.sources.paths import Paths

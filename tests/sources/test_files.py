@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
 from cockpit.sources import files
 from cockpit.sources.paths import Paths
 from tests.sources.samples import diagnostic, read, rest_comment, rest_inline, result, sarif

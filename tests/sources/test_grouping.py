@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from cockpit.review import grouping
-from cockpit.review.grouping import Claim, duplicates
+from cockpit.review.proposals import duplicates as grouping
+from cockpit.review.proposals.duplicates import Claim, duplicates
 
 LEAK = "The file handle from open_config is never closed when parsing fails"
 LEAK_AGAIN = "openConfig leaks its handle if the parse raises; close it"

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.sources import files
 from cockpit.sources.dialects import Dialects
 

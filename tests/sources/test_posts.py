@@ -5,10 +5,10 @@ from hashlib import sha256
 
 import pytest
 
-from cockpit.review.anchor import Anchor
-from cockpit.review.conversation import Conversation, Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.proposal import Kind
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.conversation import Conversation, Thread
+from cockpit.review.model.proposal import Kind
 from cockpit.sources.dialects import Dialects, _known, pattern
 from cockpit.sources.paths import Paths
 from cockpit.sources.posts import Post, hear, posts_of

@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
-from cockpit.review.proposal import Kind
-from cockpit.review.tally import Record, comparison, tallies
+from cockpit.review.model.proposal import Kind
+from cockpit.review.proposals.scores.tally import Record, comparison, tallies
 from tests.sources.samples import DATA, read, said
 
 LOGINS = {

@@ -2,13 +2,13 @@
 
 import pytest
 
-from cockpit.review.finding import Outcome
-from cockpit.review.pile import Pile
-from cockpit.review.proposal import Kind, Nature, Notice, Proposal
-from cockpit.review.request import Request
-from cockpit.review.retro import look_back
-from cockpit.review.row import Row
-from cockpit.review.scorecard import bar, retro_markdown
+from cockpit.review.model.finding import Outcome
+from cockpit.review.model.proposal import Kind, Nature, Notice, Proposal
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.proposals.scores.retro import look_back
+from cockpit.review.proposals.scores.tables import bar, retro_markdown
 
 ROW = Row(Request("repo", "local", None, "feature", "a" * 40))
 

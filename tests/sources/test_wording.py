@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cockpit.review.proposal import Kind
+from cockpit.review.model.proposal import Kind
 from cockpit.sources.markup import shield, unshield
 from tests.sources.samples import fold, inline, said
 

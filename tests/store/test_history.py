@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.review import turns
-from cockpit.review.history import MAX_ENTRIES, RESTARTED, TRIMMED
-from cockpit.review.poll import Observed, apply
-from cockpit.review.request import Request
-from cockpit.review.row import Row, Status
+from cockpit.review.inbox import status
+from cockpit.review.inbox.history import MAX_ENTRIES, RESTARTED, TRIMMED
+from cockpit.review.inbox.poll import Observed, apply
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row, Status
 from cockpit.store.database import Database
 from cockpit.store.home import Home
 from cockpit.store.rows import Rows
@@ -42,7 +42,7 @@ def test_any_write_path_is_logged_unasked_and_credited_to_the_innermost_writer(r
 
 def test_a_stale_copy_cannot_drop_an_entry(rows):
     stale = rows.get(1)
-    rows.update(1, lambda row: turns.skip(row, 1))
+    rows.update(1, lambda row: status.skip(row, 1))
     rows.update(1, lambda _: stale)
     assert texts(rows) == [
         "appeared: asked",
@@ -54,14 +54,14 @@ def test_a_stale_copy_cannot_drop_an_entry(rows):
 def test_typing_is_not_logged(rows):
     for text in ("A", "A s", "A summary"):
         rows.update(
-            1, lambda row, text=text: turns.with_draft(row, replace(row.draft, summary=text), 1)
+            1, lambda row, text=text: status.with_draft(row, replace(row.draft, summary=text), 1)
         )
     assert texts(rows) == ["appeared: asked", "awaiting → ready: a draft is there"]
 
 
 def test_a_failed_change_saves_nothing(rows):
     with pytest.raises(ZeroDivisionError):
-        rows.update(1, lambda row: turns.skip(row, 1 / 0))
+        rows.update(1, lambda row: status.skip(row, 1 / 0))
     assert (rows.get(1).status, len(texts(rows))) == (Status.AWAITING, 1)
 
 
@@ -69,7 +69,7 @@ def test_at_the_cap_the_oldest_go_and_doing_nothing_is_still_said_once(rows, dat
     with database.transaction():
         for step in range(MAX_ENTRIES + 20):
             rows.update(
-                1, lambda row, step=step: (turns.reopen if step % 2 else turns.skip)(row, step)
+                1, lambda row, step=step: (status.reopen if step % 2 else status.skip)(row, step)
             )
     for _ in range(3):
         rows.observe(REQUEST, lambda row: apply(row, Observed(REQUEST, in_search=False), 999))

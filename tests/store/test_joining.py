@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from cockpit.review.pile import Pile
-from cockpit.review.proposal import Proposal
-from cockpit.review.request import LOCAL, Stance
-from cockpit.review.row import Row, Sent
+from cockpit.review.model.proposal import Proposal
+from cockpit.review.model.request import LOCAL, Stance
+from cockpit.review.model.row import Row, Sent
+from cockpit.review.proposals.collection import Pile
 from cockpit.store.database import Database
 from cockpit.store.fact_kinds import OF_A_ROW, FactKind
 from cockpit.store.facts import Facts

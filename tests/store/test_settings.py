@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
 from cockpit.store.settings import load_settings

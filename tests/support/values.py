@@ -1,8 +1,8 @@
 """Small values for tests of the pure rules."""
 
-from cockpit.review.finding import Finding, Outcome, Severity
-from cockpit.review.request import Request
-from cockpit.review.round import Round, Verdict
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.request import Request
+from cockpit.review.model.round import Round, Verdict
 
 ME, MATE = "Me <me@example.com>", "Mate <mate@example.com>"
 FIRST, SECOND, THIRD = "a" * 40, "b" * 40, "c" * 40

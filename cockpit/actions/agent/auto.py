@@ -6,12 +6,12 @@ from functools import partial
 
 from cockpit.actions.inbox import is_muted
 from cockpit.actions.workspace import Workspace
-from cockpit.review.chain import stuck
-from cockpit.review.row import Row, Status, Tab
-from cockpit.review.run import CANCELLED, Mode, RunState
-from cockpit.review.text import short
-from cockpit.review.turns import left_alone
+from cockpit.review.inbox.status import left_alone
+from cockpit.review.model.row import Row, Status, Tab
+from cockpit.review.model.run import CANCELLED, Mode, RunState
+from cockpit.review.rounds.chain import stuck
 from cockpit.store.facts import Facts
+from cockpit.text import short
 
 LOCK = "auto-review"
 _FIRST_WAIT = 300

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.store.codec import dump
 from cockpit.store.writer import By, current_writer
 

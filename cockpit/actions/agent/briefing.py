@@ -13,10 +13,10 @@ from cockpit.actions.workspace import Workspace
 from cockpit.agents.ledger import Briefing, Ledger
 from cockpit.agents.pipeline.context import brief
 from cockpit.agents.source import Source
-from cockpit.review.conversation import Conversation
-from cockpit.review.diff import FileDiff
-from cockpit.review.errors import CockpitError
-from cockpit.review.run import Mode, Run
+from cockpit.errors import CockpitError
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.run import Mode, Run
 
 
 @dataclass(frozen=True)

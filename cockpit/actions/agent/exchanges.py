@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, replace
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review.anchor import Anchor
+from cockpit.review.model.anchor import Anchor
 from cockpit.store.facts import Facts
 
 

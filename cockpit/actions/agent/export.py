@@ -17,10 +17,10 @@ from cockpit.agents.documents.verifier import coded
 from cockpit.agents.ledger import Ledger
 from cockpit.agents.runner import Agent
 from cockpit.agents.source import Source
+from cockpit.errors import CockpitError
 from cockpit.git import checkout
-from cockpit.review.errors import CockpitError
-from cockpit.review.request import Request
-from cockpit.review.text import decode, encode, short
+from cockpit.review.model.request import Request
+from cockpit.text import decode, encode, short
 
 FOLDER = "review-docs"
 Translations = dict[str, dict[str, str]]

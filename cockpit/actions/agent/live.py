@@ -8,8 +8,8 @@ from threading import Event, Thread
 
 from cockpit.actions.runs import STARTS, mark_cut_off, run_lock, save_run
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.run import Run
+from cockpit.errors import CockpitError
+from cockpit.review.model.run import Run
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 

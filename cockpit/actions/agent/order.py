@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from cockpit.actions.workspace import Workspace
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
-from cockpit.review.run import Mode, RunState
-from cockpit.review.text import short
-from cockpit.review.turns import left_alone
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import left_alone
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import Mode, RunState
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import short
 
 
 @dataclass(frozen=True)

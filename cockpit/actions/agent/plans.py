@@ -13,15 +13,15 @@ from cockpit.actions.agent.verify import read_text
 from cockpit.agents.plans import PlanReview, Readback, read_back, review_plan
 from cockpit.agents.process import run_program
 from cockpit.agents.source import Source
+from cockpit.errors import CockpitError
 from cockpit.git.repo import NoRepository, Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import digest
-from cockpit.review.run import describe_spend
-from cockpit.review.text import one_line
+from cockpit.review.model.finding import digest
+from cockpit.review.model.run import describe_spend
 from cockpit.store.database import Database
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
+from cockpit.text import one_line
 
 MAX_READINGS = 2
 MAX_DOCUMENT = 2 << 20

@@ -12,15 +12,15 @@ from cockpit.actions.lookup import refresh
 from cockpit.actions.workspace import Workspace
 from cockpit.agents.ledger import Ledger
 from cockpit.agents.outcome import convergence, regressions
+from cockpit.errors import CockpitError
 from cockpit.forges.protocol import ForgeError, Refused
-from cockpit.review.conversation import Comment
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Severity
-from cockpit.review.receipt import Receipt, disclosures, receipts_in, write_receipt
-from cockpit.review.request import State, Who
-from cockpit.review.round import Verdict
-from cockpit.review.row import Row
-from cockpit.review.text import short
+from cockpit.review.model.conversation import Comment
+from cockpit.review.model.finding import Severity
+from cockpit.review.model.request import State, Who
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Row
+from cockpit.review.publish.receipt import Receipt, disclosures, receipts_in, write_receipt
+from cockpit.text import short
 
 # A service answers under the model's dated name, and without the size of its context.
 _VARIANT = re.compile(r"\[.*\]$|-\d{8}$")

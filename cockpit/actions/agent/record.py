@@ -11,16 +11,16 @@ from cockpit.actions.rounds import count_unpushed, notes_lock, save_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.agents.ledger import Ledger
 from cockpit.agents.outcome import proposal_of
+from cockpit.errors import CockpitError
 from cockpit.git.notes import change_note
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Outcome, describe_open, next_id
-from cockpit.review.note_merge import joins
-from cockpit.review.note_reader import check_size
-from cockpit.review.note_writer import write_note
-from cockpit.review.row import Draft, Row
-from cockpit.review.text import one_line, short
-from cockpit.review.triage import triaged
-from cockpit.review.turns import after_record
+from cockpit.review.inbox.status import after_record
+from cockpit.review.model.finding import Finding, Outcome, describe_open, next_id
+from cockpit.review.model.row import Draft, Row
+from cockpit.review.rounds.findings import triaged
+from cockpit.review.rounds.note.merge import joins
+from cockpit.review.rounds.note.reader import check_size
+from cockpit.review.rounds.note.writer import write_note
+from cockpit.text import one_line, short
 
 
 def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool = False) -> str:

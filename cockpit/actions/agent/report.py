@@ -10,9 +10,9 @@ from cockpit.actions.workspace import Workspace
 from cockpit.agents import outcome
 from cockpit.agents.documents.markdown import code
 from cockpit.agents.ledger import Fate, Ledger, Premise, some
-from cockpit.review.errors import CockpitError
-from cockpit.review.run import Run
-from cockpit.review.text import count, one_line, short
+from cockpit.errors import CockpitError
+from cockpit.review.model.run import Run
+from cockpit.text import count, one_line, short
 
 _FATES = {Fate.DISMISSED: "dismissed", Fate.UNFOUNDED: "not borne out by the code"}
 

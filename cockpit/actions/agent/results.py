@@ -9,10 +9,10 @@ from cockpit.actions.pile import offer
 from cockpit.actions.workspace import Workspace
 from cockpit.agents import outcome
 from cockpit.agents.ledger import Ledger
-from cockpit.review.pile import Pile
-from cockpit.review.proposal import Heard
-from cockpit.review.run import Mode, Run, describe_spend
-from cockpit.review.text import count, short
+from cockpit.review.model.proposal import Heard
+from cockpit.review.model.run import Mode, Run, describe_spend
+from cockpit.review.proposals.collection import Pile
+from cockpit.text import count, short
 
 _CARD_SUMMARY = 2000
 

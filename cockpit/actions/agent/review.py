@@ -23,10 +23,10 @@ from cockpit.agents.pipeline.review import review
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.process import Stopped
 from cockpit.agents.source import Source
-from cockpit.review.errors import CockpitError
-from cockpit.review.run import CANCELLED, Mode, Run, RunState
-from cockpit.review.text import one_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.run import CANCELLED, Mode, Run, RunState
 from cockpit.store.writer import current_writer, writing_as
+from cockpit.text import one_line
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from cockpit.agents.outcome import proposal_of
 from cockpit.agents.pipeline.claims import check, claim_faults
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.source import Source
-from cockpit.review.errors import CockpitError
-from cockpit.review.pile import Pile, untriaged
-from cockpit.review.proposal import Heard
-from cockpit.review.run import Mode, describe_spend
+from cockpit.errors import CockpitError
+from cockpit.review.model.proposal import Heard
+from cockpit.review.model.run import Mode, describe_spend
+from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.store.locks import locked
 from cockpit.store.writer import current_writer, writing_as
 

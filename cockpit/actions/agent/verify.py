@@ -12,10 +12,10 @@ from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
 from cockpit.agents.source import Source
-from cockpit.review.errors import CockpitError
-from cockpit.review.reference import parse_reference
-from cockpit.review.row import Row
-from cockpit.review.text import decode_saved, short
+from cockpit.errors import CockpitError
+from cockpit.review.model.reference import parse_reference
+from cockpit.review.model.row import Row
+from cockpit.text import decode_saved, short
 
 MAX_FILE = 32 << 20
 

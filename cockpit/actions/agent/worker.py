@@ -12,13 +12,13 @@ from cockpit.actions.agent.order import Order
 from cockpit.actions.agent.review import run_review
 from cockpit.actions.agent.talk import answer
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.run import CANCELLED, Mode
-from cockpit.review.text import encode, one_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.run import CANCELLED, Mode
 from cockpit.store.codec import load
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.writer import writing_as
+from cockpit.text import encode, one_line
 
 _NICENESS = 5
 

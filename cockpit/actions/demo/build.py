@@ -18,10 +18,10 @@ from cockpit.actions.memory import demos
 from cockpit.actions.poll import poll
 from cockpit.actions.record import record
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import GitError, run_git
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Severity
+from cockpit.review.model.finding import Finding, Severity
 from cockpit.store.home import Home
 from cockpit.store.writer import writing_as
 

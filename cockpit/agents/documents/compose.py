@@ -19,13 +19,12 @@ from cockpit.agents.documents.markdown import code
 from cockpit.agents.ledger import MAX_PASSES, Candidate, Fate, Ledger, Premise
 from cockpit.agents.outcome import coverage, inheritance, limits
 from cockpit.agents.source import Source
-from cockpit.review.anchor import Anchor, quote_path
-from cockpit.review.chain import fold
-from cockpit.review.finding import Finding
-from cockpit.review.round import Round, Verdict, earned_verdict
-from cockpit.review.row import Row
-from cockpit.review.run import Mode
-from cockpit.review.text import short
+from cockpit.review.model.anchor import Anchor, quote_path
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.round import Round, Verdict, earned_verdict, fold
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import Mode
+from cockpit.text import short
 
 _DISMISSALS = {
     Fate.DISMISSED: "dismissed",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cockpit.agents.documents.document import Document, Item, Section
-from cockpit.review.text import fenced, visible, visible_line
+from cockpit.text import fenced, visible, visible_line
 
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _ROW = re.compile(r"\| *([^|]+?) *\| *(.*?) *\|")

@@ -24,9 +24,9 @@ from cockpit.agents.documents.document import (
 from cockpit.agents.documents.markdown import as_shown, read_code
 from cockpit.agents.source import Source
 from cockpit.git.objects import OBJECT_ID
-from cockpit.review.anchor import parse_anchor
-from cockpit.review.finding import CATEGORIES, FLOORED_CATEGORIES, Outcome, Severity
-from cockpit.review.text import count, short
+from cockpit.review.model.anchor import parse_anchor
+from cockpit.review.model.finding import CATEGORIES, FLOORED_CATEGORIES, Outcome, Severity
+from cockpit.text import count, short
 
 NAME = re.compile(r"(.+-review)\.([0-9a-f]{7,64})\.([\w-]+)\.md")
 _ROWS = ("Request", "Head", "Range", "Checkout", "Reviewed by", "Verdict", "Passes")

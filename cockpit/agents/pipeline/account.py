@@ -11,7 +11,7 @@ from cockpit.agents.ledger import Fate, Premise
 from cockpit.agents.pipeline.claims import overview
 from cockpit.agents.pipeline.session import Session, one_each
 from cockpit.agents.runner import Fault
-from cockpit.review.run import Mode
+from cockpit.review.model.run import Mode
 
 
 def give_account(session: Session) -> None:

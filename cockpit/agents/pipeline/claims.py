@@ -9,9 +9,9 @@ from cockpit.agents.answers import Claim
 from cockpit.agents.ledger import Candidate, Fate, Result
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runner import Fault
-from cockpit.review.anchor import Side
-from cockpit.review.finding import FLOORED_CATEGORIES, Severity
-from cockpit.review.text import count, one_line, short
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.finding import FLOORED_CATEGORIES, Severity
+from cockpit.text import count, one_line, short
 
 
 class Checked(NamedTuple):

@@ -8,13 +8,13 @@ from itertools import groupby
 from cockpit.agents.ledger import Briefing, Known, Point, Said, some
 from cockpit.agents.room import is_withheld
 from cockpit.agents.source import Source
-from cockpit.review.conversation import Thread
-from cockpit.review.diff import FileDiff, Kind, fingerprint
-from cockpit.review.finding import describe_open, digest
-from cockpit.review.row import Row
-from cockpit.review.summary import where
-from cockpit.review.text import count, one_line, short
-from cockpit.review.threads import without_markers
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.conversation import Thread
+from cockpit.review.model.diff import FileDiff, Kind, fingerprint
+from cockpit.review.model.finding import describe_open, digest
+from cockpit.review.model.row import Row
+from cockpit.review.publish.threads import without_markers
+from cockpit.text import count, one_line, short
 
 MAX_THREADS = 30
 MAX_THREAD_LENGTH = 1200

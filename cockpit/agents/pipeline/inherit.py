@@ -7,9 +7,9 @@ from cockpit.agents.ledger import Candidate, Fate, Premise, gist, plain, some
 from cockpit.agents.pipeline.claims import enter, find_snippet
 from cockpit.agents.pipeline.risks import check_premise, note_risk
 from cockpit.agents.pipeline.session import Session
-from cockpit.review.anchor import Side, quote_path
-from cockpit.review.finding import digest
-from cockpit.review.run import Mode
+from cockpit.review.model.anchor import Side, quote_path
+from cockpit.review.model.finding import digest
+from cockpit.review.model.run import Mode
 
 
 def inherit(session: Session) -> None:

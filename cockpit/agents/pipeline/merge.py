@@ -11,7 +11,7 @@ from cockpit.agents.pipeline.claims import check, claim_faults, overview
 from cockpit.agents.pipeline.inherit import settle_repeats
 from cockpit.agents.pipeline.session import Session, one_each
 from cockpit.agents.runner import Fault
-from cockpit.review.finding import Outcome
+from cockpit.review.model.finding import Outcome
 
 
 def merge(session: Session, name: str) -> None:

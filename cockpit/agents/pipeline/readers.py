@@ -10,7 +10,7 @@ from cockpit.agents.ledger import Entry, Suspicion
 from cockpit.agents.pipeline.claims import claim_faults, enter, overview
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runner import Fault
-from cockpit.review.diff import FileDiff, Kind
+from cockpit.review.model.diff import FileDiff, Kind
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

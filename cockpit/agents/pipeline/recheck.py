@@ -9,8 +9,8 @@ from cockpit.agents.ledger import Entry
 from cockpit.agents.pipeline.claims import check, claim_faults, enter
 from cockpit.agents.pipeline.session import Session, one_each
 from cockpit.agents.runner import Fault
-from cockpit.review.finding import Severity
-from cockpit.review.run import Mode
+from cockpit.review.model.finding import Severity
+from cockpit.review.model.run import Mode
 
 _NAME = "re-reviewer"
 

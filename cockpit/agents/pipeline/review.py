@@ -21,7 +21,7 @@ from cockpit.agents.pipeline.recheck import recheck
 from cockpit.agents.pipeline.risks import scan
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runner import Fault
-from cockpit.review.run import Mode
+from cockpit.review.model.run import Mode
 
 
 def review(session: Session) -> None:

@@ -9,7 +9,7 @@ from cockpit.agents.pipeline.claims import overview
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runner import Fault
 from cockpit.agents.source import Source
-from cockpit.review.text import short
+from cockpit.text import short
 
 
 def scan(session: Session, number: int) -> tuple[Scan, list[Suspicion]]:

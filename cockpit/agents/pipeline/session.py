@@ -13,8 +13,8 @@ from cockpit.agents.prompt import Prompt, as_json
 from cockpit.agents.runner import Agent, Fault, no_faults
 from cockpit.agents.schema import read_answer
 from cockpit.agents.source import Source, patch_text
-from cockpit.review.diff import FileDiff
-from cockpit.review.text import encode
+from cockpit.review.model.diff import FileDiff
+from cockpit.text import encode
 
 T = TypeVar("T")
 _LONGEST_INLINE_DIFF = 200_000

@@ -20,12 +20,18 @@ from cockpit.forges.protocol import (
     Unauthorized,
     Unreachable,
 )
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.conversation import Comment, Conversation, FailedCheck, PendingReview, Thread
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference
-from cockpit.review.request import Checks, Request, Stance, State
-from cockpit.review.sending import Review
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.conversation import (
+    Comment,
+    Conversation,
+    FailedCheck,
+    PendingReview,
+    Thread,
+)
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Checks, Request, Stance, State
+from cockpit.review.publish.compose import Review
 
 _MOST_TIMEOUTS = 5
 _UNMERGEABLE = "unmergeable"

@@ -6,19 +6,10 @@ from collections.abc import Iterator, Sequence
 from cockpit.forges.api import Json
 from cockpit.forges.gitea import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.conversation import Comment, Thread
-from cockpit.review.request import (
-    Checks,
-    Deed,
-    Event,
-    Request,
-    Size,
-    Stance,
-    State,
-    Who,
-)
-from cockpit.review.threads import FINDING_MARKER, without_markers
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.conversation import Comment, Thread
+from cockpit.review.model.request import Checks, Deed, Event, Request, Size, Stance, State, Who
+from cockpit.review.publish.threads import FINDING_MARKER, without_markers
 
 STANCES = {
     "APPROVED": Stance.APPROVE,

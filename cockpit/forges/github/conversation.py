@@ -8,9 +8,15 @@ from cockpit.forges.github.graphql import Answer, PageSize, ask
 from cockpit.forges.github.posting import INLINE_AT_ONCE
 from cockpit.forges.github.reading import STANCES, nodes, person, rollup
 from cockpit.forges.hosted import seconds
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.conversation import Comment, Conversation, FailedCheck, PendingReview, Thread
-from cockpit.review.request import Checks, Request
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.conversation import (
+    Comment,
+    Conversation,
+    FailedCheck,
+    PendingReview,
+    Thread,
+)
+from cockpit.review.model.request import Checks, Request
 
 _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED", "CANCELLED")
 

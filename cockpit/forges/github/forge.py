@@ -13,12 +13,12 @@ from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.github.timeline import with_all_since
 from cockpit.forges.hosted import pick_by_branch, teams_asking
 from cockpit.forges.protocol import ForgeError, Lack, NotFound, RateLimited, Survey
-from cockpit.review.conversation import Comment, Conversation, PendingReview, Thread
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference
-from cockpit.review.request import Request
-from cockpit.review.sending import Review
-from cockpit.review.threads import without_markers
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Request
+from cockpit.review.publish.compose import Review
+from cockpit.review.publish.threads import without_markers
 
 _UNNAMED_TEAM = "a team"
 

@@ -6,10 +6,10 @@ from cockpit.forges.api import Api
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.protocol import ForgeError, Refused
-from cockpit.review.anchor import Side
-from cockpit.review.conversation import PendingReview
-from cockpit.review.request import Request, Stance
-from cockpit.review.sending import Inline, Review, begun_marker, still_to_add
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.conversation import PendingReview
+from cockpit.review.model.request import Request, Stance
+from cockpit.review.publish.compose import Inline, Review, begun_marker, still_to_add
 
 INLINE_AT_ONCE = 20
 """GitHub is reported to answer 403 or 502 above about 30 comments in one call."""

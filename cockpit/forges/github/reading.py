@@ -6,17 +6,8 @@ from dataclasses import replace
 from cockpit.forges.api import Json
 from cockpit.forges.github import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
-from cockpit.review.finding import digest
-from cockpit.review.request import (
-    Checks,
-    Deed,
-    Event,
-    Request,
-    Size,
-    Stance,
-    State,
-    Who,
-)
+from cockpit.review.model.finding import digest
+from cockpit.review.model.request import Checks, Deed, Event, Request, Size, Stance, State, Who
 
 STANCES = {
     "APPROVED": Stance.APPROVE,

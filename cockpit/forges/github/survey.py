@@ -9,8 +9,8 @@ from cockpit.forges.github.graphql import Answer, PageSize, ask
 from cockpit.forges.github.reading import nodes, read_glance, stamp
 from cockpit.forges.hosted import lately_closed
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Survey, TimedOut, Unauthorized
-from cockpit.review.poll import Observed
-from cockpit.review.request import Request, State
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.request import Request, State
 
 # Oldest first, so that a request opened between two pages cannot shift them.
 _OPEN = "is:pr is:open archived:false sort:created-asc"

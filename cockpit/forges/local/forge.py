@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from cockpit.errors import CockpitError
 from cockpit.forges.local.measuring import Pair, observe
 from cockpit.forges.local.refs import (
     NoTarget,
@@ -17,10 +18,9 @@ from cockpit.forges.protocol import Survey
 from cockpit.git.ancestry import Ancestry
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote, RemoteError, advertised
 from cockpit.git.repo import Repo
-from cockpit.review.errors import CockpitError
-from cockpit.review.poll import Observed
-from cockpit.review.reference import Reference
-from cockpit.review.request import LOCAL, Request, State
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import LOCAL, Request, State
 
 
 class Local:

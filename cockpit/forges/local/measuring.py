@@ -10,8 +10,8 @@ from cockpit.git.ancestry import Ancestry
 from cockpit.git.landed import Change, Measure, find_landed, landed, measure_each
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
-from cockpit.review.poll import Observed
-from cockpit.review.request import Request, State
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.request import Request, State
 
 Pair = tuple[Request, Request | None]
 """A request as it is now, and as it was known."""

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from cockpit.errors import CockpitError
 from cockpit.git import remotes as git_remotes
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote
 from cockpit.git.repo import Repo
-from cockpit.review.errors import CockpitError
 
 FETCHED = "refs/cockpit/fetched/"
 """Refs that the clone's own refspecs do not bring, under their names on the remote."""

@@ -2,8 +2,8 @@
 
 from textual.strip import Strip
 
-from cockpit.review.run import Run, RunState
-from cockpit.review.text import short
+from cockpit.review.model.run import Run, RunState
+from cockpit.text import short
 from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.markdown import prose
 from cockpit.tui.paint import BOLD, Part, flowed, hanging, line, wrapped

@@ -10,7 +10,7 @@ from cockpit.tui.paint import BLANK, rule, wrapped
 from cockpit.tui.theme import Palette
 
 if TYPE_CHECKING:
-    from cockpit.review.conversation import Thread
+    from cockpit.review.model.conversation import Thread
     from cockpit.tui.page import Subject
 
 HISTORY = "history"

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from textual.strip import Strip
 
-from cockpit.review.conversation import Conversation
-from cockpit.review.diff import FileDiff
-from cockpit.review.finding import Finding, describe_open
-from cockpit.review.history import Entry
-from cockpit.review.pile import Pile
-from cockpit.review.row import Row
-from cockpit.review.text import count
-from cockpit.review.threads import Threads
+from cockpit.review.inbox.history import Entry
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.publish.threads import Threads
+from cockpit.text import count
 from cockpit.tui.cards import finding_card
 from cockpit.tui.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.detail.header import header

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.request import Stance
-from cockpit.review.row import Row, Tab
-from cockpit.review.summary import why_here
-from cockpit.review.text import ago, count, short
+from cockpit.review.inbox.summary import why_here
+from cockpit.review.model.request import Stance
+from cockpit.review.model.row import Row, Tab
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import ago, count, short
 from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verdict_part
 from cockpit.tui.paint import BLANK, BOLD, Parts, flowed, hanging, wrapped
 from cockpit.tui.theme import Palette
 
 if TYPE_CHECKING:
-    from cockpit.review.conversation import Conversation
+    from cockpit.review.model.conversation import Conversation
 
 
 def header(
@@ -65,7 +65,7 @@ def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -
             (" · not sent" if row.unsent else "", palette.warning),
         ]
     if conversation and conversation.comments:
-        from cockpit.review.receipt import receipts_in
+        from cockpit.review.publish.receipt import receipts_in
 
         for receipt in receipts_in(conversation)[-1:]:
             yield [

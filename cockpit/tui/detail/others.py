@@ -7,13 +7,13 @@ from functools import partial
 
 from textual.strip import Strip
 
-from cockpit.review.conversation import Comment, Conversation, Thread
-from cockpit.review.gists import gists_of
-from cockpit.review.pile import Pile, groups_to_triage
-from cockpit.review.request import Who
-from cockpit.review.row import Row
-from cockpit.review.text import ago, count
-from cockpit.review.threads import Threads
+from cockpit.review.model.conversation import Comment, Conversation, Thread
+from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.bot_summary import gists_of
+from cockpit.review.proposals.collection import Pile, groups_to_triage
+from cockpit.review.publish.threads import Threads
+from cockpit.text import ago, count
 from cockpit.tui.cards import comment_card, thread_card
 from cockpit.tui.detail.block import GAP, Block, Pen
 from cockpit.tui.paint import line, wrapped

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.strip import Strip
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.row import Row
-from cockpit.review.text import visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
 from cockpit.store.writer import writing_as
+from cockpit.text import visible_line
 from cockpit.tui.blocks import START, Spot
 from cockpit.tui.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.detail.header import header
@@ -20,7 +20,7 @@ from cockpit.tui.page import cockpit_of, is_group
 from cockpit.tui.search import SearchableList
 
 if TYPE_CHECKING:
-    from cockpit.review.diff import FileDiff
+    from cockpit.review.model.diff import FileDiff
 
 
 class DetailPane(SearchableList):
@@ -78,7 +78,7 @@ class DetailPane(SearchableList):
         if not self._painted:  # the rest takes longer to load than the list takes to draw
             return [Block(partial(header, row, None, self.palette), "header")]
         from cockpit.actions.memory import conversations, stored_pile
-        from cockpit.review.conversation import Conversation
+        from cockpit.review.model.conversation import Conversation
         from cockpit.tui.detail.content import Detail
 
         app, request = cockpit_of(self), row.request

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from textual.strip import Strip
 
-from cockpit.review.history import Entry
-from cockpit.review.round import Round
-from cockpit.review.text import count, short
+from cockpit.review.inbox.history import Entry
+from cockpit.review.model.round import Round
+from cockpit.text import count, short
 from cockpit.tui.detail.block import HISTORY, Pen
 from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.markdown import prose

@@ -14,7 +14,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.review.text import one_line, visible_line
+from cockpit.text import one_line, visible_line
 from cockpit.tui.bars import Bar
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.keys import Scope

@@ -6,8 +6,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.memory import Typing
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Outcome
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Outcome
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader
 from cockpit.tui.dialogs.kept import Kept

@@ -7,10 +7,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.memory import Typing
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import CATEGORIES, Finding, Severity
-from cockpit.review.text import fenced, one_line
-from cockpit.review.triage import ReasonNeeded
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import CATEGORIES, Finding, Severity
+from cockpit.review.rounds.findings import ReasonNeeded
+from cockpit.text import fenced, one_line
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader, Tick
 from cockpit.tui.dialogs.kept import Kept

@@ -11,13 +11,13 @@ from cockpit.actions import finishing
 from cockpit.actions.finishing import Outdated, Outlook
 from cockpit.actions.memory import Typing
 from cockpit.actions.record import Plan
-from cockpit.review.errors import CockpitError
-from cockpit.review.reconcile import both_texts
-from cockpit.review.request import Stance
-from cockpit.review.round import Verdict, settle_verdict
-from cockpit.review.row import Row
-from cockpit.review.text import short, visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.merging import both_texts
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Verdict, settle_verdict
+from cockpit.review.model.row import Row
 from cockpit.store.writer import writing_as
+from cockpit.text import short, visible_line
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.dialogs.kept import Kept

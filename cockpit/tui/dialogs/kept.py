@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cockpit.actions.memory import Typing, typing
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

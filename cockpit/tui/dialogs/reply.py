@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.review.conversation import Thread
-from cockpit.review.threads import without_markers
+from cockpit.review.model.conversation import Thread
+from cockpit.review.publish.threads import without_markers
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.dialogs.kept import Kept

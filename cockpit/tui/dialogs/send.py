@@ -7,9 +7,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.send import Letter
-from cockpit.review.request import Stance
-from cockpit.review.round import Verdict, earned_verdict
-from cockpit.review.text import short
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Verdict, earned_verdict
+from cockpit.text import short
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.previews import letter_lines

@@ -2,7 +2,7 @@
 
 from textual.widgets import TextArea
 
-from cockpit.review.text import encode
+from cockpit.text import encode
 from cockpit.tui.outside import edit_text
 
 

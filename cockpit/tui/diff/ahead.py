@@ -6,9 +6,9 @@ from dataclasses import replace
 from cockpit.actions.code import Code
 from cockpit.actions.reading import reading_of
 from cockpit.actions.workspace import Workspace
+from cockpit.errors import CockpitError
 from cockpit.git.diffs import find_base
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
+from cockpit.review.model.row import Row
 from cockpit.tui.diff.sheet import Sheet
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from textual.strip import Strip
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.diff import FileDiff, Hunk, Kind, Line
 from cockpit.tui.diff.layout import pairs
 from cockpit.tui.diff.lines import CodePainter
 from cockpit.tui.diff.sheet import Sheet

@@ -2,10 +2,10 @@
 
 from textual.strip import Strip
 
-from cockpit.review.diff import FileDiff
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
-from cockpit.review.text import count
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding
+from cockpit.review.proposals.collection import Group
+from cockpit.text import count
 from cockpit.tui.cards import finding_card, thread_card
 from cockpit.tui.diff.layout import Card, Fact, Gap, Header
 from cockpit.tui.diff.sheet import Sheet

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from cockpit.review.anchor import Place, Side
-from cockpit.review.conversation import Thread
-from cockpit.review.diff import SUBMODULE, FileDiff, Hunk, Kind, Line
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
+from cockpit.review.model.anchor import Place, Side
+from cockpit.review.model.conversation import Thread
+from cockpit.review.model.diff import SUBMODULE, FileDiff, Hunk, Kind, Line
+from cockpit.review.model.finding import Finding
+from cockpit.review.proposals.collection import Group
 
 _AROUND_CARD = 2
 _CONTEXT = 3

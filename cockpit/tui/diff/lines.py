@@ -11,8 +11,8 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from cockpit.review.anchor import Side
-from cockpit.review.diff import Kind, Line
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.diff import Kind, Line
 from cockpit.tui.diff.layout import Pair
 from cockpit.tui.diff.syntax import Highlighter, cleaned
 from cockpit.tui.paint import PLAIN

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.diff import FileDiff
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.diff import FileDiff
 from cockpit.tui.diff.layout import Pair
 from cockpit.tui.diff.sheet import Sheet
 

@@ -12,10 +12,10 @@ from cockpit.actions.code import Code, Span, mark_read, open_code
 from cockpit.actions.memory import conversations
 from cockpit.actions.pile import current_pile
 from cockpit.actions.reading import keep_place, reading_of
-from cockpit.review.anchor import Anchor, Place
-from cockpit.review.conversation import Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import count, visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Place
+from cockpit.review.model.conversation import Thread
+from cockpit.text import count, visible_line
 from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card

@@ -10,13 +10,13 @@ from textual.cache import LRUCache
 
 from cockpit.actions.code import Code, Span
 from cockpit.actions.placing import Placer
-from cockpit.review.anchor import Side
-from cockpit.review.conversation import Conversation
-from cockpit.review.diff import FileDiff
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Pile, groups_to_triage
-from cockpit.review.row import Row
-from cockpit.review.threads import Threads
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile, groups_to_triage
+from cockpit.review.publish.threads import Threads
 from cockpit.tui.diff.layout import Card, Fact, Gap, Header, Item, Pair, lay_out
 from cockpit.tui.diff.syntax import Highlighter, language_of, load
 

@@ -10,9 +10,9 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
 from textual.cache import LRUCache
 
-from cockpit.review.anchor import Side
-from cockpit.review.diff import Hunk, Line
-from cockpit.review.text import visible
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.diff import Hunk, Line
+from cockpit.text import visible
 
 Run = tuple[str, str]
 """Some text, and the name of its colour in the palette."""

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from textual import events
 from textual.strip import Strip
 
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.diff import FileDiff
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import decode
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.diff import FileDiff
+from cockpit.text import decode
 from cockpit.tui.blocks import Spot
 from cockpit.tui.diff import syntax
 from cockpit.tui.diff.items import item_lines

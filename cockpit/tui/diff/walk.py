@@ -9,13 +9,13 @@ from textual.strip import Strip
 
 from cockpit.actions.code import Code, mark_read
 from cockpit.actions.memory import conversations
-from cockpit.review.anchor import Place
-from cockpit.review.conversation import Comment, Conversation, Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.request import Who
-from cockpit.review.text import count
-from cockpit.review.threads import threads_of, without_markers
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Comment, Conversation, Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.request import Who
+from cockpit.review.publish.threads import threads_of, without_markers
+from cockpit.text import count
 from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.cards import comment_card, finding_card
 from cockpit.tui.diff.excerpt import Excerpt

@@ -8,15 +8,15 @@ from cockpit.actions.agent import background, live
 from cockpit.actions.agent.exchanges import Subject, exchanges, put_question, settle
 from cockpit.actions.agent.order import Order, can_resume
 from cockpit.actions.runs import mark_cut_off
-from cockpit.review.chain import UPSTREAM_WARNING, stuck
-from cockpit.review.conversation import Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
-from cockpit.review.row import Row
-from cockpit.review.run import CANCELLED, Mode
-from cockpit.review.text import visible
-from cockpit.review.threads import without_markers
+from cockpit.errors import CockpitError
+from cockpit.review.model.conversation import Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import CANCELLED, Mode
+from cockpit.review.proposals.collection import Group
+from cockpit.review.publish.threads import without_markers
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import visible
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker

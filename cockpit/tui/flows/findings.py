@@ -6,10 +6,10 @@ from functools import partial
 from cockpit.actions import triage
 from cockpit.actions.code import Code
 from cockpit.actions.steps import Step
-from cockpit.review.anchor import Anchor, Side, parse_anchor
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding, Severity
-from cockpit.review.pile import Group
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side, parse_anchor
+from cockpit.review.model.finding import Finding, Severity
+from cockpit.review.proposals.collection import Group
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.flows.request import code_of
 from cockpit.tui.flows.reviewers import proposals

@@ -3,9 +3,9 @@
 from cockpit.actions import finishing, record
 from cockpit.actions.code import Code
 from cockpit.actions.finishing import Outlook
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row, Tab
-from cockpit.review.text import count
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row, Tab
+from cockpit.text import count
 from cockpit.tui.dialogs.finish import Finish, FinishForm, Offer
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.flows import sharing

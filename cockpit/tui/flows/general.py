@@ -1,7 +1,7 @@
 """Undo, poll, help, the palette and the theme."""
 
 from cockpit.actions import steps
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
 from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.keymap import spell

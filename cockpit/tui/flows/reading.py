@@ -2,8 +2,8 @@
 
 from cockpit.actions.editing import keep_copy, working_file
 from cockpit.actions.reading import toggle_reviewed
-from cockpit.review.anchor import Anchor, Side
-from cockpit.review.errors import CockpitError
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
 from cockpit.tui.diff.pointing import file_anchor
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.flows import findings

@@ -7,10 +7,10 @@ from cockpit.actions import checkout as working_tree
 from cockpit.actions import steps
 from cockpit.actions.code import Code, open_code
 from cockpit.actions.workspace import Workspace
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Finding
-from cockpit.review.pile import Group
-from cockpit.review.summary import where
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.finding import Finding
+from cockpit.review.proposals.collection import Group
 from cockpit.tui import outside
 from cockpit.tui.page import RequestPage
 

@@ -1,7 +1,7 @@
 """Other reviewers: their proposals, the retrospective and the statistics."""
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.text import count, short
+from cockpit.errors import CockpitError
+from cockpit.text import count, short
 from cockpit.tui.page import Page, RequestPage
 
 
@@ -20,7 +20,7 @@ async def proposals(page: RequestPage) -> None:
 
 async def retro(page: RequestPage) -> None:
     from cockpit.actions.retro import retrospective
-    from cockpit.review.scorecard import retro_tables
+    from cockpit.review.proposals.scores.tables import retro_tables
     from cockpit.tui.scorecard import Scorecard, ScorecardScreen
 
     app, key = page.cockpit, page.row.key
@@ -42,7 +42,7 @@ async def retro(page: RequestPage) -> None:
 
 async def stats(page: Page) -> None:
     from cockpit.actions.stats import stats as across_requests
-    from cockpit.review.scorecard import stats_tables
+    from cockpit.review.proposals.scores.tables import stats_tables
     from cockpit.tui.scorecard import Scorecard, ScorecardScreen
 
     app = page.cockpit

@@ -10,10 +10,10 @@ from cockpit.actions import send as sending
 from cockpit.actions.clones import Clone
 from cockpit.actions.code import Code
 from cockpit.actions.forges import require_hosted
+from cockpit.errors import CockpitError
 from cockpit.git.note_remote import PushRefused, PushRejected
-from cockpit.review.errors import CockpitError
-from cockpit.review.sending import Review
-from cockpit.review.text import count, short
+from cockpit.review.publish.compose import Review
+from cockpit.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.send import SendPreview
 from cockpit.tui.flows.request import code_of

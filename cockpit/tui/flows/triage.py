@@ -6,10 +6,10 @@ from functools import partial
 
 from cockpit.actions import proposals, triage
 from cockpit.actions.steps import Step
-from cockpit.review import triage as rules
-from cockpit.review.errors import CockpitError
-from cockpit.review.finding import Outcome, Severity
-from cockpit.review.text import count
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Outcome, Severity
+from cockpit.review.rounds import findings as rules
+from cockpit.text import count
 from cockpit.tui.dialogs.dismiss import DismissForm
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker

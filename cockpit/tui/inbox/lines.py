@@ -4,12 +4,12 @@ from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from textual.strip import Strip
 
-from cockpit.review.finding import open_counts
-from cockpit.review.request import Checks, Size
-from cockpit.review.round import Verdict
-from cockpit.review.row import Row, Status, Tab
-from cockpit.review.summary import why_here
-from cockpit.review.text import age, count
+from cockpit.review.inbox.summary import why_here
+from cockpit.review.model.finding import open_counts
+from cockpit.review.model.request import Checks, Size
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Row, Status, Tab
+from cockpit.text import age, count
 from cockpit.tui.paint import BOLD, PLAIN, Part, Parts, joined, line, strip
 from cockpit.tui.theme import Palette
 

@@ -5,8 +5,8 @@ import time
 from textual import events
 from textual.strip import Strip
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Row
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row
 from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.inbox.lines import row_lines
 from cockpit.tui.page import cockpit_of

@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from cockpit.review.errors import CockpitError
-from cockpit.review.row import Tab
-from cockpit.review.text import visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Tab
 from cockpit.store.rows import Listing
 from cockpit.store.writer import writing_as
+from cockpit.text import visible_line
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.detail.pane import DetailPane
 from cockpit.tui.inbox.rows import RowList
@@ -22,7 +22,7 @@ from cockpit.tui.paint import Parts
 from cockpit.tui.tabs import TabBar
 
 if TYPE_CHECKING:
-    from cockpit.review.conversation import Thread
+    from cockpit.review.model.conversation import Thread
     from cockpit.tui.diff.sheet import Sheet
     from cockpit.tui.page import Subject
 

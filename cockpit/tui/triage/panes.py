@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from textual.strip import Strip
 
-from cockpit.review.anchor import Place
-from cockpit.review.conversation import Thread
-from cockpit.review.pile import Group
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Thread
+from cockpit.review.proposals.collection import Group
 from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.cards import comment_card, old_lines, thread_code
 from cockpit.tui.diff.excerpt import Excerpt

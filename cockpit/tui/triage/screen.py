@@ -10,12 +10,12 @@ from textual.content import Content
 from cockpit.actions.code import open_code
 from cockpit.actions.memory import conversations, piles
 from cockpit.actions.pile import current_pile
-from cockpit.review.anchor import Place
-from cockpit.review.conversation import Conversation, Thread
-from cockpit.review.errors import CockpitError
-from cockpit.review.pile import Group, Pile, groups_to_triage
-from cockpit.review.row import Row
-from cockpit.review.text import count, visible_line
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Conversation, Thread
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Group, Pile, groups_to_triage
+from cockpit.text import count, visible_line
 from cockpit.tui.bars import Hints, StatusLine
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.keys import Action, Scope

@@ -1,0 +1,1 @@
+"""Rules for reading code: what is compared, and where an anchor has gone."""

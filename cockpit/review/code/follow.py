@@ -1,0 +1,169 @@
+"""Following an anchor from one commit to another, given the diff between them.
+
+The diff must ignore whitespace and carry `CONTEXT` lines of context. A line that it leaves alone
+is certain, unless it may be a chance match in the middle of a rewrite. A line that it removes is
+looked for among the lines that it adds, in any file. A wrong line is the worst result.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import cache, cached_property
+
+from cockpit.review.code.moves import Moves, islands
+from cockpit.review.model.anchor import Anchor, Drift, Place, Side
+from cockpit.review.model.diff import FileDiff, Hunk, Kind, Line
+
+CONTEXT = 3
+_SIMILAR = 0.5
+_COMPARED = 100
+"""How many added lines, each way, are tried as the new wording of an edited one."""
+
+_Spot = tuple[str, int]
+
+
+class _OldSide:
+    """One file's diff, by old line number."""
+
+    def __init__(self, file: FileDiff) -> None:
+        self.file = file
+        self.lines = {line.old: (h, line) for h in file.hunks for line in h.lines if line.old}
+        self._hunks = [hunk for hunk in file.hunks if hunk.old_count]
+
+    @cached_property
+    def islands(self) -> set[Line]:
+        return {line for hunk in self._hunks for line in islands(hunk)}
+
+    def new_number(self, number: int) -> int | None:
+        """None for a line that the diff removes."""
+        if number in self.lines:
+            return self.lines[number][1].new
+        above = bisect_right(self._hunks, number, key=lambda hunk: hunk.old_start)
+        if not above:
+            return number
+        hunk = self._hunks[above - 1]
+        return number + hunk.new_start + hunk.new_count - hunk.old_start - hunk.old_count
+
+
+class Follower:
+    """Follows any number of anchors through one diff.
+
+    `other_readings` gives a file's diff as other algorithms see it, the most trusted first. It is
+    asked only about a line that may be a chance match, and the first to keep that line must agree.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[FileDiff],
+        commit: str,
+        other_readings: Callable[[FileDiff], Sequence[FileDiff]] = lambda _: (),
+    ) -> None:
+        self._files = {file.old_path: file for file in files if file.letter != "A"}
+        self._all = files
+        self._commit = commit
+        self._side = cache(lambda path: _OldSide(self._files[path]))
+        self._others = cache(lambda path: list(map(_OldSide, other_readings(self._files[path]))))
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self._all)
+
+    def is_near_an_edit(self, anchor: Anchor) -> bool:
+        """Only there can another reading of what happened put an anchor somewhere else."""
+        if anchor.line is None or anchor.path not in self._files:
+            return False
+        first, last = anchor.line, anchor.end or anchor.line
+        return any(first <= number <= last for number in self._side(anchor.path).lines)
+
+    def follow(self, anchor: Anchor, *, wary: bool = False) -> Place:
+        """`wary` is for lines known to have been removed once: a slight match is then no proof."""
+        file = self._files.get(anchor.path)
+        there = replace(anchor, commit=self._commit)
+        if file is None:
+            return Place(there)
+        in_file = replace(there, path=file.path)
+        if anchor.line is None:
+            return Place(in_file, {"D": Drift.GONE, "R": Drift.MOVED}.get(file.letter, Drift.SAME))
+        if file.is_binary:
+            return Place(in_file, Drift.GONE if file.letter == "D" else Drift.CHANGED)
+        side, first, last = self._side(anchor.path), anchor.line, anchor.end or anchor.line
+        # Lines between hunks keep step with the context beside them, so they need no look.
+        numbers = sorted({first, last, *(n for n in side.lines if first < n < last)})
+        spots = {number: self._spot(side, number, wary) for number in numbers}
+        if start := spots[first]:
+            path, line = start
+            if all(spot == (path, line + number - first) for number, spot in spots.items()):
+                end = anchor.end and line + last - first
+                return certain(anchor, replace(there, path=path, line=line, end=end))
+        return _guess(side, in_file, spots)
+
+    def _spot(self, side: _OldSide, number: int, wary: bool) -> _Spot | None:
+        """Where a line certainly is."""
+        file, kept = side.file, side.new_number(number)
+        if number not in side.lines:
+            return None if file.letter == "D" or file.changes_type else (file.path, kept or number)
+        hunk, line = side.lines[number]
+        if kept and line not in side.islands:
+            return file.path, kept
+        moved = self._moves.destination(file, hunk, number)
+        if kept is None:
+            return moved
+        # The diff tied it to a look-alike, while the code that it belongs to went elsewhere.
+        if moved and not (moved[0] == file.path and hunk.covers(Side.NEW, moved[1])):
+            return moved
+        if wary:
+            return None
+        opinions = (other.new_number(number) for other in self._others(file.old_path))
+        return (file.path, kept) if next(filter(None, opinions), kept) == kept else None
+
+
+def certain(was: Anchor, now: Anchor) -> Place:
+    return Place(now, Drift.SAME if replace(was, commit=now.commit) == now else Drift.MOVED)
+
+
+def _guess(side: _OldSide, anchor: Anchor, spots: dict[int, _Spot | None]) -> Place:
+    """The nearest place to lines that are not all certainly somewhere, in one piece."""
+    lost = [number for number, spot in spots.items() if spot is None and number in side.lines]
+    old_text = "\n".join(side.lines[number][1].text.rstrip("\r") for number in lost)
+    found = [spot for spot in spots.values() if spot]
+    if not found and (side.file.letter == "D" or not lost):
+        return Place(replace(anchor, end=None), Drift.GONE, old_text)
+    ends = {min(spots), max(spots)}.intersection(lost) or lost[:1]
+    nearest = [_nearest(*side.lines[number]) for number in sorted(ends)]
+    if not found and all(drift is Drift.GONE for _, drift in nearest):
+        return Place(replace(anchor, line=nearest[0][0], end=None), Drift.GONE, old_text)
+    path, start = found[0] if found else (anchor.path, nearest[0][0])
+    lines = [line for other, line in found if other == path]
+    if path == anchor.path:
+        lines += [line for line, drift in nearest if drift is Drift.CHANGED]
+    reach = 3 * (max(spots) - min(spots) + 1)
+    near = [start, *(line for line in lines if abs(line - start) <= reach)]
+    low, high = min(near), max(near)
+    spanned = replace(anchor, path=path, line=low, end=high if high > low else None)
+    return Place(spanned, Drift.CHANGED, old_text)
+
+
+def _nearest(hunk: Hunk, line: Line) -> tuple[int, Drift]:
+    """The line that took this one's place; with none, the line just above the gap."""
+    if line.new:
+        return line.new, Drift.CHANGED
+    start = end = hunk.lines.index(line)
+    while start > 0 and hunk.lines[start - 1].kind is not Kind.CONTEXT:
+        start -= 1
+    while end < len(hunk.lines) and hunk.lines[end].kind is not Kind.CONTEXT:
+        end += 1
+    added = [other for other in hunk.lines[start:end] if other.kind is Kind.ADDED]
+    if not added:
+        above = hunk.lines[start - 1].new if start else None
+        return above or hunk.new_start, Drift.GONE
+    offset = min((line.old or 0) - (hunk.lines[start].old or 0), len(added) - 1)
+    matcher = SequenceMatcher(b=line.text.strip()[:300], autojunk=False)
+
+    def likeness(other: Line) -> float:
+        matcher.set_seq1(other.text.strip()[:300])
+        return matcher.ratio() if matcher.quick_ratio() >= _SIMILAR else 0
+
+    best = max(added[max(0, offset - _COMPARED) : offset + _COMPARED], key=likeness)
+    chosen = best if likeness(best) >= _SIMILAR else added[offset]
+    return chosen.new or 1, Drift.CHANGED

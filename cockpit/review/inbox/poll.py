@@ -1,0 +1,272 @@
+"""What a poll makes of one request. docs/inbox.md has these rules as a table; first match wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cockpit.review.inbox.status import left_alone, move, with_status, without_run_fault
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.request import Checks, Deed, Event, Request, Stance, State, Who
+from cockpit.review.model.row import Arrival, Draft, Mark, Row, Status
+from cockpit.text import short
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What a poll learnt of one request."""
+
+    request: Request
+    in_search: bool | None = None
+    """Whether the search for requests awaiting me has it. None when that cannot be told."""
+    watched: bool = False
+    by_hand: bool = False
+    same_change: bool = False
+    """Its patch is the one that I last judged."""
+    name_reused: bool = False
+    """This is new work under the name of a branch that was merged or deleted."""
+    fault: str = ""
+    """Why it could not be read. `request` then holds only what little is known of it."""
+
+    @property
+    def tells_nothing(self) -> bool:
+        """A branch that cannot be read still has a head. A forge's request has not even that."""
+        return bool(self.fault) and self.request.hosted
+
+
+@dataclass(frozen=True)
+class Move:
+    status: Status
+    why: str
+    arrival: Arrival | None = None
+    filed: bool = False
+
+
+@dataclass(frozen=True)
+class Reword:
+    """The status stays, and there is a new reason for the row to be where it is."""
+
+    why: str
+
+
+@dataclass(frozen=True)
+class LeaveAlone:
+    reason: str
+
+
+Decision = Move | Reword | LeaveAlone | None
+
+
+def decide(row: Row | None, seen: Observed) -> Decision:
+    if row and seen.tells_nothing:
+        return None
+    if row is None or seen.name_reused:
+        return _appearance(seen)
+    request = seen.request
+    if request.state is not row.request.state:
+        return Reword("open again" if request.state is State.OPEN else _ending(request))
+    if request.state is not State.OPEN or request.mine:
+        return None
+    news = [event for event in request.events if row.mark.precedes(event)]
+    if row.status.my_turn:
+        return _on_my_turn(row, seen, news)
+    return _return(row, seen, news) or _stay_away(row, seen)
+
+
+def _ending(request: Request) -> str:
+    if request.state is State.MERGED:
+        return f"merged into {request.target}" if request.target else "merged"
+    return "closed" if request.hosted else "closed: the branch was deleted"
+
+
+def _appearance(seen: Observed) -> Move:
+    request = seen.request
+    if request.state is not State.OPEN:
+        return Move(Status.AWAITING, _ending(request), Arrival.BY_HAND)
+    if request.mine:
+        return Move(Status.WAITING, "my own request", Arrival.BY_HAND)
+    if request.asks_me:
+        return _asked(_last(request.events, Deed.ASKED_ME))
+    if seen.by_hand and request.hosted:
+        return Move(Status.AWAITING, "opened by hand", Arrival.BY_HAND)
+    if seen.fault and seen.in_search:
+        return Move(Status.AWAITING, "awaiting me", Arrival.TEAM)
+    if seen.in_search or request.asks_teams:
+        review = _my_review(request.events)
+        ask = _last(request.events, Deed.ASKED_TEAM)
+        if review and (ask is None or review.at >= ask.at):
+            return replace(_filed_as_reviewed(request.events), arrival=Arrival.TEAM)
+        teams = ", ".join(request.asks_teams) or "a team"
+        return Move(Status.AWAITING, f"asked through {teams}", Arrival.TEAM)
+    if seen.watched:
+        return Move(Status.AWAITING, f"I watch {request.slug}", Arrival.WATCHED)
+    if request.hosted:
+        return Move(Status.AWAITING, "its branch was in the inbox", Arrival.BY_HAND)
+    return Move(Status.AWAITING, f"ahead of {request.target}", Arrival.BRANCH)
+
+
+def _asked(event: Event | None) -> Move:
+    by = f" by {event.actor}" if event else ""
+    return Move(Status.AWAITING, f"asked directly{by}", Arrival.ASKED)
+
+
+def _return(row: Row, seen: Observed, news: Sequence[Event]) -> Move | None:
+    """What brings a settled or waiting row back. Bots, teams and my own words never do."""
+    request = seen.request
+    unanswered = _after(news, _my_review(news))
+    for event in reversed(unanswered):
+        if event.deed is Deed.ASKED_ME and event.who is not Who.BOT:
+            return Move(Status.AWAITING, f"{event.actor} asked again, {event.when}", Arrival.ASKED)
+        if event.mentions_me and event.who is Who.PERSON:
+            why = f"{event.actor} mentioned me, {event.when}"
+            return Move(Status.AWAITING, why, Arrival.RETURNED)
+    if row.filed and seen.in_search and request.asks_me:
+        return Move(Status.AWAITING, "back in the search, asking for me by name", Arrival.ASKED)
+    if dismissal := _last(unanswered, Deed.DISMISSED_MY_APPROVAL):
+        return Move(Status.AWAITING, f"{dismissal.actor} dismissed my approval", Arrival.RETURNED)
+    if row.status is Status.WAITING:
+        if request.head != row.mark.head and not seen.same_change:
+            return Move(Status.AWAITING, f"fixes pushed ({short(request.head)})", Arrival.RETURNED)
+        for event in _after(news, _my_last_word(news)):
+            if event.is_speech and event.who is Who.PERSON and event.actor == request.author:
+                return Move(Status.AWAITING, f"{event.actor} answered", Arrival.RETURNED)
+    return None
+
+
+def _stay_away(row: Row, seen: Observed) -> LeaveAlone | None:
+    head = seen.request.head
+    if row.status is Status.WAITING and head != row.mark.head:
+        return LeaveAlone("same change, only rebased")
+    if row.status.settled and head != row.request.head:
+        return LeaveAlone("I settled it, and a push does not reopen it")
+    return _disagreement(seen)
+
+
+def _on_my_turn(row: Row, seen: Observed, news: Sequence[Event]) -> Decision:
+    request = seen.request
+    ask = _last(news, Deed.ASKED_ME)
+    if request.asks_me and ask:
+        again = Move(Status.AWAITING, f"{ask.actor} asked again, {ask.when}", Arrival.ASKED)
+        return again if row.arrival is Arrival.ASKED else _asked(ask)
+    reviewed = _my_review(news) is not None
+    # The search keeps a request whose team is still asked, although my part is done.
+    if reviewed and (seen.in_search is False or (seen.in_search and not request.asks_me)):
+        return _filed_as_reviewed(news)
+    if seen.in_search is not False:
+        return None
+    my_word = _my_last_word(request.events)
+    replies = _after(request.events, my_word) if my_word else []
+    if any(e.is_speech and e.who is Who.PERSON and e in news for e in replies):
+        return LeaveAlone("answered, so it is still my turn")
+    if disagreement := _disagreement(seen):
+        return disagreement
+    if my_word in news:
+        return Move(Status.REVIEWED, "filed: I had the last word", filed=True)
+    if row.arrival in (Arrival.ASKED, Arrival.TEAM):
+        return Move(Status.REVIEWED, "filed: the request was withdrawn", filed=True)
+    return None
+
+
+def _disagreement(seen: Observed) -> LeaveAlone | None:
+    if seen.in_search is False and (seen.request.asks_me or seen.request.asks_teams):
+        return LeaveAlone("the search and the request disagree; the request still asks for me")
+    return None
+
+
+def _filed_as_reviewed(events: Sequence[Event]) -> Move:
+    # A reply in a thread is a review too, and it does not withdraw the verdict before it.
+    verdicts = [e.stance for e in events if e.who is Who.ME and e.stance and e.stance != "comment"]
+    if verdicts and verdicts[-1] is Stance.REQUEST_CHANGES:
+        return Move(Status.WAITING, "filed: I asked for changes on the forge", filed=True)
+    return Move(Status.REVIEWED, "filed: I reviewed it on the forge", filed=True)
+
+
+def _last(events: Sequence[Event], deed: Deed) -> Event | None:
+    return next((event for event in reversed(events) if event.deed is deed), None)
+
+
+def _my_review(events: Sequence[Event]) -> Event | None:
+    return _last([event for event in events if event.who is Who.ME], Deed.REVIEWED)
+
+
+def _my_last_word(events: Sequence[Event]) -> Event | None:
+    return next((e for e in reversed(events) if e.who is Who.ME and e.is_speech), None)
+
+
+def _after(events: Sequence[Event], event: Event | None) -> Sequence[Event]:
+    return events[events.index(event) + 1 :] if event else events
+
+
+def apply(row: Row | None, seen: Observed, now: float) -> Row:
+    """The row after a poll has seen its request."""
+    if row and seen.tells_nothing:
+        return replace(row, fault=seen.fault)
+    decision, request = decide(row, seen), seen.request
+    if row is None:
+        row, now = Row(request, news=_first_news(request)), _waiting_since(request, now)
+    elif seen.name_reused:
+        first = row.last_number + 1
+        draft = replace(row.draft, findings=_own(row), head="", base="") or Draft()
+        row = replace(row, rounds=(), places={}, first_number=first, draft=draft)
+    old = row.request
+    if not request.base and (request.head, request.target) == (old.head, old.target):
+        request = replace(request, base=old.base)
+    row = replace(
+        row,
+        request=request,
+        fault=seen.fault,
+        news=_news(row, request) or row.news,
+        left_alone=row.left_alone if request.head == old.head else (),
+    )
+    if request.mine and any(e.stance is Stance.REQUEST_CHANGES for e in _unseen(old, request)):
+        row = replace(row, mark=Mark.of(request))  # it is my move until I push past this head
+    if row.run and request.head != old.head:
+        row = with_status(without_run_fault(row))  # what the agent did was about the old head
+    match decision:
+        case Move(status, why, arrival, filed):
+            stays = status.my_turn and row.status.my_turn and row.since and not seen.name_reused
+            moved = move(row, status, why, row.since if stays else now, arrival)
+            return replace(moved, filed=filed)
+        case Reword(why):
+            return replace(row, why=why, since=now)
+        case LeaveAlone(reason):
+            row = left_alone(row, reason)
+    if seen.same_change:
+        return replace(row, mark=replace(row.mark, head=request.head, base=request.base))
+    return row
+
+
+def _own(row: Row) -> tuple[Finding, ...]:
+    return tuple(finding for finding in row.draft.findings if finding.uid not in row.recorded)
+
+
+def _waiting_since(request: Request, now: float) -> float:
+    ask = _last(request.events, Deed.ASKED_ME if request.asks_me else Deed.ASKED_TEAM)
+    return (ask.at if ask else request.updated_at) or now
+
+
+def _news(row: Row, request: Request) -> str:
+    """What is worth a flag on a request of my own."""
+    if not request.mine:
+        return ""
+    old = row.request
+    if request.checks is Checks.FAILING and (old.checks, old.head) != (
+        Checks.FAILING,
+        request.head,
+    ):
+        return "checks failed"
+    review = _last(_unseen(old, request), Deed.REVIEWED)
+    return f"{review.actor} reviewed it" if review else ""
+
+
+def _first_news(request: Request) -> str:
+    """The flag for a request of my own that already needs me when it is first seen."""
+    if not request.mine or request.state is not State.OPEN:
+        return ""
+    if asking := [who for who, stance in request.stances if stance is Stance.REQUEST_CHANGES]:
+        return f"{', '.join(asking)} asked for changes"
+    return "checks failed" if request.checks is Checks.FAILING else ""
+
+
+def _unseen(old: Request, request: Request) -> list[Event]:
+    """What other people did since the request was last read."""
+    known = Mark.of(old)
+    return [e for e in request.events if known.precedes(e) and e.who is not Who.ME]

@@ -1,0 +1,130 @@
+"""How a row's status follows from what I do."""
+
+from dataclasses import replace
+
+from cockpit.errors import CockpitError
+from cockpit.review.model.request import Stance, State
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.model.row import Arrival, Draft, Mark, Row, Sent, Status
+from cockpit.review.model.run import Run
+
+_RUN_FAULT = "; the agent review failed: "
+
+
+def move(row: Row, status: Status, why: str, now: float, arrival: Arrival | None = None) -> Row:
+    """Pass the turn. Only what happens after this can pass it again."""
+    if status.my_turn:
+        status = row.status_on_my_turn
+    return replace(
+        row,
+        status=status,
+        why=why,
+        arrival=arrival or row.arrival,
+        since=now,
+        mark=Mark.of(row.request),
+        filed=False,
+        left_alone=row.left_alone if status is row.status else (),
+    )
+
+
+def skip(row: Row, now: float) -> Row:
+    return row if row.status is Status.SKIPPED else move(row, Status.SKIPPED, "I skipped it", now)
+
+
+def done(row: Row, now: float) -> Row:
+    if row.status is Status.REVIEWED and not row.filed:
+        return row
+    return move(replace(row, unsent=False), Status.REVIEWED, "I marked it done", now)
+
+
+def reopen(row: Row, now: float) -> Row:
+    if row.request.state is not State.OPEN:
+        raise CockpitError(
+            f"{row.request.id} is {row.request.state}, so it stays archived.",
+            "It comes back by itself if it is opened again.",
+        )
+    if row.status.my_turn:
+        return row
+    return move(row, Status.AWAITING, "I reopened it", now, Arrival.BY_HAND)
+
+
+def with_draft(row: Row, draft: Draft, now: float) -> Row:
+    """Store a draft. Having one makes it my turn."""
+    if draft and not draft.head:
+        draft = replace(draft, head=row.request.head, base=row.request.base)
+    row = replace(row, draft=replace(draft, recording=""))
+    if draft and not row.status.my_turn:
+        return move(row, Status.READY, "I took it up again", now, Arrival.BY_HAND)
+    return with_status(row)
+
+
+def with_status(row: Row) -> Row:
+    """Let the status catch up with the work, without passing the turn."""
+    status = row.status_on_my_turn if row.status.my_turn else row.status
+    return row if status is row.status else replace(row, status=status, left_alone=())
+
+
+def with_run(row: Row, run: Run, now: float) -> Row:
+    """Store how a run stands. Starting one makes it my turn; its end passes no turn."""
+    starts = run.is_running and not (row.run and row.run.is_running)
+    row = replace(row, run=run)
+    if starts and not row.status.my_turn:
+        return move(row, Status.RUNNING, "I asked for an agent review", now, Arrival.BY_HAND)
+    row = with_status(without_run_fault(row))
+    if row.status is Status.FAILED:
+        return replace(row, why=f"{row.why}{_RUN_FAULT}{run.fault}")
+    return row
+
+
+def without_run_fault(row: Row) -> Row:
+    return replace(row, why=row.why.partition(_RUN_FAULT)[0])
+
+
+def left_alone(row: Row, reason: str) -> Row:
+    return row if reason in row.left_alone else replace(row, left_alone=(*row.left_alone, reason))
+
+
+def hand_over(row: Row, verdict: Verdict | None, head: str, base: str, why: str, now: float) -> Row:
+    """The author can now see my review of `head`. No verdict means a comment."""
+    status = Status.REVIEWED if verdict is Verdict.APPROVE else Status.WAITING
+    row = move(replace(row, unsent=False), status, why, now)
+    return replace(row, mark=replace(row.mark, head=head, base=base))
+
+
+def after_record(row: Row, round: Round, now: float) -> Row:
+    """A forge does not show notes, so there a round stays with me until the author can see it."""
+    if row.request.hosted:
+        why = f"round {round.number} is recorded, not sent"
+        if row.status.my_turn:
+            return with_status(replace(row, status=Status.READY, why=why, unsent=True))
+        return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
+    return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
+
+
+def after_send(row: Row, sent: Sent, base: str, now: float) -> Row:
+    """Sending the very same again changes nothing."""
+    if row.sent and row.sent[-1].marker == sent.marker and not sent.uids and not row.unsent:
+        return row
+    row = replace(row, sent=(*row.sent, sent))
+    if row.request.mine:
+        return replace(row, unsent=False)
+    verdict, why = {
+        Stance.APPROVE: (Verdict.APPROVE, "I approved it"),
+        Stance.REQUEST_CHANGES: (Verdict.REQUEST_CHANGES, "I asked for changes"),
+        Stance.COMMENT: (None, "I sent a comment"),
+    }[sent.stance]
+    return hand_over(row, verdict, sent.head, base, why, now)
+
+
+def after_push(row: Row, now: float) -> Row:
+    """For a team whose authors read the notes."""
+    round = row.last_round
+    if not (row.unsent and round and round.pushed):
+        return row
+    why = f"{describe_verdict(round)}, shared as a note"
+    return hand_over(row, round.verdict, round.commit, round.base, why, now)
+
+
+def describe_verdict(round: Round) -> str:
+    deed = "approved" if round.verdict is Verdict.APPROVE else "asked for changes"
+    return f"{'my agent' if round.by_agent else 'I'} {deed} in round {round.number}"

@@ -1,0 +1,48 @@
+"""Short phrases about rows and findings, shared by the app and the commands."""
+
+from collections.abc import Sequence
+
+from cockpit.review.model.anchor import Place, Side
+from cockpit.review.model.finding import describe_open
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.text import count, short
+
+
+def why_here(row: Row) -> str:
+    fault = row.fault and f"cannot be read: {row.fault.rstrip('.')}"
+    return "; ".join(filter(None, [fault, row.news or row.why, row.request.caveat]))
+
+
+def round_summary(row: Row) -> str:
+    last = row.last_round
+    parts = [f"round {last.number}, {last.verdict}"] if last else []
+    if any(finding.is_open for finding in row.findings):
+        parts.append(describe_open(row.findings))
+    return ", ".join(parts)
+
+
+def round_line(round: Round) -> tuple[str, ...]:
+    return (
+        f"round {round.number}",
+        short(round.commit),
+        round.verdict,
+        round.date[:10],
+        describe_open(round.findings) + (f"; by {round.names}" if round.reviewers else ""),
+    )
+
+
+def where(place: Place | None) -> str:
+    if place is None:
+        return ""
+    notes = ["deleted"] if place.anchor.side is Side.OLD else []
+    if not place.drift.certain:
+        notes.append(place.drift)
+    return str(place.anchor) + (f" ({', '.join(notes)})" if notes else "")
+
+
+def arrival_notice(rows: Sequence[Row]) -> str:
+    if len(rows) == 1:
+        return f"{rows[0].request.id} {rows[0].request.title}: {rows[0].why}"
+    ids = ", ".join(row.request.id for row in rows[:3]) + (" and more" if len(rows) > 3 else "")
+    return f"{count(len(rows), 'request')} came to my turn: {ids}"

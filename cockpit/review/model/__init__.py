@@ -1,0 +1,1 @@
+"""The values that every subject shares: requests, findings, rounds and rows."""

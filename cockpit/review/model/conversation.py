@@ -1,0 +1,67 @@
+"""What has been said on a request's forge, and which checks fail there."""
+
+from dataclasses import dataclass
+
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.request import Stance, Who
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    author: str
+    who: Who
+    body: str
+    at: float
+    url: str = ""
+    stance: Stance | None = None
+    """Set when this is the body of a review."""
+    dismissed: bool = False
+    commit: str = ""
+    """For the body of a review, the head that it was written on."""
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: str
+    anchor: Anchor
+    """At the commit that its first comment was made on."""
+    comments: tuple[Comment, ...]
+    code: str = ""
+    """The end of the hunk that it was written on, so that an outdated thread still has its code."""
+    resolved: bool = False
+    outdated: bool = False
+    can_resolve: bool = True
+    shares_line: bool = False
+    """The forge shows it as one with another thread, so a reply has to say which it answers."""
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    name: str
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class PendingReview:
+    """A review that I began on the forge and did not submit."""
+
+    id: str
+    body: str = ""
+    comments: tuple[str, ...] = ()
+    node: str = ""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    comments: tuple[Comment, ...] = ()
+    """Comments on the request as a whole, and the bodies of reviews, oldest first."""
+    threads: tuple[Thread, ...] = ()
+    failed_checks: tuple[FailedCheck, ...] = ()
+    pending: PendingReview | None = None
+    stamp: str = ""
+    """The request's stamp when this was read."""
+    threaded: bool = True
+    """False on a forge that runs together all the comments on one line."""
+    inline_at_once: int | None = None
+    """How many inline comments the forge takes in the one call that names their commit."""

@@ -1,0 +1,159 @@
+"""Findings and remarks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from cockpit.review.model.anchor import Anchor
+from cockpit.text import count, encode
+
+
+class Severity(StrEnum):
+    """Gravest first."""
+
+    BLOCKER = "blocker"
+    MAJOR = "major"
+    MINOR = "minor"
+    NIT = "nit"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+    @property
+    def blocks(self) -> bool:
+        return self in (Severity.BLOCKER, Severity.MAJOR)
+
+
+class Outcome(StrEnum):
+    """Most open first."""
+
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    TAKEN_INTO_ACCOUNT = "taken-into-account"
+    SUPPRESSED = "suppressed"
+    REJECTED = "rejected"
+    FIXED = "fixed"
+
+    @property
+    def status(self) -> str:
+        """The word for it in a note."""
+        return {Outcome.OPEN: "open", Outcome.FIXED: "resolved"}.get(self, "wontfix")
+
+    @property
+    def dismisses(self) -> bool:
+        return self.status == "wontfix"
+
+    @property
+    def rules_away(self) -> bool:
+        """Whether it dismisses a finding without showing it to be wrong."""
+        return self.dismisses and self is not Outcome.REJECTED
+
+
+FLOORED_CATEGORIES = (
+    "functional-bug",
+    "functional-loss",
+    "data-error",
+    "resource-leak",
+    "performance",
+)
+CATEGORIES = (*FLOORED_CATEGORIES, "observability", "test-coverage", "wording", "maintainability")
+
+GRADED = "graded"
+
+Extras = tuple[tuple[str, str], ...]
+"""Keys of a note that cockpit does not know, kept in order."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One problem. Without a severity it is a remark, which never counts toward a verdict."""
+
+    id: str
+    uid: str
+    """What merges go by. Empty only in a plain writer's note, until the chain is read."""
+    severity: Severity | None
+    title: str
+    anchor: Anchor | None = None
+    body: str = ""
+    outcome: Outcome = Outcome.OPEN
+    reason: str = ""
+    category: str = ""
+    regression: bool = False
+    source: str = ""
+    by: str = ""
+    origin: Anchor | None = None
+    """Where the code last certainly was, once `anchor` is only a guess."""
+    was: str = ""
+    extras: Extras = ()
+
+    @property
+    def is_remark(self) -> bool:
+        return self.severity is None
+
+    @property
+    def is_open(self) -> bool:
+        return self.outcome is Outcome.OPEN
+
+    @property
+    def blocks(self) -> bool:
+        """Also a blocker that was ruled away. Cockpit refuses to write that, but another tool may."""
+        if self.severity is Severity.BLOCKER and self.outcome.rules_away:
+            return True
+        return self.is_open and self.severity is not None and self.severity.blocks
+
+    @property
+    def number(self) -> int:
+        digits = re.search(r"[0-9]{1,9}", self.id)
+        return int(digits[0]) if digits else 0
+
+    @property
+    def sources(self) -> list[str]:
+        return self.source.split(", ") if self.source else []
+
+    @property
+    def covers(self) -> list[str]:
+        """The uids of the other proposals that were triaged with the one it came from."""
+        return [uid for key, value in self.extras if key == "covers" for uid in value.split()]
+
+    @property
+    def grading(self) -> str:
+        """Why it has its severity. That is its `reason`, until an outcome needs one of its own."""
+        return dict(self.extras).get(GRADED) or (self.reason if self.is_open else "")
+
+    @property
+    def grade(self) -> str:
+        return self.severity or "remark"
+
+
+def with_grading(finding: Finding, grading: str) -> Finding:
+    others = tuple(pair for pair in finding.extras if pair[0] != GRADED)
+    return replace(finding, extras=(*others, (GRADED, grading)) if grading else others)
+
+
+def digest(*parts: object) -> str:
+    """A uid that every clone derives alike."""
+    from hashlib import sha256  # the app's first frame needs none
+
+    return sha256(encode("\0".join(map(str, parts)))).hexdigest()[:12]
+
+
+def in_id_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda f: (f.is_remark, f.number, f.id, f.uid)))
+
+
+def next_id(findings: Iterable[Finding], *, remark: bool = False) -> str:
+    highest = max((f.number for f in findings if f.is_remark == remark), default=0)
+    return f"{'R' if remark else 'F'}{highest + 1}"
+
+
+def open_counts(findings: Iterable[Finding]) -> dict[Severity, int]:
+    counts = Counter(f.severity for f in findings if f.is_open or f.blocks)
+    return {severity: counts[severity] for severity in Severity if counts[severity]}
+
+
+def describe_open(findings: Iterable[Finding]) -> str:
+    counts = open_counts(findings)
+    return ", ".join(count(n, severity) for severity, n in counts.items()) or "nothing open"

@@ -1,0 +1,105 @@
+"""Two writers' versions of one finding, and of one id."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import replace
+from typing import TypeVar
+
+from cockpit.review.model.finding import Extras, Finding, Outcome, next_id, with_grading
+
+T = TypeVar("T")
+_ABSENT = object()
+
+
+def three_way(base: object, one: T, other: T, conflict: Callable[[T, T], T]) -> T:
+    """A one-sided change wins. `conflict` must not care which side is which."""
+    if one == other or other == base:
+        return one
+    return other if one == base else conflict(one, other)
+
+
+def both_texts(one: str, other: str) -> str:
+    """Keep what both sides wrote, and what they share only once."""
+    first, second = (text.split("\n\n") for text in sorted((one, other)))
+    said = set(first)
+    return "\n\n".join(filter(None, [*first, *(part for part in second if part not in said)]))
+
+
+def merge_extras(base: Extras, one: Extras, other: Extras) -> Extras:
+    known = set(base)
+    changed = {key for key, value in (*one, *other) if (key, value) not in known}
+    pairs = dict.fromkeys(pair for side in sorted((one, other)) for pair in side)
+    return tuple(pair for pair in pairs if pair[0] not in changed or pair not in known)
+
+
+def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding:
+    """In a true conflict the more open and the more severe wins."""
+
+    def pick(read: Callable[[Finding], T], conflict: Callable[[T, T], T]) -> T:
+        return three_way(read(base) if base else _ABSENT, read(one), read(other), conflict)
+
+    def either(a: T, b: T) -> T:
+        return max(a, b, key=lambda value: (bool(value), repr(value)))
+
+    openness = list(Outcome).index
+    outcome = pick(lambda f: f.outcome, lambda a, b: min(a, b, key=openness))
+    severity = pick(lambda f: f.severity, lambda a, b: min(a, b, key=lambda s: s.rank if s else 9))
+    # A reason explains an outcome, so it comes from the side whose outcome stands.
+    standing = [f for f in (one, other) if f.outcome is outcome]
+    reason = standing[0].reason if len(standing) == 1 else pick(lambda f: f.reason, either)
+    anchor, origin = pick(lambda f: (f.anchor, f.origin), either)
+    if one.severity != other.severity and outcome.dismisses:
+        ruled_at = {f.severity for f in standing}
+        if severity not in ruled_at and severity and severity.blocks:
+            outcome, reason = Outcome.OPEN, ""  # it was dismissed as something milder
+    merged = replace(
+        max(one, other, key=lambda f: (f.number, f.was)),
+        severity=severity,
+        outcome=outcome,
+        reason=reason,
+        anchor=anchor,
+        origin=origin,
+        title=pick(lambda f: f.title, either),
+        body=pick(lambda f: f.body, both_texts),
+        category=pick(lambda f: f.category, either),
+        regression=pick(lambda f: f.regression, either),
+        source=pick(lambda f: f.source, either),
+        by=pick(lambda f: f.by, either),
+        extras=merge_extras(base.extras if base else (), one.extras, other.extras),
+    )
+    if len(standing) == 1 and not merged.is_open:  # the other side may have regraded it
+        gradings = (f.grading for f in (one, other) if f.severity is severity)
+        return with_grading(merged, max(gradings))
+    return merged
+
+
+def settle_ids(findings: Iterable[Finding], pushed: Set[tuple[str, str]]) -> dict[str, Finding]:
+    """Give each uid one id and each id one uid. `pushed` holds (uid, id) pairs that others have.
+
+    Renumbering only goes up, so a finding's highest id is its newest.
+    """
+    newest: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.uid not in newest or finding.number > newest[finding.uid].number:
+            newest[finding.uid] = finding
+    highest = max((f.number for f in newest.values()), default=0)
+    taken: set[str] = set()
+    for f in sorted(newest.values(), key=lambda f: (f.number, (f.uid, f.id) not in pushed, f.uid)):
+        if f.id in taken:
+            highest += 1
+            newest[f.uid] = replace(f, id=f"F{highest}", was=f.id)
+        taken.add(f.id)
+    return newest
+
+
+def with_free_id(finding: Finding, others: Sequence[Finding]) -> Finding:
+    """Renumbered, if another has its id."""
+    if all(other.id != finding.id or other.uid == finding.uid for other in others):
+        return finding
+    return replace(finding, id=next_id(others, remark=finding.is_remark), was=finding.id)
+
+
+def with_ids(findings: Iterable[Finding], ids: Mapping[str, Finding]) -> tuple[Finding, ...]:
+    return tuple(
+        replace(f, id=ids[f.uid].id, was=ids[f.uid].was) if ids[f.uid].id != f.id else f
+        for f in findings
+    )

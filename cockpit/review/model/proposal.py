@@ -1,0 +1,73 @@
+"""Proposals: findings from a bot, tool, agent or other person that I have not triaged."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.finding import Outcome, Severity
+
+
+class Kind(StrEnum):
+    """Where a reviewer said something."""
+
+    INLINE = "inline"
+    REVIEW_BODY = "review_body"
+    ISSUE_COMMENT = "issue_comment"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    uid: str
+    """Derived from what its source calls it, so that reading it again gives the same one."""
+    source: str
+    title: str
+    body: str = ""
+    severity: Severity | None = None
+    anchor: Anchor | None = None
+    """Its commit is empty when the source names none, until it is stored."""
+    kind: Kind = Kind.UNKNOWN
+    post: str = ""
+    """The comment, review or agent run that holds it."""
+    url: str = ""
+    thread: str = ""
+    label: str = ""
+    """The source's own word for it, such as `nitpick` or a rule's name."""
+    category: str = ""
+    regression: bool = False
+    mark: Outcome | None = None
+    """What its source says became of it. A resolved thread alone says nothing."""
+    resolved: bool = False
+    id: str = ""
+    """`P12`, once it is stored."""
+
+
+class Nature(StrEnum):
+    SUMMARY = "summary"
+    REFUSAL = "refusal"
+    CLEAN = "clean"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that a reviewer said which is no finding."""
+
+    post: str
+    source: str
+    nature: Nature
+    text: str
+    """One line: for a refusal, its cause."""
+    kind: Kind = Kind.UNKNOWN
+    at: float = 0
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What reviewers said in some comments, a file or an agent's run."""
+
+    proposals: tuple[Proposal, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    posts: tuple[str, ...] = ()
+    """Every post that was read. What one of them no longer says has been edited out."""
+    reruns: tuple[str, ...] = ()
+    """The posts of tools that have run again. What they said only of an earlier head has lapsed."""

@@ -1,0 +1,93 @@
+"""A round: one review of one head commit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Extras, Finding, in_id_order
+from cockpit.review.model.identity import name_of, same_person
+from cockpit.review.model.merging import merge_finding
+
+
+class Verdict(StrEnum):
+    APPROVE = "approve"
+    REQUEST_CHANGES = "request-changes"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A line of a note that could not be read."""
+
+    line: int
+    text: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.problem}: {self.text.strip()}"
+
+
+NO_PREVIOUS = "none"
+
+
+@dataclass(frozen=True)
+class Round:
+    """What one note says."""
+
+    commit: str
+    branch: str
+    number: int
+    verdict: Verdict
+    previous: str = NO_PREVIOUS
+    """Empty when the note does not say, which is not the same as saying `none`."""
+    findings: tuple[Finding, ...] = ()
+    remarks: tuple[Finding, ...] = ()
+    summary: str = ""
+    reviewers: tuple[str, ...] = ()
+    date: str = ""
+    pr: int | None = None
+    base: str = ""
+    extras: Extras = ()
+    faults: tuple[Fault, ...] = ()
+    pushed: bool = False
+
+    def is_by(self, person: str) -> bool:
+        return any(same_person(person, reviewer) for reviewer in self.reviewers)
+
+    @property
+    def names(self) -> str:
+        return ", ".join(map(name_of, self.reviewers))
+
+    @property
+    def by_agent(self) -> bool:
+        return any(key == "agent" for key, _ in self.extras)
+
+
+def earned_verdict(findings: Iterable[Finding]) -> Verdict:
+    return Verdict.REQUEST_CHANGES if any(f.blocks for f in findings) else Verdict.APPROVE
+
+
+def settle_verdict(findings: tuple[Finding, ...], wanted: Verdict | None) -> Verdict:
+    """The verdict to record. A reviewer may be stricter than the findings, never milder."""
+    earned = earned_verdict(findings)
+    if wanted is Verdict.APPROVE and earned is not wanted:
+        ids = ", ".join(f"{f.id} ({f.severity})" for f in findings if f.blocks)
+        raise CockpitError(
+            f"Cannot approve over {ids}.",
+            "Mark each as fixed or rejected, or rule on a major: accepted, with a reason.",
+        )
+    return wanted or earned
+
+
+def fold(rounds: Sequence[Round]) -> tuple[Finding, ...]:
+    """Every finding of an identified chain, as it now stands."""
+    standing: dict[str, Finding] = {}
+    for _, level in groupby(rounds, key=lambda round: round.number):
+        said: dict[str, Finding] = {}
+        for finding in (f for round in level for f in round.findings):
+            if rival := said.get(finding.uid):
+                finding = merge_finding(standing.get(finding.uid), rival, finding)
+            said[finding.uid] = finding
+        standing |= said
+    return in_id_order(standing.values())

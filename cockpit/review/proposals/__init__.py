@@ -1,0 +1,1 @@
+"""Rules for other reviewers' proposals: collecting, grouping and adopting them."""

@@ -1,0 +1,1 @@
+"""Scoring reviewers, on one request and across many."""

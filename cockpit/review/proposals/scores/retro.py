@@ -1,0 +1,205 @@
+"""The retrospective: which of a request's reviewers was worth reading."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import zip_longest
+
+from cockpit.review.model.finding import Outcome
+from cockpit.review.model.proposal import Kind, Nature, Notice
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile, answers, outcomes
+from cockpit.review.proposals.scores.tally import (
+    PENDING,
+    Comparison,
+    Record,
+    Tally,
+    comparison,
+    tallies,
+)
+from cockpit.text import count
+
+_MOST_SAMPLES = 40
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    tally: Tally
+    unique: int = 0
+    """The problems that nobody else raised, I included."""
+    unique_fixed: int = 0
+    refusals: int = 0
+    standing: str = ""
+    """Its last word, when that was a refusal or "found nothing"."""
+
+    @property
+    def name(self) -> str:
+        return self.tally.author
+
+    @property
+    def is_measured(self) -> bool:
+        return self.tally.raw_total > 0
+
+
+@dataclass(frozen=True)
+class Retro:
+    request: str
+    head: str
+    comparison: Comparison
+    reviewers: tuple[Reviewer, ...]
+    """In the order of their names, which is no ranking."""
+    verdict: str
+    markdown: str = ""
+    judgement: str = ""
+    """The agent's assessment, which the markdown ends with."""
+    judge_fault: str = ""
+    offline: str = ""
+    """Says so when the forge could not be read."""
+
+
+def records_of(pile: Pile, row: Row) -> list[Record]:
+    """A refusal and a "found nothing" are facts about a reviewer, and no records."""
+    decided = {uid: _resolution(outcome) for uid, outcome in outcomes(pile, row).items()}
+    summaries = (notice for notice in pile.notices if notice.nature is Nature.SUMMARY)
+    return [
+        *(Record(p.source, p.kind, decided.get(p.uid, PENDING), True) for p in pile.proposals),
+        *_noted_only(pile, row),
+        *(Record(notice.source, notice.kind, PENDING, False) for notice in summaries),
+    ]
+
+
+def _noted_only(pile: Pile, row: Row) -> Iterator[Record]:
+    """What a teammate triaged from a report that I never imported is known from the notes alone."""
+    sources = {proposal.source for proposal in pile.proposals}
+    for finding in row.findings:
+        for source in finding.sources:
+            if source not in sources:
+                yield Record(source, Kind.UNKNOWN, _resolution(finding.outcome), True)
+
+
+def _resolution(outcome: Outcome) -> str:
+    return PENDING if outcome is Outcome.OPEN else outcome.replace("-", "_")
+
+
+def unique_problems(pile: Pile, row: Row) -> tuple[Counter[str], Counter[str]]:
+    """For each source, how many problems it alone raised, and how many of those were fixed."""
+    source_of = {proposal.uid: proposal.source for proposal in pile.proposals}
+    grouped = {uid for uids in pile.groups for uid in uids}
+    decided = outcomes(pile, row)
+    alone, fixed = Counter[str](), Counter[str]()
+    for uids in (*pile.groups, *((uid,) for uid in source_of if uid not in grouped)):
+        sources = {source_of.get(uid, "") for uid in uids}
+        if len(sources) == 1 and (source := sources.pop()):
+            alone[source] += 1
+            fixed[source] += any(decided.get(uid) is Outcome.FIXED for uid in uids)
+    return alone, fixed
+
+
+def look_back(pile: Pile, row: Row, roster: Iterable[str]) -> Retro:
+    records = records_of(pile, row)
+    seen = {*(record.author for record in records), *(notice.source for notice in pile.notices)}
+    spelling = {name.casefold(): name for name in sorted(seen)}
+    named = {spelling.setdefault(name.casefold(), name) for name in roster if name}
+    reviewed = {notice.source for notice in pile.notices if notice.nature is Nature.CLEAN}
+    refusals = Counter(n.source for n in pile.notices if n.nature is Nature.REFUSAL)
+    last_words = {notice.source: notice for notice in sorted(pile.notices, key=lambda n: n.at)}
+    alone, fixed = unique_problems(pile, row)
+    reviewers = tuple(
+        Reviewer(
+            tally,
+            alone[tally.author],
+            fixed[tally.author],
+            refusals[tally.author],
+            _standing(last_words.get(tally.author)),
+        )
+        for tally in tallies(records, seen | named)
+    )
+    grade = comparison(records, named, reviewed)
+    verdict = compare(reviewers) if records else _silence(grade, sorted(named & reviewed))
+    verdict = f"{verdict} {not_measured(reviewers)}".strip()
+    return Retro(row.request.id, row.request.head, grade, reviewers, verdict)
+
+
+def _standing(notice: Notice | None) -> str:
+    if notice is None or notice.nature is Nature.SUMMARY:
+        return ""
+    return f"refused: {notice.text}" if notice.nature is Nature.REFUSAL else notice.text
+
+
+def _silence(grade: Comparison, reviewed: Sequence[str]) -> str:
+    if grade is Comparison.CLEAN:
+        return f"{_listed(reviewed)} reviewed and found nothing, so there is nothing to compare."
+    if grade is Comparison.VACUOUS:
+        return "No reviewer has left a finding, and the settings have no roster: there is nothing to compare."
+    return (
+        "Nobody on the roster is known to have reviewed, so their silence says nothing of the code."
+    )
+
+
+def compare(reviewers: Sequence[Reviewer]) -> str:
+    """Only findings with an outcome say what a reviewer was worth."""
+    measured = [reviewer.tally for reviewer in reviewers if reviewer.is_measured]
+    rated = sorted((t for t in measured if t.resolved_actionable_count), key=_rank)
+    waiting = [t.author for t in measured if t.actionable_count and t not in rated]
+    wordy = [t.author for t in measured if not t.actionable_count]
+    rates = [f"{tally.author} {tally.fixed_rate}" for tally in rated]
+    said = []
+    if len(rated) == 1:
+        said.append(f"Only one reviewer has findings with an outcome: {rates[0]} fixed.")
+    elif rated and _rank(rated[0])[0] == _rank(rated[1])[0]:
+        said.append(f"No reviewer leads on the share of findings fixed: {_listed(rates)}.")
+    elif rated:
+        said.append(
+            f"{rated[0].author} had the highest share of findings fixed, {rated[0].fixed_rate},"
+            f" against {_listed(rates[1:])}."
+        )
+    if undecided := sum(tally.undecided for tally in rated):
+        said.append(f"That leaves out {count(undecided, 'finding')} still pending.")
+    if waiting:
+        said.append(f"No finding of {_listed(waiting, 'or')} has an outcome yet.")
+    if wordy:
+        said.append(f"{_listed(wordy)} left only summaries.")
+    return " ".join(said)
+
+
+def _rank(tally: Tally) -> tuple[Fraction, int]:
+    fixed = tally.actionable_fixed_count
+    return -Fraction(fixed, tally.resolved_actionable_count), -fixed
+
+
+def not_measured(reviewers: Iterable[Reviewer]) -> str:
+    names = [
+        reviewer.name + (f" ({reviewer.standing})" if reviewer.standing else "")
+        for reviewer in reviewers
+        if not reviewer.is_measured
+    ]
+    return f"Unmeasurable, and so not compared: {_listed(names)}." if names else ""
+
+
+def _listed(names: Sequence[str], word: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def samples(pile: Pile, row: Row) -> dict[str, list[str]]:
+    """Each measured reviewer's findings as lines for a judge, with every outcome among them."""
+    decided, answered = outcomes(pile, row), answers(pile, row)
+    lines: dict[str, dict[str, list[str]]] = {r.author: {} for r in records_of(pile, row)}
+    for proposal in pile.proposals:
+        outcome, answer = decided.get(proposal.uid), answered.get(proposal.uid)
+        state = "kept, still open" if outcome is Outcome.OPEN else outcome or PENDING
+        reason = answer.reason if answer else "by its own word" if outcome else ""
+        parts = (
+            f"{proposal.id} [{proposal.severity or 'ungraded'}]",
+            f"{proposal.anchor}:" if proposal.anchor else "",
+            f"{proposal.title}.",
+            f"Outcome: {state}" + (f" ({reason})" if reason else "") + ".",
+            " ".join(proposal.body[:400].split()),
+        )
+        lines[proposal.source].setdefault(state, []).append(" ".join(filter(None, parts)))
+    return {
+        source: [line for turn in zip_longest(*kinds.values()) for line in turn if line][
+            :_MOST_SAMPLES
+        ]
+        for source, kinds in lines.items()
+    }

@@ -1,0 +1,118 @@
+"""Reviewers compared across requests."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cockpit.review.model.proposal import Nature
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import Run, RunState
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.proposals.scores.retro import (
+    Reviewer,
+    compare,
+    not_measured,
+    records_of,
+    unique_problems,
+)
+from cockpit.review.proposals.scores.tally import Record, Tally, tallies
+
+
+@dataclass(frozen=True)
+class AgentStats:
+    """How an agent's runs fared with me. Its tally is also among the reviewers'."""
+
+    tally: Tally
+    runs: int
+    failed: int
+    verdicts_compared: int
+    """Its verdicts on a head that I recorded a round on."""
+    verdicts_agreed: int
+    too_mild: int
+    """It approved, and I asked for changes."""
+    cost: float | None
+    """In US dollars, over the `runs_with_cost` that gave one."""
+    runs_with_cost: int
+
+    @property
+    def name(self) -> str:
+        return self.tally.author
+
+
+@dataclass(frozen=True)
+class Stats:
+    requests: int
+    """How many requests another reviewer said anything on."""
+    reviewers: tuple[Reviewer, ...]
+    requests_of: dict[str, int]
+    """How many requests each reviewer was measured on."""
+    agents: tuple[AgentStats, ...]
+    verdict: str
+    markdown: str = ""
+
+
+class Reviewed(NamedTuple):
+    row: Row
+    pile: Pile
+    runs: Sequence[Run] = ()
+    me: str = ""
+    """Who I am in its notes. Without a clone to say, any person's round counts as mine."""
+
+
+def across(reviewed: Iterable[Reviewed], roster: Iterable[str] = ()) -> Stats:
+    records: list[Record] = []
+    runs: dict[str, list[tuple[Run, Verdict | None]]] = {}
+    alone, fixed, refusals, measured_on = (Counter[str]() for _ in range(4))
+    seen: set[str] = set()
+    requests = 0
+    for row, pile, its_runs, me in reviewed:
+        requests += bool(pile.proposals or pile.notices or its_runs)
+        its_records = records_of(pile, row)
+        records += its_records
+        measured_on.update({record.author for record in its_records})
+        for total, more in zip((alone, fixed), unique_problems(pile, row), strict=True):
+            total.update(more)
+        refusals.update(n.source for n in pile.notices if n.nature is Nature.REFUSAL)
+        seen.update(notice.source for notice in pile.notices)
+        for run in its_runs:
+            runs.setdefault(run.source, []).append((run, _my_verdict(row, run, me)))
+    spelling = {name.casefold(): name for name in (*roster, *sorted({*seen, *measured_on, *runs}))}
+    counted = {t.author: t for t in tallies(records, {*filter(None, spelling.values()), *runs})}
+    reviewers = tuple(Reviewer(t, alone[n], fixed[n], refusals[n]) for n, t in counted.items())
+    verdict = (
+        compare(reviewers) or "No reviewer has left a finding yet: there is nothing to compare."
+    )
+    return Stats(
+        requests,
+        reviewers,
+        dict(measured_on),
+        tuple(_agents(runs, counted)),
+        f"{verdict} {not_measured(reviewers)}".strip(),
+    )
+
+
+def _my_verdict(row: Row, run: Run, me: str) -> Verdict | None:
+    """A round that the agent recorded by itself agrees with it by construction."""
+    round = row.round_on(run.head)
+    mine = round and not round.by_agent and (not me or round.is_by(me))
+    return round.verdict if round and mine else None
+
+
+def _agents(
+    runs: Mapping[str, Sequence[tuple[Run, Verdict | None]]], counted: Mapping[str, Tally]
+) -> Iterator[AgentStats]:
+    for source, its in sorted(runs.items()):
+        pairs = [(run.verdict, mine) for run, mine in its if run.verdict and mine]
+        costs = [run.cost for run, _ in its if run.cost is not None]
+        yield AgentStats(
+            counted[source],
+            runs=len(its),
+            failed=sum(run.state is RunState.FAILED for run, _ in its),
+            verdicts_compared=len(pairs),
+            verdicts_agreed=sum(theirs is mine for theirs, mine in pairs),
+            too_mild=pairs.count((Verdict.APPROVE, Verdict.REQUEST_CHANGES)),
+            cost=sum(costs) if costs else None,
+            runs_with_cost=len(costs),
+        )

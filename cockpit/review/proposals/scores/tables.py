@@ -1,0 +1,160 @@
+"""The retrospective and the statistics as tables, and those as markdown."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cockpit.review.model.proposal import Kind
+from cockpit.review.proposals.scores.retro import Retro, Reviewer
+from cockpit.review.proposals.scores.stats import AgentStats, Stats
+from cockpit.text import count, one_line
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~]|(?<!\w)_|_(?!\w)")
+_OUTCOMES = ("fixed", "accepted", "taken_into_account", "suppressed", "rejected")
+_LEGEND = (
+    "The fixed rate is the findings fixed, out of those with any outcome."
+    " Only a rejected finding is a false positive. Unique problems are those that nobody else raised."
+)
+
+
+class Table(NamedTuple):
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def bar(part: int, whole: int, width: int = 10) -> str:
+    """Empty when there is nothing to divide by, since a blank track would read as 0%."""
+    if not whole:
+        return ""
+    full, eighths = divmod(round(8 * width * part / whole), 8)
+    return ("█" * full + _EIGHTHS[eighths].strip()).ljust(width, "░")
+
+
+def _rate(reviewer: Reviewer) -> tuple[str, str]:
+    tally = reviewer.tally
+    return bar(tally.actionable_fixed_count, tally.resolved_actionable_count), tally.fixed_rate
+
+
+def _cells(*values: object) -> tuple[str, ...]:
+    return tuple(f"{value:,}" if isinstance(value, int) else str(value) for value in values)
+
+
+def _outcomes(measured: Sequence[Reviewer]) -> Table:
+    header = (
+        "Reviewer",
+        "Fixed",
+        "Accepted",
+        "Taken into account",
+        "Suppressed",
+        "Rejected",
+        "Pending",
+    )
+    rows = [
+        _cells(r.name, *(getattr(r.tally, outcome) for outcome in _OUTCOMES), r.tally.undecided)
+        for r in measured
+        if r.tally.actionable_count
+    ]
+    return Table("Outcomes", header, rows)
+
+
+def _others(reviewers: Sequence[Reviewer]) -> Table:
+    rows = [
+        _cells(r.name, r.tally.participation, r.refusals, r.standing)
+        for r in reviewers
+        if r.standing or r.refusals or not r.is_measured
+    ]
+    return Table("Participation", ("Reviewer", "Participation", "Refusals", "Last word"), rows)
+
+
+def retro_tables(retro: Retro) -> list[Table]:
+    measured = [reviewer for reviewer in retro.reviewers if reviewer.is_measured]
+    tables = (
+        Table(
+            "Reviewers",
+            ("Reviewer", "Raw", "Actionable", "Meta", "Unique", "", "Fixed rate"),
+            [
+                _cells(r.name, t.raw_total, t.actionable_count, t.meta_count, r.unique, *_rate(r))
+                for r in measured
+                for t in [r.tally]
+            ],
+        ),
+        _outcomes(measured),
+        Table(
+            "Where it was said",
+            ("Reviewer", "Inline", "Review body", "Issue comment", "Unknown"),
+            [_cells(r.name, *(r.tally.by_kind.get(kind, 0) for kind in Kind)) for r in measured],
+        ),
+        _others(retro.reviewers),
+    )
+    return [table for table in tables if table.rows]
+
+
+def stats_tables(stats: Stats) -> list[Table]:
+    measured = [reviewer for reviewer in stats.reviewers if reviewer.is_measured]
+    most = max((reviewer.unique for reviewer in measured), default=0)
+    tables = (
+        Table(
+            "Reviewers",
+            ("Reviewer", "Requests", "Findings", "", "Fixed rate"),
+            [
+                _cells(r.name, stats.requests_of[r.name], r.tally.actionable_count, *_rate(r))
+                for r in measured
+            ],
+        ),
+        Table(
+            "Problems that nobody else raised",
+            ("Reviewer", "", "Unique", "Of those, fixed"),
+            [_cells(r.name, bar(r.unique, most), r.unique, r.unique_fixed) for r in measured],
+        ),
+        _outcomes(measured),
+        Table(
+            "Agents",
+            ("Agent", "Runs", "Failed", "", "Verdicts like mine", "Too mild", "Cost"),
+            [_agent(agent) for agent in stats.agents],
+        ),
+        _others(stats.reviewers),
+    )
+    return [table for table in tables if table.rows]
+
+
+def _agent(agent: AgentStats) -> tuple[str, ...]:
+    agreed, compared = agent.verdicts_agreed, agent.verdicts_compared
+    priced = count(agent.runs_with_cost, "run")
+    cost = "unknown" if agent.cost is None else f"${agent.cost:,.2f} in {priced}"
+    verdicts = f"{agreed}/{compared}" if compared else "n/a"
+    return _cells(
+        agent.name, agent.runs, agent.failed, bar(agreed, compared), verdicts, agent.too_mild, cost
+    )
+
+
+def retro_markdown(retro: Retro) -> str:
+    stamp = f"At head `{retro.head}`. Comparison: **{retro.comparison}**."
+    parts = [f"# Reviewers of {_escaped(retro.request)}", stamp, _escaped(retro.verdict)]
+    return _document(parts, retro_tables(retro), retro.judgement)
+
+
+def stats_markdown(stats: Stats) -> str:
+    parts = [f"# Reviewers across {count(stats.requests, 'request')}", _escaped(stats.verdict)]
+    return _document(parts, stats_tables(stats))
+
+
+def _document(opening: list[str], tables: list[Table], judgement: str = "") -> str:
+    parts = [*opening, *(_table(table) for table in tables)]
+    if any("Fixed rate" in table.header for table in tables):
+        parts.append(_LEGEND)
+    if judgement:
+        parts += ["## The agent's assessment", judgement.strip()]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(table: Table) -> str:
+    rows = (table.header, ("---",) * len(table.header), *table.rows)
+    lines = (f"| {' | '.join(map(_escaped, row))} |" for row in rows)
+    return f"## {table.title}\n\n" + "\n".join(lines)
+
+
+def _escaped(text: str) -> str:
+    """A tool names itself, so a name can hold anything."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))

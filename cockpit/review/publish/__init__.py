@@ -1,0 +1,1 @@
+"""Rules for what is posted on a forge: reviews, threads and receipts."""

@@ -1,0 +1,128 @@
+"""The receipt: a comment that tells a machine that an agent's full review passed a commit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cockpit.review.model.conversation import Comment, Conversation
+from cockpit.review.model.finding import Severity
+from cockpit.text import count, short, visible_line
+
+MAX_NOTES = 5
+_LONGEST_NOTE = 300
+_DISCLAIMER = (
+    "An agent wrote this review, and the account that posts it vouches for the model and effort. "
+    "It is no human approval."
+)
+_BEGIN = re.compile(r"^<!-- ([\w.:-]{1,100}):begin -->$", re.MULTILINE)
+_FIELD = re.compile(r"^(\w+): (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    schema: str
+    pr: str
+    commit: str
+    base: str
+    """The target's tip, not the merge base."""
+    reviewed_at: str
+    reviewer: str
+    model: str
+    effort: str
+    minors: int
+    nits: int
+    passes: int
+    notes: tuple[str, ...] = ()
+    posted: Comment | None = None
+    """The comment that it was read from."""
+
+    def __str__(self) -> str:
+        left = [count(n, name) for n, name in ((self.minors, "minor"), (self.nits, "nit")) if n]
+        poster = self.posted.author if self.posted else self.reviewer
+        forged = poster.casefold() != self.reviewer.casefold()
+        return visible_line(
+            f"PASS on {short(self.commit)} by {poster}'s agent ({self.model}, {self.effort}): "
+            f"{', '.join(left) or 'no findings'}, {count(self.passes, 'pass', 'passes')}; "
+            "no human approval"
+            + (f"; it names {self.reviewer}, who did not post it" if forged else "")
+        )
+
+
+def _marker(schema: str) -> str:
+    return schema.replace("/", ":")
+
+
+def write_receipt(receipt: Receipt) -> str:
+    """The keys, their order and their spacing are what existing checks of such receipts expect."""
+    counts = {Severity.MINOR: receipt.minors, Severity.NIT: receipt.nits}
+    findings = ", ".join(f"{severity}: {counts.get(severity, 0)}" for severity in Severity)
+    lines = [
+        f"<!-- {_marker(receipt.schema)}:begin -->",
+        "### Agent review: PASS",
+        "",
+        "```yaml",
+        f"schema: {receipt.schema}",
+        "status: PASS",
+        f"pr: {receipt.pr}",
+        f"commit: {receipt.commit}",
+        f"base: {receipt.base}",
+        f"reviewed_at: {receipt.reviewed_at}",
+        f"reviewer: {receipt.reviewer}",
+        f"model: {receipt.model}",
+        f"effort: {receipt.effort}",
+        f"findings: {{{findings}}}",
+        f"rounds: {receipt.passes}",
+        "converged: true",
+        "```",
+        "",
+        "**Notes**",
+        "",
+        *([f"- {note}" for note in receipt.notes] or ["_None._"]),
+        "",
+        _DISCLAIMER,
+        f"<!-- {_marker(receipt.schema)}:end -->",
+    ]
+    return "\n".join(lines)
+
+
+def disclosures(regressions: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """Notes that name every regression, given as id and title. The last takes all that are left."""
+    alone = regressions if len(regressions) <= MAX_NOTES else regressions[: MAX_NOTES - 1]
+    notes = [f"{id} is a regression: {_inert(title)}" for id, title in alone]
+    if rest := regressions[len(alone) :]:
+        notes.append(f"More regressions: {', '.join(id for id, _ in rest)}")
+    return tuple(notes)
+
+
+def _inert(text: str) -> str:
+    """As code, so that it mentions nobody and links nowhere; and it can hold no marker."""
+    plain = visible_line(text)[:_LONGEST_NOTE].replace("`", "'").replace("<!--", "<!-")
+    return f"`{plain.replace(':begin', ' begin').replace(':end', ' end')}`"
+
+
+def receipts_in(conversation: Conversation) -> list[Receipt]:
+    """Oldest first, under any schema's name. A comment that only quotes one holds none."""
+    found = ((comment, read_receipt(comment.body)) for comment in conversation.comments)
+    return [replace(receipt, posted=comment) for comment, receipt in found if receipt]
+
+
+def read_receipt(text: str) -> Receipt | None:
+    begin = _BEGIN.search(text)
+    if begin is None:
+        return None
+    inside, ended, _ = text[begin.end() :].partition(f"\n<!-- {begin[1]}:end -->")
+    fence, _, after = inside.partition("```yaml\n")[2].partition("\n```")
+    fields = dict(_FIELD.findall(fence))
+    counts = dict(re.findall(r"(\w+): ([0-9]{1,9})", fields.get("findings", "")))
+    if not ended or fields.get("status") != "PASS" or _marker(fields.get("schema", "")) != begin[1]:
+        return None
+    names = ("schema", "pr", "commit", "base", "reviewed_at", "reviewer", "model", "effort")
+    try:
+        schema, pr, commit, base, at, reviewer, model, effort = (fields[name] for name in names)
+        minors, nits, passes = int(counts["minor"]), int(counts["nit"]), int(fields["rounds"])
+    except (KeyError, ValueError):
+        return None
+    notes = tuple(line[2:] for line in after.split("\n") if line.startswith("- "))
+    return Receipt(
+        schema, pr, commit, base, at, reviewer, model, effort, minors, nits, passes, notes
+    )

@@ -1,0 +1,53 @@
+"""Whose each thread is, by the markers that cockpit posts, so that nothing shows twice."""
+
+import re
+from collections.abc import Iterable
+
+from cockpit.review.model.conversation import Conversation, Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Group, Pile
+
+FINDING_MARKER = re.compile(r"<!-- cockpit:finding:(\S+) -->")
+_MARKERS = re.compile(r"\s*<!-- cockpit:(?:finding|review|begun):\S+ -->")
+
+
+def without_markers(text: str) -> str:
+    return _MARKERS.sub("", text)
+
+
+def threads_of(findings: Iterable[Finding], conversation: Conversation) -> dict[str, Thread]:
+    """By uid, each finding's thread: the one it was sent as, or the one it was taken from."""
+    by_id = {thread.id: thread for thread in conversation.threads}
+    sent = {
+        match[1]: thread
+        for thread in reversed(conversation.threads)
+        if (match := FINDING_MARKER.search(thread.comments[0].body))
+    }
+    found = {
+        f.uid: sent.get(f.uid) or by_id.get(dict(f.extras).get("thread", "")) for f in findings
+    }
+    return {uid: thread for uid, thread in found.items() if thread}
+
+
+class Threads:
+    """A thread shows under its finding, as a bot's proposal, or else as itself."""
+
+    def __init__(self, conversation: Conversation, row: Row, pile: Pile) -> None:
+        self._by_id = {thread.id: thread for thread in conversation.threads}
+        self._by_uid = threads_of((*row.findings, *row.remarks), conversation)
+        taken = {thread.id for thread in self._by_uid.values()}
+        proposed = {proposal.thread for proposal in pile.proposals}
+        self.others = [
+            thread
+            for thread in conversation.threads
+            if thread.id not in taken
+            and not (thread.id in proposed and thread.comments[0].who is Who.BOT)
+        ]
+
+    def of_finding(self, finding: Finding) -> Thread | None:
+        return self._by_uid.get(finding.uid)
+
+    def of_group(self, group: Group) -> Thread | None:
+        return group.thread_among(self._by_id)

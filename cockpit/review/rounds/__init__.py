@@ -1,0 +1,1 @@
+"""Rules of rounds: triaging findings, recording, and which rounds are whose."""

@@ -1,0 +1,115 @@
+"""The rounds of one request, and what they add up to."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.finding import GRADED, Finding, Outcome, Severity, digest
+from cockpit.review.model.merging import settle_ids, with_ids
+from cockpit.review.model.request import Request
+from cockpit.review.model.round import NO_PREVIOUS, Round, fold
+
+UPSTREAM_WARNING = (
+    "A blocker or major is still open after three rounds or more. "
+    "The fault probably lies upstream, in the spec or design."
+)
+
+
+def in_order(rounds: Iterable[Round]) -> list[Round]:
+    return sorted(rounds, key=lambda round: (round.number, round.date, round.commit))
+
+
+def belongs(round: Round, request: Request, is_its_commit: Callable[[str], bool]) -> bool:
+    """Notes go by `pr`, then by `branch`."""
+    if round.pr is not None and request.number is not None:
+        return round.pr == request.number
+    if round.branch in (request.branch, f"pull/{request.number}"):
+        return True
+    # Every fork has a `patch-1`, so the bare name alone proves nothing.
+    return round.branch == request.branch.partition(":")[2] != "" and is_its_commit(round.commit)
+
+
+def split_lives(rounds: Iterable[Round]) -> list[list[Round]]:
+    """Cut a branch's rounds wherever its name was used again: `previous: none` past round 1."""
+    lives: list[list[Round]] = []
+    for _, group in groupby(in_order(rounds), key=lambda round: round.number):
+        level = list(group)
+        numbers = {round.pr for round in lives[-1]} - {None} if lives else set()
+        if not lives or all(r.previous == NO_PREVIOUS and r.pr not in numbers for r in level):
+            lives.append([])
+        lives[-1] += level
+    return lives
+
+
+def identify(rounds: Iterable[Round]) -> list[Round]:
+    """Give each finding a uid, and whatever a plainer writer left out of it."""
+    known: dict[str, dict[str, Finding]] = {}  # by commit, then by id
+    result: list[Round] = []
+    for round in in_order(rounds):
+        earlier: dict[str, Finding] = {}
+        # Where two rounds share a number, the one named as `previous` says what an id means.
+        before = [r.commit for r in result if r.number < round.number]
+        for commit in sorted(before, key=lambda c: c.startswith(round.previous or "-")):
+            earlier |= known[commit]
+        by_uid = {f.uid: f for commit in before for f in known[commit].values()}
+        findings = []
+        for finding in round.findings:
+            namesake = earlier.get(finding.id)
+            if finding.uid in by_uid:
+                finding = _inherit_prose(finding, by_uid[finding.uid])
+            elif not finding.uid and namesake:
+                finding = _inherit(finding, namesake)
+            elif not finding.uid:
+                finding = replace(finding, uid=digest(round.commit, finding.id, finding.title))
+            findings.append(finding)
+        known[round.commit] = {finding.id: finding for finding in findings}
+        if round.previous == "" and before:
+            round = replace(round, previous=before[-1])
+        result.append(replace(round, findings=tuple(findings)))
+    return result
+
+
+def _inherit_prose(finding: Finding, earlier: Finding) -> Finding:
+    own = {GRADED, *(key for key, _ in finding.extras)}
+    extras = (*finding.extras, *(pair for pair in earlier.extras if pair[0] not in own))
+    return replace(finding, body=finding.body or earlier.body, extras=extras)
+
+
+def _inherit(finding: Finding, earlier: Finding) -> Finding:
+    unchanged = finding.outcome.status == earlier.outcome.status
+    unexplained = finding.outcome is Outcome.ACCEPTED and not finding.reason
+    still_nit = earlier.severity is Severity.NIT and finding.severity is Severity.MINOR
+    anchor, old = finding.anchor, earlier.anchor
+    if anchor is None or (old and (old.side is Side.OLD or old.line is None)):
+        anchor = old
+    elif old and old.line and old.end and anchor.line and not anchor.end:
+        anchor = replace(anchor, end=anchor.line + old.end - old.line)
+    return replace(
+        _inherit_prose(finding, earlier),
+        uid=earlier.uid,
+        anchor=anchor,
+        title=finding.title or earlier.title,
+        severity=Severity.NIT if still_nit else finding.severity,
+        outcome=earlier.outcome if unchanged and unexplained else finding.outcome,
+        reason=finding.reason or (earlier.reason if unchanged else ""),
+        category=finding.category or earlier.category,
+        regression=finding.regression or earlier.regression,
+        source=finding.source or earlier.source,
+        by=finding.by or earlier.by,
+        origin=finding.origin or earlier.origin,
+        was=finding.was or earlier.was,
+    )
+
+
+def with_distinct_ids(rounds: Sequence[Round]) -> tuple[Round, ...]:
+    """Renumber where two writers minted one id, as a sync will."""
+    pushed = {(f.uid, f.id) for round in rounds if round.pushed for f in round.findings}
+    ids = settle_ids((f for round in rounds for f in round.findings), pushed)
+    return tuple(replace(round, findings=with_ids(round.findings, ids)) for round in rounds)
+
+
+def stuck(rounds: Sequence[Round]) -> bool:
+    """Whether the third round, or a later one, leaves a blocker or major open."""
+    numbers = {round.number for round in rounds}
+    return len(numbers) >= 3 and any(finding.blocks for finding in fold(rounds))

@@ -1,0 +1,148 @@
+"""Adding, changing and closing findings, and the discipline that goes with it."""
+
+from dataclasses import replace
+
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import (
+    CATEGORIES,
+    FLOORED_CATEGORIES,
+    Finding,
+    Outcome,
+    Severity,
+    next_id,
+    with_grading,
+)
+from cockpit.review.model.row import Draft, Row
+from cockpit.text import one_line
+
+
+class ReasonNeeded(CockpitError):
+    """The step is allowed, once it comes with a reason."""
+
+
+def find(row: Row, id: str) -> Finding:
+    """By id, or by uid, which a sync cannot change."""
+    everything = (*row.findings, *row.remarks)
+    for finding in everything:
+        if id == finding.uid or finding.id.casefold() == id.strip().casefold():
+            return finding
+    ids = ", ".join(finding.id for finding in everything)
+    raise CockpitError(
+        f"{row.request.id} has no finding {id}.", f"It has {ids}." if ids else "It has none yet."
+    )
+
+
+def added(row: Row, finding: Finding) -> Finding:
+    """A new finding or remark, under the next id."""
+    id = next_id((*row.findings, *row.remarks), remark=finding.is_remark)
+    return _checked(replace(finding, id=id))
+
+
+def with_outcomes(finding: Finding) -> Finding:
+    """The finding, unless it is a remark."""
+    if finding.is_remark:
+        raise CockpitError(f"{finding.id} is a remark, which has no outcome.", "Edit or remove it.")
+    return finding
+
+
+def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
+    finding, reason = with_outcomes(finding), one_line(reason)
+    if outcome.rules_away and finding.severity is Severity.BLOCKER:
+        raise _never_ruled_away(finding)
+    if outcome.dismisses and not reason:
+        needed = "the evidence" if outcome is Outcome.REJECTED else "a reason"
+        raise ReasonNeeded(f"Marking {finding.id} as {outcome} needs {needed}.")
+    if outcome is finding.outcome:
+        return replace(finding, reason=reason or finding.reason)
+    if outcome is Outcome.OPEN and not reason:
+        return replace(with_grading(finding, ""), outcome=outcome, reason=finding.grading)
+    grading = finding.grading if finding.grading != reason else ""
+    return replace(with_grading(finding, grading), outcome=outcome, reason=reason)
+
+
+def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
+    """`new` in place of `old`, provided that the change is allowed."""
+    reason = one_line(reason)
+    if old.is_remark != new.is_remark:
+        if not is_only_drafted(row, old):
+            raise CockpitError(
+                f"{old.id} is on record, so it stays a {'remark' if old.is_remark else 'finding'}.",
+                "Add a new one instead.",
+            )
+        new = added(row, replace(new, outcome=Outcome.OPEN))
+    if old.severity is Severity.BLOCKER and new.severity is not old.severity and not reason:
+        raise ReasonNeeded(f"Regrading {old.id}, a blocker, needs a reason.")
+    ruled = new.outcome.rules_away
+    if ruled and new.severity is Severity.BLOCKER and old.severity is not Severity.BLOCKER:
+        new = replace(new, outcome=Outcome.OPEN, reason="")
+    if new.severity is not old.severity and not new.is_open:
+        return _checked(with_grading(new, reason))
+    if new.severity is not old.severity:
+        new = with_grading(new, "")
+    return _checked(replace(new, reason=reason or new.reason))
+
+
+def check_teammates(old: Finding, new: Finding, owner: str, reason: str) -> None:
+    """A teammate's finding goes out under their name, so its words stay theirs."""
+    if (old.title, old.body.split()) != (one_line(new.title), new.body.split()):
+        raise CockpitError(
+            f"{old.id} is {owner}'s, so its words stay.", "Add a remark, or regrade or dismiss it."
+        )
+    if (
+        old.severity
+        and new.severity
+        and new.severity.rank > old.severity.rank
+        and not reason.strip()
+    ):
+        raise ReasonNeeded(f"Lowering {old.id}, which is {owner}'s, needs a reason.")
+
+
+def is_only_drafted(row: Row, finding: Finding) -> bool:
+    """Whether nobody else can have seen it."""
+    noted = {f.uid for round in row.rounds for f in (*round.findings, *round.remarks)}
+    return finding.uid not in noted and all(finding.uid not in sent.uids for sent in row.sent)
+
+
+def put(row: Row, finding: Finding) -> Draft:
+    """The draft with this version of a finding in it."""
+    others = tuple(f for f in row.draft.findings if f.uid != finding.uid)
+    as_recorded = row.recorded.get(finding.uid) == finding
+    return replace(row.draft, findings=others if as_recorded else (*others, finding))
+
+
+def without(row: Row, finding: Finding) -> Draft:
+    if not is_only_drafted(row, finding):
+        raise CockpitError(
+            f"{finding.id} is on record, and nothing is discarded without one.",
+            "Dismiss it with a reason instead.",
+        )
+    return replace(row.draft, findings=tuple(f for f in row.draft.findings if f.uid != finding.uid))
+
+
+def _never_ruled_away(finding: Finding) -> CockpitError:
+    return CockpitError(
+        f"{finding.id} is a blocker, and a blocker is never ruled away.",
+        "Mark it fixed, reject it with evidence, or regrade it with a reason.",
+    )
+
+
+def _checked(finding: Finding) -> Finding:
+    finding = replace(finding, title=one_line(finding.title), reason=one_line(finding.reason))
+    if not finding.title:
+        raise CockpitError("A finding needs a title.", "Say in one line what is wrong.")
+    if finding.regression and finding.severity and not finding.severity.blocks:
+        if finding.category in FLOORED_CATEGORIES:
+            raise CockpitError(
+                f"A {finding.category} regression is at least major.",
+                "Raise its severity, or take the regression flag off.",
+            )
+        if not (finding.reason or finding.grading):
+            raise ReasonNeeded("A regression below major needs a reason.")
+    return finding
+
+
+def parse_category(word: str) -> str:
+    category = "-".join(word.lower().replace("_", " ").split())
+    if category and category not in CATEGORIES:
+        raise CockpitError(f"`{word}` is not a category.", f"Use one of {', '.join(CATEGORIES)}.")
+    return category

@@ -1,0 +1,1 @@
+"""The note format: reading, writing and merging. docs/notes.md describes it."""

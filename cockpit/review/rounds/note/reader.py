@@ -1,0 +1,241 @@
+"""Reading a note, forgiving what people type. docs/notes.md describes the format."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side, parse_anchor
+from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, digest
+from cockpit.review.model.round import NO_PREVIOUS, Fault, Round, Verdict
+from cockpit.review.rounds.note.body import read_body
+from cockpit.text import decode_saved
+
+MAX_NOTE_BYTES = 16 * 2**20
+_GLANCE = 4096
+"""How much of an oversized note is read, to tell whose it is."""
+_KEY = re.compile(r"(?P<indent>[ \t]*)(?P<item>-[ \t]*)?(?P<key>[A-Za-z][\w+-]*)[ \t]*:(.*)")
+FIRST_ITEM = re.compile(r"[ \t]*-[ \t]*id[ \t]*:")
+_NUMBER = re.compile(r"#?0*[1-9][0-9]{0,8}")
+_COMMIT = re.compile(r"[0-9a-f]{4,64}")
+_REQUIRED = ("branch", "round", "verdict")
+_STATUSES = {"open": Outcome.OPEN, "resolved": Outcome.FIXED, "wontfix": Outcome.ACCEPTED}
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    text: str
+    key: str
+    value: str
+
+
+@dataclass
+class _Block:
+    """The key lines of the header or of one finding. What nobody takes is extra."""
+
+    faults: list[Fault]
+    lines: list[_Line] = field(default_factory=list)
+
+    def value(self, key: str) -> str | None:
+        return next((line.value for line in self.lines if line.key == key), None)
+
+    def take_all(self, key: str) -> list[_Line]:
+        taken = [line for line in self.lines if line.key == key]
+        self.lines = [line for line in self.lines if line.key != key]
+        return taken
+
+    def take(self, key: str, allowed: str = ".*", problem: str = "") -> str:
+        """The key's value, or nothing and a fault when it does not match `allowed`."""
+        lines = self.take_all(key)
+        first = next(iter(lines), None)
+        for line in lines[1:]:
+            self.faults.append(Fault(line.number, line.text, f"`{key}` is given twice"))
+        if first and not re.fullmatch(allowed, first.value, re.IGNORECASE | re.ASCII | re.DOTALL):
+            self.faults.append(Fault(first.number, first.text, problem))
+            return ""
+        return first.value if first else ""
+
+    def flag(self, key: str) -> bool:
+        value = self.take(key, "yes|no|true|false", "expected yes or no")
+        return value.lower() in ("yes", "true")
+
+    @property
+    def extras(self) -> Extras:
+        return tuple((line.key, line.value) for line in self.lines)
+
+
+def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
+    """Cut a note into its header, its findings and its body."""
+    text = decode_saved(data)
+    if text.partition("\n")[0].endswith("\r"):
+        text = text.replace("\r\n", "\n")
+    lines = text.split("\n")
+    header = _Block([])
+    items: list[_Block] = []
+    item_indent, listing, ours = 0, False, False
+    for index, line in enumerate(lines):
+        ours = ours or line.startswith("reviewer:")
+        if not line.strip():
+            # People leave blank lines above the header and between findings. Cockpit does not.
+            if not header.lines or (listing and not ours and _parts_findings(lines, index)):
+                continue
+            return header, items, "\n".join(lines[index + 1 :])
+        if line.startswith("#"):
+            return header, items, "\n".join(lines[index:])
+        match = _KEY.fullmatch(line)
+        if not match:
+            header.faults.append(Fault(index + 1, line, "expected `key: value`"))
+            continue
+        entry = _Line(index + 1, line, match["key"], match[4].strip())
+        if match["item"] and entry.key != "findings":
+            items.append(_Block(header.faults, [entry]))
+            item_indent = len(match["indent"])
+        elif entry.key == "findings":
+            listing = True
+            if entry.value.lower() not in ("", "[]", "none"):
+                header.faults.append(Fault(index + 1, line, "findings go on the lines below"))
+        elif items and (match["indent"] or (not item_indent and entry.key not in _REQUIRED)):
+            items[-1].lines.append(entry)
+        else:
+            header.lines.append(entry)
+    return header, items, ""
+
+
+def _parts_findings(lines: list[str], blank: int) -> bool:
+    if not lines[blank - 1].strip():  # the first of these blank lines has settled it
+        return True
+    later = (lines[index] for index in range(blank, len(lines)))
+    return bool(FIRST_ITEM.match(next(filter(str.strip, later), "")))
+
+
+def check_size(data: bytes, remedy: str) -> None:
+    if len(data) > MAX_NOTE_BYTES:
+        raise CockpitError(f"A note holds {MAX_NOTE_BYTES >> 20} MB at most.", remedy)
+
+
+def check_note(data: bytes) -> None:
+    """Raise unless the protocol's `write` may attach these bytes."""
+    check_size(data, "Check the file.")
+    if b"\r" in data and b"\n" not in data:
+        raise CockpitError("The note's lines end in CR alone.", "Save it with LF or CRLF endings.")
+    header = _split(data)[0]
+    if missing := [key for key in _REQUIRED if not header.value(key)]:
+        raise CockpitError(
+            f"The note has no {' and no '.join(f'`{key}`' for key in missing)}.",
+            "It must open with the lines `branch: NAME`, `round: 1` and `verdict: approve`.",
+        )
+    if (verdict := header.value("verdict") or "").lower() not in tuple(Verdict):
+        raise CockpitError(
+            f"`{verdict}` is not a verdict.", "Write `approve` or `request-changes`."
+        )
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A note that claims to be a round, but is too large, or has no sense in its number or verdict."""
+
+    commit: str
+    branch: str
+    faults: tuple[Fault, ...]
+
+
+def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
+    """Read the note on `commit`. None means that it is someone else's, such as Gerrit's."""
+    oversized = len(data) > MAX_NOTE_BYTES
+    header, items, body = _split(data[:_GLANCE] if oversized else data)
+    if header.value("round") is None or header.value("verdict") is None:
+        return None
+    branch = header.take("branch")
+    if oversized:
+        problem = f"a note holds {MAX_NOTE_BYTES >> 20} MB at most"
+        return Unreadable(commit, branch, (Fault(1, f"this has {len(data):,} bytes", problem),))
+    number = header.take("round", "[0-9]{1,9}", "the round is not a number")
+    verdict = header.take("verdict", "|".join(Verdict), "expected approve or request-changes")
+    if not number or not verdict:
+        return Unreadable(commit, branch, tuple(header.faults))
+    previous = header.take("previous", f"{_COMMIT.pattern}|{NO_PREVIOUS}|", "expected a sha")
+    pr = header.take("pr", _NUMBER.pattern, "the request is not a number")
+    base = header.take("base", _COMMIT.pattern, "expected a sha").lower()
+    reviewers = tuple(line.value for line in header.take_all("reviewer") if line.value)
+    date = header.take("date")
+    round = Round(
+        commit=commit,
+        branch=branch,
+        number=int(number),
+        verdict=Verdict(verdict.lower()),
+        previous=previous.lower(),
+        findings=_findings(items, commit, base),
+        reviewers=reviewers,
+        date=date,
+        pr=int(pr.lstrip("#")) if pr else None,
+        base=base,
+        extras=header.extras,
+        faults=tuple(sorted(header.faults, key=lambda fault: fault.line)),
+    )
+    return read_body(round, body)
+
+
+def _findings(items: list[_Block], commit: str, base: str) -> tuple[Finding, ...]:
+    firsts = [item.lines[0] for item in items]
+    findings = [_finding(item, commit, base) for item in items]
+    highest = max((finding.number for finding in findings), default=0)
+    ids, uids = {""}, set()
+    for index, (finding, first) in enumerate(zip(findings, firsts, strict=True)):
+        if finding.id in ids:
+            highest += 1
+            problem = f"this finding has no id of its own and is read as F{highest}"
+            items[index].faults.append(Fault(first.number, first.text, problem))
+            finding = replace(finding, id=f"F{highest}")
+        if finding.uid and finding.uid in uids:  # begun as a copy of another, uid and all
+            finding = replace(finding, uid=digest(finding.uid, finding.id))
+        ids.add(finding.id)
+        uids.add(finding.uid)
+        findings[index] = finding
+    return tuple(findings)
+
+
+def _finding(item: _Block, commit: str, base: str) -> Finding:
+    # What cannot be read errs toward attention: the finding counts as an open major.
+    if item.value("severity") is None:
+        first = item.lines[0]
+        item.faults.append(Fault(first.number, first.text, "no severity, read as major"))
+    word = item.take("severity", "|".join(Severity), "unknown severity, read as major")
+    severity = Severity(word.lower() or Severity.MAJOR)
+    if item.flag("nit") and severity is Severity.MINOR:
+        severity = Severity.NIT
+    status = item.take("status", "|".join(_STATUSES), "unknown status, read as open")
+    outcome = _STATUSES[status.lower() or "open"]
+    resolution = item.take("resolution", "|".join(Outcome), "unknown resolution").lower()
+    if resolution and Outcome(resolution).status == outcome.status:
+        outcome = Outcome(resolution)
+    side = Side(item.take("side", "|".join(Side), "expected old or new").lower() or Side.NEW)
+    origin = item.take("origin", f"{_COMMIT.pattern}:.+", "expected sha:path:line")
+    origin_commit, _, origin_place = origin.partition(":")
+    return Finding(
+        id=item.take("id", r"\S+", "an id is one word").upper(),
+        uid=item.take("uid"),
+        severity=severity,
+        title=item.take("title"),
+        anchor=_anchor(item, base if side is Side.OLD else commit, side),
+        outcome=outcome,
+        reason=item.take("reason"),
+        category=item.take("category").lower(),
+        regression=item.flag("regression"),
+        source=item.take("source"),
+        by=item.take("by"),
+        origin=parse_anchor(origin_place, origin_commit.lower(), side) if origin else None,
+        was=item.take("was"),
+        extras=item.extras,
+    )
+
+
+def _anchor(item: _Block, commit: str, side: Side) -> Anchor | None:
+    file = item.take("file")
+    end = item.take("end", "[0-9]{1,9}", "expected a line number")
+    whole_file = item.take("scope", "file", "expected file")
+    if file in ("", "none"):
+        return None
+    anchor = parse_anchor(file, commit, side)
+    if whole_file or not anchor.line:
+        return replace(anchor, line=None, end=None)
+    return replace(anchor, end=int(end)) if end and int(end) > anchor.line else anchor

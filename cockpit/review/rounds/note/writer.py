@@ -1,0 +1,80 @@
+"""Writing a round as a note. docs/notes.md describes the format."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from cockpit.review.model.anchor import Side
+from cockpit.review.model.finding import Extras, Finding, Severity
+from cockpit.review.model.round import NO_PREVIOUS, Round
+from cockpit.review.rounds.note.body import write_body
+from cockpit.review.rounds.note.reader import FIRST_ITEM
+from cockpit.text import encode, one_line
+
+
+def write_note(round: Round) -> bytes:
+    lines = [
+        f"branch: {one_line(round.branch)}",
+        f"round: {round.number}",
+        f"verdict: {round.verdict}",
+        f"previous: {round.previous or NO_PREVIOUS}",
+        *_reviewer_lines(round),
+        *_present((("date", round.date), ("pr", round.pr), ("base", round.base))),
+        *_extra_lines(round.extras),
+        "findings:",
+    ]
+    for finding in round.findings:
+        lines.append(f"  - id: {finding.id}")
+        lines += (f"    {line}" for line in _finding_lines(finding))
+    body = write_body(replace(round, summary=_summary_with_faults(round)))
+    return encode("\n".join(lines) + "\n" + (f"\n{body}" if body else ""))
+
+
+def _present(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
+    return (f"{key}: {one_line(str(value))}" for key, value in pairs if value)
+
+
+def _reviewer_lines(round: Round) -> list[str]:
+    lines = list(_present(("reviewer", reviewer) for reviewer in round.reviewers))
+    # Without such a line, a summary that opens like a finding would be read as one.
+    return lines or (["reviewer:"] if FIRST_ITEM.match(round.summary.lstrip()) else [])
+
+
+def _extra_lines(extras: Extras) -> Iterator[str]:
+    return (f"{key}: {one_line(value)}".rstrip() for key, value in extras)
+
+
+def _finding_lines(finding: Finding) -> Iterator[str]:
+    anchor, origin = finding.anchor, finding.origin
+    place = anchor or origin
+    nit = finding.severity is Severity.NIT
+    yield f"severity: {Severity.MINOR if nit else finding.severity}"
+    # Plain readers expect `path:line`, so a range and a whole file are told by extra keys.
+    yield f"file: {replace(anchor, line=anchor.line or 1, end=None) if anchor else 'none'}"
+    yield f"title: {one_line(finding.title)}"
+    yield f"status: {finding.outcome.status}"
+    yield from _present(
+        (
+            ("uid", finding.uid),
+            ("nit", nit and "yes"),
+            ("resolution", not finding.is_open and finding.outcome),
+            ("reason", finding.reason),
+            ("category", finding.category),
+            ("regression", finding.regression and "yes"),
+            ("source", finding.source),
+            ("by", finding.by),
+            ("side", place and place.side is Side.OLD and place.side),
+            ("end", anchor and anchor.end),
+            ("scope", anchor and not anchor.line and "file"),
+            ("origin", origin and f"{origin.commit}:{origin}"),
+            ("was", finding.was),
+        )
+    )
+    yield from _extra_lines(finding.extras)
+
+
+def _summary_with_faults(round: Round) -> str:
+    """Lines that could not be read move to the body, so that a rewrite loses none."""
+    if not round.faults:
+        return round.summary
+    kept = "\n".join(f"    {fault.text.strip()}" for fault in round.faults)
+    return f"{round.summary}\n\nLines that could not be read:\n\n{kept}".lstrip("\n")

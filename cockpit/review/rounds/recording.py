@@ -1,0 +1,190 @@
+"""Turning a draft into the next round, and laying a draft over rounds that have changed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.identity import name_of
+from cockpit.review.model.merging import both_texts, merge_finding, with_free_id
+from cockpit.review.model.round import NO_PREVIOUS, Round, Verdict, earned_verdict, settle_verdict
+from cockpit.review.model.row import Draft, Row, Status
+from cockpit.review.rounds.authorship import (
+    insisting,
+    insists,
+    joint_summary,
+    part_in,
+    teammates_in,
+    teammates_insisting,
+    with_insisting,
+)
+from cockpit.review.rounds.remarks import told_apart
+
+
+def usual_verdict(row: Row, reviewer: str) -> Verdict:
+    """Mine unless I say otherwise: what the findings earn, or what I insisted on for this head."""
+    insisted = insists(row.round_on(row.read_head), reviewer)
+    return Verdict.REQUEST_CHANGES if insisted else earned_verdict(row.findings)
+
+
+def verdict_notices(row: Row, me: str) -> Iterator[str]:
+    """Why the round will ask for changes, where that is not plain from its open findings."""
+    if others := teammates_insisting(row.round_on(row.read_head), me):
+        yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
+    if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
+        yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
+
+
+def own_summary(row: Row, reviewer: str) -> str:
+    """The noted words that a new summary replaces."""
+    return part_in(row, row.round_on(row.read_head), reviewer).summary
+
+
+def with_conclusion(row: Row, reviewer: str, verdict: Verdict, summary: str) -> Draft:
+    """The draft, holding only what differs from the usual, so that the rest follows the findings."""
+    stands = (
+        verdict is usual_verdict(row, reviewer)
+        or earned_verdict(row.findings) is not Verdict.APPROVE
+    )
+    return replace(
+        row.draft,
+        verdict=None if stands else verdict,
+        summary="" if summary == own_summary(row, reviewer) else summary,
+    )
+
+
+def next_round(
+    row: Row, places: Mapping[str, Place], *, reviewer: str, date: str, base: str
+) -> Round:
+    """The round that the draft makes. On a commit that has one, it is that round with mine added.
+
+    `places` says where each finding is at the head that I read.
+    """
+    draft, last = row.draft, row.last_round
+    signed = (f if f.by or f.uid in row.recorded else replace(f, by=reviewer) for f in row.findings)
+    findings = tuple(_carried(finding, places.get(finding.uid)) for finding in signed)
+    remarks = [_carried(remark, places.get(remark.uid)) for remark in row.remarks]
+    round = Round(
+        commit=row.read_head,
+        branch=row.request.branch,
+        number=max(row.last_number, last.number if last else 0) + 1,
+        verdict=settle_verdict(findings, draft.verdict or usual_verdict(row, reviewer)),
+        previous=last.commit if last else NO_PREVIOUS,
+        findings=findings,
+        remarks=told_apart([_as_noted(remark) for remark in remarks]),
+        summary=draft.summary,
+        reviewers=(reviewer,),
+        date=date,
+        pr=row.request.number,
+        base=base,
+    )
+    existing = row.round_on(round.commit)
+    return _added_to(existing, round, row) if existing else round
+
+
+def _as_noted(remark: Finding) -> Finding:
+    """A note cannot mark a remark's line as a guess, so such a remark keeps only its file."""
+    anchor = remark.anchor
+    if anchor and remark.origin:
+        anchor = replace(anchor, line=None, end=None)
+    return replace(remark, anchor=anchor, origin=None, by="")
+
+
+def _carried(finding: Finding, place: Place | None) -> Finding:
+    if place is None:
+        return finding
+    origin = None if place.drift.certain else finding.origin or finding.anchor
+    if origin and not origin.commit:  # an old-side line from a note that names no base
+        origin = None
+    return replace(finding, anchor=place.anchor, origin=origin)
+
+
+def _added_to(existing: Round, mine: Round, row: Row) -> Round:
+    me, summary = mine.reviewers[0], mine.summary or existing.summary
+    others = teammates_in(existing, me)
+    if others and mine.summary:
+        summary = joint_summary(existing.summary, own_summary(row, me), mine.summary)
+    # A teammate who was stricter than their findings meant it, and I cannot approve for them.
+    strict = teammates_insisting(existing, me)
+    if insisting(mine) or (insists(existing, me) and mine.verdict is Verdict.REQUEST_CHANGES):
+        strict.append(me)
+    # When the author went back to a head reviewed long ago, its note becomes the latest round.
+    kept = existing if existing.number == max(round.number for round in row.rounds) else mine
+    joined = replace(
+        mine,
+        number=kept.number,
+        previous=kept.previous,
+        summary=summary,
+        reviewers=(*others, me),
+        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins")),
+        faults=existing.faults,
+    )
+    return with_insisting(joined, strict)
+
+
+def draft_left_after(now: Draft, recorded: Draft) -> Draft:
+    """What was typed while the note was being written."""
+    findings = tuple(f for f in now.findings if f not in recorded.findings)
+    summary = "" if now.summary == recorded.summary else now.summary
+    return replace(now, findings=findings, summary=summary, verdict=None, recording="") or Draft()
+
+
+def with_rounds(row: Row, rounds: tuple[Round, ...]) -> Row:
+    """Take in the notes as they now are. The draft gives way to them on ids, and on nothing else."""
+    if rounds == row.rounds:
+        return row
+    new = replace(row, rounds=rounds, places={})
+    if row.draft.recording and any(round.date == row.draft.recording for round in rounds):
+        return new  # the draft is in those notes, and finishing the record clears it
+    taken = [*new.recorded.values(), *(r for round in rounds[-1:] for r in round.remarks)]
+    findings = []
+    for finding in row.draft.findings:
+        if noted := new.recorded.get(finding.uid):
+            finding = _redone(row.recorded.get(finding.uid), finding, noted)
+        else:
+            finding = with_free_id(finding, (*taken, *row.draft.findings))
+            taken.append(finding)
+        if finding != noted:
+            findings.append(finding)
+    return replace(new, draft=replace(row.draft, findings=tuple(findings)))
+
+
+def _redone(before: Finding | None, mine: Finding, noted: Finding) -> Finding:
+    """My change to a finding, on top of what a teammate has since recorded about it."""
+    return replace(merge_finding(before, mine, noted), id=noted.id, was=noted.was)
+
+
+def absorb(row: Row, twin: Row) -> Row:
+    """Two rows turned out to be one request. Keep the work that was drafted on either."""
+    findings = list(row.draft.findings)
+    for finding in twin.draft.findings:
+        taken = (*row.findings, *twin.recorded.values(), *findings)
+        finding = with_free_id(finding, (*taken, *twin.draft.findings))
+        if all(other.uid != finding.uid for other in findings):
+            findings.append(finding)
+    draft = replace(
+        row.draft if row.draft else twin.draft,
+        findings=tuple(findings),
+        summary=both_texts(row.draft.summary, twin.draft.summary),
+        verdict=row.draft.verdict or twin.draft.verdict,
+    )
+    untouched = row.status is Status.AWAITING
+    kept = twin if untouched else row
+    proposed = {
+        source: tuple(
+            dict.fromkeys((*row.proposed.get(source, ()), *twin.proposed.get(source, ())))
+        )
+        for source in row.proposed | twin.proposed
+    }
+    return replace(
+        kept,
+        request=row.request,
+        draft=draft,
+        run=row.run or twin.run,
+        sent=(*row.sent, *twin.sent),
+        unsent=row.unsent or twin.unsent,
+        my_part=row.my_part if row.my_part.head else twin.my_part,
+        clone=row.clone or twin.clone,
+        proposed=proposed,
+        key=row.key,
+    )
