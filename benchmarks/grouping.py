@@ -22,9 +22,9 @@ from pathlib import Path
 from statistics import harmonic_mean
 
 from benchmarks.repos import Site
+from cockpit.importers.paths import Paths
+from cockpit.importers.reports import Diagnostic, Report, hear_report
 from cockpit.review.proposals.duplicates import THRESHOLD, Claim, duplicates
-from cockpit.sources.paths import Paths
-from cockpit.sources.reports import Diagnostic, Report, hear_report
 
 TUNED_ON = ("discourse", "keycloak", "sentry")
 """The rules were written from these. Every other repository is held out."""

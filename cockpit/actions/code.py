@@ -12,7 +12,7 @@ from cockpit.actions.rounds import fetch_notes, refresh_rounds
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round
 from cockpit.errors import CockpitError
-from cockpit.git import diffs, since
+from cockpit.git import diffs, interdiff
 from cockpit.git.run import GitError
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.round import Round
@@ -139,8 +139,8 @@ class Code:
                 "so this is the whole diff."
             )
             return replace(self.whole(), notices=(notice,))
-        replayed = since.replay(repo, old_base, round.commit, self.base)
-        if since.is_same_change(repo, old_base, round.commit, self.base, self.head):
+        replayed = interdiff.replay(repo, old_base, round.commit, self.base)
+        if interdiff.is_same_change(repo, old_base, round.commit, self.base, self.head):
             notice = f"A pure rebase: the same change as in round {round.number}."
             # The same lines may have been put somewhere else, and that still shows.
             clean = replayed and not replayed.conflicts

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from cockpit.errors import CockpitError
-from cockpit.forges.kinds import configured_hosts
+from cockpit.forges.registry import configured_hosts
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
 from cockpit.store.settings import (
@@ -72,7 +72,7 @@ def set_setting(home: Home, name: str, text: str) -> str:
     elif isinstance(like, list) and isinstance(value, str):
         value = [word.strip() for word in value.split(",") if word.strip()]
     if keys[0] == "dialects":
-        from cockpit.sources.dialects import Dialects
+        from cockpit.importers.dialects import Dialects
 
         Dialects({keys[-1]: str(value)})
     elif _plain(keys) == ("forges",):

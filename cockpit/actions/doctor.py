@@ -10,12 +10,12 @@ from typing import Literal
 from cockpit.actions.clones import Clone
 from cockpit.actions.forges import forge_of
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.program import Program
+from cockpit.agents.runtime.program import Program
 from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import Refs
 from cockpit.git import remotes
-from cockpit.git.notes import Notes
+from cockpit.git.notes.tree import Notes
 from cockpit.git.run import run_git
 from cockpit.review.rounds.note.reader import read_note
 from cockpit.text import count, short

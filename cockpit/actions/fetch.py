@@ -6,7 +6,7 @@ from cockpit.actions.clones import Clone
 from cockpit.errors import CockpitError
 from cockpit.git import remotes
 from cockpit.git.diffs import find_base
-from cockpit.git.objects import OBJECT_ID
+from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Request
 from cockpit.text import short

@@ -10,15 +10,15 @@ from cockpit.actions.memory import conversations, piles
 from cockpit.actions.pile import offer
 from cockpit.actions.workspace import Workspace
 from cockpit.git.diffs import changed_files
+from cockpit.importers import files
+from cockpit.importers.dialects import Dialects
+from cockpit.importers.paths import Paths
+from cockpit.importers.posts import hear, posts_of
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.proposal import Heard, Kind, Proposal
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile
-from cockpit.sources import files
-from cockpit.sources.dialects import Dialects
-from cockpit.sources.paths import Paths
-from cockpit.sources.posts import hear, posts_of
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from cockpit.actions.agent.setup import hire
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.answers import Text
+from cockpit.agents.pipeline.answers import Text
 from cockpit.agents.pipeline.session import one_each
-from cockpit.agents.prompt import Prompt
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.prompt import Prompt
+from cockpit.agents.runtime.runner import Fault
 from cockpit.errors import CockpitError
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import describe_spend

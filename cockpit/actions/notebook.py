@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from cockpit.actions.clones import Clone
-from cockpit.git import note_remote
 from cockpit.git.landed import Change, Measure, landed, measure_each
-from cockpit.git.note_index import NoteIndex
-from cockpit.git.notes import Notes
+from cockpit.git.notes import remote as note_remote
+from cockpit.git.notes.index import NoteIndex
+from cockpit.git.notes.tree import Notes
 from cockpit.git.run import GitError
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round

@@ -1,9 +1,9 @@
 """The protocol's commands that need only a repository: show, write, latest and log."""
 
 from cockpit.errors import CockpitError
-from cockpit.git.note_index import NoteIndex
-from cockpit.git.notes import Notes, change_note, park
-from cockpit.git.objects import OBJECT_ID
+from cockpit.git.notes.index import NoteIndex
+from cockpit.git.notes.tree import Notes, change_note, park
+from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.review.model.round import Fault, Round
 from cockpit.review.rounds.note.labels import label
@@ -81,7 +81,7 @@ def latest(repo: Repo, branch: str | None = None) -> bytes:
 def log(repo: Repo, request: str | None = None) -> list[Round]:
     """A request's rounds from the notes alone, so also when its branch and commits are gone."""
     # Imported late, since scripts call `latest` in loops and start-up is most of its time.
-    from cockpit.git.note_remote import fetched_notes
+    from cockpit.git.notes.remote import fetched_notes
     from cockpit.review.model.reference import parse_reference
     from cockpit.review.rounds.chain import identify, in_order
 

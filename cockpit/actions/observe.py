@@ -13,7 +13,7 @@ from cockpit.actions.rounds import notes_lock, save_rounds
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
-from cockpit.git.since import is_same_change
+from cockpit.git.interdiff import is_same_change
 from cockpit.review.inbox.poll import Observed, apply
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Row, Status

@@ -12,8 +12,8 @@ from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import notes_lock
 from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
-from cockpit.git.note_index import cache_folder
-from cockpit.git.notes import PARKED
+from cockpit.git.notes.index import cache_folder
+from cockpit.git.notes.tree import PARKED
 from cockpit.git.repo import Repo
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.store.codec import dump

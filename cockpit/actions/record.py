@@ -20,7 +20,7 @@ from cockpit.actions.steps import Step
 from cockpit.actions.workspace import Workspace
 from cockpit.actions.writers import is_my_round, with_writers, writers_of
 from cockpit.errors import CockpitError
-from cockpit.git.notes import PARKED, change_note, park
+from cockpit.git.notes.tree import PARKED, change_note, park
 from cockpit.review.inbox.status import after_record, with_status
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.finding import Finding, describe_open

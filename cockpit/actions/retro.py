@@ -7,10 +7,10 @@ from cockpit.actions.lookup import refresh
 from cockpit.actions.pile import current_pile
 from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
+from cockpit.importers.dialects import Dialects
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.scores.retro import Retro, look_back, samples
 from cockpit.review.proposals.scores.tables import retro_markdown
-from cockpit.sources.dialects import Dialects
 from cockpit.store.facts import Facts
 
 

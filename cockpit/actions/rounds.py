@@ -8,8 +8,8 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.inbox import unpushed_counts
 from cockpit.actions.notebook import Notebook
 from cockpit.actions.workspace import Workspace
-from cockpit.git import note_remote
 from cockpit.git.anchors import Anchors
+from cockpit.git.notes import remote as note_remote
 from cockpit.git.run import GitError
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.row import Row

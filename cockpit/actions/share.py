@@ -9,9 +9,10 @@ from cockpit.actions.notebook import Notebook
 from cockpit.actions.rounds import refresh_clone, rows_of
 from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
-from cockpit.git import note_remote, remotes
-from cockpit.git.note_index import NoteIndex
-from cockpit.git.notes import Notes, advance, park
+from cockpit.git import remotes
+from cockpit.git.notes import remote as note_remote
+from cockpit.git.notes.index import NoteIndex
+from cockpit.git.notes.tree import Notes, advance, park
 from cockpit.review.inbox.status import after_push
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row

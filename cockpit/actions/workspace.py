@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cockpit.actions.clones import Clone, credentials, own_clone_path
 from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host, Token
-from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds
+from cockpit.forges.registry import configured_hosts, discovered_hosts, kinds
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.reference import short_name
 from cockpit.review.model.request import LOCAL, Request

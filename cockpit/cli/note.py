@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cockpit.actions import notes
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
 from cockpit.errors import CockpitError
-from cockpit.git.objects_exe import ExecutableObjects
+from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES
 from cockpit.text import short

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.errors import CockpitError
-from cockpit.git.objects import OBJECT_ID
+from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.review.model.diff import SUBMODULE, FileDiff, split_patches
 from cockpit.text import decode

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.git.objects import Objects, open_objects
+from cockpit.git.objects.opening import open_objects
+from cockpit.git.objects.protocol import Objects
 from cockpit.git.run import DURABLY, LOCAL_SECONDS, GitError, Result, run_git
 from cockpit.text import encode
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.agents.adapters import ADAPTERS, Call
-from cockpit.agents.answers import Reply
-from cockpit.agents.schema import schema_of
+from cockpit.agents.pipeline.answers import Reply
+from cockpit.agents.runtime.adapters import ADAPTERS, Call
+from cockpit.agents.runtime.schema import schema_of
 from tests.agents.model_server import PORT
 from tests.agents.script import claim
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cockpit.git.notes import Notes, change_note
+from cockpit.git.notes.tree import Notes, change_note
 from cockpit.git.repo import Repo
 from tests.support.world import ROOT, Ran, git, note
 
@@ -247,7 +247,7 @@ def test_note_commands_need_no_settings_and_load_neither_app_nor_forge(me):
     loaded = subprocess.run(
         [sys.executable, "-c", probe], cwd=me.folder, capture_output=True, text=True
     ).stdout.split()
-    assert "cockpit.git.notes" in loaded
+    assert "cockpit.git.notes.tree" in loaded
     assert not {"textual", "rich", "ghapi", "cockpit.forges", "cockpit.store.settings"} & set(
         loaded
     )

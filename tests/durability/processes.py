@@ -14,6 +14,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+import cockpit.forges.api
 import pytest
 
 # Loaded once here, so that no child has to.
@@ -24,9 +25,8 @@ import cockpit.cli.note
 import cockpit.cli.round
 import cockpit.cli.send
 import cockpit.cli.show
-import cockpit.forges.api
 import cockpit.forges.github.forge
-from cockpit.git.objects_lib import LibraryObjects
+from cockpit.git.objects.library import LibraryObjects
 from cockpit.store.database import Database
 
 FORK = multiprocessing.get_context("fork")

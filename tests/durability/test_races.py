@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cockpit.git.notes import change_note
+from cockpit.git.notes.tree import change_note
 from cockpit.git.repo import Repo
 from tests.durability.processes import FORK, Child, forked
 from tests.support.tools import newer_git

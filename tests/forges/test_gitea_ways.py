@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.forges.api import Api
+from cockpit.forges.http import Api
 from cockpit.forges.protocol import ForgeError
 from tests.support.gitea_server import until
 from tests.support.world import SOURCE

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cockpit.forges
-from cockpit.forges.kinds import configured_hosts, discovered_hosts, kinds, token_variables
+from cockpit.forges.registry import configured_hosts, discovered_hosts, kinds, token_variables
 from cockpit.git import remotes
 from cockpit.store.settings import ForgeSettings
 

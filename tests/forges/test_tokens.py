@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.actions.clones import credentials
-from cockpit.forges.api import Api
+from cockpit.forges.http import Api
 from tests.support.driver import app_of
 from tests.support.github.faults import Reply, redirect
 from tests.support.github.server import Server

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cockpit.git.anchors import Anchors
-from cockpit.git.objects import Entry
+from cockpit.git.objects.protocol import Entry
 from cockpit.git.repo import Repo
 from cockpit.review.code import moves
 from cockpit.review.model.anchor import Anchor, Drift, Side, parse_anchor

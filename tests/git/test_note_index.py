@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from cockpit.git.note_index import NoteIndex, cache_folder
-from cockpit.git.notes import NOTES_REF, Notes, change_note
+from cockpit.git.notes.index import NoteIndex, cache_folder
+from cockpit.git.notes.tree import NOTES_REF, Notes, change_note
 from cockpit.git.repo import Repo
 from tests.support.world import git, note
 

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from cockpit.git.objects import FILE, FOLDER, GITLINK, Commit, Entry
-from cockpit.git.objects_exe import ExecutableObjects
-from cockpit.git.objects_lib import LibraryObjects
+from cockpit.git.objects.executable import ExecutableObjects
+from cockpit.git.objects.library import LibraryObjects
+from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, Commit, Entry
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 from tests.support.tools import newer_git

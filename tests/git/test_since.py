@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.git import since
+from cockpit.git import interdiff
 from cockpit.git.repo import Repo
 from tests.support.world import CHANGED, SOURCE, note
 
@@ -87,7 +87,9 @@ def test_only_the_same_bytes_paths_and_modes_are_the_same_change(author):
         return start, author.commit(files)
 
     def same(files, mode=0o644):
-        return since.is_same_change(Repo.find(author.folder), *first, *change(files, base, mode))
+        return interdiff.is_same_change(
+            Repo.find(author.folder), *first, *change(files, base, mode)
+        )
 
     old_base = author.commit({".gitattributes": "app.py -diff\n"})
     base = author.commit({"app.py": "import os\n" + SOURCE})
@@ -168,7 +170,7 @@ def test_a_teammates_head_that_i_never_had(world, author, kept):
 def test_a_git_too_old_to_replay_shows_the_requests_files_and_says_so(
     reviewed, author, monkeypatch
 ):
-    monkeypatch.setattr(since, "replay", lambda *_: None)
+    monkeypatch.setattr(interdiff, "replay", lambda *_: None)
     author.rebase("feature", MAIN)
     author.update("feature", {"test.py": "tested\n"})
     ran = since_review(reviewed)

@@ -5,14 +5,14 @@ import json
 import os
 from pathlib import Path
 
+from cockpit.importers.dialects import Dialects
+from cockpit.importers.files import SavedFiles
+from cockpit.importers.paths import Paths
+from cockpit.importers.posts import Post, hear
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Comment
 from cockpit.review.model.proposal import Kind
 from cockpit.review.model.request import Who
-from cockpit.sources.dialects import Dialects
-from cockpit.sources.files import SavedFiles
-from cockpit.sources.paths import Paths
-from cockpit.sources.posts import Post, hear
 from tests.support.world import ROOT
 
 DATA = Path(os.environ.get("COCKPIT_TEST_DATA") or ROOT.parent / "shared" / "data")

@@ -12,10 +12,10 @@ from cockpit.actions.memory import piles
 from cockpit.actions.pile import offer
 from cockpit.actions.retro import retros
 from cockpit.actions.runs import save_run
+from cockpit.importers.files import MAX_BYTES
 from cockpit.review.model.proposal import Heard, Proposal
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.run import Run, RunState
-from cockpit.sources.files import MAX_BYTES
 from tests.sources.samples import fold, rest_comment, rest_inline, result, sarif, save
 from tests.support.world import CHANGED, Runner
 

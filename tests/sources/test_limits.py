@@ -3,8 +3,8 @@ import io
 import pytest
 
 from cockpit.errors import CockpitError
-from cockpit.sources import files
-from cockpit.sources.dialects import Dialects
+from cockpit.importers import files
+from cockpit.importers.dialects import Dialects
 
 
 @pytest.mark.parametrize(

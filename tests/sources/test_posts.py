@@ -6,12 +6,12 @@ from hashlib import sha256
 import pytest
 
 from cockpit.errors import CockpitError
+from cockpit.importers.dialects import Dialects, _known, pattern
+from cockpit.importers.paths import Paths
+from cockpit.importers.posts import Post, hear, posts_of
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.proposal import Kind
-from cockpit.sources.dialects import Dialects, _known, pattern
-from cockpit.sources.paths import Paths
-from cockpit.sources.posts import Post, hear, posts_of
 from tests.sources.samples import comment, fold, said
 
 HASH = sha256(b"src/app.py").hexdigest()

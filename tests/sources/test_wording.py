@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cockpit.importers.markup import shield, unshield
 from cockpit.review.model.proposal import Kind
-from cockpit.sources.markup import shield, unshield
 from tests.sources.samples import fold, inline, said
 
 BADGE = "![P1 Badge](https://badges.example/P1-orange)"

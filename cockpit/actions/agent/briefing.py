@@ -10,9 +10,9 @@ from cockpit.actions.conversation import read_conversation
 from cockpit.actions.memory import conversations
 from cockpit.actions.runs import runs_of
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.ledger import Briefing, Ledger
 from cockpit.agents.pipeline.context import brief
-from cockpit.agents.source import Source
+from cockpit.agents.pipeline.ledger import Briefing, Ledger
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff

@@ -14,9 +14,9 @@ from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document, write_document
 from cockpit.agents.documents.translate import translate, translated
 from cockpit.agents.documents.verifier import coded
-from cockpit.agents.ledger import Ledger
-from cockpit.agents.runner import Agent
-from cockpit.agents.source import Source
+from cockpit.agents.pipeline.ledger import Ledger
+from cockpit.agents.runtime.runner import Agent
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.git import checkout
 from cockpit.review.model.request import Request

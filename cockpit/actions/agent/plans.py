@@ -10,9 +10,9 @@ from threading import Event
 
 from cockpit.actions.agent.setup import hire
 from cockpit.actions.agent.verify import read_text
-from cockpit.agents.plans import PlanReview, Readback, read_back, review_plan
-from cockpit.agents.process import run_program
-from cockpit.agents.source import Source
+from cockpit.agents.pipeline.plans import PlanReview, Readback, read_back, review_plan
+from cockpit.agents.runtime.process import run_program
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.finding import digest

@@ -10,8 +10,8 @@ from cockpit.actions.conversation import read_conversation
 from cockpit.actions.forges import forge_of
 from cockpit.actions.lookup import refresh
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.ledger import Ledger
-from cockpit.agents.outcome import convergence, regressions
+from cockpit.agents.pipeline.ledger import Ledger
+from cockpit.agents.pipeline.outcome import convergence, regressions
 from cockpit.errors import CockpitError
 from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review.model.conversation import Comment

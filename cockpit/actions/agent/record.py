@@ -9,10 +9,10 @@ from cockpit.actions.notebook import Notebook
 from cockpit.actions.record import plan
 from cockpit.actions.rounds import count_unpushed, notes_lock, save_rounds
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.ledger import Ledger
-from cockpit.agents.outcome import proposal_of
+from cockpit.agents.pipeline.ledger import Ledger
+from cockpit.agents.pipeline.outcome import proposal_of
 from cockpit.errors import CockpitError
-from cockpit.git.notes import change_note
+from cockpit.git.notes.tree import change_note
 from cockpit.review.inbox.status import after_record
 from cockpit.review.model.finding import Finding, Outcome, describe_open, next_id
 from cockpit.review.model.row import Draft, Row

@@ -7,9 +7,9 @@ from cockpit.actions.agent.results import names_of
 from cockpit.actions.agent.setup import ledgers
 from cockpit.actions.runs import mark_cut_off
 from cockpit.actions.workspace import Workspace
-from cockpit.agents import outcome
 from cockpit.agents.documents.markdown import code
-from cockpit.agents.ledger import Fate, Ledger, Premise, some
+from cockpit.agents.pipeline import outcome
+from cockpit.agents.pipeline.ledger import Fate, Ledger, Premise, some
 from cockpit.errors import CockpitError
 from cockpit.review.model.run import Run
 from cockpit.text import count, one_line, short

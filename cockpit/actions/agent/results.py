@@ -7,8 +7,8 @@ from cockpit.actions.agent.setup import ledgers
 from cockpit.actions.memory import piles
 from cockpit.actions.pile import offer
 from cockpit.actions.workspace import Workspace
-from cockpit.agents import outcome
-from cockpit.agents.ledger import Ledger
+from cockpit.agents.pipeline import outcome
+from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.review.model.proposal import Heard
 from cockpit.review.model.run import Mode, Run, describe_spend
 from cockpit.review.proposals.collection import Pile

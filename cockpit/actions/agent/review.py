@@ -18,11 +18,11 @@ from cockpit.actions.agent.verify import verify
 from cockpit.actions.code import Code, open_code
 from cockpit.actions.runs import save_run
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.ledger import Ledger
+from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.review import review
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.process import Stopped
-from cockpit.agents.source import Source
+from cockpit.agents.runtime.process import Stopped
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.review.model.run import CANCELLED, Mode, Run, RunState
 from cockpit.store.writer import current_writer, writing_as

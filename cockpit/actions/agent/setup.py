@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.ledger import Ledger
-from cockpit.agents.program import Program
-from cockpit.agents.room import open_room
-from cockpit.agents.runner import Agent, Spend
-from cockpit.forges.kinds import token_variables
+from cockpit.agents.pipeline.ledger import Ledger
+from cockpit.agents.runtime.program import Program
+from cockpit.agents.runtime.room import open_room
+from cockpit.agents.runtime.runner import Agent, Spend
+from cockpit.forges.registry import token_variables
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings

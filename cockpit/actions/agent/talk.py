@@ -10,12 +10,12 @@ from cockpit.actions.memory import piles
 from cockpit.actions.pile import offer
 from cockpit.actions.runs import runs_of, save_run
 from cockpit.actions.workspace import Workspace
-from cockpit.agents.answers import Reply
-from cockpit.agents.ledger import Candidate, Fate, Ledger
-from cockpit.agents.outcome import proposal_of
+from cockpit.agents.pipeline.answers import Reply
 from cockpit.agents.pipeline.claims import check, claim_faults
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger
+from cockpit.agents.pipeline.outcome import proposal_of
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.source import Source
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.review.model.proposal import Heard
 from cockpit.review.model.run import Mode, describe_spend

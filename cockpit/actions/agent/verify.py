@@ -11,7 +11,7 @@ from cockpit.actions.workspace import Workspace
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
-from cockpit.agents.source import Source
+from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
 from cockpit.review.model.reference import parse_reference
 from cockpit.review.model.row import Row

@@ -16,9 +16,9 @@ from cockpit.agents.documents.document import (
     Section,
 )
 from cockpit.agents.documents.markdown import code
-from cockpit.agents.ledger import MAX_PASSES, Candidate, Fate, Ledger, Premise
-from cockpit.agents.outcome import coverage, inheritance, limits
-from cockpit.agents.source import Source
+from cockpit.agents.pipeline.ledger import MAX_PASSES, Candidate, Fate, Ledger, Premise
+from cockpit.agents.pipeline.outcome import coverage, inheritance, limits
+from cockpit.agents.runtime.source import Source
 from cockpit.review.model.anchor import Anchor, quote_path
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.round import Round, Verdict, earned_verdict, fold

@@ -1,10 +1,10 @@
 """A document in another language. Only prose goes to the agent, so ids and anchors cannot differ."""
 
-from cockpit.agents.answers import Translation
 from cockpit.agents.documents.document import Document
+from cockpit.agents.pipeline.answers import Translation
 from cockpit.agents.pipeline.session import one_each
-from cockpit.agents.prompt import Prompt
-from cockpit.agents.runner import Agent
+from cockpit.agents.runtime.prompt import Prompt
+from cockpit.agents.runtime.runner import Agent
 
 
 def translate(agent: Agent, document: Document, language: str, known: dict[str, str]) -> None:

@@ -22,8 +22,8 @@ from cockpit.agents.documents.document import (
     values,
 )
 from cockpit.agents.documents.markdown import as_shown, read_code
-from cockpit.agents.source import Source
-from cockpit.git.objects import OBJECT_ID
+from cockpit.agents.runtime.source import Source
+from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.review.model.anchor import parse_anchor
 from cockpit.review.model.finding import CATEGORIES, FLOORED_CATEGORIES, Outcome, Severity
 from cockpit.text import count, short

@@ -6,11 +6,11 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from cockpit.agents.answers import Account, Chapter, Confidence
-from cockpit.agents.ledger import Fate, Premise
+from cockpit.agents.pipeline.answers import Account, Chapter, Confidence
 from cockpit.agents.pipeline.claims import overview
+from cockpit.agents.pipeline.ledger import Fate, Premise
 from cockpit.agents.pipeline.session import Session, one_each
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.run import Mode
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from cockpit.agents.answers import Challenge, Claim
-from cockpit.agents.ledger import Candidate, Fate
+from cockpit.agents.pipeline.answers import Challenge, Claim
+from cockpit.agents.pipeline.ledger import Candidate, Fate
 from cockpit.agents.pipeline.session import Session
 
 _NOT_DISMISSED_LIGHTLY = ("functional-bug", "functional-loss", "data-error", "resource-leak")

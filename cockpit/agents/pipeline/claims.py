@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cockpit.agents.answers import Claim
-from cockpit.agents.ledger import Candidate, Fate, Result
+from cockpit.agents.pipeline.answers import Claim
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Result
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.finding import FLOORED_CATEGORIES, Severity
 from cockpit.text import count, one_line, short

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
 
-from cockpit.agents.ledger import Briefing, Known, Point, Said, some
-from cockpit.agents.room import is_withheld
-from cockpit.agents.source import Source
+from cockpit.agents.pipeline.ledger import Briefing, Known, Point, Said, some
+from cockpit.agents.runtime.room import is_withheld
+from cockpit.agents.runtime.source import Source
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.diff import FileDiff, Kind, fingerprint

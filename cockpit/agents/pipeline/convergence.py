@@ -1,6 +1,6 @@
 """Stages 5 and 6, coverage and convergence. Both are counted, and nobody is asked."""
 
-from cockpit.agents.ledger import Result, some
+from cockpit.agents.pipeline.ledger import Result, some
 from cockpit.agents.pipeline.merge import merge
 from cockpit.agents.pipeline.readers import Reader, read
 from cockpit.agents.pipeline.session import Session

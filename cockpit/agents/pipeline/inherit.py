@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from cockpit.agents.answers import Claim
-from cockpit.agents.ledger import Candidate, Fate, Premise, gist, plain, some
+from cockpit.agents.pipeline.answers import Claim
 from cockpit.agents.pipeline.claims import enter, find_snippet
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Premise, gist, plain, some
 from cockpit.agents.pipeline.risks import check_premise, note_risk
 from cockpit.agents.pipeline.session import Session
 from cockpit.review.model.anchor import Side, quote_path

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from cockpit.agents.answers import Merge, Ruling
-from cockpit.agents.ledger import Candidate, Fate
+from cockpit.agents.pipeline.answers import Merge, Ruling
 from cockpit.agents.pipeline.challenge import Leniency, challenge, needs_challenger
 from cockpit.agents.pipeline.claims import check, claim_faults, overview
 from cockpit.agents.pipeline.inherit import settle_repeats
+from cockpit.agents.pipeline.ledger import Candidate, Fate
 from cockpit.agents.pipeline.session import Session, one_each
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.finding import Outcome
 
 

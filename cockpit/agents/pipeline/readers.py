@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from cockpit.agents.answers import Reading, Scan, Slice
-from cockpit.agents.ledger import Entry, Suspicion
+from cockpit.agents.pipeline.answers import Reading, Scan, Slice
 from cockpit.agents.pipeline.claims import claim_faults, enter, overview
+from cockpit.agents.pipeline.ledger import Entry, Suspicion
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.diff import FileDiff, Kind
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_]+")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from cockpit.agents.answers import Recheck, Rechecked
-from cockpit.agents.ledger import Entry
+from cockpit.agents.pipeline.answers import Recheck, Rechecked
 from cockpit.agents.pipeline.claims import check, claim_faults, enter
+from cockpit.agents.pipeline.ledger import Entry
 from cockpit.agents.pipeline.session import Session, one_each
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.finding import Severity
 from cockpit.review.model.run import Mode
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from cockpit.agents.answers import QuickReading
-from cockpit.agents.ledger import MAX_PASSES, Fate, Result
 from cockpit.agents.pipeline.account import account_faults, give_account, note_account
+from cockpit.agents.pipeline.answers import QuickReading
 from cockpit.agents.pipeline.claims import claim_faults, overview
 from cockpit.agents.pipeline.convergence import newly_grave, sweep, unmet_conditions
 from cockpit.agents.pipeline.inherit import inherit, name_findings, settle_repeats
+from cockpit.agents.pipeline.ledger import MAX_PASSES, Fate, Result
 from cockpit.agents.pipeline.merge import merge
 from cockpit.agents.pipeline.readers import (
     Reader,
@@ -20,7 +20,7 @@ from cockpit.agents.pipeline.readers import (
 from cockpit.agents.pipeline.recheck import recheck
 from cockpit.agents.pipeline.risks import scan
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.runner import Fault
+from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.run import Mode
 
 

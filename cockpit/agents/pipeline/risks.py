@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cockpit.agents.answers import Query, Risk, Scan
-from cockpit.agents.ledger import Briefing, Premise, Suspicion, plain, some
+from cockpit.agents.pipeline.answers import Query, Risk, Scan
 from cockpit.agents.pipeline.claims import overview
+from cockpit.agents.pipeline.ledger import Briefing, Premise, Suspicion, plain, some
 from cockpit.agents.pipeline.session import Session
-from cockpit.agents.runner import Fault
-from cockpit.agents.source import Source
+from cockpit.agents.runtime.runner import Fault
+from cockpit.agents.runtime.source import Source
 from cockpit.text import short
 
 

@@ -7,12 +7,12 @@ from itertools import count
 from threading import Lock
 from typing import TypeVar
 
-from cockpit.agents.ledger import Briefing, Ledger, Result
 from cockpit.agents.pipeline.context import file_list, material
-from cockpit.agents.prompt import Prompt, as_json
-from cockpit.agents.runner import Agent, Fault, no_faults
-from cockpit.agents.schema import read_answer
-from cockpit.agents.source import Source, patch_text
+from cockpit.agents.pipeline.ledger import Briefing, Ledger, Result
+from cockpit.agents.runtime.prompt import Prompt, as_json
+from cockpit.agents.runtime.runner import Agent, Fault, no_faults
+from cockpit.agents.runtime.schema import read_answer
+from cockpit.agents.runtime.source import Source, patch_text
 from cockpit.review.model.diff import FileDiff
 from cockpit.text import encode
 

@@ -21,7 +21,7 @@ def recognises(name: str) -> bool:
 
 
 def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
-    from cockpit.forges.api import Api
     from cockpit.forges.gitea.forge import Gitea
+    from cockpit.forges.http import Api
 
     return Gitea(Api(host, token), watch)

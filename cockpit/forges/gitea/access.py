@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cockpit.forges.api import Api
+from cockpit.forges.http import Api
 from cockpit.forges.protocol import ForgeError, Lack, NotFound
 
 # Gitea lists no scopes, but it checks them first. No repository can have this name.

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from cockpit.forges.api import Api, Json, server_time
 from cockpit.forges.gitea import access, reading
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
+from cockpit.forges.http import Api, Json, server_time
 from cockpit.forges.protocol import (
     ForgeError,
     Lack,

@@ -3,8 +3,8 @@
 from functools import cached_property
 from urllib.parse import quote
 
-from cockpit.forges.api import MOST_PAGES, Api, Json
 from cockpit.forges.gitea.reading import FAILED
+from cockpit.forges.http import MOST_PAGES, Api, Json
 
 PAGE = 50
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from cockpit.forges.api import Json
 from cockpit.forges.gitea import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
+from cockpit.forges.http import Json
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import Comment, Thread
 from cockpit.review.model.request import Checks, Deed, Event, Request, Size, Stance, State, Who

@@ -35,7 +35,7 @@ def recognises(name: str) -> bool:
 
 
 def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
-    from cockpit.forges.api import Api
     from cockpit.forges.github.forge import GitHub
+    from cockpit.forges.http import Api
 
     return GitHub(Api(host, token), watch)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from cockpit.forges.api import Api
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import CHECKS, TEAMS, ask
+from cockpit.forges.http import Api
 from cockpit.forges.protocol import ForgeError, Lack, RateLimited, Unauthorized, Unreachable
 
 _NO_TEAMS = "so a request to one of my teams is listed without the team's name"

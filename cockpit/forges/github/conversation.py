@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from cockpit.forges.api import Api, Json
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import Answer, PageSize, ask
 from cockpit.forges.github.posting import INLINE_AT_ONCE
 from cockpit.forges.github.reading import STANCES, nodes, person, rollup
 from cockpit.forges.hosted import seconds
+from cockpit.forges.http import Api, Json
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import (
     Comment,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from cockpit.forges.api import Api, Json
 from cockpit.forges.github import access, posting, queries
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
@@ -12,6 +11,7 @@ from cockpit.forges.github.reading import hides_a_team, is_computing, nodes, rea
 from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.github.timeline import with_all_since
 from cockpit.forges.hosted import pick_by_branch, teams_asking
+from cockpit.forges.http import Api, Json
 from cockpit.forges.protocol import ForgeError, Lack, NotFound, RateLimited, Survey
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread

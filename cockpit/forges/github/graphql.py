@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from cockpit.forges.api import Api, Json, wait_asked
 from cockpit.forges.github.queries import TEAM_NAME
+from cockpit.forges.http import Api, Json, wait_asked
 from cockpit.forges.protocol import (
     ForgeError,
     NotFound,

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from cockpit.forges.api import Api
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import ask
+from cockpit.forges.http import Api
 from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import PendingReview

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cockpit.forges.api import Json
 from cockpit.forges.github import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
+from cockpit.forges.http import Json
 from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Checks, Deed, Event, Request, Size, Stance, State, Who
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from cockpit.forges.api import Api, Json
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.github.reading import nodes
 from cockpit.forges.hosted import seconds
+from cockpit.forges.http import Api, Json
 
 
 def with_all_since(api: Api, pull: Json, since: float) -> Json:

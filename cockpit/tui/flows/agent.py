@@ -34,7 +34,7 @@ _FOCUSED = "focused"
 
 
 def _require_agent(app: "Cockpit") -> None:
-    from cockpit.agents.program import Program
+    from cockpit.agents.runtime.program import Program
 
     app.workspace.read_settings_again()
     Program.of(app.workspace.settings.agent, app.workspace.home.config_dir)

@@ -11,7 +11,7 @@ from cockpit.actions.clones import Clone
 from cockpit.actions.code import Code
 from cockpit.actions.forges import require_hosted
 from cockpit.errors import CockpitError
-from cockpit.git.note_remote import PushRefused, PushRejected
+from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
 from cockpit.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
+from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
 from cockpit.git.run import DURABLY, GitError
 from cockpit.text import encode
 

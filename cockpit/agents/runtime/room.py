@@ -10,7 +10,7 @@ from errno import EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR
 from pathlib import Path
 from tempfile import mkdtemp
 
-from cockpit.agents.source import Source
+from cockpit.agents.runtime.source import Source
 from cockpit.git.repo import Repo
 from cockpit.review.model.diff import ABSENT, SUBMODULE, FileDiff
 

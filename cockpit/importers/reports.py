@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from cockpit.importers.paths import Paths, anchor_at
+from cockpit.importers.wording import LONGEST_TITLE, headline
 from cockpit.review.model.finding import Severity, digest
 from cockpit.review.model.proposal import Heard, Nature, Notice, Proposal
-from cockpit.sources.paths import Paths, anchor_at
-from cockpit.sources.wording import LONGEST_TITLE, headline
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
 # One tool calls the same finding an error in one format and a warning in another.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
+from cockpit.importers.dialects import Dialect, Unfolding, find, pattern
+from cockpit.importers.markup import Fold, folds, plain, unshield
+from cockpit.importers.wording import graded, is_noise
 from cockpit.review.model.finding import Severity
-from cockpit.sources.dialects import Dialect, Unfolding, find, pattern
-from cockpit.sources.markup import Fold, folds, plain, unshield
-from cockpit.sources.wording import graded, is_noise
 
 _COUNT = re.compile(r"(?: ?\(\d+\)|: \d+)$")
 _FILE = re.compile(r"[^\s./]*+[./]\S*+")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import ObjectType, Option
 
-from cockpit.git.objects import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
+from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
 from cockpit.git.run import GitError
 from cockpit.text import decode, encode
 

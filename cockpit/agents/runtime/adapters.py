@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from cockpit.agents.process import too_much
+from cockpit.agents.runtime.process import too_much
 from cockpit.text import one_line
 
 MAX_ANSWER = 4 << 20

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from cockpit.importers import markup
+from cockpit.importers.dialects import Dialect, find, pattern
+from cockpit.importers.markup import Fold, is_code_block, plain, unshield, words
 from cockpit.review.model.finding import Outcome, Severity
-from cockpit.sources import markup
-from cockpit.sources.dialects import Dialect, find, pattern
-from cockpit.sources.markup import Fold, is_code_block, plain, unshield, words
 
 LONGEST_TITLE = 120
 _LINE = re.compile(r"^[ \t]*+(\S.*)", re.MULTILINE)

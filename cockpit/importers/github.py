@@ -9,15 +9,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from cockpit.importers.dialects import Dialects
+from cockpit.importers.fields import number, table, tables, text
+from cockpit.importers.paths import anchor_at
+from cockpit.importers.posts import Post
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import Comment
 from cockpit.review.model.finding import digest
 from cockpit.review.model.proposal import Kind, Nature, Notice
 from cockpit.review.model.request import Stance, Who
-from cockpit.sources.dialects import Dialects
-from cockpit.sources.fields import number, table, tables, text
-from cockpit.sources.paths import anchor_at
-from cockpit.sources.posts import Post
 
 Node = dict[str, Any]
 _LISTS = ("comments", "reviews", "reviewThreads", "threads", "review_comments", "check_runs")

@@ -4,8 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from cockpit.agents.adapters import ADAPTERS, Adapter
-from cockpit.agents.process import AgentError
+from cockpit.agents.runtime.adapters import ADAPTERS, Adapter
+from cockpit.agents.runtime.process import AgentError
 from cockpit.store.settings import AgentSettings
 
 

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from threading import Event, Lock
 from typing import NamedTuple, TypeVar
 
-from cockpit.agents.adapters import Call, Usage
-from cockpit.agents.process import AgentError, Stopped, run_program
-from cockpit.agents.program import Program
-from cockpit.agents.prompt import Prompt, as_json, section, wording
-from cockpit.agents.room import Room, environment
-from cockpit.agents.schema import BadAnswer, read_answer, schema_of
+from cockpit.agents.runtime.adapters import Call, Usage
+from cockpit.agents.runtime.process import AgentError, Stopped, run_program
+from cockpit.agents.runtime.program import Program
+from cockpit.agents.runtime.prompt import Prompt, as_json, section, wording
+from cockpit.agents.runtime.room import Room, environment
+from cockpit.agents.runtime.schema import BadAnswer, read_answer, schema_of
 from cockpit.text import count
 
 T = TypeVar("T")

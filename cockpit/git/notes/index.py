@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.git.notes import Notes
-from cockpit.git.objects import OBJECT_ID
+from cockpit.git.notes.tree import Notes
+from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 from cockpit.review.rounds.note.labels import labels_of

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from cockpit.importers.dialects import Dialect, Dialects, bare, find, pattern
+from cockpit.importers.markup import shield
+from cockpit.importers.paths import Paths, anchor_at
+from cockpit.importers.unfolding import Item, unfold
+from cockpit.importers.wording import own_mark, read_wording
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import digest
 from cockpit.review.model.proposal import Heard, Kind, Nature, Notice, Proposal
 from cockpit.review.model.request import Stance, Who
 from cockpit.review.publish.threads import without_markers
-from cockpit.sources.dialects import Dialect, Dialects, bare, find, pattern
-from cockpit.sources.markup import shield
-from cockpit.sources.paths import Paths, anchor_at
-from cockpit.sources.unfolding import Item, unfold
-from cockpit.sources.wording import own_mark, read_wording
 
 _SAME_REVIEW_SECONDS = 120
 

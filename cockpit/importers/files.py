@@ -8,15 +8,15 @@ from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from cockpit.errors import CockpitError
+from cockpit.importers.dialects import Dialects
+from cockpit.importers.fields import text
+from cockpit.importers.github import SavedLists
+from cockpit.importers.paths import Paths
+from cockpit.importers.posts import hear
+from cockpit.importers.rdjson import is_rdjson, read_rdjson
+from cockpit.importers.reports import Report, hear_report
+from cockpit.importers.sarif import is_sarif, read_sarif
 from cockpit.review.model.proposal import Heard
-from cockpit.sources.dialects import Dialects
-from cockpit.sources.fields import text
-from cockpit.sources.github import SavedLists
-from cockpit.sources.paths import Paths
-from cockpit.sources.posts import hear
-from cockpit.sources.rdjson import is_rdjson, read_rdjson
-from cockpit.sources.reports import Report, hear_report
-from cockpit.sources.sarif import is_sarif, read_sarif
 
 MAX_BYTES = 128 * 1024 * 1024
 MAX_FINDINGS = 100_000

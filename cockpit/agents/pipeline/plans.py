@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cockpit.agents.answers import Text
-from cockpit.agents.prompt import Prompt
-from cockpit.agents.runner import Agent, Fault
+from cockpit.agents.pipeline.answers import Text
+from cockpit.agents.runtime.prompt import Prompt
+from cockpit.agents.runtime.runner import Agent, Fault
 
 
 class PlanReview(Struct, frozen=True):

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
+from cockpit.importers.fields import items, number, table, tables, text
+from cockpit.importers.reports import LEVELS, Diagnostic, Report
+from cockpit.importers.wording import headline
 from cockpit.review.model.finding import Severity
-from cockpit.sources.fields import items, number, table, tables, text
-from cockpit.sources.reports import LEVELS, Diagnostic, Report
-from cockpit.sources.wording import headline
 
 Node = dict[str, Any]
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
-from cockpit.git.objects import FILE, FOLDER, GITLINK, OBJECT_ID, Entry, Objects
+from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, OBJECT_ID, Entry, Objects
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from cockpit.git.repo import Repo
+    pass
 
 FILE, FOLDER, GITLINK = 0o100644, 0o040000, 0o160000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -42,15 +42,3 @@ class Objects(Protocol):
     def write_tree(self, entries: Iterable[Entry]) -> str: ...
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str: ...
-
-
-def open_objects(repo: Repo) -> Objects:
-    """Through libgit2 where it can, which is far faster; otherwise through the git executable."""
-    from cockpit.git.objects_exe import ExecutableObjects
-
-    # libgit2 cannot fetch what a partial clone lacks, nor notice that a shallow one was deepened.
-    if repo.is_partial or repo.is_shallow or "extensions.objectformat" in repo.config:
-        return ExecutableObjects(repo)
-    from cockpit.git.objects_lib import LibraryObjects
-
-    return LibraryObjects.open(repo.common_dir) or ExecutableObjects(repo)

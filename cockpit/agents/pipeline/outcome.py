@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from cockpit.agents.ledger import Candidate, Fate, Ledger, Premise, some
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger, Premise, some
 from cockpit.review.model.finding import Severity
 from cockpit.review.model.proposal import Proposal
 from cockpit.review.model.run import Mode

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from cockpit.agents.answers import Account, Claim, Rechecked, Risk
-from cockpit.agents.runner import Spend
+from cockpit.agents.pipeline.answers import Account, Claim, Rechecked, Risk
+from cockpit.agents.runtime.runner import Spend
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.model.round import Verdict

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from cockpit.sources.fields import number, tables, text
-from cockpit.sources.reports import LEVELS, Diagnostic, Report
-from cockpit.sources.wording import headline
+from cockpit.importers.fields import number, tables, text
+from cockpit.importers.reports import LEVELS, Diagnostic, Report
+from cockpit.importers.wording import headline
 from cockpit.text import fenced
 
 Node = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from cockpit.errors import CockpitError
 from cockpit.git import remotes
-from cockpit.git.notes import NOTES_REF, Notes, advance
+from cockpit.git.notes.tree import NOTES_REF, Notes, advance
 from cockpit.git.repo import Repo
 from cockpit.git.run import Result
 from cockpit.review.model.finding import digest

@@ -1,0 +1,1 @@
+"""Running an agent program safely, and getting one validated answer from it."""

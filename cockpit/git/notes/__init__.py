@@ -1,0 +1,1 @@
+"""The notes ref: its tree, its index, and its copies on remotes."""
