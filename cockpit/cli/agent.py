@@ -11,7 +11,7 @@ from cockpit.actions.agent.report import full_report
 from cockpit.actions.agent.results import closing_report, names_of
 from cockpit.actions.agent.review import run_review as review
 from cockpit.actions.agent.verify import verify
-from cockpit.actions.code import open_code
+from cockpit.actions.code.read import open_code
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.review.model.run import Mode, Run

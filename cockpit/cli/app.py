@@ -13,7 +13,7 @@ from cockpit.errors import CockpitError
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from cockpit.actions.workspace import Workspace
+    from cockpit.workspace.workspace import Workspace
 
 
 def _has_terminal() -> bool:
@@ -22,8 +22,8 @@ def _has_terminal() -> bool:
 
 def run_app(args: Namespace) -> int:
     if not _has_terminal():
-        from cockpit.actions.lookup import find
-        from cockpit.actions.workspace import Workspace
+        from cockpit.actions.inbox.lookup import find
+        from cockpit.workspace.workspace import Workspace
 
         workspace = Workspace(args.cwd, local_only=args.local)
         if args.pr is not None:
@@ -39,7 +39,7 @@ def _workspace_while_loading(args: Namespace) -> Workspace:
     """Opening it is mostly waiting for git and the disk, and Textual can load meanwhile."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from cockpit.actions.workspace import Workspace
+    from cockpit.workspace.workspace import Workspace
 
     with ThreadPoolExecutor(1) as pool:
         opening = pool.submit(copy_context().run, Workspace, args.cwd, local_only=args.local)
@@ -51,7 +51,7 @@ def run_demo(args: Namespace) -> int:
     import tempfile
     from pathlib import Path
 
-    from cockpit.actions.demo.build import build_demo
+    from cockpit.actions.admin.demo.build import build_demo
     from cockpit.cli.inbox import print_inbox
     from cockpit.cli.output import warn
     from cockpit.store.home import Home

@@ -5,13 +5,13 @@ from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cockpit.actions.config import settings_in_force
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.admin.config import settings_in_force
 from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
 from cockpit.errors import CockpitError
 from cockpit.store.home import Home
 from cockpit.tui.keys import ACTIONS
+from cockpit.workspace.workspace import Workspace
 
 _SAFE_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./#-]*")
 """A shell expands what it is offered, and a branch can be called `$(anything)`."""

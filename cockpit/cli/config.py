@@ -5,7 +5,7 @@ import re
 from argparse import Namespace
 from collections.abc import Sequence
 
-from cockpit.actions import config
+from cockpit.actions.admin import config
 from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.errors import CockpitError
 from cockpit.store.home import Home

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from cockpit.actions.lookup import find
-from cockpit.actions.runs import mark_cut_off
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox.lookup import find
 from cockpit.cli.output import warn_all
 from cockpit.review.model.row import Row
+from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.workspace import Workspace
 
 
 def open_workspace(args: Namespace) -> Workspace:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cockpit.actions import proposals, triage
-from cockpit.actions.code import Code, open_code
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import Code, open_code
+from cockpit.actions.proposals import triage as proposals
+from cockpit.actions.rounds import findings
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.errors import CockpitError
@@ -16,6 +16,7 @@ from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.findings import ReasonNeeded, parse_category
+from cockpit.workspace.workspace import Workspace
 
 
 @contextmanager
@@ -30,7 +31,7 @@ def _locate(args: Namespace, workspace: Workspace, row: Row) -> tuple[Code | Non
     if args.at is None:
         return None, None
     code = open_code(workspace, row.key, show_progress)
-    return code, triage.locate(code, args.at, Side(args.side), args.cwd)
+    return code, findings.locate(code, args.at, Side(args.side), args.cwd)
 
 
 def _with_flags(finding: Finding, args: Namespace, anchor: Anchor | None) -> Finding:
@@ -51,15 +52,15 @@ def run_add(args: Namespace) -> None:
     code, anchor = _locate(args, workspace, row)
     finding = _with_flags(Finding("", "", None, "", reason=args.reason), args, anchor)
     with _reason_by_flag():
-        step, added = triage.add(workspace, row.key, finding, code)
+        step, added = findings.add(workspace, row.key, finding, code)
     say(added.id)
-    warn_all(triage.head_notices(step))
+    warn_all(findings.head_notices(step))
 
 
 def run_set(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
     is_proposal = re.fullmatch(r"[Pp][0-9]+", args.id.strip())
-    action = proposals.triage_named if is_proposal else triage.set_outcome
+    action = proposals.triage_named if is_proposal else findings.set_outcome
     with _reason_by_flag():
         say(action(workspace, row.key, args.id, Outcome(args.outcome), args.reason).label)
 
@@ -73,7 +74,7 @@ def run_edit(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
     _, anchor = _locate(args, workspace, row)
     with _reason_by_flag():
-        step = triage.edit(
+        step = findings.edit(
             workspace, row.key, args.id, lambda f: _with_flags(f, args, anchor), args.reason
         )
     say(step.label)
@@ -81,4 +82,4 @@ def run_edit(args: Namespace) -> None:
 
 def run_remove(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(triage.remove(workspace, row.key, args.id).label)
+    say(findings.remove(workspace, row.key, args.id).label)

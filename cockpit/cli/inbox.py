@@ -5,15 +5,16 @@ import time
 from argparse import Namespace
 from collections import Counter
 
-from cockpit.actions import inbox, steps
-from cockpit.actions.poll import poll
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox import listing
+from cockpit.actions.inbox.poll import poll
 from cockpit.cli.context import open_row, open_workspace
-from cockpit.cli.documents import entry_document, row_document
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.documents import entry_document, row_document
 from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
 from cockpit.review.model.row import Tab
 from cockpit.text import age, count
+from cockpit.workspace import undo
+from cockpit.workspace.workspace import Workspace
 
 
 def run_poll(args: Namespace) -> int:
@@ -21,7 +22,7 @@ def run_poll(args: Namespace) -> int:
     if args.watch:
         return _watch(workspace)
     poll(workspace, timed=args.timed)
-    standing = inbox.standing(workspace)
+    standing = listing.standing(workspace)
     warn_all([*standing.faults, *standing.notices])
     if standing.faults:
         return 1
@@ -34,10 +35,10 @@ def _watch(workspace: Workspace) -> int:
     told: set[str] = set()
     while True:
         poll(workspace, timed=True)
-        standing = inbox.standing(workspace)
+        standing = listing.standing(workspace)
         warn_all(text for text in (*standing.faults, *standing.notices) if text not in told)
         told = {*standing.faults, *standing.notices}
-        for row in inbox.take_arrivals(workspace):
+        for row in listing.take_arrivals(workspace):
             say(f"{time.strftime('%H:%M:%S')}  {arrival_notice([row])}")
         sys.stdout.flush()
         time.sleep(workspace.settings.poll_seconds)
@@ -45,7 +46,7 @@ def _watch(workspace: Workspace) -> int:
 
 def run_inbox(args: Namespace) -> int:
     workspace = open_workspace(args)
-    if not inbox.standing(workspace).polled_at:
+    if not listing.standing(workspace).polled_at:
         poll(workspace)  # an inbox that was never filled must not pass for an empty one
     return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
 
@@ -53,10 +54,10 @@ def run_inbox(args: Namespace) -> int:
 def print_inbox(
     workspace: Workspace, *, everything: bool = False, muted: bool = False, as_json: bool = False
 ) -> int:
-    rows = inbox.rows_in_order(workspace, archived=everything)
-    silent = {row.key for row in rows if inbox.is_muted(workspace, row)}
+    rows = listing.rows_in_order(workspace, archived=everything)
+    silent = {row.key for row in rows if listing.is_muted(workspace, row)}
     shown = [row for row in rows if everything or muted or row.key not in silent]
-    standing = inbox.standing(workspace)
+    standing = listing.standing(workspace)
     warn_all(
         f"The last poll failed, so this is what was stored before. {f}" for f in standing.faults
     )
@@ -103,14 +104,14 @@ def run_history(args: Namespace) -> None:
 
 def run_skip(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(steps.skip(workspace, row.key).label)
+    say(undo.skip(workspace, row.key).label)
 
 
 def run_done(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(steps.done(workspace, row.key).label)
+    say(undo.done(workspace, row.key).label)
 
 
 def run_reopen(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(steps.reopen(workspace, row.key).label)
+    say(undo.reopen(workspace, row.key).label)

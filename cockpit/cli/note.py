@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from cockpit.actions import notes
+from cockpit.actions.rounds import notes
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
 from cockpit.errors import CockpitError
 from cockpit.git.objects.executable import ExecutableObjects
@@ -14,8 +14,8 @@ from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES
 from cockpit.text import short
 
 if TYPE_CHECKING:
-    from cockpit.actions.clones import Clone
-    from cockpit.actions.workspace import Workspace
+    from cockpit.workspace.clones import Clone
+    from cockpit.workspace.workspace import Workspace
 
 
 def _repo(args: Namespace) -> Repo:
@@ -51,13 +51,13 @@ def run_log(args: Namespace) -> None:
 
 
 def run_push(args: Namespace) -> None:
-    from cockpit.actions.share import push
+    from cockpit.actions.publish.share import push
 
     say(push(*_sharing(args)))
 
 
 def run_sync(args: Namespace) -> None:
-    from cockpit.actions.share import sync
+    from cockpit.actions.publish.share import sync
 
     for line in sync(*_sharing(args)):
         say(line)
@@ -65,11 +65,11 @@ def run_sync(args: Namespace) -> None:
 
 def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
     """The clone, and the inbox if there is one to tell. Imported late, to keep the rest quick."""
-    from cockpit.actions.clones import Clone
-    from cockpit.actions.share import clone_to_push
-    from cockpit.actions.workspace import Workspace
+    from cockpit.actions.publish.share import clone_to_push
     from cockpit.store.home import Home
     from cockpit.store.settings import Settings, load_settings
+    from cockpit.workspace.clones import Clone
+    from cockpit.workspace.workspace import Workspace
 
     home = Home.find()
     try:

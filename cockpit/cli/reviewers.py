@@ -7,10 +7,10 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
 
-from cockpit.actions.hearing import Imported, import_files
-from cockpit.actions.lookup import find
-from cockpit.actions.retro import retrospective
-from cockpit.actions.stats import stats
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.proposals.importing import Imported, import_files
+from cockpit.actions.proposals.retro import retrospective
+from cockpit.actions.proposals.stats import stats
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.review.model.proposal import Nature

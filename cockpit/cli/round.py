@@ -4,11 +4,11 @@ import shlex
 import sys
 from argparse import Namespace
 
-from cockpit.actions.brief import brief
-from cockpit.actions.checkout import checkout
-from cockpit.actions.code import mark_read, open_code
-from cockpit.actions.gate import gate
-from cockpit.actions.record import record
+from cockpit.actions.code.checkout import checkout
+from cockpit.actions.code.read import mark_read, open_code
+from cockpit.actions.gate.check import gate
+from cockpit.actions.rounds.brief import brief
+from cockpit.actions.rounds.record import record
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_bytes, show_progress, warn, warn_all
 from cockpit.errors import CockpitError

@@ -4,10 +4,9 @@ import sys
 from argparse import Namespace
 from textwrap import indent
 
-from cockpit.actions import conversation
-from cockpit.actions.code import open_code
-from cockpit.actions.forges import require_hosted
-from cockpit.actions.send import Letter, prepare, send
+from cockpit.actions.code.read import open_code
+from cockpit.actions.publish import threads
+from cockpit.actions.publish.send import Letter, prepare, send
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
 from cockpit.errors import CockpitError
@@ -15,6 +14,7 @@ from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
+from cockpit.workspace.connections import require_hosted
 
 
 def run_send(args: Namespace) -> None:
@@ -57,13 +57,13 @@ def _print_preview(letter: Letter) -> None:
 
 def run_reply(args: Namespace) -> None:
     workspace, row = open_row(args)
-    thread = conversation.find_thread(conversation.read_conversation(workspace, row), args.thread)
-    conversation.reply(workspace, row, thread, args.text)
+    thread = threads.find_thread(threads.read_conversation(workspace, row), args.thread)
+    threads.reply(workspace, row, thread, args.text)
     say(f"Replied on {thread.anchor}.")
 
 
 def run_resolve(args: Namespace) -> None:
     workspace, row = open_row(args)
-    thread = conversation.find_thread(conversation.read_conversation(workspace, row), args.thread)
-    conversation.resolve(workspace, row, thread, not args.undo)
+    thread = threads.find_thread(threads.read_conversation(workspace, row), args.thread)
+    threads.resolve(workspace, row, thread, not args.undo)
     say(f"The thread on {thread.anchor} is {'open again' if args.undo else 'resolved'}.")

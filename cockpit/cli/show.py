@@ -3,13 +3,12 @@
 from argparse import Namespace
 from textwrap import indent
 
-from cockpit.actions.conversation import read_conversation
-from cockpit.actions.lookup import find
-from cockpit.actions.memory import conversations
-from cockpit.actions.pile import current_pile
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.proposals.collect import current_pile
+from cockpit.actions.proposals.comments import read_conversation
 from cockpit.cli.context import open_workspace
-from cockpit.cli.documents import show_document
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.documents import show_document
 from cockpit.errors import CockpitError
 from cockpit.review.inbox.summary import round_line, where, why_here
 from cockpit.review.model.conversation import Conversation
@@ -20,6 +19,7 @@ from cockpit.review.publish.receipt import receipts_in
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
 from cockpit.text import count, short
+from cockpit.workspace.ui_state import conversations
 
 
 def run_show(args: Namespace) -> None:

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from cockpit.actions.doctor import examine
-from cockpit.actions.prune import prune
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.admin.doctor import examine
+from cockpit.actions.admin.prune import prune
 from cockpit.cli.output import say, say_table, warn_all
+from cockpit.workspace.workspace import Workspace
 
 
 def run_doctor(args: Namespace) -> int:

@@ -16,8 +16,7 @@ from textual.binding import BindingType
 from textual.filter import LineFilter, Monochrome, NoColor
 from textual.notifications import Notification
 
-from cockpit.actions import inbox
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox import listing
 from cockpit.errors import CockpitError
 from cockpit.review.inbox.summary import arrival_notice
 from cockpit.review.model.finding import Outcome
@@ -36,10 +35,11 @@ from cockpit.tui.poller import Poller
 from cockpit.tui.preload import preload
 from cockpit.tui.terminal import ClosableDriver, on_signals
 from cockpit.tui.theme import DEFAULT_THEME, Look, load_look
+from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cockpit.actions.steps import Step
     from cockpit.tui.dialogs.dialog import Dialog
+    from cockpit.workspace.undo import Step
 
 T = TypeVar("T")
 _STORE_CHECK_SECONDS = 1
@@ -63,7 +63,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.jobs = Jobs(self.fail)
         self.keyboard = Keyboard(self, super().on_event)
         self.poller = Poller(workspace)
-        self.standing = inbox.standing(workspace)
+        self.standing = listing.standing(workspace)
         self.steps: list[list[Step]] = []
         self.last_dismissal: tuple[Outcome, str] | None = None
         self.activity = ""
@@ -224,7 +224,7 @@ class Cockpit(App[None], inherit_bindings=False):
         """
 
         def when_late(result: T) -> None:
-            from cockpit.actions.steps import steps_in
+            from cockpit.workspace.undo import steps_in
 
             if steps := steps_in(result):
                 self.did(*steps)
@@ -298,7 +298,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def reload(self) -> None:
         self._store_version = self.workspace.database.version
-        self.standing = inbox.standing(self.workspace)
+        self.standing = listing.standing(self.workspace)
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
                 screen.reload()
@@ -320,7 +320,7 @@ class Cockpit(App[None], inherit_bindings=False):
             self.jobs.start(poll())
 
     def _announce(self) -> None:
-        if arrivals := inbox.take_arrivals(self.workspace):
+        if arrivals := listing.take_arrivals(self.workspace):
             from cockpit.tui.outside import notify_terminal
 
             notice = arrival_notice(arrivals)

@@ -58,7 +58,7 @@ def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | Non
 
 def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
     """Hand the terminal to the editor that git would use, until that ends."""
-    from cockpit.actions.editing import editor_command
+    from cockpit.actions.code.editing import editor_command
 
     workspace = app.workspace
     editor = editor_command(workspace)

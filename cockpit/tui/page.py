@@ -14,7 +14,7 @@ from cockpit.review.model.row import Row
 from cockpit.tui.keys import Action, Scope
 
 if TYPE_CHECKING:
-    from cockpit.actions.code import Code
+    from cockpit.actions.code.read import Code
     from cockpit.review.model.conversation import Thread
     from cockpit.review.proposals.collection import Group, Pile
     from cockpit.tui.app import Cockpit
@@ -140,7 +140,7 @@ class RequestPage(Page):
 
     @property
     def pile(self) -> Pile:
-        from cockpit.actions.memory import stored_pile
+        from cockpit.workspace.ui_state import stored_pile
 
         return stored_pile(self.cockpit.workspace, self.row.key)
 

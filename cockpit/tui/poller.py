@@ -7,9 +7,9 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from cockpit.actions.inbox import standing
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox.listing import standing
 from cockpit.tui.jobs import in_thread
+from cockpit.workspace.workspace import Workspace
 
 _NICENESS = 10
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.style import Style
 from textual.strip import Strip
 
-from cockpit.actions.send import Letter
+from cockpit.actions.publish.send import Letter
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.round import Round

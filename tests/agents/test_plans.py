@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.actions.judge import judge
+from cockpit.actions.proposals.judge import judge
 from cockpit.errors import CockpitError
 from tests.support.world import Runner
 

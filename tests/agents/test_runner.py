@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cockpit.actions.runs import past_runs
+from cockpit.workspace.runs import past_runs
 from tests.agents.script import claim, finds, wait_until_gone
 
 

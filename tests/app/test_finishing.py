@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.actions import record
+from cockpit.actions.rounds import record
 from cockpit.review.model.round import Verdict
 from tests.support.driver import app_of
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.actions.pile import change_pile
+from cockpit.actions.proposals.collect import change_pile
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Outcome
 from cockpit.review.model.proposal import Heard, Nature, Notice, Proposal

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.actions.workspace import KnownClone
+from cockpit.workspace.workspace import KnownClone
 from tests.support.world import World
 
 

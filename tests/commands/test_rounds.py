@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.actions import record
-from cockpit.actions.code import open_code
-from cockpit.actions.lookup import find
-from cockpit.actions.steps import undo
+from cockpit.actions.code.read import open_code
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError
 from cockpit.review.model.request import Stance
 from cockpit.review.model.row import Sent
+from cockpit.workspace.undo import undo
 from tests.support.world import CHANGED, git, note
 
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cockpit.actions import triage
-from cockpit.actions.steps import undo
+from cockpit.actions.rounds import findings as triage
 from cockpit.review.model.finding import Outcome
+from cockpit.workspace.undo import undo
 from tests.support.world import World, git, note
 
 

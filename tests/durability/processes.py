@@ -14,11 +14,11 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+# Loaded once here, so that no child has to.
+import cockpit.actions.share
 import cockpit.forges.api
 import pytest
 
-# Loaded once here, so that no child has to.
-import cockpit.actions.share
 import cockpit.cli.finding
 import cockpit.cli.inbox
 import cockpit.cli.note

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from cockpit.actions import steps
-from cockpit.actions.memory import piles
 from cockpit.errors import CockpitError
 from cockpit.review.proposals.collection import Pile
 from cockpit.store.schema import VERSION
+from cockpit.workspace import undo
+from cockpit.workspace.ui_state import piles
 from tests.durability.processes import KILLED, die, forked
 
 PAGE = 4096
@@ -100,6 +100,6 @@ def test_a_running_cockpit_stops_writing_to_a_file_that_is_no_longer_its_own(me,
     workspace = me.workspace()
     change(workspace.home.database)
     with pytest.raises(CockpitError, match=said):
-        steps.skip(workspace, 1)
+        undo.skip(workspace, 1)
     with pytest.raises(CockpitError, match=said):
         piles(workspace).set(1, Pile())

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from cockpit.actions import triage
+from cockpit.actions.rounds import findings
 from cockpit.errors import CockpitError
 from cockpit.review.model.round import Verdict
 from tests.durability.processes import Disk, forked
@@ -84,7 +84,7 @@ def test_an_open_store_reports_a_full_disk_and_works_again_once_there_is_room(me
         disk = moved_to_a_small_disk(me, "store")
         me.run("poll")
         workspace, text = me.workspace(), "A long summary. " * 2000
-        save = partial(triage.conclude, workspace, 1, "Me", Verdict.APPROVE)
+        save = partial(findings.conclude, workspace, 1, "Me", Verdict.APPROVE)
         save("Acknowledged")
         disk.fill()
         with pytest.raises(CockpitError, match=r"disk is full.*free space"):

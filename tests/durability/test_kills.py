@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cockpit.actions import record
+from cockpit.actions.rounds import record
 from cockpit.forges import http
 from tests.durability.processes import KILLED, die, die_after, forked
 from tests.support.github.site import github  # noqa: F401

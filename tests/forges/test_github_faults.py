@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from cockpit.actions.inbox import healths
+from cockpit.workspace.health import healths
 from tests.support.github.faults import redirect
 
 

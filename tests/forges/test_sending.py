@@ -2,9 +2,9 @@
 
 import pytest
 
-from cockpit.actions.code import open_code
-from cockpit.actions.lookup import find
-from cockpit.actions.send import prepare, send
+from cockpit.actions.code.read import open_code
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.publish.send import prepare, send
 from cockpit.review.publish.compose import MAX_BODY
 from cockpit.review.publish.threads import without_markers
 from tests.support.github.faults import DROP

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.actions.clones import credentials
 from cockpit.forges.http import Api
+from cockpit.workspace.clones import credentials
 from tests.support.driver import app_of
 from tests.support.github.faults import Reply, redirect
 from tests.support.github.server import Server

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.actions import judge
-from cockpit.actions.conversation import read_conversation
-from cockpit.actions.lookup import find
-from cockpit.actions.memory import piles
-from cockpit.actions.pile import offer
-from cockpit.actions.retro import retros
-from cockpit.actions.runs import save_run
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.proposals import judge
+from cockpit.actions.proposals.collect import offer
+from cockpit.actions.proposals.comments import read_conversation
+from cockpit.actions.proposals.retro import retros
 from cockpit.importers.files import MAX_BYTES
 from cockpit.review.model.proposal import Heard, Proposal
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.run import Run, RunState
+from cockpit.workspace.runs import save_run
+from cockpit.workspace.ui_state import piles
 from tests.sources.samples import fold, rest_comment, rest_inline, result, sarif, save
 from tests.support.world import CHANGED, Runner
 

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 
-from cockpit.actions.demo.build import build_demo
+from cockpit.actions.admin.demo.build import build_demo
 from cockpit.store.home import Home
 from tests.support.driver import app_of
 from tests.support.world import ROOT, Runner

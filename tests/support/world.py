@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-from cockpit.actions.workspace import Workspace
 from cockpit.cli.main import main
 from cockpit.store.home import Home
+from cockpit.workspace.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 SOURCE = "".join(f"value_{n} = compute_something({n}, factor={n * 7})\n" for n in range(1, 41))

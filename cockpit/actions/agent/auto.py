@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
-from cockpit.actions.inbox import is_muted
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox.listing import is_muted
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.review.model.run import CANCELLED, Mode, RunState
 from cockpit.review.rounds.chain import stuck
 from cockpit.store.facts import Facts
 from cockpit.text import short
+from cockpit.workspace.workspace import Workspace
 
 LOCK = "auto-review"
 _FIRST_WAIT = 300

@@ -5,10 +5,10 @@ import sys
 from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
-from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
 from cockpit.store.codec import dump
 from cockpit.store.writer import By, current_writer
+from cockpit.workspace.workspace import Workspace
 
 STARTED = "started"
 

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
-from cockpit.actions.agent.setup import ledgers
-from cockpit.actions.code import Code
-from cockpit.actions.conversation import read_conversation
-from cockpit.actions.memory import conversations
-from cockpit.actions.runs import runs_of
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import Code
+from cockpit.actions.proposals.comments import read_conversation
 from cockpit.agents.pipeline.context import brief
 from cockpit.agents.pipeline.ledger import Briefing, Ledger
 from cockpit.agents.runtime.source import Source
@@ -17,6 +13,10 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.run import Mode, Run
+from cockpit.workspace.agent import ledgers
+from cockpit.workspace.runs import runs_of
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import secrets
 from dataclasses import dataclass, replace
 
-from cockpit.actions.workspace import Workspace
 from cockpit.review.model.anchor import Anchor
 from cockpit.store.facts import Facts
+from cockpit.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

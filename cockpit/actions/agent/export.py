@@ -5,10 +5,7 @@ import secrets
 from pathlib import Path
 
 from cockpit.actions.agent.results import names_of
-from cockpit.actions.agent.setup import hire, ledgers
-from cockpit.actions.code import Code
-from cockpit.actions.runs import runs_of
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import Code
 from cockpit.agents.documents.compose import Composer
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document, write_document
@@ -21,6 +18,9 @@ from cockpit.errors import CockpitError
 from cockpit.git import checkout
 from cockpit.review.model.request import Request
 from cockpit.text import decode, encode, short
+from cockpit.workspace.agent import hire, ledgers
+from cockpit.workspace.runs import runs_of
+from cockpit.workspace.workspace import Workspace
 
 FOLDER = "review-docs"
 Translations = dict[str, dict[str, str]]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 
-from cockpit.actions.runs import STARTS, mark_cut_off, run_lock, save_run
-from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
 from cockpit.review.model.run import Run
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
+from cockpit.workspace.runs import STARTS, mark_cut_off, run_lock, save_run
+from cockpit.workspace.workspace import Workspace
 
 _LOOK_SECONDS = 0.1
 _SAVE_SECONDS = 0.5

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Mode, RunState
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
 from cockpit.text import short
+from cockpit.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-from cockpit.actions.agent.setup import hire
 from cockpit.actions.agent.verify import read_text
 from cockpit.agents.pipeline.plans import PlanReview, Readback, read_back, review_plan
 from cockpit.agents.runtime.process import run_program
@@ -22,6 +21,7 @@ from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
 from cockpit.text import one_line
+from cockpit.workspace.agent import hire
 
 MAX_READINGS = 2
 MAX_DOCUMENT = 2 << 20

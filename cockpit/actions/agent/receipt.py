@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from cockpit.actions.agent.results import names_of
-from cockpit.actions.conversation import read_conversation
-from cockpit.actions.forges import forge_of
-from cockpit.actions.lookup import refresh
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.proposals.comments import read_conversation
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.outcome import convergence, regressions
 from cockpit.errors import CockpitError
@@ -21,6 +18,9 @@ from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
 from cockpit.review.publish.receipt import Receipt, disclosures, receipts_in, write_receipt
 from cockpit.text import short
+from cockpit.workspace.connections import forge_of
+from cockpit.workspace.observations import refresh
+from cockpit.workspace.workspace import Workspace
 
 # A service answers under the model's dated name, and without the size of its context.
 _VARIANT = re.compile(r"\[.*\]$|-\d{8}$")

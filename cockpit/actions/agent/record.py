@@ -4,11 +4,8 @@ import time
 from dataclasses import replace
 
 from cockpit.actions.agent.order import objection_to_record
-from cockpit.actions.code import Code
-from cockpit.actions.notebook import Notebook
-from cockpit.actions.record import plan
-from cockpit.actions.rounds import count_unpushed, notes_lock, save_rounds
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import Code
+from cockpit.actions.rounds.record import plan
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.outcome import proposal_of
 from cockpit.errors import CockpitError
@@ -21,6 +18,9 @@ from cockpit.review.rounds.note.merge import joins
 from cockpit.review.rounds.note.reader import check_size
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.text import one_line, short
+from cockpit.workspace.round_cache import count_unpushed, notes_lock, save_rounds
+from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.workspace import Workspace
 
 
 def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool = False) -> str:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from cockpit.actions.agent.exchanges import Exchange, exchanges
 from cockpit.actions.agent.results import names_of
-from cockpit.actions.agent.setup import ledgers
-from cockpit.actions.runs import mark_cut_off
-from cockpit.actions.workspace import Workspace
 from cockpit.agents.documents.markdown import code
 from cockpit.agents.pipeline import outcome
 from cockpit.agents.pipeline.ledger import Fate, Ledger, Premise, some
 from cockpit.errors import CockpitError
 from cockpit.review.model.run import Run
 from cockpit.text import count, one_line, short
+from cockpit.workspace.agent import ledgers
+from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.workspace import Workspace
 
 _FATES = {Fate.DISMISSED: "dismissed", Fate.UNFOUNDED: "not borne out by the code"}
 

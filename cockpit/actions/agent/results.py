@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from cockpit.actions.agent.order import Order, can_resume
-from cockpit.actions.agent.setup import ledgers
-from cockpit.actions.memory import piles
-from cockpit.actions.pile import offer
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.proposals.collect import offer
 from cockpit.agents.pipeline import outcome
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.review.model.proposal import Heard
 from cockpit.review.model.run import Mode, Run, describe_spend
 from cockpit.review.proposals.collection import Pile
 from cockpit.text import count, short
+from cockpit.workspace.agent import ledgers
+from cockpit.workspace.ui_state import piles
+from cockpit.workspace.workspace import Workspace
 
 _CARD_SUMMARY = 2000
 

@@ -13,11 +13,8 @@ from cockpit.actions.agent.live import alone_on, watched
 from cockpit.actions.agent.order import Order, admit
 from cockpit.actions.agent.receipt import post_receipt
 from cockpit.actions.agent.record import record_run
-from cockpit.actions.agent.setup import hire, ledgers, program_of
 from cockpit.actions.agent.verify import verify
-from cockpit.actions.code import Code, open_code
-from cockpit.actions.runs import save_run
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import Code, open_code
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.review import review
 from cockpit.agents.pipeline.session import Session
@@ -27,6 +24,9 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.run import CANCELLED, Mode, Run, RunState
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import one_line
+from cockpit.workspace.agent import hire, ledgers, program_of
+from cockpit.workspace.runs import save_run
+from cockpit.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

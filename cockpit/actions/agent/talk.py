@@ -4,12 +4,8 @@ from cockpit.actions.agent.briefing import briefing_of, change_of
 from cockpit.actions.agent.exchanges import Exchange, exchanges, settle
 from cockpit.actions.agent.order import Order
 from cockpit.actions.agent.results import with_result
-from cockpit.actions.agent.setup import hire, ledgers
-from cockpit.actions.code import open_code
-from cockpit.actions.memory import piles
-from cockpit.actions.pile import offer
-from cockpit.actions.runs import runs_of, save_run
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.read import open_code
+from cockpit.actions.proposals.collect import offer
 from cockpit.agents.pipeline.answers import Reply
 from cockpit.agents.pipeline.claims import check, claim_faults
 from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger
@@ -22,6 +18,10 @@ from cockpit.review.model.run import Mode, describe_spend
 from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.store.locks import locked
 from cockpit.store.writer import current_writer, writing_as
+from cockpit.workspace.agent import hire, ledgers
+from cockpit.workspace.runs import runs_of, save_run
+from cockpit.workspace.ui_state import piles
+from cockpit.workspace.workspace import Workspace
 
 
 def answer(workspace: Workspace, key: int, id: str) -> None:

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.actions.clones import Clone
-from cockpit.actions.lookup import stored
-from cockpit.actions.runs import runs_of
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.inbox.lookup import stored
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
@@ -16,6 +13,9 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.reference import parse_reference
 from cockpit.review.model.row import Row
 from cockpit.text import decode_saved, short
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.runs import runs_of
+from cockpit.workspace.workspace import Workspace
 
 MAX_FILE = 32 << 20
 

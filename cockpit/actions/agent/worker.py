@@ -11,7 +11,6 @@ from cockpit.actions.agent.live import interruptible
 from cockpit.actions.agent.order import Order
 from cockpit.actions.agent.review import run_review
 from cockpit.actions.agent.talk import answer
-from cockpit.actions.workspace import Workspace
 from cockpit.errors import CockpitError
 from cockpit.review.model.run import CANCELLED, Mode
 from cockpit.store.codec import load
@@ -19,6 +18,7 @@ from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.writer import writing_as
 from cockpit.text import encode, one_line
+from cockpit.workspace.workspace import Workspace
 
 _NICENESS = 5
 

@@ -77,9 +77,9 @@ class DetailPane(SearchableList):
     def _blocks_of(self, row: Row) -> list[Block]:
         if not self._painted:  # the rest takes longer to load than the list takes to draw
             return [Block(partial(header, row, None, self.palette), "header")]
-        from cockpit.actions.memory import conversations, stored_pile
         from cockpit.review.model.conversation import Conversation
         from cockpit.tui.detail.content import Detail
+        from cockpit.workspace.ui_state import conversations, stored_pile
 
         app, request = cockpit_of(self), row.request
         conversation = conversations(app.workspace).get(row.key) if request.hosted else None
@@ -105,7 +105,7 @@ class DetailPane(SearchableList):
             return
 
         def read() -> None:
-            from cockpit.actions.conversation import read_conversation
+            from cockpit.actions.proposals.comments import read_conversation
 
             with writing_as("tui", "reading the conversation"):
                 read_conversation(app.workspace, row)
@@ -120,7 +120,7 @@ class DetailPane(SearchableList):
         """Opening a request clears its flag, tries its conversation again, and finds the work."""
         app, row = cockpit_of(self), self._row
         if row and row.news:
-            from cockpit.actions.steps import clear_news
+            from cockpit.actions.inbox.settle import clear_news
 
             clear_news(app.workspace, row.key)
             app.reload()

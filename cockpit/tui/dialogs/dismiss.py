@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Iterable
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions.memory import Typing
 from cockpit.errors import CockpitError
 from cockpit.review.model.finding import Outcome
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.paint import hanging
+from cockpit.workspace.ui_state import Typing
 
 _MEANINGS = {
     Outcome.ACCEPTED: "True, and we go on anyway: a ruling.",

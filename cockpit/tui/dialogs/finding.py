@@ -6,7 +6,6 @@ from dataclasses import replace
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions.memory import Typing
 from cockpit.errors import CockpitError
 from cockpit.review.model.finding import CATEGORIES, Finding, Severity
 from cockpit.review.rounds.findings import ReasonNeeded
@@ -16,6 +15,7 @@ from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader, Tick
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
 from cockpit.tui.paint import line, wrapped
+from cockpit.workspace.ui_state import Typing
 
 Submit = Callable[[Finding, str, str], Awaitable[None]]
 """Takes the finding, its place as typed and a reason. An error keeps the form open.

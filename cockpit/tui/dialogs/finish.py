@@ -7,10 +7,9 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions import finishing
-from cockpit.actions.finishing import Outdated, Outlook
-from cockpit.actions.memory import Typing
-from cockpit.actions.record import Plan
+from cockpit.actions.publish import finishing
+from cockpit.actions.publish.finishing import Outdated, Outlook
+from cockpit.actions.rounds.record import Plan
 from cockpit.errors import CockpitError
 from cockpit.review.model.merging import both_texts
 from cockpit.review.model.request import Stance
@@ -23,6 +22,7 @@ from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
 from cockpit.tui.previews import letter_lines, notice_lines, round_lines
+from cockpit.workspace.ui_state import Typing
 
 _STANCES = (
     (Stance.APPROVE, "approve"),

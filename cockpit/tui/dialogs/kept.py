@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from cockpit.actions.memory import Typing, typing
 from cockpit.errors import CockpitError
+from cockpit.workspace.ui_state import Typing, typing
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions.send import Letter
+from cockpit.actions.publish.send import Letter
 from cockpit.review.model.request import Stance
 from cockpit.review.model.round import Verdict, earned_verdict
 from cockpit.text import short

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from cockpit.actions.code import Code
-from cockpit.actions.reading import reading_of
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code.progress import reading_of
+from cockpit.actions.code.read import Code
 from cockpit.errors import CockpitError
 from cockpit.git.diffs import find_base
 from cockpit.review.model.row import Row
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.workspace.workspace import Workspace
 
 
 def read_ahead(workspace: Workspace, row: Row) -> Sheet | None:

@@ -8,10 +8,9 @@ from textual.containers import Container
 from textual.content import Content
 from textual.strip import Strip
 
-from cockpit.actions.code import Code, Span, mark_read, open_code
-from cockpit.actions.memory import conversations
-from cockpit.actions.pile import current_pile
-from cockpit.actions.reading import keep_place, reading_of
+from cockpit.actions.code.progress import keep_place, reading_of
+from cockpit.actions.code.read import Code, Span, mark_read, open_code
+from cockpit.actions.proposals.collect import current_pile
 from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
@@ -26,6 +25,7 @@ from cockpit.tui.jobs import in_thread
 from cockpit.tui.keys import Action, Scope
 from cockpit.tui.page import NARROW, RequestPage
 from cockpit.tui.paint import BOLD, hanging, line
+from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

@@ -8,8 +8,8 @@ from itertools import islice
 
 from textual.cache import LRUCache
 
-from cockpit.actions.code import Code, Span
-from cockpit.actions.placing import Placer
+from cockpit.actions.code.placing import Placer
+from cockpit.actions.code.read import Code, Span
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff

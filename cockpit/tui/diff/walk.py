@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.strip import Strip
 
-from cockpit.actions.code import Code, mark_read
-from cockpit.actions.memory import conversations
+from cockpit.actions.code.read import Code, mark_read
 from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Comment, Conversation, Thread
@@ -24,6 +23,7 @@ from cockpit.tui.keys import Action, Scope
 from cockpit.tui.leaf import Leaf
 from cockpit.tui.page import RequestPage
 from cockpit.tui.paint import BLANK, BOLD, PLAIN, hanging, indented, line
+from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

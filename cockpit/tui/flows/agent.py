@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from cockpit.actions.agent import background, live
 from cockpit.actions.agent.exchanges import Subject, exchanges, put_question, settle
 from cockpit.actions.agent.order import Order, can_resume
-from cockpit.actions.runs import mark_cut_off
 from cockpit.errors import CockpitError
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.finding import Finding
@@ -26,6 +25,7 @@ from cockpit.tui.jobs import in_thread
 from cockpit.tui.markdown import prose
 from cockpit.tui.page import RequestPage
 from cockpit.tui.paint import wrapped
+from cockpit.workspace.runs import mark_cut_off
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

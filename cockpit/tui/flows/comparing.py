@@ -1,6 +1,6 @@
 """What the diff screen compares: the whole change, one commit, or what is new since my round."""
 
-from cockpit.actions.code import Span
+from cockpit.actions.code.read import Span
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.diff.screen import DiffScreen
 

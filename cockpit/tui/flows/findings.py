@@ -3,9 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from cockpit.actions import triage
-from cockpit.actions.code import Code
-from cockpit.actions.steps import Step
+from cockpit.actions.code.read import Code
+from cockpit.actions.rounds import findings
 from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Finding, Severity
@@ -14,6 +13,7 @@ from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.flows.request import code_of
 from cockpit.tui.flows.reviewers import proposals
 from cockpit.tui.page import RequestPage
+from cockpit.workspace.undo import Step
 
 _DELETED = " (deleted)"
 _EDITABLE = ("title", "severity", "body", "category", "regression")
@@ -28,7 +28,7 @@ async def _place(
     code = await code_of(page)
     side = known.side if known else Side.NEW
     return code, await page.cockpit.read(
-        "Checking the place", lambda: triage.locate(code, typed, side)
+        "Checking the place", lambda: findings.locate(code, typed, side)
     )
 
 
@@ -67,7 +67,7 @@ async def add(
         code, place = await _place(page, at, anchor)
         new = replace(finding, anchor=place, reason=reason)
         steps.append(
-            (await app.work("Saving", lambda: triage.add(app.workspace, key, new, code)))[0]
+            (await app.work("Saving", lambda: findings.add(app.workspace, key, new, code)))[0]
         )
 
     blank = Finding("", "", Severity.MINOR, "")
@@ -79,7 +79,7 @@ async def add(
         form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
     if await app.ask(form):
         app.did(*steps)
-        app.warn(*triage.head_notices(steps[-1]))
+        app.warn(*findings.head_notices(steps[-1]))
 
 
 async def edit(page: RequestPage) -> None:
@@ -107,7 +107,7 @@ async def edit(page: RequestPage) -> None:
 
         steps.append(
             await app.work(
-                "Saving", lambda: triage.edit(app.workspace, row.key, old.uid, change, reason)
+                "Saving", lambda: findings.edit(app.workspace, row.key, old.uid, change, reason)
             )
         )
 
@@ -120,7 +120,7 @@ async def remove(page: RequestPage) -> None:
     app = page.cockpit
     app.did(
         await app.work(
-            "Saving", partial(triage.remove, app.workspace, page.row.key, page.finding.uid)
+            "Saving", partial(findings.remove, app.workspace, page.row.key, page.finding.uid)
         )
     )
 

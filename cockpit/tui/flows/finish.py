@@ -1,8 +1,9 @@
 """Writing the round, and what follows from it."""
 
-from cockpit.actions import finishing, record
-from cockpit.actions.code import Code
-from cockpit.actions.finishing import Outlook
+from cockpit.actions.code.read import Code
+from cockpit.actions.publish import finishing
+from cockpit.actions.publish.finishing import Outlook
+from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError
 from cockpit.review.model.row import Row, Tab
 from cockpit.text import count

@@ -1,12 +1,12 @@
 """Undo, poll, help, the palette and the theme."""
 
-from cockpit.actions import steps
 from cockpit.errors import CockpitError
 from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.keymap import spell
 from cockpit.tui.page import Page
 from cockpit.tui.theme import DEFAULT_THEME, load_look, theme_files
+from cockpit.workspace import undo as steps
 
 
 async def undo(page: Page) -> None:

@@ -1,7 +1,7 @@
 """Acting on the lines and the file at the diff's cursor."""
 
-from cockpit.actions.editing import keep_copy, working_file
-from cockpit.actions.reading import toggle_reviewed
+from cockpit.actions.code.editing import keep_copy, working_file
+from cockpit.actions.code.progress import toggle_reviewed
 from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.tui.diff.pointing import file_anchor

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from cockpit.actions import checkout as working_tree
-from cockpit.actions import steps
-from cockpit.actions.code import Code, open_code
-from cockpit.actions.workspace import Workspace
+from cockpit.actions.code import checkout as working_tree
+from cockpit.actions.code.read import Code, open_code
 from cockpit.errors import CockpitError
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
 from cockpit.tui import outside
 from cockpit.tui.page import RequestPage
+from cockpit.workspace import undo
+from cockpit.workspace.workspace import Workspace
 
 
 async def code_of(page: RequestPage) -> Code:
@@ -23,7 +23,7 @@ async def code_of(page: RequestPage) -> Code:
     return await app.read("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
 
 
-async def _settle(page: RequestPage, action: Callable[[Workspace, int], steps.Step]) -> None:
+async def _settle(page: RequestPage, action: Callable[[Workspace, int], undo.Step]) -> None:
     app, keys = page.cockpit, page.chosen
     taken = await app.work("Saving", lambda: [action(app.workspace, key) for key in keys])
     await app.home.come_home()
@@ -34,15 +34,15 @@ async def _settle(page: RequestPage, action: Callable[[Workspace, int], steps.St
 
 
 async def skip(page: RequestPage) -> None:
-    await _settle(page, steps.skip)
+    await _settle(page, undo.skip)
 
 
 async def done(page: RequestPage) -> None:
-    await _settle(page, steps.done)
+    await _settle(page, undo.done)
 
 
 async def reopen(page: RequestPage) -> None:
-    await _settle(page, steps.reopen)
+    await _settle(page, undo.reopen)
 
 
 async def history(page: RequestPage) -> None:

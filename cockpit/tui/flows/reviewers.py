@@ -19,7 +19,7 @@ async def proposals(page: RequestPage) -> None:
 
 
 async def retro(page: RequestPage) -> None:
-    from cockpit.actions.retro import retrospective
+    from cockpit.actions.proposals.retro import retrospective
     from cockpit.review.proposals.scores.tables import retro_tables
     from cockpit.tui.scorecard import Scorecard, ScorecardScreen
 
@@ -41,7 +41,7 @@ async def retro(page: RequestPage) -> None:
 
 
 async def stats(page: Page) -> None:
-    from cockpit.actions.stats import stats as across_requests
+    from cockpit.actions.proposals.stats import stats as across_requests
     from cockpit.review.proposals.scores.tables import stats_tables
     from cockpit.tui.scorecard import Scorecard, ScorecardScreen
 

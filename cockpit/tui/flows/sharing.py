@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
-from cockpit.actions import finishing, share
-from cockpit.actions import send as sending
-from cockpit.actions.clones import Clone
-from cockpit.actions.code import Code
-from cockpit.actions.forges import require_hosted
+from cockpit.actions.code.read import Code
+from cockpit.actions.publish import finishing, share
+from cockpit.actions.publish import send as sending
 from cockpit.errors import CockpitError
 from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
@@ -21,6 +19,8 @@ from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.page import Page, RequestPage
 from cockpit.tui.paint import BLANK, BOLD, hanging, wrapped
 from cockpit.tui.theme import Palette
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.connections import require_hosted
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

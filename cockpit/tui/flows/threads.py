@@ -1,6 +1,6 @@
 """Replying to and resolving threads."""
 
-from cockpit.actions import conversation
+from cockpit.actions.publish import threads
 from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.reply import ReplyForm
 from cockpit.tui.page import RequestPage
@@ -11,7 +11,7 @@ async def reply(page: RequestPage) -> None:
     kept = Kept(app, row.key, "reply", thread.id)
 
     def post(text: str) -> None:
-        conversation.reply(app.workspace, row, thread, text)
+        threads.reply(app.workspace, row, thread, text)
         kept.clear()  # here, since I may have stopped waiting
 
     if text := await app.ask(ReplyForm(thread, kept)):
@@ -23,7 +23,7 @@ async def reply(page: RequestPage) -> None:
 async def resolve(page: RequestPage) -> None:
     app, row, thread = page.cockpit, page.row, page.thread
     await app.work(
-        "Saving", lambda: conversation.resolve(app.workspace, row, thread, not thread.resolved)
+        "Saving", lambda: threads.resolve(app.workspace, row, thread, not thread.resolved)
     )
     app.reload()
     app.tell("The thread is open again." if thread.resolved else "The thread is resolved.")

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from cockpit.actions import proposals, triage
-from cockpit.actions.steps import Step
+from cockpit.actions.proposals import triage as proposals
+from cockpit.actions.rounds import findings
 from cockpit.errors import CockpitError
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.rounds import findings as rules
@@ -15,6 +15,7 @@ from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.page import RequestPage
+from cockpit.workspace.undo import Step
 
 Deed = Callable[[str], Step]
 """A step that is ready to be taken, given a reason."""
@@ -26,7 +27,7 @@ def _deed(page: RequestPage, outcome: Outcome, severity: Severity | None = None)
         return partial(
             proposals.triage_groups, workspace, key, page.pile, groups, outcome, severity=severity
         )
-    return partial(triage.set_outcome, workspace, key, page.finding.uid, outcome)
+    return partial(findings.set_outcome, workspace, key, page.finding.uid, outcome)
 
 
 def _kept_reason(page: RequestPage) -> Kept:
@@ -67,7 +68,7 @@ async def fixed(page: RequestPage) -> None:
 async def open_again(page: RequestPage) -> None:
     app = page.cockpit
     action = partial(
-        triage.set_outcome, app.workspace, page.row.key, page.finding.uid, Outcome.OPEN
+        findings.set_outcome, app.workspace, page.row.key, page.finding.uid, Outcome.OPEN
     )
     app.did(await app.work("Saving", action))
 
@@ -108,7 +109,7 @@ async def _regrade(severity: Severity, page: RequestPage) -> None:
         return
     app, finding = page.cockpit, page.finding
     deed = partial(
-        triage.edit,
+        findings.edit,
         app.workspace,
         page.row.key,
         finding.uid,

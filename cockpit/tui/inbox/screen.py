@@ -67,7 +67,7 @@ class InboxScreen(RequestPage):
             self.cockpit.jobs.start(self._open_wanted(self._wanted), holds_keys=True)
 
     async def _open_wanted(self, request: str) -> None:
-        from cockpit.actions.lookup import find
+        from cockpit.actions.inbox.lookup import find
 
         app = self.cockpit
         await app.keyboard.ready.wait()

@@ -7,9 +7,8 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from cockpit.actions.code import open_code
-from cockpit.actions.memory import conversations, piles
-from cockpit.actions.pile import current_pile
+from cockpit.actions.code.read import open_code
+from cockpit.actions.proposals.collect import current_pile
 from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Conversation, Thread
@@ -22,6 +21,7 @@ from cockpit.tui.keys import Action, Scope
 from cockpit.tui.page import NARROW, RequestPage
 from cockpit.tui.tabs import TabBar
 from cockpit.tui.triage.panes import GroupList, GroupView
+from cockpit.workspace.ui_state import conversations, piles
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

@@ -1,0 +1,1 @@
+"""Settings, the doctor, pruning and the demo."""

@@ -1,0 +1,136 @@
+"""Playing the demo's story: authors push to a bare remote, and I review through the usual actions."""
+
+import time
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+
+from cockpit.actions.code.read import open_code
+from cockpit.actions.inbox.listing import take_arrivals
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.inbox.poll import poll
+from cockpit.actions.proposals.importing import import_files
+from cockpit.actions.publish import share
+from cockpit.actions.rounds import findings as triage
+from cockpit.actions.rounds.record import record
+from cockpit.errors import CockpitError
+from cockpit.git.repo import UNLOCATED, Repo
+from cockpit.git.run import GitError, run_git
+from cockpit.review.model.finding import Finding, Severity
+from cockpit.store.home import Home
+from cockpit.store.writer import writing_as
+from cockpit.workspace.ui_state import demos
+from cockpit.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class _Edit:
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class _Finding:
+    at: str
+    severity: Severity
+    title: str
+    body: str = ""
+
+
+@dataclass(frozen=True)
+class _Step:
+    branch: str = ""
+    pull: int = 0
+    author: str = ""
+    hours_ago: int = 0
+    message: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    edits: tuple[_Edit, ...] = ()
+    review: str = ""
+    summary: str = ""
+    findings: tuple[_Finding, ...] = ()
+    request: str = ""
+    reports: str = ""
+    """What tools said of `request`, as rdjsonl."""
+
+
+@writing_as("cli", "cockpit demo")
+def build_demo(folder: Path, home: Home) -> Workspace:
+    """Make `folder` a clone with requests and earlier rounds. Its remote is inside its `.git`."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise CockpitError(f"{folder} is not an empty folder.", "Name a new one for the demo.")
+    clone = _init(folder)
+    remote = _init(clone.git_dir / "demo-remote.git", "--bare")
+    for key, value in (("user.name", "Demo reviewer"), ("user.email", "reviewer@parcel.example")):
+        clone.git("config", key, value)
+    clone.git("remote", "add", "origin", str(remote.git_dir))
+    clone.git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/pull/*/head")
+    workspace = Workspace(folder, home, local_only=True)
+    demos(workspace).set(str(clone.common_dir), True)
+    story = tomllib.loads(files(__package__).joinpath("story.toml").read_text("utf-8"))
+    trees: dict[str, dict[str, str]] = {}
+    for step in msgspec.convert(story["steps"], list[_Step]):
+        if step.review:
+            _review(workspace, step)
+        elif step.reports:
+            _import(workspace, step, clone.git_dir / "demo-reports.rdjsonl")
+        else:
+            remote.git("fast-import", "--quiet", input="".join(_commit(step, trees)).encode())
+    poll(workspace)
+    clone.git("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "-B", "main", "origin/main")
+    take_arrivals(workspace)  # they were there before the app opened
+    return workspace
+
+
+def _init(folder: Path, *flags: str) -> Repo:
+    folder.mkdir(parents=True, exist_ok=True)
+    result = run_git(["init", "--quiet", "--initial-branch=main", *flags], folder, env=UNLOCATED)
+    if result.code:
+        raise GitError(f"Cannot make a repository in {folder}: {result.reason}.")
+    return Repo.find(folder, exactly=True)
+
+
+def _commit(step: _Step, trees: dict[str, dict[str, str]]) -> Iterator[str]:
+    """One commit, as input for `git fast-import`."""
+
+    def data(text: str) -> str:
+        return f"data {len(text.encode())}\n{text}\n"
+
+    parent = step.branch if step.branch in trees else "main"
+    address = step.author.split()[0].lower()
+    when = int(time.time()) - step.hours_ago * 3600
+    yield f"commit refs/heads/{step.branch}\nmark :1\n"
+    yield f"committer {step.author} <{address}@parcel.example> {when} +0000\n{data(step.message)}"
+    if parent in trees:
+        yield f"from refs/heads/{parent}^0\n"
+    tree = trees[step.branch] = trees.get(parent, {}) | step.files
+    for edit in step.edits:
+        tree[edit.path] = tree[edit.path].replace(edit.old, edit.new, 1)
+    for path, text in tree.items():
+        yield f"M 100644 inline {path}\n{data(text)}"
+    if step.pull:
+        yield f"reset refs/pull/{step.pull}/head\nfrom :1\n"
+
+
+def _review(workspace: Workspace, step: _Step) -> None:
+    poll(workspace)
+    code = open_code(workspace, find(workspace, step.review).row.key)
+    for told in step.findings:
+        finding = Finding(
+            "", "", told.severity, told.title, triage.locate(code, told.at), told.body
+        )
+        triage.add(workspace, code.row.key, finding, code)
+    record(workspace, code, summary=step.summary)
+    if code.clone.notes_remote == "origin":  # never to a remote that the user's own settings name
+        share.push(code.clone, workspace)
+
+
+def _import(workspace: Workspace, step: _Step, path: Path) -> None:
+    poll(workspace)
+    path.write_text(step.reports, encoding="utf-8")
+    import_files(workspace, find(workspace, step.request).row, [str(path)])

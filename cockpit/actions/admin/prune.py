@@ -1,0 +1,105 @@
+"""Freeing caches. Nothing that cannot be had again is touched."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.git.notes.index import cache_folder
+from cockpit.git.notes.tree import PARKED
+from cockpit.git.repo import Repo
+from cockpit.review.model.row import Row, Status, Tab
+from cockpit.store.codec import dump
+from cockpit.store.locks import locked
+from cockpit.text import count
+from cockpit.workspace.clones import Clone, own_clone_path
+from cockpit.workspace.round_cache import notes_lock
+from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Cache:
+    name: str
+    size: int
+    """In bytes."""
+    free: Callable[[], object]
+    kept_for: str = ""
+    """Why it stays."""
+
+
+def prune(workspace: Workspace, *, everything: bool = False, dry_run: bool = False) -> list[Cache]:
+    """`everything` also frees the clones of open requests, which are made again when needed."""
+    with notes_lock(workspace):
+        scopes = [scope for (scope,) in workspace.database.run("SELECT DISTINCT scope FROM rows")]
+        rows = workspace.rows.in_scope(scopes, archived=True)
+        caches = [
+            *_own_clones(workspace, rows, everything),
+            *_note_indexes(workspace),
+            *_conversations(workspace, rows),
+        ]
+        for cache in caches:
+            if not (dry_run or cache.kept_for):
+                cache.free()
+    return caches
+
+
+def _own_clones(workspace: Workspace, rows: Sequence[Row], everything: bool) -> Iterator[Cache]:
+    home = workspace.home
+    paths = {repo: own_clone_path(home, repo) for repo in {row.request.repo for row in rows}}
+
+    def remove(path: Path) -> None:
+        with locked(home, path.with_suffix(".git").name):  # a clone under way holds it
+            shutil.rmtree(path, ignore_errors=True)
+
+    for path in sorted(home.clones.glob("*")):
+        served = [row for row in rows if paths[row.request.repo] == path]
+        name = f"clone of {served[0].request.slug}" if served else f"clone {path.name}"
+        unfinished = path.suffix == ".pending"
+        need = "" if unfinished else _need(workspace, path, served, everything)
+        yield Cache(name, _size(path), partial(remove, path), need)
+
+
+def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: bool) -> str:
+    try:
+        repo = Repo.find(path, exactly=True)
+        if unpushed := Notebook(Clone.of(repo, workspace.settings)).unpushed:
+            return count(len(unpushed), "unpushed note")
+        if repo.refs(PARKED):
+            return "a parked note"
+    except CockpitError as error:
+        return f"it cannot be checked for unpushed notes: {error.cause}"
+    if any(row.draft or row.status is Status.RUNNING for row in rows):
+        return "a draft"
+    live = sum(row.tab is not Tab.ARCHIVED for row in rows)
+    return f"{count(live, 'open request')}; --all frees it" if live and not everything else ""
+
+
+def _note_indexes(workspace: Workspace) -> Iterator[Cache]:
+    for path in workspace.known_clones.all():
+        folder = cache_folder(Repo(Path(path), Path(path), None))
+        if folder.is_dir():
+            yield Cache(
+                f"index of the notes in {path}", _size(folder), partial(shutil.rmtree, folder)
+            )
+
+
+def _conversations(workspace: Workspace, rows: Sequence[Row]) -> Iterator[Cache]:
+    facts, archived = conversations(workspace), {str(r.key) for r in rows if r.tab is Tab.ARCHIVED}
+    stale = {key: found for key, found in facts.all().items() if key in archived}
+
+    def forget() -> None:
+        for key in stale:
+            facts.remove(key)
+        workspace.database.run("VACUUM")
+
+    if stale:
+        name = f"conversations of {count(len(stale), 'archived request')}"
+        yield Cache(name, len(dump(stale)), forget)
+
+
+def _size(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())

@@ -1,0 +1,1 @@
+"""Reading a request's code, and checking it out."""

@@ -1,0 +1,66 @@
+"""Findings and threads in the terms of one comparison, and the other way round."""
+
+from dataclasses import replace
+
+from cockpit.actions.code.read import Code, Span
+from cockpit.git.anchors import Anchors
+from cockpit.review.model.anchor import Anchor, Drift, Place, Side
+from cockpit.review.model.conversation import Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.row import Row
+
+
+class Placer:
+    def __init__(self, code: Code, span: Span) -> None:
+        self._code = code
+        self._span = span
+        self._here = Anchors(code.clone.repo, span.new, span.old)
+        self._before = Anchors(code.clone.repo, span.old)
+
+    def of_finding(self, row: Row, finding: Finding) -> Place | None:
+        place = row.places.get(finding.uid)
+        if not place or place.anchor.commit != self._commit(place.anchor.side):
+            place = self._here.place(finding)
+        if place and not place.drift.certain and finding.uid not in row.recorded:
+            return self._among_deleted(finding) or place
+        return place
+
+    def _among_deleted(self, finding: Finding) -> Place | None:
+        """Its place on the old side, where this comparison deletes the lines that it is on."""
+        anchor, span = finding.anchor, self._span
+        if not anchor or anchor.side is Side.OLD or finding.origin or span.old == self._code.base:
+            return None
+        place = self._before.follow(anchor)
+        return Place(replace(place.anchor, side=Side.OLD)) if place.drift.certain else None
+
+    def here(self, place: Place | None) -> Place | None:
+        """A place at the head, in this comparison."""
+        if place is None or place.anchor.commit == self._commit(place.anchor.side):
+            return place
+        return self._here.follow(place.anchor)
+
+    def of_thread(self, thread: Thread) -> Place:
+        place = self._here.follow_posted(thread.anchor, self._code.base)
+        if place.missing and thread.anchor.side is Side.OLD:
+            return Place(replace(thread.anchor, line=None, end=None), Drift.CHANGED)
+        return place
+
+    def _commit(self, side: Side) -> str:
+        return self._span.old if side is Side.OLD else self._span.new
+
+    def anchor_for(self, anchor: Anchor) -> Anchor:
+        """The anchor to keep for lines that were pointed at. Only the merge base is an old side."""
+        code = self._code
+        if anchor.side is Side.NEW or anchor.commit == code.base:
+            return anchor
+        at_base = Anchors(code.clone.repo, code.head, code.base).follow(anchor)
+        if at_base.drift.certain:
+            return at_base.anchor
+        # The request added these lines and then took them out, so no line of its diff is theirs.
+        # They are kept as lines of a commit that had them, and from there they follow as gone.
+        added = replace(anchor, side=Side.NEW)
+        if self._span.is_since_review:  # its old side may be a replay, which no other clone has
+            reviewed = Anchors(code.clone.repo, code.my_last_round().commit).follow(added)
+            if reviewed.drift.certain:
+                return reviewed.anchor
+        return added

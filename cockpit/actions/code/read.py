@@ -1,0 +1,210 @@
+"""A request's code: its diff, what changed since my last round, and its commits."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cockpit.errors import CockpitError
+from cockpit.git import diffs, interdiff
+from cockpit.git.run import GitError
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.text import count, short
+from cockpit.workspace.clones import Clone, Progress, make_own_clone
+from cockpit.workspace.fetch import HeadMissing, fetch_commit, fetch_request, home_remote
+from cockpit.workspace.observations import refresh
+from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
+from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.writers import is_my_round
+
+
+@dataclass(frozen=True)
+class Span:
+    """Two commits to compare, and what a reader should know about the comparison."""
+
+    old: str
+    new: str
+    title: str
+    notices: tuple[str, ...] = ()
+    pure_rebase: bool = False
+    paths: frozenset[str] | None = None
+    """Set where only these files are the author's."""
+    keeps_findings: bool = False
+    """Whether open findings on files that it does not touch are shown too."""
+    is_since_review: bool = False
+
+
+@dataclass(frozen=True)
+class Code:
+    """A row whose head and merge base are in a clone."""
+
+    clone: Clone
+    row: Row
+
+    @property
+    def head(self) -> str:
+        return self.row.request.head
+
+    @property
+    def base(self) -> str:
+        return self.row.request.base
+
+    def whole(self) -> Span:
+        return Span(
+            self.base, self.head, f"{short(self.base)}..{short(self.head)}", keeps_findings=True
+        )
+
+    def files(self, span: Span) -> list[FileDiff]:
+        """Without their patches."""
+        return self._within(span, diffs.changed_files(self.clone.repo, span.old, span.new))
+
+    def patches(self, span: Span, only: Sequence[FileDiff] = ()) -> list[FileDiff]:
+        return self._within(span, diffs.diff(self.clone.repo, span.old, span.new, only))
+
+    def raw_patch(self, span: Span) -> bytes:
+        """The exact patch, binary files included, for `git apply`."""
+        files = diffs.diff(self.clone.repo, span.old, span.new, flags=("--binary",))
+        return b"".join(file.patch or b"" for file in self._within(span, files))
+
+    @staticmethod
+    def _within(span: Span, files: list[FileDiff]) -> list[FileDiff]:
+        return [file for file in files if span.paths is None or file.path in span.paths]
+
+    def lines(self, commit: str, path: str, blob: str = "") -> list[str] | None:
+        """None when there is no such file. Knowing its `blob` saves starting git."""
+        if blob.strip("0"):
+            with suppress(CockpitError):  # a submodule's id is no blob
+                return diffs.lines_of(next(self.clone.repo.objects.blobs([blob])))
+        data = diffs.read_file(self.clone.repo, commit, path)
+        return None if data is None else diffs.lines_of(data)
+
+    def commits(self) -> list[Span]:
+        """Oldest first. Merges are left out, since their diff is what they brought in."""
+        listing = ("rev-list", "--reverse", "--topo-order", "--no-merges", "--format=%P%x00%s")
+        lines = self.clone.repo.git(*listing, f"{self.base}..{self.head}").text.split("\n")
+        spans = []
+        for header, line in zip(lines[::2], lines[1::2], strict=False):
+            commit, (parent, _, subject) = header.removeprefix("commit "), line.partition("\0")
+            if parent:
+                spans.append(Span(parent, commit, f"{short(commit)} {subject}"))
+        return spans
+
+    def base_of(self, head: str, hint: str = "") -> str:
+        """The merge base that an earlier head had. Empty when that head is not here."""
+        repo = self.clone.repo
+        if head == self.head:
+            return self.base
+        if hint and repo.has(hint) and repo.contains(head, hint):
+            return hint
+        return repo.objects.merge_base(head, self.base) or ""
+
+    def my_last_round(self) -> Round:
+        """Not one that my agent recorded. Without one, the last that anyone recorded."""
+        if not self.row.last_round:
+            raise CockpitError(
+                f"{self.row.request.id} has no round to compare with yet.", "Read the whole diff."
+            )
+        return self._my_last_round or self.row.last_round
+
+    @cached_property
+    def _my_last_round(self) -> Round | None:
+        by_people = (round for round in reversed(self.row.rounds) if not round.by_agent)
+        with suppress(CockpitError):  # git may not know who I am
+            return next((round for round in by_people if is_my_round(self.clone, round)), None)
+        return None
+
+    def since_review(self, round: Round | None = None) -> Span:
+        """What the author changed since `round`, which by default is my last."""
+        last = round or self.my_last_round()
+        span = replace(self._since(last), is_since_review=True)
+        if round or self._my_last_round:
+            return span
+        whose = "an agent's" if last.by_agent else "someone else's"
+        notice = f"I have recorded no round here. Round {last.number} is {whose}."
+        return replace(span, notices=(*span.notices, notice))
+
+    def _since(self, round: Round) -> Span:
+        repo = self.clone.repo
+        title = f"since round {round.number}"
+        if round.commit == self.head:
+            notice = f"Nothing has changed since round {round.number}: it judged this very head."
+            return Span(self.head, self.head, title, (notice,))
+        fetch_commit(self.clone, home_remote(self.clone, self.row.request), round.commit)
+        old_base = self.base_of(round.commit, round.base)
+        if not old_base:
+            notice = (
+                f"Round {round.number}'s head, {short(round.commit)}, can no longer be fetched, "
+                "so this is the whole diff."
+            )
+            return replace(self.whole(), notices=(notice,))
+        replayed = interdiff.replay(repo, old_base, round.commit, self.base)
+        if interdiff.is_same_change(repo, old_base, round.commit, self.base, self.head):
+            notice = f"A pure rebase: the same change as in round {round.number}."
+            # The same lines may have been put somewhere else, and that still shows.
+            clean = replayed and not replayed.conflicts
+            old = replayed.commit if replayed and clean else self.head
+            if not diffs.changed_files(repo, old, self.head):
+                return Span(self.head, self.head, title, (notice,), pure_rebase=True)
+        if replayed is None:
+            ends = ((old_base, round.commit), (self.base, self.head))
+            paths = {f.path for old, new in ends for f in diffs.changed_files(repo, old, new)}
+            notice = "This may hold what the rebase brought in: leaving that out needs git 2.38."
+            return Span(round.commit, self.head, title, (notice,), paths=frozenset(paths))
+        notices: tuple[str, ...] = ()
+        if replayed.conflicts:
+            notices = (
+                f"The rebase conflicted in {count(len(replayed.conflicts), 'file')} "
+                f"({', '.join(replayed.conflicts)}). "
+                "Where it did, the author's lines are compared with the target's.",
+            )
+        return Span(replayed.commit, self.head, title, notices)
+
+
+def clone_of(workspace: Workspace, row: Row, progress: Progress) -> Clone:
+    """The row's clone. This is the only place where cockpit makes one."""
+    request = row.request
+    if request.hosted and workspace.clone_for(row) is None:
+        make_own_clone(workspace.home, request, workspace.host_named(request.host), progress)
+    clone = workspace.clone_for(row)
+    if clone is None:
+        raise CockpitError(f"The clone that had {request.id} is gone.", "Run cockpit in another.")
+    return clone
+
+
+def open_code(workspace: Workspace, key: int, progress: Progress = lambda _: None) -> Code:
+    row = workspace.rows.get(key)
+    had_clone = workspace.clone_for(row) is not None
+    clone = clone_of(workspace, row, progress)
+    try:
+        base = fetch_request(clone, row.request)
+    except HeadMissing:
+        row = refresh(workspace, row).row  # the author may have pushed since the forge was read
+        base = fetch_request(clone, row.request)
+    if had_clone and base == row.request.base:
+        return Code(clone, row)
+    request = replace(row.request, base=base)
+
+    def with_base(stored: Row) -> Row:
+        same = stored.request.head == request.head
+        return replace(stored, request=replace(stored.request, base=base)) if same else stored
+
+    workspace.rows.update(key, with_base)
+    if not had_clone:
+        fetch_notes(clone)
+    return Code(clone, replace(refresh_rounds(workspace, key), request=request))
+
+
+def mark_read(workspace: Workspace, code: Code) -> None:
+    """I have seen this head, so it is the one that my round will be recorded on."""
+
+    def read(row: Row) -> Row:
+        return replace(row, draft=replace(row.draft, head=code.head, base=code.base))
+
+    # Looking at a head that is already on record starts nothing.
+    row = workspace.rows.get(code.row.key)
+    if row.draft.head != code.head and (row.draft.head or not row.round_on(code.head)):
+        with suppress(GitError):  # a repository that cannot be written can still be read
+            code.clone.repo.pin(code.head)
+        workspace.rows.update(row.key, read)

@@ -1,0 +1,1 @@
+"""Polling, listing, finding and settling requests."""

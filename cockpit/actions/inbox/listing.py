@@ -1,0 +1,53 @@
+"""Reading the inbox, and how its last poll went, from the store alone."""
+
+from typing import NamedTuple
+
+from cockpit.review.inbox import listing
+from cockpit.review.model.row import Row, Tab
+from cockpit.workspace.health import healths
+from cockpit.workspace.round_cache import unpushed_counts
+from cockpit.workspace.workspace import Workspace
+
+
+class Standing(NamedTuple):
+    """What the status line says."""
+
+    polled_at: float
+    faults: tuple[str, ...]
+    notices: tuple[str, ...]
+    unpushed: int
+
+
+def standing(workspace: Workspace) -> Standing:
+    polls = [health for scope in workspace.scopes if (health := healths(workspace).get(scope))]
+    hosts = tuple(f"{host.name}/" for host in workspace.hosts)
+    known = workspace.known_clones.all()
+
+    def is_in_inbox(path: str) -> bool:
+        if workspace.clone and path == workspace.clone.path:
+            return True
+        return known[path].repos[0].startswith(hosts) if path in known else bool(hosts)
+
+    return Standing(
+        polled_at=max((health.at for health in polls), default=0),
+        faults=tuple(fault for health in polls for fault in health.faults),
+        notices=tuple(notice for health in polls for notice in health.notices),
+        unpushed=sum(
+            n for path, n in unpushed_counts(workspace).all().items() if is_in_inbox(path)
+        ),
+    )
+
+
+def is_muted(workspace: Workspace, row: Row) -> bool:
+    mute = workspace.settings.mute
+    return row.tab is not Tab.ARCHIVED and listing.is_muted(listing.mute_labels(row), mute)
+
+
+def rows_in_order(workspace: Workspace, *, archived: bool = False) -> list[Row]:
+    rows = workspace.rows.in_scope(workspace.scopes, archived=archived)
+    return sorted(rows, key=lambda row: list(Tab).index(row.tab))
+
+
+def take_arrivals(workspace: Workspace) -> list[Row]:
+    """The rows that have come to my turn since this was last asked, less the muted ones."""
+    return [row for row in workspace.rows.take_arrivals() if not is_muted(workspace, row)]

@@ -1,0 +1,116 @@
+"""From what someone typed for PR to a row, and reading one row afresh."""
+
+from contextlib import suppress
+
+from cockpit.errors import CockpitError
+from cockpit.forges.hosts import Host
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.reference import Reference, parse_reference
+from cockpit.review.model.row import Row, Tab
+from cockpit.store.rows import scope_of
+from cockpit.workspace.connections import connected_hosts, forge_of, local_forge
+from cockpit.workspace.observations import Found, refresh, save_observations
+from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
+from cockpit.workspace.workspace import Workspace
+
+
+def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
+    """The row for PR. A stored one is read afresh: from its forge only with `network`."""
+    reference = parse_reference(text)
+    row = stored(workspace, reference)
+    if row and not (row.tab is Tab.ARCHIVED and row.request.number and reference.number is None):
+        if network or not row.request.hosted:
+            return refresh(workspace, row)
+        return Found(refresh_rounds(workspace, row.key))
+    try:
+        found = _look_up(workspace, reference)  # an archived request's branch may have a new one
+    except CockpitError as error:
+        if row is None:
+            raise CockpitError(f"{text} is not stored, and cannot be looked up. {error}") from None
+        found = None
+    if row := found or row:
+        return Found(refresh_rounds(workspace, row.key))
+    raise _unknown(workspace, text, reference)
+
+
+def stored(workspace: Workspace, reference: Reference) -> Row | None:
+    here = workspace.clone.name if workspace.clone else ""
+    rows = workspace.rows.with_number(reference.number) if reference.number is not None else []
+    if reference.slug:
+        named = [r for r in rows if r.request.slug == reference.slug]
+        named = [
+            r
+            for r in named
+            if reference.host in ("", r.request.host) or reference.host in r.request.url
+        ]
+        return min(named, key=lambda row: row.request.repo != here, default=None)
+    on_branch = workspace.rows.on_branch(reference.branch) if reference.branch else []
+    for found in (rows, on_branch):
+        mine = [row for row in found if row.request.repo == here]
+        others = [row for row in found if scope_of(row.request) in workspace.scopes]
+        # In a forge's clone a bare name means that project's request, and never another's.
+        if candidates := mine or ([] if here.partition("/")[0] else others):
+            return _only(candidates, reference)
+    return None
+
+
+def _only(rows: list[Row], reference: Reference) -> Row:
+    live = [row for row in rows if row.tab is not Tab.ARCHIVED] or rows[:1]
+    live = [row for row in live if row.request.branch == reference.branch] or live
+    if len(live) > 1:
+        names = ", ".join(row.request.id for row in live)
+        raise CockpitError(f"That could be any of {names}.", "Name one of them.")
+    return live[0]
+
+
+def _look_up(workspace: Workspace, reference: Reference) -> Row | None:
+    clone, hosts = workspace.clone, connected_hosts(workspace)
+    slug = reference.slug or (clone.slug if clone else "")
+    if host := _host_for(workspace, hosts, reference):
+        with forge_of(workspace, host) as forge:
+            observed = slug and forge.look_up(Reference(reference.number, reference.branch, slug))
+        if observed:
+            return _save(workspace, observed)
+        if slug and not reference.branch:
+            return None
+    if clone and (not reference.slug or clone.name.endswith(f"/{reference.slug}")):
+        known = [
+            row.request for row in workspace.rows.of_repo(clone.name) if not row.request.hosted
+        ]
+        if observed := local_forge(clone).look_up(reference, known):
+            return _save(workspace, observed)
+    return None
+
+
+def _host_for(workspace: Workspace, hosts: list[Host], reference: Reference) -> Host | None:
+    here = workspace.clone.name.partition("/")[0] if workspace.clone else ""
+    if reference.host:
+        return next((h for h in hosts if reference.host in (h.name, h.api.split("/")[2])), None)
+    named_here = (host for host in hosts if host.name == here)
+    return next(named_here, hosts[0] if hosts and reference.slug else None)
+
+
+def _save(workspace: Workspace, observed: Observed) -> Row:
+    if clone := workspace.clone_for(Row(observed.request)):
+        with suppress(CockpitError):  # the request is still worth opening without teammates' rounds
+            fetch_notes(clone)
+    known = workspace.rows.of_repo(observed.request.repo)
+    return save_observations(workspace, [observed], known)[0]
+
+
+def _unknown(workspace: Workspace, text: str, reference: Reference) -> CockpitError:
+    if reference.host and not workspace.host_named(reference.host):
+        return CockpitError(
+            f"Cockpit is not connected to {reference.host}.",
+            "Add it under [[forges]] in the settings.",
+        )
+    clone = workspace.clone
+    if clone and reference.branch and clone.repo.ref(f"refs/heads/{reference.branch}"):
+        return CockpitError(
+            f"{text} has nothing to review: the default branch has all of its commits.",
+            "`cockpit inbox` lists the requests.",
+        )
+    return CockpitError(
+        f"No request is called {text}.",
+        "Give a number, owner/repo#N, a URL or a branch; `cockpit inbox --all` lists them.",
+    )

@@ -1,0 +1,113 @@
+"""One poll of every forge in use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cockpit.errors import CockpitError
+from cockpit.forges.hosts import Host
+from cockpit.forges.protocol import Survey
+from cockpit.review.model.row import Row, Tab
+from cockpit.store.locks import locked
+from cockpit.store.rows import local_scope
+from cockpit.store.writer import writing_as
+from cockpit.workspace import health as backoff
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.connections import connected_hosts, local_forge
+from cockpit.workspace.health import Health, healths
+from cockpit.workspace.observations import save_observations
+from cockpit.workspace.round_cache import fetch_notes, refresh_clone
+from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.workspace import Workspace
+
+
+def poll(workspace: Workspace, *, timed: bool = False) -> None:
+    """Read the forges into the store. How it went is in the store too, as each forge's health.
+
+    A `timed` poll gives way to one that is running, and to a forge's back-off.
+    """
+    with locked(workspace.home, "poll", wait=not timed) as alone, writing_as("poll", "poll"):
+        if not alone:
+            return
+        mark_cut_off(workspace)
+        hosts = connected_hosts(workspace)
+        for host in workspace.hosts:
+            if host in hosts:
+                _poll_host(workspace, host, timed)
+            else:
+                notice = f"Showing local branches. For {host.name}, {host.how_to_connect}."
+                healths(workspace).set(host.name, Health(notices=(notice,)))
+        if clone := workspace.clone:
+            lists_all = workspace.wants_branches or not (hosts or workspace.settings.forges)
+            if lists_all or workspace.rows.has_open(local_scope(clone.name)):
+                _poll_branches(workspace, clone, lists_all)
+            elif healths(workspace).get(local_scope(clone.name)):
+                healths(workspace).remove(local_scope(clone.name))
+        if workspace.settings.agent.auto_review:
+            _draft_new_heads(workspace)
+
+
+def _draft_new_heads(workspace: Workspace) -> None:
+    """The reviews take minutes, so they go on in the background when the poll is over."""
+    from cockpit.actions.agent import auto, background
+
+    if auto.due_rows(workspace):
+        background.start(workspace)
+
+
+def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:
+    health = healths(workspace).get(host.name) or Health()
+    if not backoff.may_poll(health, host, timed=timed):
+        return
+    known = workspace.rows.in_scope([host.name], archived=True)
+    try:
+        survey = workspace.forge(host).survey([row.request for row in known])
+    except CockpitError as fault:
+        survey = Survey(faults=[fault])
+    rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
+    notices = [
+        notice for clone in _clones_of(workspace, rows) for notice in _bring_notes(workspace, clone)
+    ]
+    health = backoff.after(health, host, survey.faults)
+    healths(workspace).set(host.name, replace(health, notices=tuple(notices)))
+
+
+def _clones_of(workspace: Workspace, rows: Sequence[Row]) -> list[Clone]:
+    samples = {(row.request.repo, row.clone): row for row in rows if row.tab is not Tab.ARCHIVED}
+    clones = filter(None, map(workspace.clone_for, samples.values()))
+    return list({clone.path: clone for clone in clones}.values())
+
+
+def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> None:
+    scope = local_scope(clone.name)
+    health = healths(workspace).get(scope) or Health()
+    known = workspace.rows.of_repo(clone.name)
+    branches = [row.request for row in known if not row.request.hosted]
+    survey = local_forge(clone).survey(branches)
+    if not lists_all:
+        names = {request.number or request.branch for request in branches}
+        survey.seen = [s for s in survey.seen if names & {s.request.number, s.request.branch}]
+    # The notes come first, so that a new row starts out with its earlier rounds.
+    notices = _bring_notes(workspace, clone, fetch=not survey.faults)
+    save_observations(workspace, survey.seen, known, announce=health.has_answered)
+    notices += _how_to_connect(workspace, clone)
+    health = backoff.after(health, None, survey.faults)
+    healths(workspace).set(scope, replace(health, notices=tuple(notices)))
+
+
+def _how_to_connect(workspace: Workspace, clone: Clone) -> list[str]:
+    host = clone.name.partition("/")[0]
+    if not host or workspace.hosts or workspace.wants_branches:
+        return []
+    return [f"Showing local branches. If {host} runs GitHub or Gitea, add it under [[forges]]."]
+
+
+def _bring_notes(workspace: Workspace, clone: Clone, *, fetch: bool = True) -> list[str]:
+    try:
+        try:
+            if fetch:
+                fetch_notes(clone)
+        finally:
+            refresh_clone(workspace, clone)
+    except CockpitError as error:
+        return [f"Teammates' notes were not read. {error}"]
+    return []

@@ -1,0 +1,1 @@
+"""Importing, triaging and scoring other reviewers' proposals."""

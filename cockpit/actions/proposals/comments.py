@@ -1,0 +1,21 @@
+"""Reading a request's conversation from its forge, with the proposals that it holds."""
+
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.row import Row
+from cockpit.workspace.connections import forge_of
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
+
+
+def read_conversation(workspace: Workspace, row: Row) -> Conversation:
+    """Also takes in the proposals that it holds."""
+    from cockpit.actions.proposals.comment_proposals import (
+        hear_conversation,  # slow to import, for the app's start
+    )
+
+    with forge_of(workspace, row.request) as forge:
+        conversation = forge.conversation(row.request)
+    before = conversations(workspace).get(row.key)
+    conversations(workspace).set(row.key, conversation)
+    hear_conversation(workspace, row, conversation, before)
+    return conversation

@@ -1,0 +1,96 @@
+"""Taking in what other reviewers said: on the forge, or in saved files."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cockpit.actions.proposals.collect import offer
+from cockpit.actions.proposals.comment_proposals import comments_in, paths_of
+from cockpit.git.diffs import changed_files
+from cockpit.importers import files
+from cockpit.importers.dialects import Dialects
+from cockpit.review.model.proposal import Heard, Kind, Proposal
+from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile
+from cockpit.workspace.fetch import fetch_commit, fetch_request, home_remote
+from cockpit.workspace.ui_state import conversations, piles
+from cockpit.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Imported:
+    pile: Pile
+    heard: Heard
+    added: tuple[Proposal, ...]
+    updated: int
+    suppressed: int
+    outside: int
+    missing: tuple[str, ...] = ()
+    """Commits that a report names and that cannot be fetched."""
+
+
+def import_files(workspace: Workspace, row: Row, names: Sequence[str]) -> Imported:
+    """All of the files, or else none. `-` is standard input."""
+    saved = files.SavedFiles(Dialects(workspace.settings.dialects))
+    for name in names:
+        _add(saved, name, workspace.folder / name)
+    known = comments_in(conversations(workspace).get(row.key))
+    ignored = {comment.author for comment in known if comment.who is Who.ME}
+    # A plain branch's author is a name from git, which says nothing of logins.
+    ignored |= {row.request.author} if row.request.hosted else set()
+    read = saved.read(paths_of(workspace, row), ignored)
+    before = {p.uid: p for p in (piles(workspace).get(row.key) or Pile()).proposals}
+    proposals, missing = _at_known_commits(workspace, row, read.heard.proposals)
+    pile = offer(workspace, row.key, replace(read.heard, proposals=proposals))
+    added = tuple(p for p in pile.proposals if p.uid not in before)
+    updated = sum(replace(before.get(p.uid, p), anchor=p.anchor) != p for p in pile.proposals)
+    return Imported(pile, read.heard, added, updated, read.suppressed, read.outside, missing)
+
+
+def _at_known_commits(
+    workspace: Workspace, row: Row, proposals: Sequence[Proposal]
+) -> tuple[tuple[Proposal, ...], tuple[str, ...]]:
+    """Tools' results, read at the head where they name it or a commit that cannot be had.
+
+    Such a commit is usually CI's merge of the head. In a file that the target has changed too its
+    lines may differ, so those results stay uncertain. Also returns the commits that are missing.
+    """
+    request, clone = row.request, workspace.clone_for(row)
+    named = {p.anchor.commit for p in proposals if p.anchor and p.kind is Kind.UNKNOWN}
+    named -= {"", request.head}
+    missing: list[str] = []
+    contested: set[str] = set()
+    if clone and named:
+        repo, remote = clone.repo, home_remote(clone, request)
+        missing = sorted(
+            c for c in named if not (fetch_commit(clone, remote, c) or repo.commit_of(c))
+        )
+        if missing:
+            files = changed_files(repo, fetch_request(clone, request), request.target_tip)
+            contested = {path for file in files for path in (file.path, file.old_path)}
+
+    def at_head(proposal: Proposal) -> Proposal:
+        anchor = proposal.anchor
+        if anchor is None or proposal.kind is not Kind.UNKNOWN:
+            return proposal
+        alike = anchor.commit in missing and anchor.path not in contested
+        # The pile knows a tool's finding from run to run only if it names no commit.
+        if alike or anchor.commit == request.head:
+            return replace(proposal, anchor=replace(anchor, commit=""))
+        return proposal
+
+    return tuple(map(at_head, proposals)), tuple(missing)
+
+
+def _add(saved: files.SavedFiles, name: str, path: Path) -> None:
+    if name == "-":
+        return saved.add(name, sys.stdin.buffer)
+    try:
+        if path.stat().st_size > files.MAX_BYTES:
+            raise files.too_large(name)
+        with path.open("rb") as stream:
+            return saved.add(name, stream)
+    except OSError as error:
+        raise files.unreadable(name, str(error.strerror).lower(), "Check the path.") from None

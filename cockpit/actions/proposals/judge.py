@@ -1,0 +1,55 @@
+"""The agent's assessment of a request's reviewers. It is prose beside the figures, and alters none."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from cockpit.agents.pipeline.answers import Text
+from cockpit.agents.pipeline.session import one_each
+from cockpit.agents.runtime.prompt import Prompt
+from cockpit.agents.runtime.runner import Fault
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row
+from cockpit.review.model.run import describe_spend
+from cockpit.text import one_line
+from cockpit.workspace.agent import hire
+from cockpit.workspace.workspace import Workspace
+
+
+class Assessment(Struct, frozen=True):
+    id: str
+    signal: Text
+    depth: Text
+    triage: Text
+
+
+class Judgement(Struct, frozen=True):
+    reviewers: tuple[Assessment, ...]
+    verdict: Text
+
+
+def judge(workspace: Workspace, row: Row, report: str, samples: Mapping[str, Sequence[str]]) -> str:
+    """Markdown on each measured reviewer in `samples`, and on how they compare."""
+    if not samples:
+        raise CockpitError("No reviewer is measured, so there is nothing to judge.")
+
+    def faults(judgement: Judgement) -> Iterator[Fault]:
+        names = [assessment.id for assessment in judgement.reviewers]
+        yield from one_each(samples, names, "assessment")
+        yield from (Fault(f"{name} was not measured") for name in names if name not in samples)
+
+    said = {name: list(lines) for name, lines in samples.items()}
+    material = {"title": row.request.title, "report": report, "reviewers": said}
+    try:
+        with hire(workspace.home, workspace.settings) as agent:
+            judgement = agent.ask(Prompt("judge", material), Judgement, faults)
+    except OSError as error:
+        raise CockpitError(f"{error.filename}: {error.strerror}.", "Check the disk.") from None
+    blocks = [
+        f"**{it.id}**\n\n- Signal: {one_line(it.signal)}\n- Depth: {one_line(it.depth)}\n"
+        f"- Triage: {one_line(it.triage)}"
+        for it in judgement.reviewers
+    ]
+    spend = describe_spend(agent.spend.cost, agent.spend.tokens)
+    signed = f"_A model's opinion ({agent.program.name}, {spend})._"
+    return "\n\n".join([*blocks, f"**Compared.** {one_line(judgement.verdict)}", signed])

@@ -1,0 +1,60 @@
+"""The retrospective of one request, kept with its row."""
+
+from dataclasses import replace
+
+from cockpit.actions.proposals.collect import current_pile
+from cockpit.actions.proposals.comments import read_conversation
+from cockpit.errors import CockpitError
+from cockpit.importers.dialects import Dialects
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.scores.retro import Retro, look_back, samples
+from cockpit.review.proposals.scores.tables import retro_markdown
+from cockpit.store.facts import Facts
+from cockpit.workspace.observations import refresh
+from cockpit.workspace.workspace import Workspace
+
+
+def retros(workspace: Workspace) -> Facts[Retro]:
+    """By row, as last made."""
+    return Facts(workspace.database, "retro", Retro)
+
+
+def roster(workspace: Workspace) -> list[str]:
+    """The reviewers in the settings, by the names that their proposals go by."""
+    dialects = Dialects(workspace.settings.dialects)
+    return [dialects.source(login) for login in workspace.settings.reviewers]
+
+
+def retrospective(workspace: Workspace, key: int, *, judge: bool = False) -> Retro:
+    """Reads the forge afresh, since reviewers keep posting until the merge."""
+    named = roster(workspace)
+    row, offline = _read_again(workspace, workspace.rows.get(key))
+    pile = current_pile(workspace, row.key)
+    retro = look_back(pile, row, named)
+    kept = retros(workspace).get(row.key)
+    # An assessment costs money, so it stays for as long as the figures that it speaks of.
+    same = kept and (kept.head, kept.reviewers) == (retro.head, retro.reviewers)
+    judgement, fault = kept.judgement if kept and same else "", ""
+    if judge and not any(reviewer.is_measured for reviewer in retro.reviewers):
+        fault = "No reviewer is measured, so there is nothing for the agent to assess."
+    elif judge:
+        from cockpit.actions.proposals.judge import judge as assess
+
+        try:
+            judgement = assess(workspace, row, retro_markdown(retro), samples(pile, row))
+        except CockpitError as error:
+            fault = str(error)
+    retro = replace(retro, judgement=judgement)
+    retro = replace(retro, markdown=retro_markdown(retro))
+    retros(workspace).set(row.key, retro)
+    return replace(retro, judge_fault=fault, offline=offline)
+
+
+def _read_again(workspace: Workspace, row: Row) -> tuple[Row, str]:
+    found = refresh(workspace, row)
+    if found.row.request.hosted and not found.offline:
+        try:
+            read_conversation(workspace, found.row)
+        except CockpitError as error:
+            return found.row, f"Working offline, from what is stored. {error}"
+    return found.row, found.offline

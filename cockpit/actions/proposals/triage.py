@@ -1,0 +1,97 @@
+"""Triaging proposals, a group at a time, and splitting a group."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from cockpit.actions.proposals.collect import change_pile, current_pile
+from cockpit.actions.rounds.findings import pin_draft, reviewer_of, set_outcome
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.adoption import adopted, find_proposal
+from cockpit.review.proposals.collection import Group, Pile, answers, groups_to_triage
+from cockpit.text import count
+from cockpit.workspace.undo import Step, take_step
+from cockpit.workspace.workspace import Workspace
+
+_NAMED = 3
+
+
+def triage_groups(
+    workspace: Workspace,
+    key: int,
+    pile: Pile,
+    groups: Sequence[Group],
+    outcome: Outcome,
+    reason: str = "",
+    severity: Severity | None = None,
+) -> Step:
+    """`open` keeps each group as a finding. Any other outcome records it as a closed one."""
+    me = reviewer_of(workspace, key)
+    # Among many, blockers are left for a closer look, rather than holding the rest up.
+    rest = [g for g in groups if not (outcome.rules_away and g.severity is Severity.BLOCKER)]
+    left = (
+        f"; {count(len(groups) - len(rest), 'blocker')} left" if 0 < len(rest) < len(groups) else ""
+    )
+    groups = rest or groups
+
+    def change(row: Row) -> tuple[Row, str]:
+        after, made = adopted(row, pile, groups, outcome, reason, severity)
+        signed = tuple(
+            f if f.uid in row.covered else replace(f, by=f.by or me) for f in after.draft.findings
+        )
+        after = with_draft(after, replace(after.draft, findings=signed), time.time())
+        return after, _label(groups, made, outcome) + left
+
+    return pin_draft(workspace, take_step(workspace, key, change))
+
+
+def _label(groups: Sequence[Group], made: Sequence[Finding], outcome: Outcome) -> str:
+    ids = [proposal.id for group in groups for proposal in group.proposals]
+    what = ", ".join(ids) if len(ids) <= _NAMED else count(len(ids), "proposal")
+    if not made:
+        return f"{what} already triaged"
+    into = (
+        ", ".join(f"{f.id} ({f.severity})" for f in made)
+        if len(made) <= _NAMED
+        else count(len(made), "finding")
+    )
+    if outcome is Outcome.OPEN:
+        return f"{what} kept as {into}"
+    alike = ", ".join(g.like.id for g in groups[:_NAMED] if g.like and g.like.is_open)
+    return f"{what} marked {outcome} as {into}" + (
+        f"; {alike}, like it, stays open" if alike else ""
+    )
+
+
+def triage_named(
+    workspace: Workspace, key: int, id: str, outcome: Outcome, reason: str = ""
+) -> Step:
+    """Triage a proposal and its duplicates. One that is a finding by now passes the outcome on."""
+    pile, row = current_pile(workspace, key), workspace.rows.get(key)
+    proposal = find_proposal(pile, row, id)
+    if finding := answers(pile, row).get(proposal.uid):
+        return set_outcome(workspace, key, finding.uid, outcome, reason)
+    groups = [group for group in groups_to_triage(pile, row) if proposal in group.proposals]
+    return triage_groups(workspace, key, pile, groups, outcome, reason)
+
+
+def split(workspace: Workspace, key: int, ids: Collection[str]) -> Step:
+    """Take proposals out of their groups, for good."""
+    row, pile = workspace.rows.get(key), current_pile(workspace, key)
+    uids = {find_proposal(pile, row, id).uid for id in ids} & pile.group_names.keys()
+    if not uids:
+        raise CockpitError(f"{', '.join(ids)} is in no group.")
+
+    def set_apart(apart: bool) -> None:
+        def change(pile: Pile, _: Row) -> Pile:
+            others = [uid for uid in pile.apart if uid not in uids]
+            return replace(pile, apart=(*others, *sorted(uids)) if apart else tuple(others))
+
+        change_pile(workspace, key, change)
+
+    set_apart(True)
+    after = workspace.rows.get(key)
+    return Step(f"{', '.join(ids)} split off", after, after, lambda: set_apart(False))

@@ -1,0 +1,1 @@
+"""All that leaves the machine: sending a review, replying, and pushing notes."""

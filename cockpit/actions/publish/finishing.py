@@ -1,0 +1,239 @@
+"""Finishing a review: what is shown first, and doing exactly that."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+from cockpit.actions.code.progress import reading_of
+from cockpit.actions.code.read import Code
+from cockpit.actions.publish import send
+from cockpit.actions.rounds import record
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.request import Checks, Stance
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.model.row import Row
+from cockpit.review.publish.compose import Review
+from cockpit.review.publish.threads import without_markers
+from cockpit.review.rounds.authorship import my_side, part_after_record
+from cockpit.review.rounds.recording import own_summary, usual_verdict, with_conclusion
+from cockpit.review.rounds.remarks import remark_uid, told_apart
+from cockpit.text import count, short
+from cockpit.workspace import undo
+from cockpit.workspace.round_cache import refresh_rounds
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.writers import is_my_round, with_writers
+
+_NAMED = 3
+"""How many checks or files a warning names."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What finishing would record and post. It is read once, so that previews can follow typing."""
+
+    row: Row
+    plan: record.Plan
+    amends: bool = False
+    conversation: Conversation = field(default_factory=Conversation)
+    """As last read from the forge."""
+    files: tuple[FileDiff, ...] = ()
+    """The diffs of the files that findings and remarks are on."""
+    cautions: tuple[str, ...] = ()
+    noted: tuple[Round, ...] = ()
+    """The rounds as they are stored. In `row`, a plain note also names its writer."""
+
+    @property
+    def summary(self) -> str:
+        return self.row.draft.summary or own_summary(self.row, self.plan.reviewer)
+
+    @property
+    def only_asks(self) -> bool:
+        """Whether the draft has remarks that are not sent yet, and neither findings nor a verdict."""
+        draft = self.row.draft
+        sent = {uid for review in self.row.sent for uid in review.uids}
+        return (
+            not draft.verdict
+            and all(finding.is_remark for finding in draft.findings)
+            and any(remark_uid(remark) not in sent for remark in draft.findings)
+        )
+
+    @property
+    def usual_stance(self) -> Stance:
+        if self.only_asks:
+            return Stance.COMMENT
+        return Stance(self.row.draft.verdict or usual_verdict(self.row, self.plan.reviewer))
+
+    @property
+    def round(self) -> Round:
+        """With the verdict that the findings earn, if the drafted one is too mild for them."""
+        try:
+            return self.plan.round(self.row)
+        except CockpitError:
+            return self.plan.round(replace(self.row, draft=replace(self.row.draft, verdict=None)))
+
+    def letter(self, *, comment: bool) -> send.Letter:
+        """What goes to the forge: my side of the round, or as a comment only what is drafted."""
+        row, round, me = self.row, self.round, self.plan.reviewer
+        if comment:
+            drafted = {remark.uid for remark in row.draft.findings}
+            own = (
+                new for new, r in zip(round.remarks, row.remarks, strict=True) if r.uid in drafted
+            )
+            round = replace(round, summary=row.draft.summary, remarks=told_apart(list(own)))
+        else:
+            round = my_side(replace(row, my_part=part_after_record(row, me)), round, me)
+        stance = Stance.COMMENT if comment else Stance(round.verdict)
+        return send.Letter(row, round, stance, self.conversation, self.files, me, ())
+
+
+class Outdated(CockpitError):
+    """The draft or the notes are no longer what was previewed."""
+
+    def __init__(self, now: Outlook) -> None:
+        super().__init__("The review was changed elsewhere.", "Check it as it is now.")
+        self.now = now
+
+
+def look(workspace: Workspace, code: Code) -> Outlook:
+    row = _on_head(refresh_rounds(workspace, code.row.key), code.head, code.base)
+    existing, plan = row.round_on(row.read_head), record.plan(code, row)
+    conversation = conversations(workspace).get(row.key) or Conversation()
+    files, unread = _read_files(workspace, code, row, plan)
+    return Outlook(
+        with_writers(code.clone, row),
+        plan,
+        bool(existing and is_my_round(code.clone, existing)),
+        conversation,
+        files,
+        tuple(filter(None, [_failed_checks(row, conversation), unread])),
+        row.rounds,
+    )
+
+
+def _on_head(row: Row, head: str, base: str) -> Row:
+    """A draft that names no head would follow the tip, which a poll can move at any time."""
+    return row if row.draft.head else replace(row, draft=replace(row.draft, head=head, base=base))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (" and more" if len(names) > _NAMED else "")
+
+
+def _failed_checks(row: Row, conversation: Conversation) -> str:
+    if row.request.checks is not Checks.FAILING:
+        return ""
+    is_current = conversation.stamp == row.request.stamp
+    names = [check.name for check in conversation.failed_checks if is_current]
+    return f"Checks failed: {_some(names)}." if names else "Checks failed."
+
+
+def _read_files(
+    workspace: Workspace, code: Code, row: Row, plan: record.Plan
+) -> tuple[tuple[FileDiff, ...], str]:
+    """The diffs that placing the findings needs, and a warning of the files that I have not read."""
+    if not plan.base:
+        return (), ""
+    span = replace(code.whole(), old=plan.base, new=row.read_head)
+    reading = reading_of(workspace, row.key)
+    wanted = set(reading.reviewed)
+    if row.request.hosted:
+        wanted |= {place.anchor.path for place in plan.places.values()}
+    try:
+        files = code.files(span)
+        few = [file for file in files if wanted & {file.path, file.old_path}]
+        patched = code.patches(span, few) if few else []
+    except CockpitError as error:  # the round can be recorded without them
+        return (), f"The diff cannot be read: {error.cause}"
+    reviewed = reading.still_reviewed(patched)
+    unread = [file.path for file in files if file.path not in reviewed]
+    told = f"{len(unread):,} of {count(len(files), 'file')} not marked reviewed: {_some(unread)}."
+    return tuple(patched), told if unread else ""
+
+
+def conclude(
+    workspace: Workspace,
+    shown: Outlook,
+    *,
+    stance: Stance | None = None,
+    summary: str | None = None,
+) -> Outlook:
+    """Save the fields that are given into the draft, and no other. A comment has no verdict."""
+
+    def change(row: Row) -> Row:
+        me, draft = shown.plan.reviewer, row.draft
+        verdict = Verdict(stance) if stance and stance is not Stance.COMMENT else None
+        wanted = with_conclusion(row, me, verdict or usual_verdict(row, me), summary or "")
+        if stance:
+            draft = replace(draft, verdict=wanted.verdict)
+        if summary is not None:
+            draft = replace(draft, summary=wanted.summary)
+        if draft == row.draft:
+            return row
+        pinned = _on_head(replace(row, draft=draft), shown.row.read_head, shown.plan.base)
+        return with_draft(row, pinned.draft, time.time())
+
+    workspace.rows.update(shown.row.key, change)
+    return replace(shown, row=change(shown.row))
+
+
+def _is_shown(row: Row, shown: Outlook) -> bool:
+    def substance(row: Row, rounds: tuple[Round, ...]) -> object:
+        draft, noted = row.draft, [replace(round, pushed=False) for round in rounds]
+        return row.read_head, draft.findings, draft.summary, draft.verdict, noted
+
+    return substance(row, row.rounds) == substance(shown.row, shown.noted)
+
+
+def check(workspace: Workspace, code: Code, shown: Outlook) -> None:
+    """Raise `Outdated` unless the stored review is the one that was shown."""
+    row = _on_head(refresh_rounds(workspace, shown.row.key), shown.row.read_head, shown.plan.base)
+    if not _is_shown(row, shown):
+        raise Outdated(look(workspace, code))
+
+
+def record_shown(workspace: Workspace, code: Code, shown: Outlook) -> record.Recorded:
+    """Record the round that was shown, on its head, or else nothing."""
+    head, base = shown.row.read_head, shown.plan.base
+    check(workspace, code, shown)
+    workspace.rows.update(shown.row.key, lambda row: _on_head(row, head, base))
+    recorded = record.record(workspace, code, force=shown.amends)
+    if not _is_shown(recorded.step.before, shown):
+        undo.undo(workspace, recorded.step)  # a command got in between the check and the record
+        raise Outdated(look(workspace, code))
+    return recorded
+
+
+def comment_letter(workspace: Workspace, code: Code, shown: Outlook) -> send.Letter:
+    """The comment that was shown, with the forge read afresh."""
+    mine = shown.letter(comment=True)
+    fresh = send.prepare(workspace, code, Stance.COMMENT, refresh=True)
+    head, tip = mine.round.commit, fresh.row.request.head
+    moved = f"The head has moved to {short(tip)}. The comment is pinned to {short(head)}."
+    return replace(fresh, round=mine.round, files=mine.files, notices=(moved,) * (head != tip))
+
+
+def forget_summary(workspace: Workspace, key: int, posted: str) -> None:
+    """Words that went out as a comment are not the next round's summary."""
+
+    def change(row: Row) -> Row:
+        is_posted = row.draft.summary == posted
+        return replace(row, draft=replace(row.draft, summary="")) if is_posted else row
+
+    workspace.rows.update(key, change)
+
+
+def reads_alike(one: Review, other: Review) -> bool:
+    """Whether two reviews say the same, in the same places. A note may tidy white space."""
+
+    def said(review: Review) -> object:
+        texts = [
+            ("", review.body),
+            *((f"{i.anchor} {i.anchor.side}", i.body) for i in review.inline),
+        ]
+        words = [(where, without_markers(text).split()) for where, text in texts]
+        return review.commit, review.stance, words
+
+    return said(one) == said(other)

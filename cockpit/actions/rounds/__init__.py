@@ -1,0 +1,1 @@
+"""Drafting findings, recording a round, and reading notes."""

@@ -1,0 +1,231 @@
+"""Recording the draft as a round."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from cockpit.actions.code.read import Code, mark_read
+from cockpit.errors import CockpitError
+from cockpit.git.notes.tree import PARKED, change_note, park
+from cockpit.review.inbox.status import after_record, with_status
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.identity import name_of, same_person
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.model.row import Draft, Row
+from cockpit.review.publish.compose import marker_of
+from cockpit.review.rounds.authorship import my_side, own_verdict, part_after_record
+from cockpit.review.rounds.note.merge import joins
+from cockpit.review.rounds.note.reader import check_size, read_note
+from cockpit.review.rounds.note.writer import write_note
+from cockpit.review.rounds.recording import draft_left_after, next_round, verdict_notices
+from cockpit.text import short
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.round_cache import (
+    count_unpushed,
+    notes_lock,
+    places_at,
+    refresh_rounds,
+    save_rounds,
+)
+from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.undo import Step
+from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.writers import is_my_round, with_writers, writers_of
+
+
+class AlreadyRecorded(CockpitError):
+    """My own note is on this commit."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a round needs from git, so that previews can follow the typing."""
+
+    places: Mapping[str, Place]
+    reviewer: str
+    base: str
+    notices: tuple[str, ...]
+
+    def round(self, row: Row, date: str = "") -> Round:
+        date = date or datetime.now(UTC).isoformat(timespec="seconds")
+        return next_round(row, self.places, reviewer=self.reviewer, date=date, base=self.base)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    round: Round
+    step: Step
+    notices: tuple[str, ...]
+
+
+def plan(code: Code, row: Row) -> Plan:
+    head, tip = row.read_head, row.request.head
+    base = code.base_of(head, row.draft.base)
+    notices = []
+    if head != tip:
+        notices.append(
+            f"The round is on {short(head)}, the head that I read. "
+            f"That is no longer the tip, which is {short(tip)}."
+        )
+    places = places_at(code.clone, row, head, base)
+    if missing := sorted({short(place.missing) for place in places.values() if place.missing}):
+        notices.append(f"Findings from {', '.join(missing)} could not be followed: it is not here.")
+    notices += verdict_notices(with_writers(code.clone, row), code.clone.repo.user)
+    return Plan(places, code.clone.repo.user, base, tuple(notices))
+
+
+def record(
+    workspace: Workspace,
+    code: Code,
+    *,
+    verdict: Verdict | None = None,
+    summary: str | None = None,
+    force: bool = False,
+) -> Recorded:
+    """Write the note first and then clear the draft, so that a retry after a kill finishes the job."""
+    clone, key = code.clone, code.row.key
+    with notes_lock(workspace):
+        notebook = Notebook(clone)
+        before = save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        draft = before.draft
+        wanted = replace(
+            draft,
+            verdict=verdict or draft.verdict,
+            summary=draft.summary if summary is None else summary,
+        )
+        row = replace(before, draft=wanted)
+        planned, head = plan(code, row), row.read_head
+        round, old_note = before.round_on(head), notebook.mine.read(head)
+        begun = bool(round and draft.recording == round.date != "" and is_my_round(clone, round))
+        if not (round and begun and _holds(round, wanted)):
+            _check_room(clone, notebook, row, force or begun)
+            round = planned.round(with_writers(clone, _without_noted_remarks(row)))
+            if row.round_on(head) and (theirs := notebook.unmerged(head)):
+                round = replace(round, extras=(*round.extras, joins(theirs)))
+            workspace.rows.update(key, partial(_marked, head, round.date))
+            clone.repo.pin(head)
+            _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
+        notebook = Notebook(clone)
+        count_unpushed(workspace, clone, notebook)
+
+        def finish(stored: Row) -> Row:
+            me, left = planned.reviewer, draft_left_after(stored.draft, draft)
+            filled = notebook.fill(replace(stored, draft=left, my_part=part_after_record(row, me)))
+            if filled.sent and filled.sent[-1].marker == marker_of(my_side(filled, round, me), me):
+                return with_status(filled)  # the draft was sent, so the author has seen all this
+            return after_record(filled, round, time.time())
+
+        after = save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))
+    label = f"Round {round.number} recorded on {short(head)}: {round.verdict}, {describe_open(round.findings)}"
+    revert = partial(_take_back, workspace, clone, key, head, notebook.mine.read(head), old_note)
+    return Recorded(round, Step(label, before, after, revert), planned.notices)
+
+
+def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
+    """After a pure rebase, record my last verdict on the new head."""
+    last = code.my_last_round()
+    if last.by_agent or not is_my_round(code.clone, last):
+        raise CockpitError(
+            f"Round {last.number} is not mine, so I have no verdict to repeat.",
+            "Write the round as usual.",
+        )
+    if not code.since_review().pure_rebase:
+        raise CockpitError(
+            f"This head is not a pure rebase of round {last.number}.", "Write the round as usual."
+        )
+    mark_read(workspace, code)
+    summary = workspace.rows.get(code.row.key).draft.summary
+    summary = summary or f"The same change as in round {last.number}, rebased."
+    verdict = own_verdict(last, code.clone.repo.user)
+    return record(workspace, code, verdict=verdict, summary=summary)
+
+
+def _marked(head: str, date: str, row: Row) -> Row:
+    return replace(row, draft=replace(row.draft, head=row.draft.head or head, recording=date))
+
+
+def _gist(finding: Finding) -> object:
+    """What a note keeps of a finding just as it was drafted."""
+    known_by = finding.anchor if finding.is_remark else finding.uid
+    grading = finding.severity, finding.outcome, finding.category, finding.regression
+    return known_by, finding.title, finding.body, finding.reason, grading
+
+
+def _holds(round: Round, draft: Draft) -> bool:
+    """A date alone cannot prove it: dates count in seconds, and the draft may have grown since."""
+    noted = set(map(_gist, (*round.findings, *round.remarks)))
+    whole = all(_gist(finding) in noted for finding in draft.findings)
+    return whole and draft.summary in round.summary and draft.verdict in (None, round.verdict)
+
+
+def _without_noted_remarks(row: Row) -> Row:
+    """A record that was cut off leaves its remarks in both the note and the draft."""
+    round = row.round_on(row.read_head)
+    noted = set(map(_gist, round.remarks if round else ()))
+    findings = tuple(f for f in row.draft.findings if _gist(f) not in noted)
+    return replace(row, draft=replace(row.draft, findings=findings))
+
+
+def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None:
+    head = row.read_head
+    existing = row.round_on(head)
+    data = notebook.mine.read(head)
+    if existing and not force and is_my_round(clone, existing):
+        raise AlreadyRecorded(
+            f"My round {existing.number} is already on {short(head)}.",
+            "Amend it with --force, or wait for a new head.",
+        )
+    if existing or data is None:
+        return
+    other, look = read_note(head, data), f"Read it with `cockpit note show {short(head)}`."
+    what = f"a round of {other.branch}" if isinstance(other, Round) else "a note that is no round"
+    if isinstance(other, Round):
+        people = (*writers_of(clone, other), *filter(None, (f.by for f in other.findings)))
+        if person := next((p for p in people if not same_person(p, clone.repo.user)), None):
+            raise CockpitError(
+                f"{short(head)} already has {what}, with {name_of(person)}'s work in it.",
+                f"{look} Record on {other.branch} instead, or wait for a new head.",
+            )
+    if not force:
+        raise CockpitError(
+            f"{short(head)} already has {what}.",
+            f"{look} --force replaces it, and keeps it under {PARKED}/.",
+        )
+
+
+def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> None:
+    repo, note = clone.repo, write_note(round)
+    check_size(note, "The draft is kept. Shorten its summary or its findings, then record again.")
+    if old is not None and keep_old:
+        park(repo, round.commit, old)
+
+    def swap(current: bytes | None) -> bytes:
+        if current != old:
+            raise CockpitError(
+                f"Another note was just written on {short(round.commit)}.",
+                "The draft is kept. Record again.",
+            )
+        return note
+
+    change_note(repo, round.commit, swap, f"Record round {round.number}\n")
+
+
+def _take_back(
+    workspace: Workspace, clone: Clone, key: int, head: str, note: bytes | None, old: bytes | None
+) -> None:
+    def swap(current: bytes | None) -> bytes | None:
+        if current != note:
+            raise CockpitError("That note has changed since, so it stays.", "Amend it instead.")
+        return old
+
+    with notes_lock(workspace):
+        was_sent = any(sent.head == head for sent in workspace.rows.get(key).sent)
+        if was_sent or head not in Notebook(clone).unpushed:
+            raise CockpitError(
+                "Others can see that round already, so it stays.", "Amend it instead."
+            )
+        change_note(clone.repo, head, swap, "Take a round back\n")
+    refresh_rounds(workspace, key)

@@ -1,0 +1,34 @@
+"""The agent of a workspace, and what is kept of its work."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cockpit.agents.pipeline.ledger import Ledger
+from cockpit.agents.runtime.program import Program
+from cockpit.agents.runtime.room import open_room
+from cockpit.agents.runtime.runner import Agent, Spend
+from cockpit.forges.registry import token_variables
+from cockpit.store.facts import Facts
+from cockpit.store.home import Home
+from cockpit.store.settings import Settings
+from cockpit.workspace.workspace import Workspace
+
+
+def ledgers(workspace: Workspace) -> Facts[Ledger]:
+    """By run."""
+    return Facts(workspace.database, "ledger", Ledger)
+
+
+def program_of(workspace: Workspace) -> Program:
+    return Program.of(workspace.settings.agent, workspace.home.config_dir)
+
+
+@contextmanager
+def hire(home: Home, settings: Settings, spend: Spend | None = None) -> Iterator[Agent]:
+    """The agent, in an empty room that is gone afterwards."""
+    program = Program.of(settings.agent, home.config_dir)
+    program.command()  # so that a missing program is reported before any work is done for it
+    secrets = [os.environ.get(name, "").strip() for name in token_variables(settings.forges)]
+    with open_room(home.data_dir / "rooms") as room:
+        yield Agent(program, room, secrets, spend)

@@ -1,0 +1,53 @@
+"""Reaching a forge: which are in use, and one for a single act outside the poll."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from cockpit.errors import CockpitError
+from cockpit.forges.hosts import Host
+from cockpit.forges.local.forge import Local
+from cockpit.forges.protocol import ForgeError, HostedForge, RateLimited, Unauthorized
+from cockpit.review.model.request import Request
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.health import Health, after, healths, token_digest
+from cockpit.workspace.workspace import Workspace
+
+
+def local_forge(clone: Clone) -> Local:
+    return Local(clone.repo, clone.name, clone.remotes, clone.settings.default_branch)
+
+
+def connected_hosts(workspace: Workspace) -> list[Host]:
+    """A forge that was only guessed from a remote is left out while it has no token."""
+    return [host for host in workspace.hosts if workspace.settings.forges or host.token()]
+
+
+def require_hosted(request: Request) -> None:
+    if not request.hosted:
+        raise CockpitError(
+            f"{request.id} is not on a forge that cockpit is connected to.",
+            "Share the round with `cockpit note push`, or see `cockpit doctor` for how to connect.",
+        )
+
+
+@contextmanager
+def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedForge]:
+    """A forge for use outside the poll. A rate limit or a refused token holds here too."""
+    if isinstance(source, Request):
+        require_hosted(source)
+    host = source if isinstance(source, Host) else workspace.host_named(source.host)
+    if host is None:
+        raise ForgeError("That request's forge is not in use here.", "Add it under [[forges]].")
+    health = healths(workspace).get(host.name) or Health()
+    if health.rate_limited and time.time() < health.retry_at:
+        raise ForgeError(health.faults[0])
+    if health.bad_token and health.bad_token == token_digest(host):
+        # Otherwise each row that the cursor rests on would try it, and could lock the account.
+        raise ForgeError(health.faults[0], "A poll by hand tries the token again.")
+    try:
+        yield workspace.forge(host)
+    except (RateLimited, Unauthorized) as fault:
+        healths(workspace).set(host.name, replace(after(health, host, [fault]), at=health.at))
+        raise

@@ -1,0 +1,166 @@
+"""Saving what a forge said: the one way in which an observation reaches a row."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from cockpit.errors import CockpitError
+from cockpit.git.interdiff import is_same_change
+from cockpit.review.inbox.poll import Observed, apply
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Request, State
+from cockpit.review.model.row import Row, Status
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.connections import forge_of, local_forge
+from cockpit.workspace.fetch import fetch_request
+from cockpit.workspace.round_cache import notes_lock, refresh_rounds, save_rounds
+from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.workspace import Workspace
+
+_ROWS_PER_TRANSACTION = 50
+
+
+def save_observations(
+    workspace: Workspace, seen: Iterable[Observed], known: Sequence[Row], *, announce: bool = False
+) -> list[Row]:
+    """Save what was seen, given the rows as they were before the forge was asked."""
+    mark_cut_off(workspace, [row.key for row in known if row.run and row.run.is_running])
+    rows = _Known(known)
+    saved, pending = [], []
+    for observed in seen:
+        before = rows.row_of(observed.request)
+        if before and not observed.request.hosted and before.request.hosted:
+            saved.append(before)  # its forge knows better than its branch
+            continue
+        if before and before.request.hosted and before.request.repo != observed.request.repo:
+            workspace.follow_rename(before.request.repo, observed.request.repo)
+        clone = None
+        if before and before.status is Status.WAITING and before.mark.head != observed.request.head:
+            clone = workspace.clone_for(before)
+        if before and clone and not before.request.mine:
+            observed = replace(observed, same_change=_only_rebased(clone, before, observed.request))
+        if before and apply(before, observed, time.time()) == before:
+            saved.append(before)
+        else:
+            pending.append((observed, before))
+    for start in range(0, len(pending), _ROWS_PER_TRANSACTION):
+        saved += _save(workspace, pending[start : start + _ROWS_PER_TRANSACTION], announce)
+    return saved
+
+
+class _Known:
+    """Rows, found by what a forge says of their requests."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._by_node = {row.request.node: row for row in rows if row.request.node}
+        self._by_name: dict[object, Row] = {}
+        self._hosted: dict[object, Row] = {}
+        for row in rows:
+            request = row.request
+            self._by_name[request.repo, request.number or request.branch] = row
+            if request.hosted:
+                # A branch is its pull request's row while that is open, or still at its commit.
+                at = None if request.state is State.OPEN else request.head
+                self._hosted[request.repo, request.branch, at] = row
+
+    def row_of(self, request: Request) -> Row | None:
+        repo, branch = request.repo, request.branch
+        row = self._by_node.get(request.node) or self._by_name.get((repo, request.number or branch))
+        if row or request.number is not None:
+            return row
+        return self._hosted.get((repo, branch, None)) or self._hosted.get(
+            (repo, branch, request.head)
+        )
+
+
+def _save(
+    workspace: Workspace, batch: Sequence[tuple[Observed, Row | None]], announce: bool
+) -> list[Row]:
+    found: dict[tuple[str, str], Clone | None] = {}
+    clones = []
+    for observed, before in batch:
+        row = replace(before, request=observed.request) if before else Row(observed.request)
+        place = row.request.repo, row.clone
+        clone = found[place] = found.get(place) or workspace.clone_for(row)
+        clones.append(clone)
+        if clone and row.request.hosted and row.findings and not clone.repo.has(row.request.head):
+            with suppress(CockpitError):  # the findings then show as uncertain
+                fetch_request(clone, row.request)
+    with notes_lock(workspace):
+        notebooks = {clone.path: Notebook(clone) for clone in found.values() if clone}
+        with workspace.database.transaction():
+            rows = [
+                workspace.rows.observe(
+                    observed.request,
+                    partial(_changed, observed, before, notebooks[clone.path] if clone else None),
+                    key=before.key if before else 0,
+                    announce=announce,
+                )
+                for (observed, before), clone in zip(batch, clones, strict=True)
+            ]
+        return [
+            save_rounds(workspace, clone, notebooks[clone.path], row)
+            if clone and (row.findings or row.remarks)
+            else row
+            for row, clone in zip(rows, clones, strict=True)
+        ]
+
+
+def _changed(
+    observed: Observed, before: Row | None, notebook: Notebook | None, stored: Row | None
+) -> Row:
+    """Decide on the row as it is now, since it may have changed while the forge answered."""
+    if stored and before and stored.key == before.key:
+        if _version(stored.request) != _version(before.request):
+            return stored  # someone has saved a later reading meanwhile
+        if stored.mark != before.mark:
+            observed = replace(observed, same_change=False)
+    row = apply(stored, observed, time.time())
+    return notebook.fill(row) if notebook else row
+
+
+def _version(request: Request) -> object:
+    return request.head, request.stamp, request.state
+
+
+def _only_rebased(clone: Clone, row: Row, request: Request) -> bool:
+    """False too when that cannot be told: better to be asked back than to miss a fix."""
+    repo = clone.repo
+    try:
+        base = request.base or fetch_request(clone, request)
+        old_base = row.mark.base or repo.objects.merge_base(row.mark.head, base)
+        if not (old_base and repo.has(row.mark.head) and repo.has(old_base)):
+            return False
+        return is_same_change(repo, old_base, row.mark.head, base, request.head)
+    except CockpitError:
+        return False
+
+
+@dataclass(frozen=True)
+class Found:
+    row: Row
+    offline: str = ""
+    """Says so when the row is as it was stored, because its forge could not be read."""
+
+
+def refresh(workspace: Workspace, row: Row) -> Found:
+    request, offline = row.request, ""
+    reference = Reference(request.number, "" if request.number else request.branch, request.slug)
+    try:
+        if request.hosted:
+            with forge_of(workspace, request) as forge:
+                observed, known = forge.look_up(reference, [request]), [row]
+        elif (clone := workspace.clone_for(row)) and clone.name == request.repo:
+            known = workspace.rows.of_repo(request.repo) if request.number else [row]
+            branches = [row.request for row in known if not row.request.hosted]
+            observed = local_forge(clone).read_again(reference, branches)
+        else:
+            observed = None
+        if observed:
+            row = save_observations(workspace, [observed], known)[0]
+    except CockpitError as error:
+        offline = f"Working offline, from what is stored. {error}"
+    return Found(refresh_rounds(workspace, row.key), offline)

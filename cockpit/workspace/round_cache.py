@@ -1,0 +1,114 @@
+"""Keeping rows in step with the notes, and findings with the code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from cockpit.git.anchors import Anchors
+from cockpit.git.notes import remote as note_remote
+from cockpit.git.run import GitError
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.row import Row
+from cockpit.store.facts import Facts
+from cockpit.store.locks import locked
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.workspace import Workspace
+
+
+@contextmanager
+def notes_lock(workspace: Workspace) -> Iterator[None]:
+    """Without it, a slow reader could save older rounds over newer ones."""
+    with locked(workspace.home, "notes"):
+        yield
+
+
+def places_at(clone: Clone, row: Row, head: str, base: str) -> dict[str, Place]:
+    anchors = Anchors(clone.repo, head, base)
+    placed = {finding.uid: anchors.place(finding) for finding in (*row.findings, *row.remarks)}
+    return {uid: place for uid, place in placed.items() if place}
+
+
+def with_places(clone: Clone, row: Row) -> dict[str, Place]:
+    """Where the row's findings are at its head. Git is asked only when that is not known."""
+    request = row.request
+    anchored = [finding for finding in (*row.findings, *row.remarks) if finding.anchor]
+    known = [row.places.get(finding.uid) for finding in anchored]
+    if all(
+        place and request.is_current(place.anchor.commit) and not place.missing for place in known
+    ):
+        return row.places
+    with suppress(GitError):  # the findings then show as uncertain
+        if clone.repo.has(request.head):
+            return places_at(clone, row, request.head, request.base)
+    return row.places
+
+
+def save_rounds(workspace: Workspace, clone: Clone, notebook: Notebook, row: Row) -> Row:
+    """Bring one row up to date. Git is read first, so that the store is not held meanwhile."""
+    preview = notebook.fill(row)
+    preview = replace(preview, places=with_places(clone, preview))
+    if preview == row:
+        return row
+
+    def change(stored: Row) -> Row:
+        if stored == row:
+            return preview
+        filled = notebook.fill(stored)
+        same_head = stored.request.head == row.request.head
+        return replace(filled, places=preview.places) if same_head else filled
+
+    return workspace.rows.update(row.key, change)
+
+
+def refresh_rounds(workspace: Workspace, key: int) -> Row:
+    row = workspace.rows.get(key)
+    clone = workspace.clone_for(row)
+    if clone is None:
+        return row
+    with notes_lock(workspace):
+        notebook = Notebook(clone)
+        count_unpushed(workspace, clone, notebook)
+        return save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+
+
+def refresh_clone(workspace: Workspace, clone: Clone) -> None:
+    """Bring every row of a clone up to date, if its notes have changed since that was last done."""
+    seen = Facts(workspace.database, "notes seen", str)
+    with notes_lock(workspace):
+        notebook = Notebook(clone)
+        count_unpushed(workspace, clone, notebook)
+        if seen.get(clone.path) == notebook.stamp:
+            return
+        for row in rows_of(workspace, clone):
+            if notebook.mine.tip or notebook.theirs.tip or row.rounds:
+                save_rounds(workspace, clone, notebook, row)
+        seen.set(clone.path, notebook.stamp)
+
+
+def fetch_notes(clone: Clone) -> None:
+    """The local ref is only ever fast-forwarded by this. A real merge waits for a sync."""
+    if remote := clone.notes_remote:
+        note_remote.fast_forward(clone.repo, note_remote.fetch_notes(clone.repo, remote))
+
+
+def rows_of(workspace: Workspace, clone: Clone) -> list[Row]:
+    """The rows whose notes this clone keeps."""
+    repos = workspace.repos_of(clone)
+    rows = {row.key: row for repo in repos for row in workspace.rows.of_repo(repo)}
+    if clone.name == clone.path:  # it may be a mirror of a forge's repository
+        rows |= {row.key: row for row in workspace.rows.in_scope([h.name for h in workspace.hosts])}
+    return [
+        row for row in rows.values() if (c := workspace.clone_for(row)) and c.path == clone.path
+    ]
+
+
+def count_unpushed(workspace: Workspace, clone: Clone, notebook: Notebook) -> None:
+    counts = unpushed_counts(workspace)
+    number = len(notebook.unpushed) if clone.notes_remote else 0
+    if number != (counts.get(clone.path) or 0):
+        counts.set(clone.path, number)
+
+
+def unpushed_counts(workspace: Workspace) -> Facts[int]:
+    return Facts(workspace.database, "unpushed", int)

@@ -1,0 +1,130 @@
+"""A clone's notes as rounds: mine and the remote's, read together without changing either."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from cockpit.git.landed import Change, Measure, landed, measure_each
+from cockpit.git.notes import remote as note_remote
+from cockpit.git.notes.index import NoteIndex
+from cockpit.git.notes.tree import Notes
+from cockpit.git.run import GitError
+from cockpit.review.model.request import Request, State
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Row
+from cockpit.review.rounds.chain import belongs, identify, split_lives, with_distinct_ids
+from cockpit.review.rounds.note.labels import label
+from cockpit.review.rounds.note.merge import merge_notes
+from cockpit.review.rounds.note.reader import Unreadable, read_note
+from cockpit.review.rounds.recording import with_rounds
+from cockpit.text import short
+from cockpit.workspace.clones import Clone
+
+UNREAD_NOTES = "the notes: "
+"""How a row's fault begins when git could not read its notes at all."""
+
+
+class Notebook:
+    """The notes at one moment. Hold the notes lock from making one until its rows are saved."""
+
+    def __init__(self, clone: Clone) -> None:
+        self._clone = clone
+        self._repo = clone.repo
+        remote = clone.notes_remote
+        self.mine = Notes.at(clone.repo)
+        self.theirs = (
+            note_remote.remote_notes(clone.repo, remote) if remote else Notes(clone.repo, None)
+        )
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.mine.tip} {self.theirs.tip}"
+
+    @cached_property
+    def _common(self) -> Notes:
+        return note_remote.common_notes(self.mine, self.theirs)
+
+    @cached_property
+    def unpushed(self) -> dict[str, str]:
+        return note_remote.unpushed(self.mine, self.theirs)
+
+    @cached_property
+    def _indexes(self) -> tuple[NoteIndex, NoteIndex | None]:
+        has_news = self.theirs.tip != self._common.tip
+        return NoteIndex(self.mine), NoteIndex(self.theirs) if has_news else None
+
+    def unmerged(self, commit: str) -> bytes | None:
+        """The remote's note on a commit, if my notes have not taken it in yet."""
+        news = self.theirs.blob_id(commit) != self._common.blob_id(commit)
+        return self.theirs.read(commit) if news else None
+
+    def notes_about(self, request: Request) -> dict[str, bytes]:
+        names = {request.branch, request.branch.rpartition(":")[2], f"pull/{request.number}"}
+        labels = [label("pr", request.number), *(label("branch", name) for name in names)]
+        mine, theirs = self._indexes
+        notes = mine.about(labels)
+        if theirs is None:
+            return notes
+        remote = theirs.about(labels)
+        base = {c: data for c in notes | remote if (data := self._common.read(c)) is not None}
+        return merge_notes(base, notes, remote).notes
+
+    def fill(self, row: Row) -> Row:
+        """The row with its request's rounds as the notes now have them.
+
+        Where git cannot read them, it keeps the rounds that it has, and says why.
+        """
+        try:
+            return self._filled(row)
+        except GitError as error:
+            return replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
+
+    def _filled(self, row: Row) -> Row:
+        request = row.request
+        for index in filter(None, self._indexes):
+            for commit in (request.head, *(round.commit for round in row.rounds)):
+                if commit in index.unreadable:
+                    raise index.unreadable[commit]
+        read = [read_note(commit, data) for commit, data in self.notes_about(request).items()]
+        rounds = [round for round in read if isinstance(round, Round)]
+        own = [r for r in rounds if belongs(r, request, lambda c: self._is_its_commit(c, request))]
+        namesakes = [round for round in rounds if round.branch == request.branch]
+        lives = split_lives(round for round in own if round.number >= row.first_number)
+        chain = [round for round in (lives[-1] if lives else ()) if not self._is_old(round, row)]
+        if chain and not row.rounds and self._was_squashed(chain[-1], request):
+            row, chain = replace(row, first_number=chain[-1].number + 1), []
+        chain = [replace(r, pushed=r.commit not in self.unpushed) for r in identify(chain)]
+        broken = [u for u in read if isinstance(u, Unreadable) and u.branch == request.branch]
+        noted: list[Round | Unreadable] = [*chain, *broken]
+        return replace(
+            with_rounds(row, with_distinct_ids(chain)),
+            last_number=max((round.number for round in (*own, *namesakes)), default=0),
+            note_faults=tuple(
+                f"the note on {short(n.commit)}, {f}" for n in noted for f in n.faults
+            ),
+            clone=self._clone.path if not all(round.pushed for round in chain) else "",
+        )
+
+    def _is_its_commit(self, commit: str, request: Request) -> bool:
+        return self._repo.contains(request.head, commit)
+
+    def _is_old(self, round: Round, row: Row) -> bool:
+        """Whether a round judged earlier work under this branch name, which is merged by now."""
+        request = row.request
+        proven = round.pr is not None and round.pr == request.number
+        if proven or request.state is not State.OPEN or round.commit == request.head:
+            return False
+        return self._repo.contains(request.base or request.target_tip, round.commit)
+
+    def _was_squashed(self, round: Round, request: Request) -> bool:
+        repo = self._repo
+        proven = round.pr is not None and round.pr == request.number
+        if proven or request.state is not State.OPEN or self._is_its_commit(round.commit, request):
+            return False
+        base = repo.objects.merge_base(round.commit, request.target_tip)
+        if base is None:
+            return False
+        change = Change(base, round.commit)
+        measured = measure_each(repo, [change])[change]
+        if not isinstance(measured, Measure):
+            return False
+        return bool(landed(repo, request.target_tip, {change: measured.patch}))
