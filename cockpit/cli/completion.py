@@ -10,7 +10,7 @@ from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
 from cockpit.errors import CockpitError
 from cockpit.store.home import Home
-from cockpit.tui.keys import ACTIONS
+from cockpit.tui.shell.keys import ACTIONS
 from cockpit.workspace.workspace import Workspace
 
 _SAFE_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./#-]*")

@@ -60,11 +60,11 @@ def run_unset(args: Namespace) -> None:
 def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
     """Only the app knows its themes and keys, and it would not complain until it starts."""
     if name == ("theme",):
-        from cockpit.tui.theme import load_look
+        from cockpit.tui.widgets.theme import load_look
 
         load_look(value.strip("\"' ").lower(), home.themes)
     elif name[0] == "keys" and len(name) == 2 and not value.startswith(('["', '"')):
-        from cockpit.tui.keymap import Keymap
+        from cockpit.tui.shell.keymap import Keymap
 
         keys = load_settings(home)[0].keys
         before = Keymap(keys).warnings

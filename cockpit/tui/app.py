@@ -22,19 +22,19 @@ from cockpit.review.inbox.summary import arrival_notice
 from cockpit.review.model.finding import Outcome
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import visible
-from cockpit.tui.bars import Hints, StatusLine
-from cockpit.tui.blocks import BlockList
-from cockpit.tui.held import Input
 from cockpit.tui.inbox.screen import InboxScreen
-from cockpit.tui.jobs import Jobs, in_thread
-from cockpit.tui.keyboard import Keyboard
-from cockpit.tui.keymap import Keymap
-from cockpit.tui.page import Page
-from cockpit.tui.paint import ControlFilter
-from cockpit.tui.poller import Poller
-from cockpit.tui.preload import preload
-from cockpit.tui.terminal import ClosableDriver, on_signals
-from cockpit.tui.theme import DEFAULT_THEME, Look, load_look
+from cockpit.tui.shell.held import Input
+from cockpit.tui.shell.jobs import Jobs, in_thread
+from cockpit.tui.shell.keyboard import Keyboard
+from cockpit.tui.shell.keymap import Keymap
+from cockpit.tui.shell.page import Page
+from cockpit.tui.shell.poller import Poller
+from cockpit.tui.shell.preload import preload
+from cockpit.tui.shell.terminal import ClosableDriver, on_signals
+from cockpit.tui.widgets.bars import Hints, StatusLine
+from cockpit.tui.widgets.blocks import BlockList
+from cockpit.tui.widgets.paint import ControlFilter
+from cockpit.tui.widgets.theme import DEFAULT_THEME, Look, load_look
 from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -321,7 +321,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def _announce(self) -> None:
         if arrivals := listing.take_arrivals(self.workspace):
-            from cockpit.tui.outside import notify_terminal
+            from cockpit.tui.shell.outside import notify_terminal
 
             notice = arrival_notice(arrivals)
             self.notify(visible(notice), title="My turn", timeout=8, markup=False)

@@ -1,6 +1,6 @@
 import pytest
 
-from cockpit.tui.keys import ACTIONS
+from cockpit.tui.shell.keys import ACTIONS
 from tests.support.driver import app_of
 from tests.support.world import git
 

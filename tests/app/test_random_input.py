@@ -12,7 +12,7 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
-from cockpit.tui.keys import ACTIONS
+from cockpit.tui.shell.keys import ACTIONS
 from cockpit.workspace.ui_state import typing
 from tests.support.driver import app_of
 from tests.support.slow_git import SlowGit

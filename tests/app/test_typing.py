@@ -8,8 +8,8 @@ import threading
 import pytest
 from textual import events
 
-from cockpit.tui import keyboard
-from cockpit.tui.jobs import Jobs
+from cockpit.tui.shell import keyboard
+from cockpit.tui.shell.jobs import Jobs
 from cockpit.workspace import undo
 from tests.support.driver import app_of
 from tests.support.slow_git import SlowGit

@@ -3,8 +3,8 @@
 python -m tests.support.key_list
 """
 
-from cockpit.tui.keymap import Keymap, spell
-from cockpit.tui.keys import Scope
+from cockpit.tui.shell.keymap import Keymap, spell
+from cockpit.tui.shell.keys import Scope
 from tests.support.world import ROOT
 
 PAGE = ROOT / "docs" / "keys.md"

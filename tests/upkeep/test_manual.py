@@ -11,7 +11,7 @@ import pytest
 from cockpit.cli.parser import build_parser
 from cockpit.store.home import Home
 from cockpit.store.settings import AgentSettings, ForgeSettings, Settings, load_settings
-from cockpit.tui.keymap import Keymap
+from cockpit.tui.shell.keymap import Keymap
 from tests.support import key_list
 from tests.support.world import ROOT, Runner
 

@@ -15,11 +15,11 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.text import one_line, visible_line
-from cockpit.tui.bars import Bar
 from cockpit.tui.dialogs.fields import Reader
-from cockpit.tui.keys import Scope
-from cockpit.tui.page import Page
-from cockpit.tui.paint import BOLD, cell_at, strip, wrapped
+from cockpit.tui.shell.keys import Scope
+from cockpit.tui.shell.page import Page
+from cockpit.tui.widgets.bars import Bar
+from cockpit.tui.widgets.paint import BOLD, cell_at, strip, wrapped
 
 T = TypeVar("T")
 _NOTICE_LINES = 3

@@ -11,11 +11,11 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input
 
-from cockpit.tui.bars import Bar
-from cockpit.tui.blocks import START
-from cockpit.tui.leaf import Leaf
-from cockpit.tui.page import cockpit_of
-from cockpit.tui.paint import BOLD, Part, cell_at, clipped, filled, line, strip
+from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.widgets.bars import Bar
+from cockpit.tui.widgets.blocks import START
+from cockpit.tui.widgets.leaf import Leaf
+from cockpit.tui.widgets.paint import BOLD, Part, cell_at, clipped, filled, line, strip
 
 T = TypeVar("T")
 _AROUND = 6

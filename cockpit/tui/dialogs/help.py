@@ -8,9 +8,9 @@ from textual.widget import Widget
 
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.dialogs.fields import LineField
-from cockpit.tui.keymap import spell
-from cockpit.tui.keys import Scope
-from cockpit.tui.paint import BLANK, BOLD, hanging, line
+from cockpit.tui.shell.keymap import spell
+from cockpit.tui.shell.keys import Scope
+from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, line
 
 
 class Help(Confirm):

@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.tui.blocks import START, BlockList, Spot
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import LineField
-from cockpit.tui.paint import line
+from cockpit.tui.widgets.blocks import START, BlockList, Spot
+from cockpit.tui.widgets.paint import line
 
 T = TypeVar("T")
 _TALLEST = 14

@@ -8,8 +8,8 @@ from textual.widget import Widget
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.dialogs.text_field import TextField
-from cockpit.tui.held import Aside
-from cockpit.tui.paint import wrapped
+from cockpit.tui.shell.held import Aside
+from cockpit.tui.widgets.paint import wrapped
 
 
 class StrayText(Dialog[bool]):

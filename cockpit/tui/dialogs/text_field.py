@@ -3,7 +3,7 @@
 from textual.widgets import TextArea
 
 from cockpit.text import encode
-from cockpit.tui.outside import edit_text
+from cockpit.tui.shell.outside import edit_text
 
 
 class TextField(TextArea):

@@ -15,21 +15,21 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
 from cockpit.text import count, visible_line
-from cockpit.tui.bars import Bar, Hints, StatusLine
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
-from cockpit.tui.jobs import in_thread
-from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import NARROW, RequestPage
-from cockpit.tui.paint import BOLD, hanging, line
+from cockpit.tui.shell.jobs import in_thread
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import NARROW, RequestPage
+from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
+from cockpit.tui.widgets.paint import BOLD, hanging, line
 from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit
-    from cockpit.tui.page import Subject
+    from cockpit.tui.shell.page import Subject
 
 _TREE_AND_TWO_SIDES = 170
 

@@ -10,8 +10,8 @@ from cockpit.review.model.request import Checks, Size
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.text import age, count
-from cockpit.tui.paint import BOLD, PLAIN, Part, Parts, joined, line, strip
-from cockpit.tui.theme import Palette
+from cockpit.tui.widgets.paint import BOLD, PLAIN, Part, Parts, joined, line, strip
+from cockpit.tui.widgets.theme import Palette
 
 _MARKS = {
     Status.AWAITING: "●",

@@ -7,10 +7,10 @@ from textual.strip import Strip
 
 from cockpit.errors import CockpitError
 from cockpit.review.model.row import Row
-from cockpit.tui.blocks import BlockList, Spot
 from cockpit.tui.inbox.lines import row_lines
-from cockpit.tui.page import cockpit_of
-from cockpit.tui.paint import BLANK, Parts, indented, wrapped
+from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.widgets.blocks import BlockList, Spot
+from cockpit.tui.widgets.paint import BLANK, Parts, indented, wrapped
 
 
 class RowList(BlockList):

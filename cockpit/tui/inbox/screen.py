@@ -12,19 +12,19 @@ from cockpit.review.model.row import Tab
 from cockpit.store.rows import Listing
 from cockpit.store.writer import writing_as
 from cockpit.text import visible_line
-from cockpit.tui.bars import Hints, StatusLine
-from cockpit.tui.detail.pane import DetailPane
+from cockpit.tui.inbox.detail.pane import DetailPane
 from cockpit.tui.inbox.rows import RowList
-from cockpit.tui.jobs import Rest, in_thread
-from cockpit.tui.keys import Action, Scope
-from cockpit.tui.page import NARROW, RequestPage
-from cockpit.tui.paint import Parts
-from cockpit.tui.tabs import TabBar
+from cockpit.tui.shell.jobs import Rest, in_thread
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import NARROW, RequestPage
+from cockpit.tui.widgets.bars import Hints, StatusLine
+from cockpit.tui.widgets.paint import Parts
+from cockpit.tui.widgets.tabs import TabBar
 
 if TYPE_CHECKING:
     from cockpit.review.model.conversation import Thread
     from cockpit.tui.diff.sheet import Sheet
-    from cockpit.tui.page import Subject
+    from cockpit.tui.shell.page import Subject
 
 _EMPTY = {
     Tab.MY_TURN: "Nothing awaits me. New requests arrive with the poll.",

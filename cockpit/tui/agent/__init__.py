@@ -1,0 +1,1 @@
+"""Starting an agent review, and asking the agent."""

@@ -1,0 +1,60 @@
+"""Acting on the lines and the file at the diff's cursor."""
+
+from cockpit.actions.code.editing import keep_copy, working_file
+from cockpit.actions.code.progress import toggle_reviewed
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.tui.diff.pointing import file_anchor
+from cockpit.tui.diff.screen import DiffScreen
+from cockpit.tui.rounds import findings
+from cockpit.tui.shell.outside import edit_file, edit_text
+
+
+async def comment(page: DiffScreen) -> None:
+    await _add(page, *page.view.pointed_at())
+
+
+async def comment_on_file(page: DiffScreen) -> None:
+    await _add(page, file_anchor(page.sheet, page.view.file), [])
+
+
+async def _add(page: DiffScreen, pointed: Anchor, lines: list[str]) -> None:
+    anchor = await page.cockpit.read("Placing it", lambda: page.sheet.placer.anchor_for(pointed))
+    page.view.lift()
+    await findings.add(page, anchor, lines if pointed.side is Side.NEW else [])
+
+
+def file_reviewed(page: DiffScreen) -> None:
+    app, view, path = page.cockpit, page.view, page.view.file.path
+    index = page.whole.index_of(path)
+    file = None if index is None else page.whole.files[index]
+    if file and file.patch is None:
+        raise CockpitError(f"{path} is still being read.")
+    if file is None or not file.patch:
+        raise CockpitError(f"The request leaves {path} as it is.")
+    page.sheet.folds.pop(path, None)
+    view.go_to((view.cursor[0], 0))
+    app.did(toggle_reviewed(app.workspace, page.row, file))
+    sheet, here = page.sheet, view.cursor[0]
+    order = (*range(here, sheet.changed), *range(here))
+    following = next((i for i in order if sheet.files[i].path not in sheet.reviewed), None)
+    if following is None:
+        app.tell(f"Every file is reviewed. {app.keymap.label('write')} writes the round.")
+    elif path in sheet.reviewed:
+        view.go_to((following, 0), top=True)
+
+
+def editor(page: DiffScreen) -> None:
+    """Edit the file itself if the request is checked out. Otherwise, a copy that is kept."""
+    app, anchor, file = page.cockpit, page.view.pointed_at()[0], page.view.file
+    at_head = anchor.side is Side.NEW and page.sheet.span.new == page.code.head
+    if at_head and (real := working_file(page.code, file.path)):
+        edit_file(app, real, anchor.line)
+        app.tell(f"That was {file.path} in the working tree. The diff shows only commits.")
+        return
+    text = "".join(f"{row}\n" for row in page.sheet.source(file, anchor.side))
+    name = file.path.rpartition("/")[2]
+    after = edit_text(app, text, name, anchor.line)
+    if after != text.replace("\r\n", "\n").removeprefix("\ufeff"):
+        kept = keep_copy(app.workspace, name, after)
+        app.warn(f"That was a copy, as this version is not checked out. The edit is in {kept}")

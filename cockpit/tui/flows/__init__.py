@@ -1,1 +1,0 @@
-"""What a key does, from its first question to its last toast. The rules are not here."""

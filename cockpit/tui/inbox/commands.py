@@ -1,0 +1,118 @@
+"""The keys that act on a request as a whole."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from cockpit.actions.code import checkout as working_tree
+from cockpit.actions.code.read import Code, open_code
+from cockpit.errors import CockpitError
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.finding import Finding
+from cockpit.review.proposals.collection import Group
+from cockpit.tui.shell import outside
+from cockpit.tui.shell.page import RequestPage
+from cockpit.workspace import undo
+from cockpit.workspace.workspace import Workspace
+
+
+async def code_of(page: RequestPage) -> Code:
+    """The code on this screen, or else the request's code, fetched if need be."""
+    app, key = page.cockpit, page.row.key
+    if shown := page.shown_code:
+        return replace(shown, row=replace(page.row, request=shown.row.request))
+    return await app.read("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
+
+
+async def _settle(page: RequestPage, action: Callable[[Workspace, int], undo.Step]) -> None:
+    app, keys = page.cockpit, page.chosen
+    taken = await app.work("Saving", lambda: [action(app.workspace, key) for key in keys])
+    await app.home.come_home()
+    app.home.list.marked.clear()
+    app.did(*taken)
+    if len(taken) > 3:
+        app.tell(f"{len(taken)} rows changed.")
+
+
+async def skip(page: RequestPage) -> None:
+    await _settle(page, undo.skip)
+
+
+async def done(page: RequestPage) -> None:
+    await _settle(page, undo.done)
+
+
+async def reopen(page: RequestPage) -> None:
+    await _settle(page, undo.reopen)
+
+
+async def history(page: RequestPage) -> None:
+    home, key = page.cockpit.home, page.row.key
+    await home.come_home()
+    home.open_row(key)
+    home.detail.toggle_history()
+
+
+async def diff(page: RequestPage) -> None:
+    from cockpit.tui.diff.screen import DiffScreen
+
+    if isinstance(page, DiffScreen):
+        await page.show_new_head()
+    else:
+        await DiffScreen.open(page.cockpit, await code_of(page))
+
+
+async def walk(page: RequestPage) -> None:
+    from cockpit.tui.rounds.walk import WalkScreen
+
+    if not page.row.still_open:
+        raise CockpitError("No finding is open from an earlier round.")
+    if not isinstance(page, WalkScreen):
+        await WalkScreen.open(page.cockpit, await code_of(page))
+
+
+async def checkout(page: RequestPage) -> None:
+    from cockpit.tui.dialogs.confirm import Confirm
+    from cockpit.tui.widgets.paint import wrapped
+
+    app, row = page.cockpit, page.row
+
+    def run(*, check: bool) -> working_tree.Checkout:
+        return working_tree.checkout(app.workspace, row.key, check=check)
+
+    async def show(result: working_tree.Checkout, deed: str = "") -> bool | None:
+        stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
+        text = "\n".join(result.outcome or [*result.report, *stop, *result.obstacles])
+        return await app.ask(
+            Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
+        )
+
+    result = await app.read("Fetching the code", lambda: run(check=True))
+    if (
+        await show(result, "" if result.obstacles else "detach at its head")
+        and not result.obstacles
+    ):
+        result = await app.work("Checking out", lambda: run(check=False))
+        await show(result)
+
+
+async def browser(page: RequestPage) -> None:
+    at, thread, request = page.at_cursor, page.thread_at_cursor, page.row.request
+    url = thread.comments[0].url if thread else at.lead.url if isinstance(at, Group) else ""
+    url = url or request.url
+    if not url:
+        raise CockpitError(f"{request.id} is not on a forge, so it has no web page.")
+    await page.cockpit.read("Opening the browser", lambda: outside.open_in_browser(url))
+    page.cockpit.tell(f"Opened {url}")
+
+
+def copy(page: RequestPage) -> None:
+    row, at = page.row, page.at_cursor
+    text = page.copyable or row.request.url or row.request.branch
+    if isinstance(at, Finding):
+        text = f"{at.id} {at.grade} {where(row.place_of(at))}: {at.title}\n\n{at.body}".strip()
+    elif isinstance(at, Group):
+        text = f"{at.lead.id} {where(page.pile.place_of(at.lead, row))}: {at.lead.title}\n\n{at.lead.body}".strip()
+    elif at:
+        text = at.comments[0].url
+    outside.copy(page.cockpit, text)
+    page.cockpit.tell(f"Copied {text.strip().splitlines()[0] if text.strip() else 'a blank line'}")

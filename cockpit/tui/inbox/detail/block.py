@@ -1,0 +1,48 @@
+"""The blocks of the detail pane, which are drawn only once they are in view."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.strip import Strip
+
+from cockpit.tui.widgets.paint import BLANK, rule, wrapped
+from cockpit.tui.widgets.theme import Palette
+
+if TYPE_CHECKING:
+    from cockpit.review.model.conversation import Thread
+    from cockpit.tui.shell.page import Subject
+
+HISTORY = "history"
+
+
+class Block(NamedTuple):
+    draw: Callable[[int], list[Strip]]
+    name: str = ""
+    """What the cursor holds on to across a reload. The cursor skips a block without one."""
+    subject: "Subject | None" = None
+    thread: "Thread | None" = None
+    folds: bool = False
+
+
+GAP = Block(lambda _: [BLANK])
+
+
+class Pen(NamedTuple):
+    """What every section draws with."""
+
+    palette: Palette
+    unfolded: Collection[str]
+    """The names of the blocks that were opened."""
+
+    def heading(self, title: str, aside: str = "") -> Block:
+        return Block(lambda width: [BLANK, rule(title, aside, width, self.palette)])
+
+    def arrow(self, name: str) -> str:
+        return "▾ " if name in self.unfolded else "▸ "
+
+    def fold(self, name: str, title: str) -> Block:
+        """A line that stands for the blocks below it, until it is opened."""
+        return Block(
+            partial(wrapped, [(self.arrow(name) + title, self.palette.muted)]), name, folds=True
+        )

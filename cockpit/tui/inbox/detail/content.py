@@ -1,0 +1,119 @@
+"""What the detail pane shows of a row, in order."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from textual.strip import Strip
+
+from cockpit.review.inbox.history import Entry
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.finding import Finding, describe_open
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.publish.threads import Threads
+from cockpit.text import count
+from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
+from cockpit.tui.inbox.detail.header import header
+from cockpit.tui.inbox.detail.others import proposals, talk
+from cockpit.tui.inbox.detail.past import history_card, round_card
+from cockpit.tui.inbox.lines import letter_part, size_parts
+from cockpit.tui.widgets.cards import finding_card
+from cockpit.tui.widgets.markdown import passages, prose, unwrapped
+from cockpit.tui.widgets.paint import line, wrapped
+
+_CLOSED, _FILES = "closed proposals", "files"
+_MOST_CLOSED = 3
+_MOST_FILES = 8
+
+
+class Detail(NamedTuple):
+    pen: Pen
+    row: Row
+    history: Callable[[], Sequence[Entry]]
+    conversation: Conversation
+    conversation_fault: str
+    pile: Pile
+    files: Sequence[FileDiff]
+    """Empty until the diff has been read ahead."""
+
+    def blocks(self) -> Iterator[Block]:
+        pen, row = self.pen, self.row
+        threads = Threads(self.conversation, row, self.pile)
+        yield Block(partial(header, row, self.conversation, pen.palette), "header")
+        if row.request.description.strip():
+            told = row.request.description
+            for number, part in enumerate(
+                passages(told if row.request.hosted else unwrapped(told))
+            ):
+                yield from (GAP, self._prose(part, f"description {number}"))
+        if row.run:
+            from cockpit.tui.inbox.detail.agent import run_lines
+
+            yield pen.heading("Agent review")
+            yield Block(partial(run_lines, row.run, row.request.head, palette=pen.palette), "run")
+        yield from self._findings(threads)
+        if row.draft.summary:
+            yield pen.heading("My summary", "not recorded yet")
+            yield self._prose(row.draft.summary, "summary")
+        yield from self._from_others(threads)
+        if row.rounds:
+            yield pen.heading("Rounds")
+        for round in reversed(row.rounds):
+            yield Block(partial(round_card, pen, round), round.commit, folds=True)
+        yield GAP
+        yield Block(partial(history_card, pen, self.history), HISTORY, folds=True)
+
+    def _from_others(self, threads: Threads) -> Iterator[Block]:
+        pen = self.pen
+        yield from proposals(pen, self.row, self.pile, threads)
+        if self.files:
+            yield pen.heading("Files")
+            yield Block(self._files, _FILES, folds=len(self.files) > _MOST_FILES)
+        said = list(talk(pen, self.conversation, self.pile, threads.others))
+        if self.conversation_fault:
+            told = f"{'This is as last stored' if said else 'Not read'}. {self.conversation_fault}"
+            said.insert(0, Block(partial(wrapped, [(told, pen.palette.danger)])))
+        if said:
+            yield from (pen.heading("Conversation"), *said)
+
+    def _prose(self, text: str, name: str) -> Block:
+        return Block(partial(prose, text, palette=self.pen.palette), name)
+
+    def _files(self, width: int) -> list[Strip]:
+        palette = self.pen.palette
+        shown = self.files if _FILES in self.pen.unfolded else self.files[:_MOST_FILES]
+        counted = all(file.patch is not None for file in shown)  # of many, only a few are read
+        rows = [
+            line(
+                [letter_part(f.letter, palette), " ", f.path],
+                width,
+                size_parts(f.size if counted else None, palette),
+            )
+            for f in shown
+        ]
+        more = len(self.files) - len(shown)
+        return rows + ([line([(f"▸ {more:,} more", palette.muted)], width)] if more else [])
+
+    def _findings(self, threads: Threads) -> Iterator[Block]:
+        """Dismissed proposals can run to hundreds, so they fold away."""
+        pen, findings = self.pen, [*self.row.findings, *self.row.remarks]
+        closed = [f for f in findings if f.source and not f.is_open]
+        if findings:
+            yield pen.heading("Findings", describe_open(self.row.findings))
+        if len(closed) <= _MOST_CLOSED:
+            yield from self._cards(findings, threads)
+            return
+        if others := [f for f in findings if f.is_open or not f.source]:
+            yield from (*self._cards(others, threads), GAP)
+        yield pen.fold(_CLOSED, f"{count(len(closed), 'proposal')} closed")
+        yield from self._cards(closed if _CLOSED in pen.unfolded else (), threads)
+
+    def _cards(self, findings: Sequence[Finding], threads: Threads) -> Iterator[Block]:
+        for index, finding in enumerate(findings):
+            if index and (finding.is_open or findings[index - 1].is_open):
+                yield GAP
+            thread = threads.of_finding(finding)
+            card = partial(finding_card, finding, self.row.place_of(finding), thread)
+            yield Block(partial(card, palette=self.pen.palette), finding.uid, finding, thread)

@@ -1,0 +1,84 @@
+"""The head of the detail pane: what the request is, and where it stands."""
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from textual.strip import Strip
+
+from cockpit.review.inbox.summary import why_here
+from cockpit.review.model.request import Stance
+from cockpit.review.model.row import Row, Tab
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.text import ago, count, short
+from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verdict_part
+from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, flowed, hanging, wrapped
+from cockpit.tui.widgets.theme import Palette
+
+if TYPE_CHECKING:
+    from cockpit.review.model.conversation import Conversation
+
+
+def header(
+    row: Row, conversation: "Conversation | None", palette: Palette, width: int
+) -> list[Strip]:
+    request, muted, size = row.request, palette.muted, row.request.size
+    origin: list[Parts] = [
+        [request.author],
+        [(f"{request.branch} → {request.target}", muted)],
+        [(short(request.head), muted)],
+        [(f"{count(size.files, 'file')} ", muted), *size_parts(size, palette)] if size else [],
+        checks_parts(request.checks, palette),
+        [("draft", palette.warning)] if request.is_draft else [],
+    ]
+    lines = [*wrapped([(request.title, BOLD)], width), *flowed(origin, width, palette), BLANK]
+    for parts in _standing(row, conversation, palette):
+        lines += wrapped(parts, width)
+    stances: list[Parts] = [
+        [(f"✓ {login} approved", palette.good)]
+        if stance is Stance.APPROVE
+        else [(f"✗ {login} asked for changes", palette.danger)]
+        for login, stance in request.stances
+    ]
+    lines += flowed(stances, width, palette)
+    for warning in _warnings(row):
+        lines += hanging([("! ", palette.warning + BOLD)], [(warning, palette.warning)], width)
+    for check in conversation.failed_checks if conversation else ():
+        lines += hanging([("✗ ", palette.danger)], [check.name, (f" {check.url}", muted)], width)
+    return lines
+
+
+def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -> Iterator[Parts]:
+    head, muted = row.request.head, palette.muted
+    status = row.request.state if row.tab is Tab.ARCHIVED else row.status
+    move = "my" if row.whose_move == "mine" else row.whose_move
+    yield [
+        (status, status_style(row, palette) + BOLD),
+        f": {why_here(row)}",
+        (f" · {ago(time.time() - row.since)} · {move} move", muted),
+    ]
+    if last := row.last_round:
+        yield [
+            f"Round {last.number}: ",
+            verdict_part(last.verdict, palette),
+            (f" on {short(last.commit)}, an earlier head" if last.commit != head else "", muted),
+            (" · not sent" if row.unsent else "", palette.warning),
+        ]
+    if conversation and conversation.comments:
+        from cockpit.review.publish.receipt import receipts_in
+
+        for receipt in receipts_in(conversation)[-1:]:
+            yield [
+                ("Receipt: ", muted),
+                (str(receipt), palette.good if receipt.commit == head else muted),
+            ]
+
+
+def _warnings(row: Row) -> Iterator[str]:
+    if row.request.conflicts:
+        yield f"It conflicts with {row.request.target}."
+    if row.read_head != row.request.head:
+        yield f"I read {short(row.read_head)}, and the head has moved since."
+    if stuck(row.rounds):
+        yield UPSTREAM_WARNING
+    yield from (f"Cannot read {fault}" for fault in row.note_faults)

@@ -1,0 +1,103 @@
+"""What others have said: their proposals, and the conversation."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from textual.strip import Strip
+
+from cockpit.review.model.conversation import Comment, Conversation, Thread
+from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.bot_summary import gists_of
+from cockpit.review.proposals.collection import Pile, groups_to_triage
+from cockpit.review.publish.threads import Threads
+from cockpit.text import ago, count
+from cockpit.tui.inbox.detail.block import GAP, Block, Pen
+from cockpit.tui.widgets.cards import comment_card, thread_card
+from cockpit.tui.widgets.paint import line, wrapped
+from cockpit.tui.widgets.proposal_cards import group_row, reviewer_lines
+
+_MOST_GROUPS = 6
+_LATEST = 6
+_FOLDED_COMMENT = 8
+_BOTS, _EARLIER = "bots' comments", "earlier comments"
+
+
+def proposals(pen: Pen, row: Row, pile: Pile, threads: Threads) -> Iterator[Block]:
+    groups, palette = groups_to_triage(pile, row), pen.palette
+    if not (groups or pile.last_words):
+        return
+    total = sum(len(group.proposals) for group in groups)
+    grouped = f", in {count(len(groups), 'group')}" if len(groups) < total else ""
+    yield pen.heading("Proposals", f"{total:,} to triage{grouped}" if groups else "")
+    yield Block(partial(reviewer_lines, pile, groups, palette=palette))
+    if groups:
+        yield GAP
+    for group in groups[:_MOST_GROUPS]:
+        card = partial(
+            group_row, group, pile.place_of(group.lead, row), palette=palette, graded=True
+        )
+        yield Block(card, f"proposal {group.lead.uid}", group, threads.of_group(group))
+    if more := len(groups[_MOST_GROUPS:]):
+        yield Block(partial(wrapped, [(f"… and {more:,} more", palette.muted)]))
+
+
+def talk(
+    pen: Pen, conversation: Conversation, pile: Pile, threads: Sequence[Thread]
+) -> Iterator[Block]:
+    """People's latest words and every open thread. Bots, and what is older, fold away."""
+    by_bots = [comment for comment in conversation.comments if comment.who is Who.BOT]
+    said: list[Comment | Thread] = [
+        *(c for c in conversation.comments if c.who is not Who.BOT),
+        *threads,
+    ]
+    said.sort(key=lambda item: (item.comments[0] if isinstance(item, Thread) else item).at)
+    earlier = [item for item in said[:-_LATEST] if not isinstance(item, Thread) or item.resolved]
+    blocks = []
+    if len(earlier) > 1:
+        blocks.append(pen.fold(_EARLIER, count(len(earlier), "earlier comment")))
+        hidden = set() if _EARLIER in pen.unfolded else {item.id for item in earlier}
+        said = [item for item in said if item.id not in hidden]
+    for item in said:
+        if isinstance(item, Thread):
+            card = partial(thread_card, item, palette=pen.palette, with_code=True)
+            blocks.append(Block(card, f"thread {item.id}", item, item))
+        else:
+            blocks.append(Block(partial(_comment, pen, item), item.id, folds=True))
+    if by_bots:
+        authors = Counter(comment.author for comment in by_bots).most_common()
+        told = ", ".join(f"{author} {number}" for author, number in authors)
+        blocks.append(pen.fold(_BOTS, f"{count(len(by_bots), 'comment')} by bots: {told}"))
+    yield from [part for block in blocks for part in (GAP, block)][1:]
+    if _BOTS in pen.unfolded:
+        gists = gists_of(conversation, pile)
+        for comment in by_bots:
+            yield Block(
+                partial(_bots_comment, pen, comment, gists.get(comment.id, "")),
+                comment.id,
+                folds=True,
+            )
+
+
+def _comment(pen: Pen, comment: Comment, width: int) -> list[Strip]:
+    """Long comments start folded. So do my sent reviews, whose findings are listed above."""
+    lines = comment_card(comment, width, pen.palette)
+    sent = comment.who is Who.ME and "<!-- cockpit:review:" in comment.body
+    kept = 1 if sent else _FOLDED_COMMENT
+    if comment.id in pen.unfolded or len(lines) <= kept + (not sent):
+        return lines
+    return [
+        *lines[:kept],
+        line([(f"  ▸ {count(len(lines) - kept, 'more line')}", pen.palette.muted)], width),
+    ]
+
+
+def _bots_comment(pen: Pen, comment: Comment, gist: str, width: int) -> list[Strip]:
+    if comment.id in pen.unfolded:
+        return comment_card(comment, width, pen.palette)
+    texts = (text.strip("#*_> \t") for text in comment.body.split("\n"))
+    gist = gist or next((text for text in texts if text and not text.startswith("<")), "")
+    said = f"  ▸ {comment.author} · {ago(time.time() - comment.at)} · {gist}"
+    return [line([(said, pen.palette.muted)], width)]

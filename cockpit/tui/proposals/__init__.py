@@ -1,0 +1,1 @@
+"""The screens that triage proposals and score their reviewers."""

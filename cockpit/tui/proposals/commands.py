@@ -1,0 +1,59 @@
+"""Other reviewers: their proposals, the retrospective and the statistics."""
+
+from cockpit.errors import CockpitError
+from cockpit.text import count, short
+from cockpit.tui.shell.page import Page, RequestPage
+
+
+async def proposals(page: RequestPage) -> None:
+    from cockpit.tui.proposals.screen import TriageScreen
+
+    if not page.row.to_triage:
+        raise CockpitError(
+            f"{page.row.request.id} has no proposal to triage.",
+            "They come from other reviewers' comments, `cockpit import` and agent reviews.",
+        )
+    if not isinstance(page, TriageScreen):
+        start = page.groups[0].lead.uid if page.groups else ""
+        await TriageScreen.open(page.cockpit, page.row.key, start)
+
+
+async def retro(page: RequestPage) -> None:
+    from cockpit.actions.proposals.retro import retrospective
+    from cockpit.review.proposals.scores.tables import retro_tables
+    from cockpit.tui.proposals.scorecard import Scorecard, ScorecardScreen
+
+    app, key = page.cockpit, page.row.key
+
+    async def read(*, judge: bool) -> Scorecard:
+        activity = "Asking the agent" if judge else "Reading the reviews"
+        found = await app.read(activity, lambda: retrospective(app.workspace, key, judge=judge))
+        app.warn(*filter(None, [found.offline, found.judge_fault]))
+        title, aside = (
+            f"Reviewers of {found.request}",
+            f"at {short(found.head)} · {found.comparison}",
+        )
+        return Scorecard(
+            title, aside, found.verdict, retro_tables(found), found.markdown, found.judgement
+        )
+
+    await app.push_screen(ScorecardScreen(await read(judge=False), lambda: read(judge=True)))
+
+
+async def stats(page: Page) -> None:
+    from cockpit.actions.proposals.stats import stats as across_requests
+    from cockpit.review.proposals.scores.tables import stats_tables
+    from cockpit.tui.proposals.scorecard import Scorecard, ScorecardScreen
+
+    app = page.cockpit
+    found = await app.read("Counting", lambda: across_requests(app.workspace))
+    card = Scorecard(
+        "Reviewers",
+        f"across {count(found.requests, 'request')}",
+        found.verdict,
+        stats_tables(found),
+        found.markdown,
+    )
+    if isinstance(page, ScorecardScreen):
+        await app.pop_screen()
+    await app.push_screen(ScorecardScreen(card))

@@ -1,0 +1,130 @@
+"""The triage screen's panes: the list of groups, and one group beside its code."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from textual.strip import Strip
+
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Thread
+from cockpit.review.proposals.collection import Group
+from cockpit.tui.diff.excerpt import Excerpt
+from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.widgets.blocks import BlockList, Spot
+from cockpit.tui.widgets.cards import comment_card, old_lines, thread_code
+from cockpit.tui.widgets.leaf import Leaf
+from cockpit.tui.widgets.paint import BLANK, indented, rule, wrapped
+from cockpit.tui.widgets.proposal_cards import grade_of, group_heading, group_row, group_words
+
+_CODE_ABOVE = 3
+_MOST_CODE = 14
+_ROOMY = 12
+"""In a lower list, each group has one line."""
+
+
+def _section(group: Group) -> str:
+    return "closed by their reviewers" if group.is_past else grade_of(group)
+
+
+class GroupList(BlockList):
+    margin = 2
+
+    def __init__(self, place_of: Callable[[Group], Place | None]) -> None:
+        super().__init__(id="groups")
+        self.add_class("pane")
+        self.marked: set[str] = set()
+        self.empty_notice = ""
+        self._place_of = place_of
+        self._items: Sequence[Group | str] = ()
+        self._sizes: Counter[str] = Counter()
+
+    @property
+    def groups(self) -> list[Group]:
+        return [item for item in self._items if isinstance(item, Group)]
+
+    @property
+    def group(self) -> Group | None:
+        item = self._items[self.cursor[1]] if self._items else None
+        return item if isinstance(item, Group) else None
+
+    def show(self, groups: Sequence[Group], follow: str = "") -> None:
+        """The cursor goes to the proposal `follow`; else it stays, or moves on if its group left."""
+        items: list[Group | str] = []
+        for index, group in enumerate(groups):
+            if not index or _section(group) != _section(groups[index - 1]):
+                items.append(_section(group))
+            items.append(group)
+        at = {p.uid: i for i, g in enumerate(items) if isinstance(g, Group) for p in g.proposals}
+        around = [*self._items[self.cursor[1] :], *reversed(self._items[: self.cursor[1]])]
+        wanted = [follow, *(item.lead.uid for item in around if isinstance(item, Group))]
+
+        def change() -> Spot:
+            self._items, self._sizes = items, Counter(map(_section, groups))
+            self.marked &= at.keys()
+            return 0, next((at[uid] for uid in wanted if uid in at), 1)
+
+        self.keep_in_place(self.cursor, change)
+        self.go_to(self.cursor)
+
+    def blocks_in(self, section: int) -> int:
+        return len(self._items)
+
+    def is_stop(self, spot: Spot) -> bool:
+        return isinstance(self._items[spot[1]], Group)
+
+    def do_top(self) -> None:
+        self.go_to((0, 1))
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        item, palette = self._items[spot[1]], self.palette
+        if not isinstance(item, Group):
+            return [rule(item, f"{self._sizes[item]:,}", width - 1, palette)]
+        rows = group_row(
+            item, self._place_of(item), width, palette, marked=item.lead.uid in self.marked
+        )
+        return rows[:1] if self.size.height < _ROOMY else rows
+
+    def draw_empty(self, width: int) -> list[Strip]:
+        return [
+            BLANK,
+            *indented(["  "], wrapped([(self.empty_notice, self.palette.muted)], width - 4)),
+        ]
+
+
+class GroupView(Leaf):
+    def __init__(self, sheet: Sheet | None) -> None:
+        super().__init__(self._draw_group, id="group")
+        self.add_class("pane")
+        self._sheet = sheet
+        self._shown: tuple[Group, Place | None, Thread | None] | None = None
+
+    def show(self, group: Group | None, place: Place | None, thread: Thread | None) -> None:
+        shown = (group, place, thread) if group else None
+        if shown != self._shown:
+            self._shown = shown
+            self.rewind()
+
+    def _draw_group(self, width: int) -> list[Strip]:
+        if not self._shown:
+            return []
+        (group, place, thread), palette, width = self._shown, self.palette, width - 1
+        parts = [
+            group_heading(group, place, width, palette),
+            old_lines(place, width, palette) + self._code(place, thread, width),
+            group_words(group, width, palette),
+            *(
+                comment_card(reply, width, palette)
+                for reply in (thread.comments[1:] if thread else ())
+            ),
+        ]
+        return [row for part in parts if part for row in (*part, BLANK)][:-1]
+
+    def _code(self, place: Place | None, thread: Thread | None, width: int) -> list[Strip]:
+        """The code as it is now; failing that, as the forge quoted it."""
+        if self._sheet and place and not place.missing:
+            excerpt = Excerpt(self._sheet, place.anchor)
+            if (hunk := excerpt.hunk_with_anchor()) and hunk.lines:
+                span = (place.anchor.last or 0) - (place.anchor.line or 0) + 1
+                most = min(span + 2 * _CODE_ABOVE, _MOST_CODE, max(self.size.height // 3, 4))
+                return excerpt.lines(hunk, width, self.palette, min(_CODE_ABOVE, most // 2), most)
+        return thread_code(thread, width, self.palette) if thread else []

@@ -1,0 +1,110 @@
+"""The screen of the retrospective, and of the statistics."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from rich.segment import Segment
+from rich.table import Table as Grid
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.strip import Strip
+
+from cockpit.errors import CockpitError
+from cockpit.review.proposals.scores.tables import Table
+from cockpit.text import visible_line
+from cockpit.tui.shell import outside
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import Page
+from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
+from cockpit.tui.widgets.leaf import Leaf
+from cockpit.tui.widgets.markdown import prose
+from cockpit.tui.widgets.paint import BLANK, BOLD, CONSOLE, PLAIN, line, rule, wrapped
+from cockpit.tui.widgets.theme import Palette
+
+_WIDEST = 110
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    title: str
+    aside: str
+    verdict: str
+    tables: Sequence[Table]
+    markdown: str
+    judgement: str = ""
+
+
+def _grid(table: Table, width: int, palette: Palette) -> list[Strip]:
+    """A column without a header holds bars."""
+    grid = Grid(box=None, pad_edge=False, header_style=palette.muted)
+    for index, name in enumerate(table.header):
+        numeric = all(row[index].replace(",", "").isdigit() for row in table.rows)
+        style = PLAIN if name else palette.good
+        grid.add_column(
+            Text(name),
+            style=style,
+            justify="right" if numeric else "left",
+            no_wrap=not (index and name),
+        )
+    for row in table.rows:
+        grid.add_row(
+            *(Text(visible_line(cell), palette.muted if cell == "0" else PLAIN) for cell in row)
+        )
+    rows = CONSOLE.render_lines(grid, CONSOLE.options.update_width(width), pad=False)
+    return [Strip([Segment(s.text, s.style or PLAIN) for s in row]) for row in rows]
+
+
+class ScorecardScreen(Page):
+    def __init__(
+        self, card: Scorecard, judge: Callable[[], Awaitable[Scorecard]] | None = None
+    ) -> None:
+        super().__init__()
+        self._card, self._judge = card, judge
+        self._leaf = Leaf(self._draw)
+        self._leaf.add_class("pane")
+
+    def compose(self) -> ComposeResult:
+        yield Bar(self._draw_title, "top")
+        yield self._leaf
+        yield StatusLine()
+        yield Hints()
+
+    def on_mount(self) -> None:
+        self._leaf.styles.height = "1fr"
+        self.set_focus(self._leaf)
+
+    def _draw_title(self, width: int) -> Strip:
+        palette, card = self.cockpit.palette, self._card
+        return line(
+            [(f" {card.title}", palette.accent + BOLD)], width, [(f"{card.aside} ", palette.muted)]
+        )
+
+    def _draw(self, width: int) -> list[Strip]:
+        card, palette, width = self._card, self.cockpit.palette, min(width - 1, _WIDEST)
+        rows = wrapped([card.verdict], width)
+        for table in card.tables:
+            rows += [BLANK, rule(table.title, "", width, palette), *_grid(table, width, palette)]
+        if card.judgement:
+            rows += [BLANK, rule("The agent's assessment", "", width, palette)]
+            rows += prose(card.judgement, width, palette)
+        return rows
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return [Scope.SCORECARD, Scope.EVERYWHERE]
+
+    def offers(self, action: Action) -> bool:
+        has_agent = bool(self._judge and self.cockpit.workspace.settings.agent.kind)
+        return action.scope is Scope.SCORECARD and (action.id != "judge" or has_agent)
+
+    def do_copy_report(self) -> None:
+        outside.copy(self.cockpit, self._card.markdown)
+        self.cockpit.tell("Copied the report, as markdown.")
+
+    async def do_judge(self) -> None:
+        if not self._judge:
+            raise CockpitError(
+                "The agent assesses one request's reviewers at a time.", "Open its retrospective."
+            )
+        self._card = await self._judge()
+        self._leaf.redraw()

@@ -1,0 +1,205 @@
+"""Triage: the groups of proposals by severity, each beside its code."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+
+from cockpit.actions.code.read import open_code
+from cockpit.actions.proposals.collect import current_pile
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Conversation, Thread
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Group, Pile, groups_to_triage
+from cockpit.text import count, visible_line
+from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.proposals.panes import GroupList, GroupView
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import NARROW, RequestPage
+from cockpit.tui.widgets.bars import Hints, StatusLine
+from cockpit.tui.widgets.tabs import TabBar
+from cockpit.workspace.ui_state import conversations, piles
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+_ALL = "all reviewers"
+
+
+class TriageScreen(RequestPage):
+    def __init__(self, row: Row, pile: Pile, sheet: Sheet | None, start: str) -> None:
+        super().__init__()
+        self.current, self._pile, self._start = row, pile, start
+        self._source, self._filter = _ALL, ""
+        self._groups: list[Group] = []
+        self._threads: dict[str, Thread] = {}
+        self._tabs = TabBar(row.request.id, self._pick_source)
+        self._list = GroupList(self._place_of)
+        self._view = GroupView(sheet)
+
+    @classmethod
+    async def open(cls, app: "Cockpit", key: int, start: str = "") -> None:
+        """On the proposal whose uid is `start`. Without the code, the proposals still show."""
+        workspace = app.workspace
+
+        def read() -> tuple[Sheet | None, Pile, str]:
+            try:
+                code = open_code(workspace, key, app.progress)
+            except CockpitError as error:
+                return None, current_pile(workspace, key), f"The code cannot be shown. {error}"
+            pile, sheet = current_pile(workspace, key), Sheet(code, code.whole())
+            sheet.read_all(p.anchor.path for p in pile.proposals if p.anchor)
+            return sheet, pile, ""
+
+        sheet, pile, fault = await app.read("Placing the proposals", read)
+        app.warn(*filter(None, [fault]))
+        await app.push_screen(cls(workspace.rows.get(key), pile, sheet, start))
+
+    def compose(self) -> ComposeResult:
+        yield self._tabs
+        yield Container(self._list, self._view, id="panes")
+        yield StatusLine()
+        yield Hints()
+
+    def on_mount(self) -> None:
+        self._list.on_move = self._show_group
+        self.set_focus(self._list)
+        self.on_resize()
+        self._read_threads()
+        self._regroup(self._start)
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width < NARROW, "stacked")
+        self.call_after_refresh(self._list.redraw)
+
+    def reload(self) -> None:
+        workspace, before = self.cockpit.workspace, self.row
+        self.current = workspace.rows.get(before.key)
+        # Triage leaves the pile as it is, and a big one is slow to read.
+        if self.row.draft == before.draft:
+            self._pile = piles(workspace).get(before.key) or self._pile
+            self._read_threads()
+        known = {proposal.uid for group in self._groups for proposal in group.proposals}
+        self._regroup(
+            next((u for u in before.covered if u not in self.row.covered and u not in known), "")
+        )
+
+    def _read_threads(self) -> None:
+        conversation = conversations(self.cockpit.workspace).get(self.row.key) or Conversation()
+        self._threads = {thread.id: thread for thread in conversation.threads}
+
+    def _regroup(self, follow: str = "") -> None:
+        self._groups = groups_to_triage(self._pile, self.row)
+        self._show(follow)
+
+    def _show(self, follow: str = "") -> None:
+        words = self._filter.casefold().split()
+        found = [group for group in self._groups if not words or group.mentions(words)]
+        sizes = Counter(source for group in found for source in group.sources)
+        sources = dict.fromkeys(
+            sorted({p.source for p in self._pile.proposals}, key=str.casefold), 0
+        )
+        left = f"{count(len(self._groups), 'group')} to triage"
+        self._tabs.show(self._source, {_ALL: len(found), **sources, **sizes}, left)
+        self._list.border_title = Content(
+            visible_line("proposals" + (f" · /{self._filter}" if words else ""))
+        )
+        self._list.empty_notice = (
+            "No proposal here is left to triage."
+            if self._groups
+            else f"Everything is triaged. {self.cockpit.keymap.next_steps}"
+        )
+        self._list.show(
+            [g for g in found if self._source == _ALL or self._source in g.sources], follow
+        )
+
+    def _place_of(self, group: Group) -> Place | None:
+        return self._pile.place_of(group.lead, self.row)
+
+    def _show_group(self) -> None:
+        group = self._list.group
+        self._view.show(group, self._place_of(group) if group else None, self.thread_at_cursor)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return self.scopes_around(Scope.TRIAGE)
+
+    @property
+    def pile(self) -> Pile:
+        return self._pile
+
+    @property
+    def at_cursor(self) -> Group | None:
+        return self._list.group
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        group = self._list.group
+        return group.thread_among(self._threads) if group else None
+
+    @property
+    def groups(self) -> list[Group]:
+        return [g for g in self._list.groups if g.lead.uid in self._list.marked] or super().groups
+
+    def offers(self, action: Action) -> bool:
+        hidden = ("proposals", "skip", "history", "walk", "send", "push", "reply", "resolve")
+        return action.id not in hidden and super().offers(action)
+
+    def _pick_source(self, source: str) -> None:
+        self._source = source
+        self._show()
+        self._list.do_top()
+        self.cockpit.show_hints()
+
+    def do_next_source(self) -> None:
+        self._pick_source(self._tabs.neighbour(1))
+
+    def do_previous_source(self) -> None:
+        self._pick_source(self._tabs.neighbour(-1))
+
+    def do_mark_group(self) -> None:
+        if group := self._list.group:
+            self._mark(self._list.marked ^ {group.lead.uid})
+            self._list.do_down()
+
+    def do_mark_all(self) -> None:
+        """Not what its reviewers have closed, while there is more: my outcome would replace theirs."""
+        listed = self._list.groups
+        shown = {group.lead.uid for group in [g for g in listed if not g.is_past] or listed}
+        self._mark(set() if shown == self._list.marked else shown)
+
+    def _mark(self, uids: set[str]) -> None:
+        self._list.marked = uids
+        self._list.redraw()
+        self.cockpit.tell(f"{len(uids):,} marked." if uids else "")
+
+    def do_page_down(self) -> None:
+        self._view.do_page_down()
+
+    def do_page_up(self) -> None:
+        self._view.do_page_up()
+
+    def do_next_pane(self) -> None:
+        self.set_focus(self._view if self.focused is self._list else self._list)
+
+    async def do_search(self) -> None:
+        from cockpit.tui.dialogs.prompt import Prompt
+
+        self._set_filter(
+            await self.cockpit.ask(Prompt("Filter", self._filter, on_change=self._set_filter)) or ""
+        )
+
+    def _set_filter(self, text: str) -> None:
+        self._filter = text.strip()
+        self._show()
+
+    async def do_back(self) -> None:
+        if self._list.marked:
+            self._mark(set())
+        elif self._filter:
+            self._set_filter("")
+        else:
+            await super().do_back()

@@ -1,0 +1,1 @@
+"""Finishing a round, sending it, pushing notes and replying."""

@@ -1,0 +1,137 @@
+"""Pushing and syncing notes, and sending reviews. Each leaves the machine only when confirmed."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.strip import Strip
+
+from cockpit.actions.code.read import Code
+from cockpit.actions.publish import finishing, share
+from cockpit.actions.publish import send as sending
+from cockpit.errors import CockpitError
+from cockpit.git.notes.remote import PushRefused, PushRejected
+from cockpit.review.publish.compose import Review
+from cockpit.text import count, short
+from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.inbox.commands import code_of
+from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.publish.send_form import SendPreview
+from cockpit.tui.shell.page import Page, RequestPage
+from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
+from cockpit.tui.widgets.theme import Palette
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.connections import require_hosted
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+
+def _clone(page: Page) -> Clone:
+    clone = share.clone_to_push(page.cockpit.workspace, page.current)
+    if clone is None:
+        raise CockpitError("There is no clone here, and so there are no notes.")
+    return clone
+
+
+def _draw_preview(preview: share.PushPreview, palette: Palette, width: int) -> list[Strip]:
+    rows = wrapped([f"Everyone who can read {preview.url} will see:"], width)
+    for note in preview.notes:
+        round, on = note.round, (f" on {short(note.commit)}", palette.muted)
+        title = (
+            [(f"{round.branch}, round {round.number} ", BOLD), verdict_part(round.verdict, palette)]
+            if round
+            else ["A note that is no round"]
+        )
+        rows += [BLANK, *wrapped([*title, on], width)]
+        if note.remote_lacks_commit:
+            rows += hanging(
+                ["  "], [(f"! {preview.remote} does not have this commit.", palette.warning)], width
+            )
+        if round and round.summary:
+            rows += hanging(["  "], [round.summary], width)
+        for f in (*round.findings, *round.remarks) if round else ():
+            told = "" if f.is_remark else f" · {f.outcome}" + (f": {f.reason}" if f.reason else "")
+            rows += hanging(
+                [(f"  {f.id} {f.grade} ", palette.severity(f.severity))],
+                [f.title, (told, palette.muted)],
+                width,
+            )
+    return rows
+
+
+async def push(page: Page) -> None:
+    app, clone = page.cockpit, _clone(page)
+    if await confirm_push(app, clone):
+        app.tell(await push_now(app, clone))
+
+
+async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
+    preview = await app.read("Asking the remote", lambda: share.preview_push(clone))
+    if not preview.notes:
+        app.tell(f"{preview.remote} has every note already.")
+        return False
+    title = f"Push {count(len(preview.notes), 'note')} to {preview.remote}"
+    return bool(await app.ask(Confirm(title, partial(_draw_preview, preview, app.palette), "push")))
+
+
+async def push_now(app: "Cockpit", clone: Clone) -> str:
+    """Push, offering the way forward when the remote says no. Returns what happened."""
+    try:
+        return await app.work("Pushing", lambda: share.push(clone, app.workspace))
+    except PushRejected as error:
+        text = f"{error.cause}\n\nA sync merges them with mine. Nothing is lost, and nothing is pushed yet."
+        if await app.ask(Confirm("The push was rejected", partial(wrapped, [text]), "sync")):
+            await _sync(app, clone)
+            if await confirm_push(app, clone):
+                return await push_now(app, clone)
+    except PushRefused as error:
+        text = f"{error.cause}\n\nThis repository's notes can stay in this clone, and not count as unpushed."
+        if await app.ask(
+            Confirm("The push was refused", partial(wrapped, [text]), "keep notes here")
+        ):
+            app.warn(*filter(None, [share.keep_notes_here(app.workspace, clone)]))
+    finally:
+        app.reload()
+    return "Not pushed."
+
+
+async def _sync(app: "Cockpit", clone: Clone) -> None:
+    first, *details = await app.work("Syncing", lambda: share.sync(clone, app.workspace))
+    app.reload()
+    app.tell(first)
+    if details:
+        app.warn("\n".join(details))
+
+
+async def sync(page: Page) -> None:
+    await _sync(page.cockpit, _clone(page))
+
+
+async def send(page: RequestPage) -> None:
+    require_hosted(page.row.request)
+    page.cockpit.tell(await send_now(page.cockpit, await code_of(page), preview=True))
+
+
+async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | None = None) -> str:
+    """Without `preview` it asks only if the review is not the one `seen`, or out of the ordinary."""
+    letter = await app.read(
+        "Reading the forge", lambda: sending.prepare(app.workspace, code, refresh=True)
+    )
+    return await post(app, letter, None if preview else seen or letter.review) or "Not sent."
+
+
+async def post(app: "Cockpit", letter: sending.Letter, seen: Review | None) -> str:
+    """Post a review, after a preview unless I have just `seen` it. Empty if I then decline."""
+    is_seen = seen and finishing.reads_alike(seen, letter.review)
+    if not is_seen or letter.pending or letter.round.commit != letter.row.request.head:
+        confirmed = await app.ask(SendPreview(letter))
+        if confirmed is None:
+            return ""
+        letter = confirmed
+    try:
+        return await app.work(
+            "Sending",
+            lambda: sending.send(app.workspace, letter, submit_pending=bool(letter.pending)),
+        )
+    finally:
+        app.reload()

@@ -1,0 +1,125 @@
+"""Writing the round, and what follows from it."""
+
+from cockpit.actions.code.read import Code
+from cockpit.actions.publish import finishing
+from cockpit.actions.publish.finishing import Outlook
+from cockpit.actions.rounds import record
+from cockpit.errors import CockpitError
+from cockpit.review.model.row import Row, Tab
+from cockpit.text import count
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.inbox.commands import code_of
+from cockpit.tui.publish import commands
+from cockpit.tui.publish.finish_form import Finish, FinishForm, Offer
+from cockpit.tui.shell.page import RequestPage
+
+
+async def write(page: RequestPage) -> None:
+    app, code = page.cockpit, await code_of(page)
+    workspace, results = app.workspace, list[record.Recorded]()
+    outlook = await app.read("Following the findings", lambda: finishing.look(workspace, code))
+
+    async def accept() -> None:
+        shown, finish = form.shown, form.finish
+        if not finish.comment:
+            results.append(
+                await app.work("Recording", lambda: finishing.record_shown(workspace, code, shown))
+            )
+        elif finish.send:
+            await app.read("Checking the draft", lambda: finishing.check(workspace, code, shown))
+            if not (shown.row.draft.summary.strip() or shown.letter(comment=True).review.uids):
+                raise CockpitError("There is nothing to post.", "Write the comment as the summary.")
+
+    push, send = _offers(page, code, outlook.row)
+    form = FinishForm(
+        outlook.row,
+        outlook.plan,
+        accept,
+        amends=outlook.amends,
+        push=push,
+        send=send,
+        outlook=outlook,
+        kept=Kept(app, outlook.row.key, "finish"),
+    )
+    finish = await app.ask(form)
+    if finish is None:
+        app.reload()
+    elif finish.comment:
+        await _comment(page, code, form.shown, finish)
+    else:
+        await _move_on(page, results[0])
+        for name, offer, ticked in (("push", push, finish.push), ("send", send, finish.send)):
+            if offer and offer.ticked != ticked:
+                app.warn(*workspace.save_setting(["repos", code.clone.name, name], ticked))
+        await _share(page, code, finish, results[0].step.label, form.shown)
+
+
+def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offer | None]:
+    """Pushing and sending, where each can be done, ticked as they were saved."""
+    app, clone = page.cockpit, code.clone
+    ticks = app.workspace.settings.for_repo(clone.name, clone.repo.folder)
+    others = app.standing.unpushed - sum(
+        not r.pushed for r in row.rounds if r.commit == row.read_head
+    )
+    along = f", with {count(others, 'earlier note')}" if others > 0 else ""
+    push = Offer(f"push the note to {clone.notes_remote}{along}", ticks.push)
+    send = Offer(f"post it as a review on {row.request.host}", ticks.send)
+    return push if clone.notes_remote else None, send if row.request.hosted else None
+
+
+async def _comment(page: RequestPage, code: Code, shown: Outlook, finish: Finish) -> None:
+    app, workspace, row = page.cockpit, page.cockpit.workspace, shown.row
+    app.reload()
+    if not finish.send:
+        app.tell("The draft is kept. Nothing is recorded or posted.")
+        return
+    letter = await app.read(
+        "Reading the forge", lambda: finishing.comment_letter(workspace, code, shown)
+    )
+    said = await commands.post(app, letter, shown.letter(comment=True).review)
+    if said:
+        finishing.forget_summary(workspace, row.key, row.draft.summary)
+        await _to_next_row(page, row)
+    app.tell(said or "Not sent.")
+
+
+async def _move_on(page: RequestPage, recorded: record.Recorded) -> None:
+    await _to_next_row(page, recorded.step.before)
+    page.cockpit.did(recorded.step)
+    page.cockpit.warn(*recorded.notices)
+
+
+async def _to_next_row(page: RequestPage, finished: Row) -> None:
+    """Back to the inbox, on the row after this one."""
+    home = page.cockpit.home
+    await home.come_home()
+    page.cockpit.reload()
+    if finished.tab is Tab.MY_TURN and home.tab is not Tab.MY_TURN:
+        home.pick_tab(Tab.MY_TURN)
+    if home.list.key == finished.key:
+        home.list.do_down()
+
+
+async def _share(
+    page: RequestPage, code: Code, finish: Finish, label: str, shown: Outlook | None
+) -> None:
+    """Push and send. What the finishing screen has not `shown` is previewed and confirmed first."""
+    app, said = page.cockpit, [f"{label}."]
+    if finish.push:
+        try:
+            confirmed = shown or await commands.confirm_push(app, code.clone)
+            said.append(await commands.push_now(app, code.clone) if confirmed else "Not pushed.")
+        except CockpitError as error:  # the review can still go out
+            app.fail(error)
+    if finish.send:
+        seen = shown.letter(comment=False).review if shown else None
+        said.append(await commands.send_now(app, code, preview=not shown, seen=seen))
+    app.tell(" ".join(said))
+
+
+async def same_verdict(page: RequestPage) -> None:
+    app, code = page.cockpit, await code_of(page)
+    recorded = await app.work("Recording", lambda: record.repeat_verdict(app.workspace, code))
+    await _move_on(page, recorded)
+    push, send = (bool(offer and offer.ticked) for offer in _offers(page, code, code.row))
+    await _share(page, code, Finish(push, send), recorded.step.label, None)

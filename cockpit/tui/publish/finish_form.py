@@ -1,0 +1,239 @@
+"""The finishing screen: the verdict, the summary, and a preview of all that enter will do."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+from textual.content import Content
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.actions.publish import finishing
+from cockpit.actions.publish.finishing import Outdated, Outlook
+from cockpit.actions.rounds.record import Plan
+from cockpit.errors import CockpitError
+from cockpit.review.model.merging import both_texts
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Verdict, settle_verdict
+from cockpit.review.model.row import Row
+from cockpit.store.writer import writing_as
+from cockpit.text import short, visible_line
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.dialogs.text_field import TextField
+from cockpit.tui.publish.previews import letter_lines, notice_lines, round_lines
+from cockpit.workspace.ui_state import Typing
+
+_STANCES = (
+    (Stance.APPROVE, "approve"),
+    (Stance.REQUEST_CHANGES, "request changes"),
+    (Stance.COMMENT, "just comment"),
+)
+_POSTED = {
+    Stance.APPROVE: "an approval",
+    Stance.REQUEST_CHANGES: "a change request",
+    Stance.COMMENT: "a comment",
+}
+_CHOSE_COMMENT = Typing({"stance": Stance.COMMENT.value})
+
+
+@dataclass(frozen=True)
+class Finish:
+    push: bool
+    send: bool
+    comment: bool = False
+    """Whether I only comment, so that no round was recorded."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tick, and whether it starts ticked."""
+
+    label: str
+    ticked: bool
+
+
+class FinishForm(Dialog[Finish]):
+    DEFAULT_CLASSES = "tall"
+    DEFAULT_CSS = """
+    FinishForm TextField { max-height: 6; }
+    FinishForm .preview { height: 1fr; margin-top: 1; background: $background; }
+    """
+
+    def __init__(
+        self,
+        row: Row,
+        plan: Plan,
+        record: Callable[[], Awaitable[None]],
+        *,
+        amends: bool,
+        push: Offer | None,
+        send: Offer | None,
+        outlook: Outlook | None = None,
+        kept: Kept | None = None,
+    ) -> None:
+        """`record` is called on enter. `kept` remembers a choice to comment, as a draft cannot."""
+        self.shown = outlook or Outlook(row, plan, amends)
+        self._record, self._kept = record, kept
+        self._problem = ""
+        # Without a forge a comment goes nowhere, so it is only there to keep a question from approving.
+        can_comment = bool(send) or any(finding.is_remark for finding in row.draft.findings)
+        self._stances = _STANCES if can_comment else _STANCES[:2]
+        self._stance = Choice(self._stances, self._usual_stance(), self._pick)
+        self._summary = TextField(
+            self.shown.summary, "What the author should know, in markdown", enter_confirms=True
+        )
+        self._saved, self._saved_stance = self._summary.text, self._stance.value
+        self._typed = self._picked = False
+        self._push = push and Tick(push.label, push.ticked, self._redraw)
+        self._send = send and Tick(send.label, send.ticked, self._redraw)
+        self._push_row = self._push and Labelled("Push", self._push)
+        self._warnings = Reader(self._draw_warnings, scrolls=False)
+        self._preview = Reader(self._draw_preview).add_class("preview")
+        super().__init__(self._heading())
+
+    def _usual_stance(self) -> Stance:
+        chose = self._kept and self._kept.load() == _CHOSE_COMMENT
+        stance = Stance.COMMENT if chose and not self.shown.row.draft.verdict else None
+        stance = stance or self.shown.usual_stance
+        return stance if stance in dict(self._stances) else Stance(self.shown.round.verdict)
+
+    @property
+    def finish(self) -> Finish:
+        """What enter would do now."""
+        comment = self._stance.value is Stance.COMMENT
+        push = bool(self._push and self._push.value and not comment)
+        return Finish(push, bool(self._send and self._send.value), comment)
+
+    def body(self) -> Iterable[Widget]:
+        yield Labelled("Summary", self._summary)
+        yield Labelled("Verdict", self._stance)
+        if self._push_row:
+            self._push_row.display = not self.finish.comment
+            yield self._push_row
+        if self._send:
+            yield Labelled("Send", self._send)
+        yield self._warnings
+        yield self._preview
+
+    def _deeds(self, record: str = "", push: str = "", post: str = "") -> str:
+        """All that enter will do, each deed followed by the words given for it."""
+        finish = self.finish
+        if finish.comment:
+            return "post a comment" if finish.send else "keep the draft"
+        deeds = [("amend" if self.shown.amends else "record") + record]
+        deeds += [f"push{push}"] * finish.push + [f"post{post}"] * finish.send
+        return " and ".join(filter(None, [", ".join(deeds[:-1]), deeds[-1]]))
+
+    def _heading(self) -> str:
+        row = self.shown.row
+        posted = _POSTED[Stance.COMMENT if row.request.mine else self._stance.value]
+        deeds = self._deeds(f" round {self.shown.round.number}", " it", f" {posted}")
+        return f"{deeds.capitalize()} · {row.request.id} on {short(row.read_head)}"
+
+    def hints(self) -> list[tuple[str, str]]:
+        own = [("toggle", "change")]
+        if self.focused is self._summary:
+            own = [("new_line", "new line"), ("compose", "editor")]
+        elif self.focused is self._preview:
+            own = self._preview.scroll_hint
+        return [("accept", self._deeds()), ("next_field", "next"), *own, ("cancel", "close")]
+
+    def _draw_warnings(self, width: int) -> list[Strip]:
+        palette, shown, finish = self.cockpit.palette, self.shown, self.finish
+        notices = [*shown.plan.notices, *shown.cautions]
+        if not finish.comment and shown.amends:
+            notices.append("My round is on this head already. This amends it.")
+        if finish.comment and not finish.send:
+            notices.append(f"A comment records no round. {self._way_out()}")
+        return [
+            *notice_lines([self._problem], palette.danger, width),
+            *notice_lines(notices, palette.warning, width),
+        ]
+
+    def _way_out(self) -> str:
+        if self._send:
+            return "Tick Send to post it."
+        return "`cockpit brief` prints it for the author."
+
+    def _draw_preview(self, width: int) -> list[Strip]:
+        palette, finish = self.cockpit.palette, self.finish
+        if finish.send:
+            return letter_lines(self.shown.letter(comment=finish.comment), width, palette)
+        return round_lines(self.shown.round, width, palette, draft=finish.comment)
+
+    def _redraw(self) -> None:
+        if self._push_row:
+            self._push_row.display = not self.finish.comment
+        self.query_one("#frame").border_title = Content(visible_line(self._heading()))
+        self._warnings.update()
+        self._preview.redraw()
+        self.hint_bar.refresh()
+
+    def _pick(self) -> None:
+        self._picked = True
+        self._save()
+        if self._kept and self.finish.comment:
+            self._kept.save(_CHOSE_COMMENT)
+        elif self._kept:
+            self._kept.clear()
+
+    def _save(self) -> bool:
+        """Save what I have changed into the draft. False if it cannot be finished as it stands."""
+        text, self._problem = self._summary.text, ""
+        stance = None if self._stance.value is self._saved_stance else self._stance.value
+        try:
+            if stance or text != self._saved:
+                summary = None if text == self._saved else text
+                self._typed |= summary is not None
+                self.shown = finishing.conclude(
+                    self.cockpit.workspace, self.shown, stance=stance, summary=summary
+                )
+                self._saved, self._saved_stance = text, self._stance.value
+            if not self.finish.comment:
+                settle_verdict(self.shown.row.findings, Verdict(self._stance.value))
+        except CockpitError as error:
+            self._problem = str(error)
+        self._redraw()
+        return not self._problem
+
+    def _take(self, now: Outlook) -> None:
+        """Show the review as it is now. What I typed stays, beside what was written elsewhere."""
+        was, self.shown = self.shown, now
+        if now.summary != was.summary:
+            typed, self._summary.text = self._summary.text, now.summary
+            self._saved = self._summary.text
+            if self._typed:
+                self._summary.text = both_texts(typed, self._saved)
+            self._summary.move_cursor(self._summary.document.end)
+        if not self._picked or now.row.draft.verdict != was.row.draft.verdict:
+            self._stance.value = self._saved_stance = self._usual_stance()
+            self._stance.refresh()
+        self._save()
+
+    def on_text_area_changed(self) -> None:
+        is_new = self._summary.text != self._saved
+        if is_new and not self.answer.done() and not self.cockpit.jobs.holding:
+            with writing_as("tui", "typing"):
+                self._save()
+
+    def do_cancel(self) -> None:
+        self._save()
+        self.close(None)
+
+    async def do_accept(self) -> None:
+        if not self._save():
+            return
+        try:
+            await self._record()
+        except CockpitError as error:
+            if isinstance(error, Outdated):
+                self._take(error.now)
+            self._problem = str(error)
+            self._redraw()
+            return
+        if self._kept and (self.finish.send or not self.finish.comment):
+            self._kept.clear()
+        self.close(self.finish)
+
+    do_save = do_accept

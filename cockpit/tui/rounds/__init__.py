@@ -1,0 +1,1 @@
+"""Adding and closing findings, and the re-review walk."""

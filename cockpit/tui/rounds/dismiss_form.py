@@ -1,0 +1,81 @@
+"""Dismissing, with a kind and a reason."""
+
+from collections.abc import Awaitable, Callable, Iterable
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.errors import CockpitError
+from cockpit.review.model.finding import Outcome
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.widgets.paint import hanging
+from cockpit.workspace.ui_state import Typing
+
+_MEANINGS = {
+    Outcome.ACCEPTED: "True, and we go on anyway: a ruling.",
+    Outcome.TAKEN_INTO_ACCOUNT: "Valid, absorbed with no code change.",
+    Outcome.SUPPRESSED: "Borderline, or noise.",
+    Outcome.REJECTED: "The reviewer was wrong. The reason is the evidence.",
+}
+
+
+class DismissForm(Dialog[bool]):
+    DEFAULT_CLASSES = "low"
+
+    def __init__(
+        self,
+        what: str,
+        kind: Outcome,
+        kept: Kept,
+        submit: Callable[[Outcome, str], Awaitable[None]],
+    ) -> None:
+        """An error from `submit` keeps the form open."""
+        super().__init__(f"Dismiss {what}")
+        self._kept, self._submit = kept, submit
+        self._fault = ""
+        self._reason = LineField(kept.text, "Why; it goes into the note")
+        kind = next((k for k in _MEANINGS if k == kept.load().values.get("kind")), kind)
+        self._kind = Choice([(k, k.replace("-", " ")) for k in _MEANINGS], kind, self._explain)
+        self._meaning = Reader(self._draw_meaning, scrolls=False)
+
+    def body(self) -> Iterable[Widget]:
+        return Labelled("Reason", self._reason), Labelled("Kind", self._kind), self._meaning
+
+    def hints(self) -> list[tuple[str, str]]:
+        return [("accept", "dismiss"), ("↑↓", "kind"), ("cancel", "close")]
+
+    def _draw_meaning(self, width: int) -> list[Strip]:
+        palette = self.cockpit.palette
+        said = (
+            (self._fault, palette.warning)
+            if self._fault
+            else (_MEANINGS[self._kind.value], palette.muted)
+        )
+        return hanging([" " * 11], [said], width)
+
+    def _explain(self, fault: str = "") -> None:
+        self._fault = fault
+        self._meaning.update()
+
+    def keep(self) -> None:
+        text = self._reason.value
+        self._kept.save(Typing({"text": text, "kind": str(self._kind.value)} if text else {}))
+
+    def do_next_choice(self) -> None:
+        self._kind.do_next_choice()
+
+    def do_previous_choice(self) -> None:
+        self._kind.do_previous_choice()
+
+    async def do_accept(self) -> None:
+        try:
+            await self._submit(self._kind.value, self._reason.value)
+        except CockpitError as error:
+            self._explain(str(error))
+            return
+        self.close(True)
+        self._kept.clear()
+
+    do_save = do_accept

@@ -1,0 +1,143 @@
+"""Adding, editing and removing findings, on whichever screen they are."""
+
+from dataclasses import replace
+from functools import partial
+
+from cockpit.actions.code.read import Code
+from cockpit.actions.rounds import findings
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Anchor, Side, parse_anchor
+from cockpit.review.model.finding import Finding, Severity
+from cockpit.review.proposals.collection import Group
+from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.inbox.commands import code_of
+from cockpit.tui.proposals.commands import proposals
+from cockpit.tui.shell.page import RequestPage
+from cockpit.workspace.undo import Step
+
+_DELETED = " (deleted)"
+_EDITABLE = ("title", "severity", "body", "category", "regression")
+
+
+async def _place(
+    page: RequestPage, typed: str, known: Anchor | None
+) -> tuple[Code | None, Anchor | None]:
+    """The anchor for the form's Where. Left as it was, that is the one the form opened with."""
+    if typed == (str(known) if known else "") or not typed:
+        return (await code_of(page), known) if typed else (page.shown_code, None)
+    code = await code_of(page)
+    side = known.side if known else Side.NEW
+    return code, await page.cockpit.read(
+        "Checking the place", lambda: findings.locate(code, typed, side)
+    )
+
+
+def _kept_name(anchor: Anchor | None) -> str:
+    return f"{anchor}{_DELETED * (anchor.side is Side.OLD)}" if anchor else ""
+
+
+def _kept_values(anchor: Anchor | None) -> dict[str, str]:
+    if anchor is None:
+        return {}
+    lines = str(anchor).removeprefix(anchor.path)
+    place = {"anchor": anchor.path, "lines": lines, "commit": anchor.commit}
+    return {"at": str(anchor), "side": str(anchor.side), **place}
+
+
+def _kept_anchor(values: dict[str, str]) -> Anchor:
+    lines = parse_anchor(f"file{values['lines']}", values["commit"], Side(values["side"]))
+    return replace(lines, path=values["anchor"])
+
+
+async def add(
+    page: RequestPage, anchor: Anchor | None = None, lines: list[str] | None = None
+) -> None:
+    from cockpit.tui.rounds.finding_form import FindingForm
+
+    app, key = page.cockpit, page.row.key
+    steps: list[Step] = []
+
+    at, unfinished = str(anchor or ""), Kept.unfinished(app, key, "new finding")
+    kept = Kept(app, key, "new finding", _kept_name(anchor) or next(iter(unfinished), ""))
+    left = kept.load().values
+    if not anchor and "anchor" in left:  # begun in the diff, perhaps on a deleted line
+        anchor = _kept_anchor(left)
+
+    async def submit(finding: Finding, at: str, reason: str) -> None:
+        code, place = await _place(page, at, anchor)
+        new = replace(finding, anchor=place, reason=reason)
+        steps.append(
+            (await app.work("Saving", lambda: findings.add(app.workspace, key, new, code)))[0]
+        )
+
+    blank = Finding("", "", Severity.MINOR, "")
+    form = FindingForm(
+        "New finding", blank, str(anchor or ""), lines or [], kept, submit, _kept_values(anchor)
+    )
+    if at and unfinished and _kept_name(anchor) not in unfinished:
+        where = f" at {unfinished[0].removesuffix(_DELETED)}" if unfinished[0] else ""
+        form.notice = f"A comment{where} is unfinished. {app.keymap.label('add')} brings it back."
+    if await app.ask(form):
+        app.did(*steps)
+        app.warn(*findings.head_notices(steps[-1]))
+
+
+async def edit(page: RequestPage) -> None:
+    from cockpit.tui.rounds.finding_form import FindingForm, changed_elsewhere
+
+    app, row, old = page.cockpit, page.row, page.finding
+    place = row.place_of(old)
+    shown = place.anchor if place else None
+    steps: list[Step] = []
+
+    seen = old
+
+    async def submit(typed: Finding, at: str, reason: str) -> None:
+        anchor = shown if at == str(shown or "") else (await _place(page, at, shown))[1]
+        touched = {n: getattr(typed, n) for n in _EDITABLE if getattr(typed, n) != getattr(old, n)}
+
+        def change(now: Finding) -> Finding:
+            nonlocal seen
+            was, seen = seen, now
+            newer = {n: getattr(now, n) for n in touched if getattr(now, n) != getattr(was, n)}
+            if newer:
+                raise CockpitError(changed_elsewhere(newer))
+            moved = now if anchor == shown else replace(now, anchor=anchor, origin=None)
+            return replace(moved, **touched)
+
+        steps.append(
+            await app.work(
+                "Saving", lambda: findings.edit(app.workspace, row.key, old.uid, change, reason)
+            )
+        )
+
+    kept = Kept(app, row.key, "edit", old.uid)
+    if await app.ask(FindingForm(f"Edit {old.id}", old, str(shown or ""), [], kept, submit)):
+        app.did(*steps)
+
+
+async def remove(page: RequestPage) -> None:
+    app = page.cockpit
+    app.did(
+        await app.work(
+            "Saving", partial(findings.remove, app.workspace, page.row.key, page.finding.uid)
+        )
+    )
+
+
+async def go_to_code(page: RequestPage) -> None:
+    from cockpit.tui.diff.screen import DiffScreen
+
+    at = page.at_cursor
+    subject = at.lead if isinstance(at, Group) else page.finding
+    if isinstance(page, DiffScreen):
+        await (proposals(page) if isinstance(at, Group) else edit(page))
+    elif subject.anchor is None:
+        raise CockpitError(f"{subject.id} is about the request as a whole, so it has no code.")
+    else:
+        place = (
+            page.pile.place_of(at.lead, page.row)
+            if isinstance(at, Group)
+            else page.row.place_of(page.finding)
+        )
+        await DiffScreen.open(page.cockpit, await code_of(page), subject.uid, place)

@@ -1,0 +1,193 @@
+"""Re-review: each open finding beside what changed there, and one key to say if that addresses it."""
+
+import re
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.strip import Strip
+
+from cockpit.actions.code.read import Code, mark_read
+from cockpit.errors import CockpitError
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Comment, Conversation, Thread
+from cockpit.review.model.finding import Finding
+from cockpit.review.model.request import Who
+from cockpit.review.publish.threads import threads_of, without_markers
+from cockpit.text import count
+from cockpit.tui.diff.excerpt import Excerpt
+from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import RequestPage
+from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
+from cockpit.tui.widgets.cards import comment_card, finding_card
+from cockpit.tui.widgets.leaf import Leaf
+from cockpit.tui.widgets.paint import BLANK, BOLD, PLAIN, hanging, indented, line
+from cockpit.workspace.ui_state import conversations
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import Cockpit
+
+_SHOWN = 20
+_TWO_COLUMNS = 110
+
+
+class _Step(Leaf):
+    def __init__(self, screen: "WalkScreen") -> None:
+        super().__init__(self._draw_step)
+        self.add_class("pane")
+        self._walk_screen = screen
+
+    def _draw_step(self, width: int) -> list[Strip]:
+        screen, palette = self._walk_screen, self.palette
+        finding = screen.finding
+        place = screen.row.place_of(finding)
+        beside = width >= _TWO_COLUMNS
+        left = width * 2 // 5 if beside else width
+        card = finding_card(finding, place, screen.thread_at_cursor, left - 2, palette)
+        for comment in screen.mentions:
+            card += indented(["  "], comment_card(comment, left - 4, palette))
+        code = self._code(screen.sheet, place, width - left if beside else width)
+        if not beside:
+            return [*card, BLANK, *code]
+        rows = zip_longest(card, code, fillvalue=BLANK)
+        return [Strip.join([one.adjust_cell_length(left, PLAIN), other]) for one, other in rows]
+
+    def _code(self, sheet: Sheet, place: Place | None, width: int) -> list[Strip]:
+        palette, since = self.palette, sheet.span.title
+        notices = [
+            row
+            for text in sheet.span.notices
+            for row in hanging(["! "], [(text, palette.warning)], width)
+        ]
+        if place is None:
+            return [
+                line([(f"{count(sheet.changed, 'file')} changed {since}.", palette.muted)], width),
+                *notices,
+            ]
+        excerpt = Excerpt(sheet, place.anchor)
+        hunks, elsewhere = excerpt.changes, len(excerpt.file.hunks)
+        if hunks:
+            touched = not place.drift.certain or not excerpt.on_lines
+            told = f"Changed {'here' if touched else 'nearby'} {since}"
+        else:
+            told = f"Nothing changed here {since}"
+            told += f"; the file did, in {count(elsewhere, 'place')}" if elsewhere else ""
+            hunks = [excerpt.as_it_is()] if excerpt.on_lines else []
+        rows = [line([(told, palette.accent + BOLD)], width), *notices]
+        for hunk in hunks[:3]:
+            rows += [BLANK, *excerpt.lines(hunk, width, palette, _SHOWN, 2 * _SHOWN)]
+        return rows
+
+
+class WalkScreen(RequestPage):
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__()
+        self.sheet = sheet
+        self.code: Code = sheet.code
+        self.current = sheet.code.row
+        self._uids = [finding.uid for finding in self.row.still_open]
+        self._index = 0
+        self._conversation = Conversation()
+        self._title = Bar(self._draw_title, "top")
+        self._step = _Step(self)
+
+    @classmethod
+    async def open(cls, app: "Cockpit", code: Code) -> None:
+        def read() -> Sheet:
+            mark_read(app.workspace, code)
+            sheet = Sheet(code, code.since_review())
+            places = filter(None, map(code.row.place_of, code.row.findings))
+            sheet.read_all(place.anchor.path for place in places)
+            return sheet
+
+        await app.push_screen(cls(await app.read("Comparing", read)))
+
+    def compose(self) -> ComposeResult:
+        yield self._title
+        yield self._step
+        yield StatusLine()
+        yield Hints()
+
+    def on_mount(self) -> None:
+        self._step.styles.height = "1fr"
+        self.set_focus(self._step)
+        self.reload()
+
+    def _draw_title(self, width: int) -> Strip:
+        palette, request = self.cockpit.palette, self.row.request
+        progress = f" re-review {self._index + 1} of {len(self._uids)} "
+        title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
+        return line(title, width, [(progress, palette.warning + BOLD)])
+
+    @property
+    def shown_code(self) -> Code:
+        return self.code
+
+    @property
+    def scopes(self) -> list[Scope]:
+        # Also without a thread, so that `c` can say why it cannot answer.
+        return list(dict.fromkeys(self.scopes_around(Scope.THREAD, Scope.WALK)))
+
+    @property
+    def at_cursor(self) -> Finding:
+        uid = self._uids[self._index]
+        return next(f for f in (*self.row.findings, *self.code.row.findings) if f.uid == uid)
+
+    @property
+    def thread_at_cursor(self) -> Thread | None:
+        return threads_of([self.at_cursor], self._conversation).get(self.at_cursor.uid)
+
+    @property
+    def thread(self) -> Thread:
+        if thread := self.thread_at_cursor:
+            return thread
+        raise CockpitError(
+            f"{self.at_cursor.id} has no thread on a forge.",
+            f"Answer with a remark: {self.cockpit.keymap.label('add')} adds one.",
+        )
+
+    @property
+    def mentions(self) -> list[Comment]:
+        """What people said of the finding outside its thread, by its id."""
+        named = re.compile(rf"\b{re.escape(self.at_cursor.id)}\b")
+        return [
+            comment
+            for comment in self._conversation.comments
+            if comment.who is Who.PERSON
+            and comment.body == without_markers(comment.body)  # not a teammate's round
+            and named.search(comment.body)
+        ]
+
+    def offers(self, action: Action) -> bool:
+        # A narrow footer has room for the reply only in place of another key.
+        if action.id in ("reply", "edit"):
+            return bool(self.thread_at_cursor) == (action.id == "reply")
+        return action.id not in ("walk", "skip", "history", "resolve") and super().offers(action)
+
+    def reload(self) -> None:
+        workspace, key = self.cockpit.workspace, self.code.row.key
+        self.current = workspace.rows.get(key)
+        self._conversation = conversations(workspace).get(key) or Conversation()
+        self._step.redraw()
+        self._title.refresh()
+
+    def _show(self, index: int) -> None:
+        self._index = index
+        self.reload()
+        self._step.rewind()
+
+    async def triaged(self) -> None:
+        await self.do_not_addressed()
+
+    async def do_not_addressed(self) -> None:
+        if self._index + 1 < len(self._uids):
+            self._show(self._index + 1)
+            return
+        app = self.cockpit
+        closed = sum(not f.is_open for f in self.row.findings if f.uid in self._uids)
+        await self.do_back()
+        app.tell(f"{closed} closed, {len(self._uids) - closed} still open. {app.keymap.next_steps}")
+
+    def do_step_back(self) -> None:
+        self._show(max(self._index - 1, 0))

@@ -1,0 +1,1 @@
+"""What every screen stands on: the keyboard, jobs, and the table of keys."""

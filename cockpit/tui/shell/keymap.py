@@ -1,0 +1,88 @@
+"""Which key runs which action, once the user's [keys] are applied."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from cockpit.store.settings import nearest
+from cockpit.tui.shell.keys import ACTIONS, Action, Scope
+
+_NAMED = (
+    "enter", "escape", "tab", "space", "backspace", "delete", "insert", "home", "end",
+    "pageup", "pagedown", "up", "down", "left", "right", *(f"f{n}" for n in range(1, 13)),
+)  # fmt: skip
+_KEY = rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl)\+[a-z0-9]"
+_NOT_KEYS = ("ctrl+c", "ctrl+h", "ctrl+i", "ctrl+m")
+"""One always quits, and a terminal sends the others as backspace, tab and enter."""
+_SHORT = {"escape": "esc", "delete": "del"}
+_PANES = {Scope.INBOX, Scope.DETAIL, Scope.DIFF, Scope.WALK, Scope.TRIAGE, Scope.SCORECARD}
+_CURSORS = {Scope.FINDING, Scope.PROPOSAL, Scope.THREAD}
+
+
+def _meet(one: Scope, other: Scope) -> bool:
+    """Whether two scopes are ever in force together."""
+    both = {one, other}
+    apart = both <= _PANES or Scope.DIALOG in both
+    apart |= Scope.SCORECARD in both and Scope.EVERYWHERE not in both
+    return one is other or not (apart or (Scope.INBOX in both and both & _CURSORS))
+
+
+class Keymap:
+    def __init__(self, wishes: Mapping[str, str | Sequence[str]] | None = None) -> None:
+        self.warnings: list[str] = []
+        self._defaults = {action.id: action for action in ACTIONS}
+        self.actions = dict(self._defaults)
+        for id, wish in (wishes or {}).items():
+            self._rebind(id, wish.split() if isinstance(wish, str) else wish)
+        # All are applied before any is judged, so that two actions can swap keys.
+        while clash := next(self._clashes(), None):
+            moved, other, key = clash
+            self.warnings.append(
+                f"[keys] {moved.id}: `{key}` is taken by {other.id}, so the default stays."
+            )
+            self.actions[moved.id] = self._defaults[moved.id]
+
+    def _rebind(self, id: str, wish: Sequence[str]) -> None:
+        keys = tuple(
+            key if len(key) == 1 else re.sub(r"^esc$", "escape", key.lower()) for key in wish
+        )
+        if id not in self.actions:
+            self.warnings.append(
+                f"[keys]: no action `{id}`; the nearest is `{nearest(id, [*self.actions])}`."
+            )
+        elif bad := next(
+            (key for key in keys if not re.fullmatch(_KEY, key) or key in _NOT_KEYS), None
+        ):
+            self.warnings.append(
+                f"[keys] {id}: `{bad}` is not a key. Write it like x, X, ctrl+x or f5."
+            )
+        else:
+            self.actions[id] = self.actions[id]._replace(keys=keys)
+
+    def _clashes(self) -> Iterator[tuple[Action, Action, str]]:
+        for action in self.actions.values():
+            for key in sorted(set(action.keys) - set(self._defaults[action.id].keys)):
+                for other in self.actions.values():
+                    if (
+                        other is not action
+                        and key in other.keys
+                        and _meet(action.scope, other.scope)
+                    ):
+                        yield action, other, key
+
+    def within(self, scopes: Sequence[Scope]) -> list[Action]:
+        """The actions of these scopes, the first scope's first."""
+        return [
+            action for scope in scopes for action in self.actions.values() if action.scope is scope
+        ]
+
+    @property
+    def next_steps(self) -> str:
+        return f"{self.label('diff')} reads the diff, {self.label('write')} writes the round."
+
+    def label(self, id: str) -> str:
+        """An action's first key, as the screen spells it."""
+        return spell(self.actions[id].keys[:1]) or "(no key)"
+
+
+def spell(keys: Sequence[str]) -> str:
+    return " ".join(_SHORT.get(key, key) for key in keys)

@@ -1,0 +1,216 @@
+"""The one table of actions. Bindings, the footer, help, the palette and the docs come from it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Scope(StrEnum):
+    """Where an action applies."""
+
+    EVERYWHERE = "Everywhere"
+    INBOX = "The inbox"
+    REQUEST = "A request"
+    DETAIL = "The detail pane"
+    FINDING = "On a finding or a proposal"
+    PROPOSAL = "On a proposal"
+    THREAD = "On a thread"
+    DIFF = "The diff"
+    TRIAGE = "Triage"
+    WALK = "Re-review"
+    SCORECARD = "The retrospective and the statistics"
+    DIALOG = "Forms and previews"
+
+
+class Action(NamedTuple):
+    id: str
+    """Its name under [keys], and the name of what carries it out."""
+    keys: tuple[str, ...]
+    help: str
+    scope: Scope
+    flow: str = ""
+    """The module under `flows` that has its function. Without one, a pane has a `do_` method."""
+    hint: str = ""
+    """Its word in the footer, if it is shown there."""
+
+
+def _group(scope: Scope, flow: str, *rows: tuple[str, ...]) -> list[Action]:
+    return [
+        Action(id, tuple(keys.split()), help, scope, flow, *hint) for id, keys, help, *hint in rows
+    ]
+
+
+# fmt: off
+ACTIONS = (
+    *_group(
+        Scope.PROPOSAL, "rounds.triage",
+        ("keep", "space", "Keep it, as a finding", "keep"),
+        ("split", "-", "Split it off its group of duplicates", "split off"),
+    ),
+    *_group(
+        Scope.FINDING, "rounds.triage",
+        ("fixed", "f", "Mark it fixed", "fixed"),
+        ("dismiss", "x", "Dismiss it, with a kind and a reason", "dismiss"),
+        ("dismiss_again", "=", "Dismiss it as I did the last one", "ditto"),
+        ("open_again", "u", "Open it again", "open again"),
+        ("blocker", "1", "Grade it as a blocker"),
+        ("major", "2", "Grade it as major"),
+        ("minor", "3", "Grade it as minor"),
+        ("nit", "4", "Grade it as a nit"),
+    ),
+    *_group(
+        Scope.FINDING, "rounds.findings",
+        ("edit", "e", "Edit it", "edit"),
+        ("go_to_code", "enter", "Go to its code", "code"),
+        ("remove", "delete", "Remove it from the draft"),
+    ),
+    *_group(
+        Scope.TRIAGE, "",
+        ("mark_group", "v", "Mark several, to keep or dismiss together", "mark"),
+        ("mark_all", "V", "Mark all that are listed and not closed by their reviewers"),
+        ("next_source", "l right", "Next reviewer", "reviewer"),
+        ("previous_source", "h left", "Previous reviewer"),
+    ),
+    *_group(
+        Scope.THREAD, "publish.threads",
+        ("reply", "c", "Reply", "reply"),
+        ("resolve", "X", "Resolve it, or open it again", "resolve"),
+    ),
+    *_group(
+        Scope.WALK, "",
+        ("not_addressed", "space l", "Not addressed: leave it open and go on", "not addressed"),
+        ("step_back", "h", "Back to the finding before"),
+    ),
+    *_group(
+        Scope.SCORECARD, "",
+        ("copy_report", "y", "Copy the report, as markdown", "copy markdown"),
+        ("judge", "A", "Add the agent's assessment", "assess"),
+    ),
+    *_group(
+        Scope.DIFF, "diff.commands",
+        ("comment", "c", "Add a finding or remark on this line", "comment"),
+        ("comment_on_file", "C", "Add a finding or remark on the file"),
+        ("file_reviewed", "r", "Mark the file reviewed, and go to the next", "reviewed"),
+        ("editor", "e", "Edit the file, in git's editor"),
+    ),
+    *_group(
+        Scope.DIFF, "diff.comparing",
+        ("since_review", "i", "Only what changed since my last round", "since round"),
+        ("next_commit", ".", "Next commit, on its own"),
+        ("previous_commit", ",", "Previous commit, on its own"),
+        ("pick_commit", "L", "Pick a commit, or the whole diff"),
+    ),
+    *_group(
+        Scope.DIFF, "",
+        ("select_range", "v", "Start or end a range of lines", "range"),
+        ("side_by_side", "|", "Side by side, or unified", "sides"),
+        ("unfold", "enter", "Show more context, or fold and unfold the file"),
+        ("whole_file", "+", "Show the whole file"),
+        ("next_hunk", "]", "Next hunk"),
+        ("previous_hunk", "[", "Previous hunk"),
+        ("next_file", "}", "Next file"),
+        ("previous_file", "{", "Previous file"),
+        ("old_side", "h left", "Side by side: point at the old side"),
+        ("new_side", "l right", "Side by side: point at the new side"),
+        ("file_tree", "t", "Show or hide the file tree"),
+    ),
+    *_group(
+        Scope.INBOX, "",
+        ("open", "enter", "Open the request", "open"),
+        ("next_tab", "l right", "Next tab"),
+        ("previous_tab", "h left", "Previous tab"),
+        ("mark", "v", "Mark several, for skip, done or reopen"),
+        ("show_muted", "-", "Show or hide muted rows"),
+    ),
+    *_group(
+        Scope.DETAIL, "",
+        ("expand", "enter", "Fold or unfold what has an arrow; elsewhere, read the diff", "unfold"),
+    ),
+    *_group(
+        Scope.REQUEST, "inbox.commands",
+        ("diff", "d", "Read the diff", "diff"),
+        ("walk", "F", "Re-review: walk the open findings", "re-review"),
+    ),
+    *_group(
+        Scope.REQUEST, "proposals.commands",
+        ("proposals", "p", "Triage other reviewers' proposals", "proposals"),
+        ("retro", "b", "The retrospective: which reviewer was worth reading"),
+    ),
+    *_group(
+        Scope.REQUEST, "publish.finish",
+        ("write", "w", "Write the round", "write round"),
+        ("same_verdict", "W", "After a pure rebase, record the same verdict again"),
+    ),
+    *_group(
+        Scope.REQUEST, "rounds.findings",
+        ("add", "a", "Add a finding or remark"),
+    ),
+    *_group(
+        Scope.REQUEST, "inbox.commands",
+        ("skip", "s", "Skip it", "skip"),
+        ("done", "D", "Mark it done"),
+        ("reopen", "u", "Bring it back to my turn", "reopen"),
+        ("history", "H", "Unfold the history card", "history"),
+        ("checkout", "O", "Check it out"),
+        ("browser", "o", "Open it in the browser"),
+        ("copy", "y", "Copy its link, or the finding or lines at the cursor"),
+    ),
+    *_group(
+        Scope.REQUEST, "publish.commands",
+        ("send", "S", "Send the review to the forge, after a preview", "send"),
+    ),
+    *_group(
+        Scope.REQUEST, "agent.commands",
+        ("agent_review", "A", "Have the agent review it, or cancel its run"),
+        ("agent_report", "E", "Read the agent's report", "report"),
+        ("ask_agent", "Q", "Ask the agent about the finding or line at the cursor"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "proposals.commands",
+        ("stats", "B", "Compare reviewers across requests"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "publish.commands",
+        ("push", "P", "Push the notes, after a preview", "push"),
+        ("sync", "", "Fetch the remote's notes and merge them"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "",
+        ("down", "j down", "Down"),
+        ("up", "k up", "Up"),
+        ("top", "g home", "To the top"),
+        ("bottom", "G end", "To the bottom"),
+        ("page_down", "ctrl+d pagedown", "Half a page down"),
+        ("page_up", "ctrl+u pageup", "Half a page up"),
+        ("next_finding", "m", "Next finding or thread"),
+        ("previous_finding", "M", "Previous finding or thread"),
+        ("next_pane", "tab shift+tab", "Next pane"),
+        ("search", "/", "Search, or filter the inbox"),
+        ("next_match", "n", "Next match"),
+        ("previous_match", "N", "Previous match"),
+        ("back", "escape", "Back"),
+        ("quit", "q", "Back, then quit"),
+    ),
+    *_group(
+        Scope.EVERYWHERE, "inbox.general",
+        ("undo", "z", "Undo the last step"),
+        ("poll", "R", "Poll now"),
+        ("theme", "T", "Pick a theme"),
+        ("palette", "ctrl+p", "Find an action by name"),
+        ("help", "?", "List the keys"),
+    ),
+    *_group(
+        Scope.DIALOG, "",
+        ("accept", "enter", "Confirm; in a finding's text, start a new line"),
+        ("save", "ctrl+s", "Confirm, from any field"),
+        ("new_line", "ctrl+j shift+enter", "Start a new line in a summary or a reply"),
+        ("next_field", "tab", "Next field"),
+        ("previous_field", "shift+tab", "Previous field"),
+        ("toggle", "space", "Tick or untick"),
+        ("next_choice", "down right", "Next choice; in a title, the next severity"),
+        ("previous_choice", "up left", "Previous choice"),
+        ("suggest", "ctrl+g", "Insert a suggestion block with the lines"),
+        ("compose", "ctrl+o", "Write the text in git's editor"),
+        ("cancel", "escape", "Close, keeping what was typed"),
+    ),
+)
+# fmt: on

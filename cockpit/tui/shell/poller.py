@@ -1,0 +1,67 @@
+"""The background poll. It runs in a process of its own, so that it never competes with a key."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from cockpit.actions.inbox.listing import standing
+from cockpit.tui.shell.jobs import in_thread
+from cockpit.workspace.workspace import Workspace
+
+_NICENESS = 10
+
+
+class Poller:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = asyncio.Lock()
+        self._asked = 0
+        self._process: subprocess.Popen[bytes] | None = None
+        self.fault = ""
+        """Set when the poll itself broke, and so could not say why in the store."""
+
+    @property
+    def running(self) -> bool:
+        """Also between one poll and the next that waits for it."""
+        return self._asked > 0
+
+    async def poll(self, *, timed: bool) -> None:
+        workspace = self._workspace
+        # -P keeps the reviewed repository off the import path, where its files could be run.
+        command = [sys.executable, "-P", "-m", "cockpit", "-C", str(workspace.folder)]
+        command += ["--local", "poll"] if workspace.local_only else ["poll"]
+        if timed:
+            command.append("--timed")
+        home = workspace.home
+        own_home = {"COCKPIT_HOME": str(home.data_dir)} if home.data_dir == home.config_dir else {}
+
+        def run() -> tuple[int, str]:
+            self._process = process = subprocess.Popen(
+                command,
+                env=os.environ | own_home,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+            said = process.communicate()[1].decode("utf-8", "replace")
+            return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
+
+        self._asked += 1
+        try:
+            async with self._lock:
+                code, said = await in_thread(run)
+        finally:
+            self._asked -= 1
+        explained = said in (*standing(workspace).faults, *standing(workspace).notices)
+        self.fault = f"The poll failed. {said}" if code and not explained else ""
+
+    def stop(self) -> None:
+        if self._process and self._process.returncode is None:
+            with suppress(OSError):
+                self._process.send_signal(signal.SIGINT)  # so that it ends its own git processes

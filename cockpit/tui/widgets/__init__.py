@@ -1,0 +1,1 @@
+"""Lists, bars and cards that several screens draw with."""

@@ -1,0 +1,136 @@
+"""The one-line bars at the top and foot of a screen."""
+
+import time
+from collections.abc import Callable
+
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.text import ago, count
+from cockpit.tui.shell.page import Page, cockpit_of
+from cockpit.tui.widgets.paint import (
+    BLANK,
+    BOLD,
+    Part,
+    cell_at,
+    filled,
+    joined,
+    line,
+    strip,
+    wrapped,
+)
+
+_STATUS_LINES = 3
+
+
+class Bar(Widget):
+    """A line that a function draws."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, draw: Callable[[int], Strip], classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self._draw = draw
+
+    def render_line(self, y: int) -> Strip:
+        return filled(self._draw(self.size.width), self.size.width, self.rich_style)
+
+
+class Hints(Widget):
+    """The keys that apply right now. Each can be clicked."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[tuple[str, str]] = []
+
+    def update(self) -> None:
+        page, keymap = self.screen, cockpit_of(self).keymap
+        assert isinstance(page, Page)
+        hints: dict[str, tuple[str, str]] = {}
+        for action in keymap.within(page.scopes):
+            if action.keys:
+                hint = action.hint if action.hint and page.offers(action) else ""
+                hints.setdefault(
+                    action.keys[0], (action.id, hint)
+                )  # the first to claim a key has it
+        shown = [(id, hint) for id, hint in hints.values() if hint]
+        if shown != self._shown:
+            self._shown = shown
+            self.refresh()
+
+    def _cells(self) -> list[tuple[str, Strip]]:
+        app = cockpit_of(self)
+
+        def cell(id: str, hint: str) -> tuple[str, Strip]:
+            key = app.keymap.label(id), app.palette.accent + BOLD
+            return id, strip([" ", key, (f" {hint} ", app.palette.muted)])
+
+        cells = [cell(*hint) for hint in self._shown]
+        last = (("help", "help"), ("quit", "quit" if app.is_home else "back"))
+        always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
+        while cells and sum(row.cell_length for _, row in cells + always) > self.size.width:
+            cells.pop()
+        gap = self.size.width - sum(row.cell_length for _, row in cells + always)
+        return [*cells, ("", strip([" " * max(gap, 0)])), *always]
+
+    def render_line(self, y: int) -> Strip:
+        return filled(Strip.join(row for _, row in self._cells()), self.size.width, self.rich_style)
+
+    def aimed_at(self, x: int, y: int) -> str | None:
+        return cell_at(x, self._cells())
+
+    def on_click(self, event: events.Click) -> None:
+        if id := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
+            cockpit_of(self).perform(id, "click")
+
+
+class StatusLine(Widget):
+    """What is under way, the last poll, any error, and the unpushed notes. An error may wrap."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: list[Strip] = []
+
+    def update(self) -> None:
+        rows = self._draw(self.size.width or self.app.size.width)
+        if rows != self._rows:
+            if len(rows) != max(len(self._rows), 1):
+                self.styles.height = len(rows)
+            self._rows = rows
+            self.refresh()
+
+    def _draw(self, width: int) -> list[Strip]:
+        app = cockpit_of(self)
+        standing, palette = app.standing, app.palette
+        polled = (
+            f"polled {ago(time.time() - standing.polled_at)}"
+            if standing.polled_at
+            else "not polled yet"
+        )
+        facts: list[list[Part]] = [[("polling…" if app.poller.running else polled, palette.muted)]]
+        if standing.unpushed:
+            facts.insert(0, [(count(standing.unpushed, "unpushed note"), palette.warning)])
+        right = [*joined(facts, (" · ", palette.muted)), " "]
+        left: Part = ""
+        if app.activity:
+            left = f"{app.activity}…", palette.accent
+        elif app.message:
+            left = app.message
+        elif standing.notices:
+            left = standing.notices[0], palette.muted
+        faults = [*standing.faults, *filter(None, [app.poller.fault])]
+        rows = wrapped([(f"✗ {' '.join(faults)}", palette.danger)], width - 2) if faults else []
+        errors = [Strip.join([strip([" "]), row]) for row in rows[:_STATUS_LINES]]
+        return [*errors, line([" ", left], width, right)]
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def render_line(self, y: int) -> Strip:
+        row = self._rows[y] if y < len(self._rows) else BLANK
+        return filled(row, self.size.width, self.rich_style)

@@ -1,0 +1,352 @@
+"""A list of blocks of any height on the Line API. Only what is on screen is ever drawn.
+
+A position is a block and a line within it, so nothing needs the height of the whole. That is what
+lets a 50,000-line diff open, wrap and jump to its end as fast as a short one.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from rich.segment import Segment
+from textual import events
+from textual.cache import LRUCache
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.widgets.paint import BLANK, PLAIN, filled, tinted
+from cockpit.tui.widgets.theme import Palette
+
+Spot = tuple[int, int]
+"""A section, and a block within it."""
+Position = tuple[Spot, int]
+
+START: Spot = (0, 0)
+_WHEEL = 3
+_FEW_NEW = 12
+
+
+class BlockList(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    margin = 1
+    """Lines kept in view above and below the cursor."""
+    wheel_takes_cursor = False
+    """Set where a key would otherwise act on a line that has left the view."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.cursor = START
+        self.on_move: Callable[[], None] = lambda: None
+        self._top: Position = (START, 0)
+        self._drawn: LRUCache[Spot, list[Strip]] = LRUCache(600)
+        self._framed: LRUCache[object, Strip] = LRUCache(600)
+        self._frame: list[Position] | None = None
+        self._wanted_at_top: Spot | None = None
+        self._width = 0
+        self._ground = PLAIN
+
+    def sections(self) -> int:
+        return 1
+
+    @abstractmethod
+    def blocks_in(self, section: int) -> int: ...
+
+    @abstractmethod
+    def draw(self, spot: Spot, width: int) -> list[Strip]: ...
+
+    def is_stop(self, spot: Spot) -> bool:
+        """Whether the cursor can rest on a block."""
+        return True
+
+    def is_lit(self, spot: Spot) -> bool:
+        """Whether a block that has the bar is also drawn on the selection's ground."""
+        return True
+
+    def has_bar(self, spot: Spot) -> bool:
+        return spot == self.cursor
+
+    def draw_empty(self, width: int) -> list[Strip]:
+        return []
+
+    @property
+    def palette(self) -> Palette:
+        return cockpit_of(self).palette
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sections() or not self.blocks_in(0)
+
+    def redraw(self) -> None:
+        """The blocks have changed. The cursor and the view stay as near as they can."""
+        self._drawn.clear()
+        self._framed.clear()
+        self.cursor = self._valid(self.cursor)
+        self._top = self._valid(self._top[0]), self._top[1]
+        self._frame = None
+        self.refresh()
+
+    def forget(self, *spots: Spot) -> None:
+        """These blocks look different now, at the same height."""
+        for spot in spots:
+            self._drawn.discard(spot)
+        self._framed.clear()
+
+    def lift(self) -> None:
+        """Scroll the cursor into the top third of the view, clear of a form that opens below."""
+        self._set_top(max(self._top, self._walk((self.cursor, 0), -(self.size.height // 3))))
+
+    def keep_in_place(self, spot: Spot, change: Callable[[], Spot]) -> None:
+        """Make a change after which the block at `spot` has a new address, without a jump."""
+        rows = [y for y, (shown, _) in enumerate(self._frame or ()) if shown == spot]
+        within = (self._frame or [])[rows[0]][1] if rows else 0
+        self.cursor = change()
+        self.redraw()
+        if rows and not self.is_empty:
+            self._top = self._walk((self.cursor, 0), within - rows[0])
+
+    def spots(self, start: Spot, step: int) -> Iterator[Spot]:
+        """The blocks after `start`, or before it."""
+        section, index = start
+        while not self.is_empty:
+            index += step
+            if not 0 <= index < self.blocks_in(section):
+                section += step
+                if not 0 <= section < self.sections():
+                    return
+                index = 0 if step > 0 else self.blocks_in(section) - 1
+            yield section, index
+
+    def go_to(self, spot: Spot, *, top: bool = False) -> None:
+        old, self.cursor = self.cursor, self._valid(spot)
+        if top and not self.size.height:
+            self._wanted_at_top = self.cursor
+        if not self._reveal(top):
+            self._refresh_blocks(min(old, self.cursor), max(old, self.cursor))
+        self.on_move()
+
+    def go_to_next(self, step: int, wanted: Callable[[Spot], bool], *, top: bool = False) -> bool:
+        spot = next(filter(wanted, self.spots(self.cursor, step)), None)
+        if spot:
+            self.go_to(spot, top=top)
+        return spot is not None
+
+    def scroll_lines(self, lines: int) -> None:
+        if not self.is_empty:
+            self._set_top(self._walk(self._top, lines))
+
+    def do_down(self) -> None:
+        self._step(1)
+
+    def do_up(self) -> None:
+        self._step(-1)
+
+    def do_top(self) -> None:
+        self.go_to(START)
+
+    def do_bottom(self) -> None:
+        if not self.is_empty:
+            last = self._valid((self.sections(), 0))
+            self.go_to(next(filter(self.is_stop, chain([last], self.spots(last, -1))), last))
+            self._set_top((last, len(self._strips(last)) - 1))
+
+    def do_page_down(self) -> None:
+        self._page(1)
+
+    def do_page_up(self) -> None:
+        self._page(-1)
+
+    def _step(self, step: int) -> None:
+        """A block that is taller than the view is read to its end before the cursor leaves it."""
+        frame = self._positions()
+        if not frame:
+            return
+        spot, offset = frame[-1 if step > 0 else 0]
+        cut = offset < len(self._strips(spot)) - 1 if step > 0 else offset > 0
+        if (spot == self.cursor and cut) or not self.go_to_next(step, self.is_stop):
+            self.scroll_lines(step * _WHEEL)
+
+    def _page(self, step: int) -> None:
+        frame = self._positions()
+        if not frame:
+            return
+        lines = step * max(self.size.height // 2, 1)
+        shown = [position for position in frame if position[0] == self.cursor] or [(self.cursor, 0)]
+        spot, _ = self._walk(shown[0], lines)
+        self.scroll_lines(lines)
+        if not self.is_stop(spot):
+            spot = next(filter(self.is_stop, self.spots(spot, step)), self.cursor)
+        if spot != self.cursor:
+            self.point_at(spot)
+
+    def _valid(self, spot: Spot) -> Spot:
+        if self.is_empty:
+            return START
+        section = min(spot[0], self.sections() - 1)
+        last = self.blocks_in(section) - 1
+        return section, last if section < spot[0] else min(spot[1], last)
+
+    def _strips(self, spot: Spot) -> list[Strip]:
+        if (strips := self._drawn.get(spot)) is None:
+            strips = self._drawn[spot] = self.draw(spot, max(self._width - 1, 1)) or [BLANK]
+        return strips
+
+    def _fit(self) -> None:
+        """A frame can be asked for before the news of a resize arrives, or after it."""
+        if self._width != self.size.width:
+            self._width = self.size.width
+            self._drawn.clear()
+            self._framed.clear()
+            self._frame = None
+
+    def _walk(self, start: Position, lines: int) -> Position:
+        """The position so many lines further on, or the nearest that exists."""
+        spot, offset = start[0], start[1] + lines
+        neighbours = self.spots(spot, 1 if offset > 0 else -1)
+        while not 0 <= offset < len(self._strips(spot)):
+            if (following := next(neighbours, None)) is None:
+                return spot, 0 if offset < 0 else len(self._strips(spot)) - 1
+            offset += len(self._strips(following)) if offset < 0 else -len(self._strips(spot))
+            spot = following
+        return spot, offset
+
+    def _reveal(self, top: bool = False) -> bool:
+        """Scroll to the cursor. True if that moved the view."""
+        height = self.size.height
+        if self.is_empty or not height:
+            return False
+        self._fit()
+        margin = min(self.margin, (height - 1) // 2)
+        highest = self._walk((self.cursor, 0), -margin)
+        if top or highest <= self._top:
+            return self._set_top(highest)
+        end = self._walk((self.cursor, len(self._strips(self.cursor)) - 1), margin)
+        return self._set_top(min(max(self._top, self._walk(end, 1 - height)), highest))
+
+    def _set_top(self, top: Position) -> bool:
+        if top == self._top:
+            return False
+        self._top, self._frame = top, None
+        self.refresh()
+        return True
+
+    def _positions(self) -> list[Position]:
+        """What each line of the view shows."""
+        if self._frame is None and not self.is_empty and (height := self.size.height):
+            self._frame = self._lines_from(self._top, height)
+            if len(self._frame) < height:  # keep the end of the list at the foot of the view
+                self._top = self._walk(self._walk(self._top, height - 1), 1 - height)
+                self._frame = self._lines_from(self._top, height)
+        return self._frame or []
+
+    def _lines_from(self, top: Position, most: int) -> list[Position]:
+        spot, offset = top
+        if offset >= len(self._strips(spot)):  # that block has shrunk
+            return []
+        lines = [(spot, index) for index in range(offset, len(self._strips(spot)))[:most]]
+        following = self.spots(spot, 1)
+        while len(lines) < most and (after := next(following, None)):
+            lines += [(after, index) for index in range(len(self._strips(after)))[:most]]
+        return lines[:most]
+
+    def _refresh_blocks(self, first: Spot, last: Spot) -> None:
+        rows = [y for y, (spot, _) in enumerate(self._positions()) if first <= spot <= last]
+        if rows:
+            self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual frames and filters each line anew after a scroll, which is most of a key's cost.
+
+        So what it made of a line is kept, and it is asked only for the lines that are new.
+        """
+        self._fit()
+        self._ground = self.rich_style  # too slow to look up for each line
+        top, height, shown = self.styles.gutter.top, self.size.height, len(self._positions())
+        # An empty list's notice can change without a redraw, so none of it is kept.
+        if not shown or crop.width != self.outer_size.width:
+            return super().render_lines(crop)
+        look = self.has_focus, self.border_title, height
+
+        def state(y: int) -> object:
+            return (self._state(y) if 0 <= y < shown else "blank" if 0 <= y < height else y), look
+
+        states = [state(y - top) for y in crop.line_range]
+        rows = {each: row for each in states if (row := self._framed.get(each)) is not None}
+        new = {each: y for y, each in enumerate(states, crop.y) if each not in rows}
+        if len(new) > _FEW_NEW:
+            rows = dict(zip(states, super().render_lines(crop), strict=True))
+        for each, y in new.items():
+            if each not in rows:
+                rows[each] = super().render_lines(Region(0, y, crop.width, 1))[0]
+            self._framed[each] = rows[each]
+        return [rows[each] for each in states]
+
+    def _state(self, y: int) -> tuple[Position, bool, bool, bool]:
+        """A line of the view: its content, whether it has the bar and the light, and if more follows."""
+        frame = self._positions()
+        spot, more = frame[y][0], y == len(frame) - 1 and self._walk(frame[y], 1) != frame[y]
+        bar = self.has_bar(spot)
+        return frame[y], bar, bar and self.is_lit(spot), more
+
+    def render_line(self, y: int) -> Strip:
+        frame, width, ground, palette = self._positions(), self._width, self._ground, self.palette
+        if y >= len(frame):
+            notice = self.draw_empty(width) if self.is_empty else []
+            return filled(notice[y] if y < len(notice) else BLANK, width, ground)
+        (spot, offset), bar, lit, more = self._state(y)
+        gutter = Segment("↓" if more else " ", palette.muted)
+        if bar:
+            gutter = Segment("▌", palette.accent if self.has_focus else palette.border)
+        row = filled(Strip([gutter, *self._strips(spot)[offset]]), width, ground)
+        return tinted(row, palette.selection) if lit else row
+
+    def on_resize(self) -> None:
+        self._fit()
+        self._frame = None
+        self._reveal(self._wanted_at_top == self.cursor)
+        self._wanted_at_top = None
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    def on_blur(self) -> None:
+        self.refresh()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self._wheel(_WHEEL)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self._wheel(-_WHEEL)
+
+    def _wheel(self, lines: int) -> None:
+        self.scroll_lines(lines)
+        shown = [spot for spot, _ in self._positions()]
+        if self.wheel_takes_cursor and shown and self.cursor not in shown:
+            self.point_at(shown[0] if self.cursor < shown[0] else shown[-1])
+            cockpit_of(self).show_hints()
+
+    def spot_under(self, event: events.MouseEvent) -> Spot | None:
+        offset = event.get_content_offset(self)
+        return self.spot_on_line(offset.y) if offset is not None else None
+
+    def spot_on_line(self, y: int) -> Spot | None:
+        frame = self._positions()
+        if 0 <= y < len(frame) and self.is_stop(spot := frame[y][0]):
+            return spot
+        return None
+
+    def point_at(self, spot: Spot) -> None:
+        """Move the cursor without scrolling."""
+        self.cursor = spot
+        self.refresh()
+        self.on_move()
+
+    def on_click(self, event: events.Click) -> None:
+        if spot := self.spot_under(event):
+            self.point_at(spot)
+            if event.chain == 2:
+                cockpit_of(self).activate()
+        cockpit_of(self).show_hints()

@@ -1,0 +1,116 @@
+"""How findings, threads and comments look, in the detail pane and under their lines alike."""
+
+import time
+from collections.abc import Sequence
+
+from textual.strip import Strip
+
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.conversation import Comment, Thread
+from cockpit.review.model.finding import Finding, Outcome
+from cockpit.review.model.identity import name_of
+from cockpit.review.model.request import Stance
+from cockpit.review.publish.threads import without_markers
+from cockpit.text import ago, count
+from cockpit.tui.widgets.markdown import prose
+from cockpit.tui.widgets.paint import BOLD, Part, flowed, hanging, indented, line
+from cockpit.tui.widgets.theme import Palette
+
+_OLD_LINES = 4
+
+
+def finding_card(
+    finding: Finding,
+    place: Place | None,
+    thread: Thread | None,
+    width: int,
+    palette: Palette,
+) -> list[Strip]:
+    """A finding, with the replies that it got on the forge. A closed one shrinks to its outcome."""
+    muted = palette.muted
+    color = palette.severity(finding.severity) if finding.is_open else muted
+    title: Part = (finding.title, BOLD if finding.is_open else muted)
+    lines = hanging([(f"{finding.id} {finding.grade}  ", color + BOLD)], [title], width)
+    outcome: list[Part] = []
+    if not finding.is_open:
+        fixed = finding.outcome is Outcome.FIXED
+        outcome = [
+            (
+                f"{'✓' if fixed else '–'} {finding.outcome}",
+                palette.good if fixed else palette.warning,
+            )
+        ]
+    doubtful = place and finding.is_open and not place.drift.certain
+    facts = [
+        finding.category,
+        "regression" if finding.regression else "",
+        finding.was and f"was {finding.was}",
+        finding.source or name_of(finding.by),
+        thread
+        and (
+            "resolved on the forge" if thread.resolved else ("sent" if not finding.source else "")
+        ),
+        place and place.missing and f"cannot be followed: {place.missing[:14]} is not here",
+    ]
+    groups: list[Sequence[Part]] = [
+        outcome,
+        [(where(place), palette.warning if doubtful else muted)] if place else [],
+        *([(fact, muted)] for fact in facts if fact),
+    ]
+    inner = flowed(groups, width - 2, palette)
+    if finding.reason:
+        inner += hanging([("reason: ", muted)], [finding.reason], width - 2)
+    if finding.is_open:
+        inner += old_lines(place, width - 2, palette)
+        inner += prose(finding.body, width - 2, palette)
+        for reply in thread.comments[1:] if thread else ():
+            inner += comment_card(reply, width - 2, palette)
+    return lines + indented(["  "], inner)
+
+
+def old_lines(place: Place | None, width: int, palette: Palette) -> list[Strip]:
+    """What an anchor's code was, once it has changed."""
+    olds = place.old_text.split("\n")[:_OLD_LINES] if place and place.old_text else ()
+    return [
+        line([("was: ", palette.muted), (old.strip(), palette.removed_line)], width) for old in olds
+    ]
+
+
+def comment_card(comment: Comment, width: int, palette: Palette) -> list[Strip]:
+    deeds: dict[Stance | None, Part] = {
+        Stance.APPROVE: (" ✓ approved", palette.good),
+        Stance.REQUEST_CHANGES: (" ✗ asked for changes", palette.danger),
+    }
+    header = [
+        (comment.author, BOLD),
+        deeds.get(comment.stance, ""),
+        (f" · {ago(time.time() - comment.at)}", palette.muted),
+    ]
+    body = prose(without_markers(comment.body), width - 2, palette)
+    return [line(header, width), *indented(["  "], body)]
+
+
+def thread_card(thread: Thread, width: int, palette: Palette, *, with_code: bool) -> list[Strip]:
+    muted = palette.muted
+    state = (" · resolved" if thread.resolved else "") + (" · outdated" if thread.outdated else "")
+    lines = [line([("thread ", palette.accent + BOLD), (f"{thread.anchor}{state}", muted)], width)]
+    if thread.resolved:
+        first = thread.comments[0]
+        gist = without_markers(first.body).strip().partition("\n")[0]
+        more = count(len(thread.comments), "comment")
+        return [*lines, line([(f"  {first.author}: {gist}", muted)], width, [(more, muted)])]
+    if with_code:
+        lines += indented(["  "], thread_code(thread, width - 2, palette))
+    for comment in thread.comments:
+        lines += indented(["  "], comment_card(comment, width - 2, palette))
+    return lines
+
+
+def thread_code(thread: Thread, width: int, palette: Palette) -> list[Strip]:
+    """The lines that the forge quotes."""
+    tints = {"+": palette.added_line, "-": palette.removed_line}
+    return [
+        line([(code.rstrip("\r").expandtabs(4), tints.get(code[:1], palette.muted))], width)
+        for code in (thread.code.split("\n") if thread.code else ())
+    ]

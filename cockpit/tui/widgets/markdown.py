@@ -1,0 +1,153 @@
+"""Markdown as strips, with HTML shown as typed."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from cockpit.text import visible, visible_line
+from cockpit.tui.widgets.paint import BOLD, PLAIN, wrapped
+from cockpit.tui.widgets.theme import Palette
+
+_LONGEST = 70_000
+_FENCE_OR_COMMENT = re.compile(
+    r"^[ \t]*(?:(?P<fence>`{3,}|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)|<!--(?:(?!<!--).)*?-->[ \t]*$)",
+    re.DOTALL | re.MULTILINE,
+)
+
+_UNBROKEN_OR_BREAK = re.compile(
+    rf"{_FENCE_OR_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _FENCE_OR_COMMENT.flags
+)
+_REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
+_UNBROKEN_OR_WRAPPED = re.compile(
+    rf"{_FENCE_OR_COMMENT.pattern}|^(?P<full>\S[^\n]{{59,}})\n(?=[a-z])", _FENCE_OR_COMMENT.flags
+)
+_DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
+_PASSAGE = 250
+
+
+class _Heading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        self.text.justify = "left"
+        yield self.text
+
+
+class _Code(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        suggests = self.lexer_name == "suggestion"
+        if suggests:
+            yield Text("Suggested change", style="markdown.hr")
+        style = console.get_style("suggestion" if suggests else "markdown.code_block")
+        inner = options.update_width(options.max_width - 2)
+        for code in str(self.text).removesuffix("\n").split("\n"):
+            rows = console.render_lines(Text(code, overflow="fold"), inner, style=style)
+            for index, row in enumerate(rows):
+                lead = "↪ " if index else "+ " if suggests else "  "
+                yield from (Segment(lead, style), *row, Segment.line())
+
+
+class _Markdown(Markdown):
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
+        **Markdown.elements,
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = list(_as_on_a_forge(_parser().parse(text)))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # With HTML on, `Vec<T>` would lose its `<T>` and a <details> block its contents.
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+    parser.inline.ruler.before("emphasis", "dunder", _dunder)
+    return parser
+
+
+def _dunder(state: StateInline, silent: bool) -> bool:
+    """In a review, `__init__` is a name far more often than it is a word in bold."""
+    name = _DUNDER.match(state.src, state.pos, state.posMax)
+    if name:
+        state.pending += "" if silent else name[0]
+        state.pos = name.end()
+    return bool(name)
+
+
+def _as_on_a_forge(tokens: list[Token]) -> Iterator[Token]:
+    """A single line break stays one. An image, which cannot be shown, becomes its name."""
+    for token in tokens:
+        if token.type == "image":
+            token = Token("text", "", 0, content=f"[{token.content or 'image'}]")
+        elif token.type == "softbreak":
+            token = Token("hardbreak", "br", 0)
+        elif token.children:
+            token.children = list(_as_on_a_forge(token.children))
+        yield token
+
+
+@cache
+def _console(palette: Palette) -> Console:
+    styles = {f"h{level}": palette.accent + BOLD for level in range(1, 7)} | {
+        "code": palette.number,
+        "code_block": palette.surface,
+        "block_quote": palette.muted,
+        "hr": palette.muted,
+        "link": palette.accent,
+        "link_url": palette.muted + Style(underline=True),
+        "list": PLAIN,
+        "item.bullet": palette.muted,
+        "item.number": palette.muted,
+        "table.border": palette.border,
+        "table.header": BOLD,
+    }
+    named = {f"markdown.{name}": style for name, style in styles.items()}
+    theme = Theme(named | {"suggestion": palette.added_line})
+    return Console(theme=theme, color_system="truecolor", force_terminal=True, legacy_windows=False)
+
+
+def prose(text: str, width: int, palette: Palette) -> list[Strip]:
+    """A comment on lines of its own is hidden, as on the forge, unless it is in a code block."""
+    shown = _FENCE_OR_COMMENT.sub(lambda match: match[0] if match["fence"] else "", visible(text))
+    shown = shown.strip("\n")
+    if not shown.strip():
+        return []
+    if len(shown) > _LONGEST or width < 10:
+        return wrapped([shown], width)
+    console = _console(palette)
+    rows = console.render_lines(_Markdown(shown), console.options.update_width(width), pad=False)
+    # An entity such as &#x202e; only becomes a control character once it is parsed.
+    strips = [Strip([Segment(visible_line(s.text), s.style or PLAIN) for s in row]) for row in rows]
+    while strips and not strips[0].text.strip():
+        del strips[0]
+    return strips
+
+
+def unwrapped(message: str) -> str:
+    """A commit message without the breaks that only keep a sentence within git's usual width."""
+    return _UNBROKEN_OR_WRAPPED.sub(lambda m: f"{m['full']} " if m["full"] else m[0], message)
+
+
+def passages(text: str) -> list[str]:
+    """A text in pieces that can be drawn apart, so that only those in view need be."""
+    if _REFERENCE.search(text):  # a link may be defined anywhere
+        return [text]
+    cuts = [0]
+    for match in _UNBROKEN_OR_BREAK.finditer(text):
+        if match["break"] and match.end() - cuts[-1] >= _PASSAGE:
+            cuts.append(match.end())
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

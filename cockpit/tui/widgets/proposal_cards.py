@@ -1,0 +1,119 @@
+"""How a group of proposals looks, and what is said of their reviewers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.style import Style
+from textual.strip import Strip
+
+from cockpit.review.inbox.summary import where
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.proposal import Nature, Proposal
+from cockpit.review.proposals.bot_summary import describe_notice
+from cockpit.review.proposals.collection import Group, Pile
+from cockpit.tui.widgets.markdown import prose
+from cockpit.tui.widgets.paint import (
+    BLANK,
+    BOLD,
+    PLAIN,
+    Part,
+    Parts,
+    flowed,
+    hanging,
+    indented,
+    line,
+    wrapped,
+)
+from cockpit.tui.widgets.theme import Palette
+
+
+def grade_of(group: Group) -> str:
+    return group.lead.severity or "ungraded"
+
+
+def group_style(group: Group, palette: Palette) -> Style:
+    graded = group.lead.severity and not group.is_past
+    return palette.severity(group.severity) if graded else palette.muted
+
+
+def _past(proposal: Proposal) -> str:
+    if proposal.mark:
+        return f"its reviewer says {proposal.mark}"
+    return "resolved on the forge" if proposal.resolved else ""
+
+
+def group_row(
+    group: Group,
+    place: Place | None,
+    width: int,
+    palette: Palette,
+    *,
+    marked: bool = False,
+    graded: bool = False,
+) -> list[Strip]:
+    """Two lines, for a list. `graded` spells the severity, where no heading above does."""
+    style, muted = group_style(group, palette), palette.muted
+    mark: Part = ("■ ", palette.warning + BOLD) if marked else ("◇ ", style)
+    title = group.lead.title, muted if group.is_past else PLAIN
+    copies = f"×{len(group.proposals)} " if len(group.proposals) > 1 else "", palette.warning
+    grade = f"{grade_of(group)} " if graded else "", style
+    name = f" · {str(place.anchor).rpartition('/')[2]}" if place else ""
+    return [
+        line([mark, title], width, [copies]),
+        line(["  ", grade, (", ".join(group.sources) + name, muted)], width),
+    ]
+
+
+def group_heading(group: Group, place: Place | None, width: int, palette: Palette) -> list[Strip]:
+    """Its title, where it is and who said it."""
+    lead, like, muted = group.lead, group.like, palette.muted
+    name = f"{lead.id} {grade_of(group)}  ", group_style(group, palette) + BOLD
+    doubtful = place and not place.drift.certain
+    facts: list[Parts] = [
+        [(where(place), palette.warning if doubtful else muted)] if place else [],
+        [(", ".join(group.sources), palette.accent)],
+        *(
+            [(fact, muted)]
+            for fact in (lead.label, lead.category, "regression" if lead.regression else "")
+            if fact
+        ),
+        [(_past(lead), palette.good)] if _past(lead) else [],
+        [(f"like {like.id}, {like.outcome}", palette.warning)] if like else [],
+    ]
+    return [
+        *hanging([name], [(lead.title, muted if group.is_past else PLAIN)], width),
+        *indented(["  "], flowed(facts, width - 2, palette)),
+    ]
+
+
+def group_words(group: Group, width: int, palette: Palette) -> list[Strip]:
+    """What each reviewer said, in full."""
+    rows = prose(group.lead.body, width, palette)
+    for other in group.proposals[1:]:
+        facts = [other.id, other.severity, other.anchor and str(other.anchor), _past(other)]
+        aside = "".join(f" · {fact}" for fact in facts if fact), palette.muted
+        rows += [
+            *([BLANK] if rows else []),
+            line([("also ", palette.muted), (other.source, palette.accent), aside], width),
+        ]
+        if not other.body.startswith(other.title.rstrip("…")):
+            rows += indented(["  "], wrapped([(other.title, BOLD)], width - 2))
+        rows += indented(["  "], prose(other.body, width - 2, palette))
+    return rows
+
+
+def reviewer_lines(
+    pile: Pile, groups: Sequence[Group], width: int, palette: Palette
+) -> list[Strip]:
+    """How much of each reviewer is left to triage, and who refused or found nothing."""
+    left = Counter(proposal.source for group in groups for proposal in group.proposals)
+    counts: list[Parts] = [
+        [(source, palette.accent), f" {n:,}"] for source, n in left.most_common()
+    ]
+    rows = flowed(counts, width, palette)
+    for notice in pile.last_words:
+        style = palette.warning if notice.nature is Nature.REFUSAL else palette.muted
+        rows.append(
+            line([(notice.source, palette.accent), (f" {describe_notice(notice)}", style)], width)
+        )
+    return rows
