@@ -7,7 +7,7 @@ import pytest
 from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
 from cockpit.review.proposals.scores.tally import Record, comparison, tallies
-from tests.sources.samples import (
+from tests.importers.samples import (
     diagnostic,
     fold,
     read,

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cockpit.importers.markup import shield, unshield
 from cockpit.review.model.proposal import Kind
-from tests.sources.samples import fold, inline, said
+from tests.importers.samples import fold, inline, said
 
 BADGE = "![P1 Badge](https://badges.example/P1-orange)"
 

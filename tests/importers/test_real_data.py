@@ -12,7 +12,7 @@ from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
 from cockpit.review.model.proposal import Kind
 from cockpit.review.proposals.scores.tally import Record, comparison, tallies
-from tests.sources.samples import DATA, read, said
+from tests.importers.samples import DATA, read, said
 
 LOGINS = {
     "coderabbit": "coderabbitai[bot]",

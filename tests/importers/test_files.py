@@ -8,7 +8,7 @@ from cockpit.errors import CockpitError
 from cockpit.importers import files
 from cockpit.importers.paths import Paths
 from cockpit.review.model.anchor import Anchor, Side
-from tests.sources.samples import diagnostic, read, rest_comment, rest_inline, result, sarif
+from tests.importers.samples import diagnostic, read, rest_comment, rest_inline, result, sarif
 
 FILES = ["setup.py", "app.py", "src/app.py", "src/my file.py", "web/lib/util.js"]
 

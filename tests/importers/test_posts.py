@@ -12,7 +12,7 @@ from cockpit.importers.posts import Post, hear, posts_of
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.proposal import Kind
-from tests.sources.samples import comment, fold, said
+from tests.importers.samples import comment, fold, said
 
 HASH = sha256(b"src/app.py").hexdigest()
 DIFF = f"https://forge.example/acme/app/pull/1/files#diff-{HASH}"

@@ -16,7 +16,7 @@ from cockpit.review.model.round import Verdict
 from cockpit.review.model.run import Run, RunState
 from cockpit.workspace.runs import save_run
 from cockpit.workspace.ui_state import piles
-from tests.sources.samples import fold, rest_comment, rest_inline, result, sarif, save
+from tests.importers.samples import fold, rest_comment, rest_inline, result, sarif, save
 from tests.support.world import CHANGED, Runner
 
 REFUSAL = "You have reached your Codex usage limits."
