@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 from collections import Counter
 
-from cockpit.actions.inbox import listing
+from cockpit.actions.inbox import listing, settle
 from cockpit.actions.inbox.poll import poll
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
@@ -13,7 +13,6 @@ from cockpit.documents import entry_document, row_document
 from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
 from cockpit.review.model.row import Tab
 from cockpit.text import age, count
-from cockpit.workspace import undo
 from cockpit.workspace.workspace import Workspace
 
 
@@ -104,14 +103,14 @@ def run_history(args: Namespace) -> None:
 
 def run_skip(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(undo.skip(workspace, row.key).label)
+    say(settle.skip(workspace, row.key).label)
 
 
 def run_done(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(undo.done(workspace, row.key).label)
+    say(settle.done(workspace, row.key).label)
 
 
 def run_reopen(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
-    say(undo.reopen(workspace, row.key).label)
+    say(settle.reopen(workspace, row.key).label)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from textwrap import indent
 
 from cockpit.actions.code.read import open_code
+from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import Letter, prepare, send
 from cockpit.cli.context import open_row
@@ -14,7 +15,7 @@ from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
-from cockpit.workspace.connections import require_hosted
+from cockpit.workspace.forge_access import require_hosted
 
 
 def run_send(args: Namespace) -> None:
@@ -57,13 +58,13 @@ def _print_preview(letter: Letter) -> None:
 
 def run_reply(args: Namespace) -> None:
     workspace, row = open_row(args)
-    thread = threads.find_thread(threads.read_conversation(workspace, row), args.thread)
+    thread = threads.find_thread(read_conversation(workspace, row), args.thread)
     threads.reply(workspace, row, thread, args.text)
     say(f"Replied on {thread.anchor}.")
 
 
 def run_resolve(args: Namespace) -> None:
     workspace, row = open_row(args)
-    thread = threads.find_thread(threads.read_conversation(workspace, row), args.thread)
+    thread = threads.find_thread(read_conversation(workspace, row), args.thread)
     threads.resolve(workspace, row, thread, not args.undo)
     say(f"The thread on {thread.anchor} is {'open again' if args.undo else 'resolved'}.")

@@ -13,8 +13,8 @@ from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Row, Status
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.connections import forge_of, local_forge
 from cockpit.workspace.fetch import fetch_request
+from cockpit.workspace.forge_access import forge_of, local_forge
 from cockpit.workspace.round_cache import notes_lock, refresh_rounds, save_rounds
 from cockpit.workspace.round_reader import Notebook
 from cockpit.workspace.runs import mark_cut_off

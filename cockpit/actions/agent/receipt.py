@@ -18,7 +18,7 @@ from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
 from cockpit.review.publish.receipt import Receipt, disclosures, receipts_in, write_receipt
 from cockpit.text import short
-from cockpit.workspace.connections import forge_of
+from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.workspace import Workspace
 

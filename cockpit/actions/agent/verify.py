@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.actions.inbox.lookup import stored
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
@@ -15,6 +14,7 @@ from cockpit.review.model.row import Row
 from cockpit.text import decode_saved, short
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.runs import runs_of
+from cockpit.workspace.stored_rows import stored
 from cockpit.workspace.workspace import Workspace
 
 MAX_FILE = 32 << 20

@@ -11,7 +11,7 @@ from cockpit.review.model.request import Request
 from cockpit.review.model.row import Draft, Row
 from cockpit.text import short
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.connections import local_forge
+from cockpit.workspace.forge_access import local_forge
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
 from cockpit.workspace.round_reader import UNREAD_NOTES

@@ -7,10 +7,10 @@ from cockpit.forges.hosts import Host
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference, parse_reference
 from cockpit.review.model.row import Row, Tab
-from cockpit.store.rows import scope_of
-from cockpit.workspace.connections import connected_hosts, forge_of, local_forge
+from cockpit.workspace.forge_access import connected_hosts, forge_of, local_forge
 from cockpit.workspace.observations import Found, refresh, save_observations
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
+from cockpit.workspace.stored_rows import stored
 from cockpit.workspace.workspace import Workspace
 
 
@@ -31,36 +31,6 @@ def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
     if row := found or row:
         return Found(refresh_rounds(workspace, row.key))
     raise _unknown(workspace, text, reference)
-
-
-def stored(workspace: Workspace, reference: Reference) -> Row | None:
-    here = workspace.clone.name if workspace.clone else ""
-    rows = workspace.rows.with_number(reference.number) if reference.number is not None else []
-    if reference.slug:
-        named = [r for r in rows if r.request.slug == reference.slug]
-        named = [
-            r
-            for r in named
-            if reference.host in ("", r.request.host) or reference.host in r.request.url
-        ]
-        return min(named, key=lambda row: row.request.repo != here, default=None)
-    on_branch = workspace.rows.on_branch(reference.branch) if reference.branch else []
-    for found in (rows, on_branch):
-        mine = [row for row in found if row.request.repo == here]
-        others = [row for row in found if scope_of(row.request) in workspace.scopes]
-        # In a forge's clone a bare name means that project's request, and never another's.
-        if candidates := mine or ([] if here.partition("/")[0] else others):
-            return _only(candidates, reference)
-    return None
-
-
-def _only(rows: list[Row], reference: Reference) -> Row:
-    live = [row for row in rows if row.tab is not Tab.ARCHIVED] or rows[:1]
-    live = [row for row in live if row.request.branch == reference.branch] or live
-    if len(live) > 1:
-        names = ", ".join(row.request.id for row in live)
-        raise CockpitError(f"That could be any of {names}.", "Name one of them.")
-    return live[0]
 
 
 def _look_up(workspace: Workspace, reference: Reference) -> Row | None:

@@ -12,7 +12,7 @@ from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
 from cockpit.workspace import health as backoff
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.connections import connected_hosts, local_forge
+from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, healths
 from cockpit.workspace.observations import save_observations
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone

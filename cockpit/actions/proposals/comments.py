@@ -2,7 +2,7 @@
 
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
-from cockpit.workspace.connections import forge_of
+from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
 

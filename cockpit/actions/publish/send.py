@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cockpit.actions.code.read import Code, Span
-from cockpit.actions.inbox import lookup
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError
@@ -24,7 +23,8 @@ from cockpit.review.rounds.authorship import my_side, own_verdict
 from cockpit.review.rounds.remarks import remark_uid, told_apart
 from cockpit.store.locks import locked
 from cockpit.text import count, short
-from cockpit.workspace.connections import forge_of
+from cockpit.workspace import observations
+from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round
 
@@ -90,7 +90,7 @@ def prepare(
     """This head's round, or else the draft. `refresh` first asks whether the head has moved."""
     row = workspace.rows.get(code.row.key)
     if refresh:
-        row = lookup.refresh(workspace, row).row
+        row = observations.refresh(workspace, row).row
     conversation = read_conversation(workspace, row)
     notices = []
     round = row.round_on(row.read_head) or (

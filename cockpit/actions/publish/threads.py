@@ -6,7 +6,7 @@ from cockpit.forges.protocol import ForgeError, Refused
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
-from cockpit.workspace.connections import forge_of
+from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.workspace import Workspace
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cockpit.actions.code import checkout as working_tree
 from cockpit.actions.code.read import Code, open_code
+from cockpit.actions.inbox import settle
 from cockpit.errors import CockpitError
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
@@ -34,15 +35,15 @@ async def _settle(page: RequestPage, action: Callable[[Workspace, int], undo.Ste
 
 
 async def skip(page: RequestPage) -> None:
-    await _settle(page, undo.skip)
+    await _settle(page, settle.skip)
 
 
 async def done(page: RequestPage) -> None:
-    await _settle(page, undo.done)
+    await _settle(page, settle.done)
 
 
 async def reopen(page: RequestPage) -> None:
-    await _settle(page, undo.reopen)
+    await _settle(page, settle.reopen)
 
 
 async def history(page: RequestPage) -> None:

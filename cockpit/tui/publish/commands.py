@@ -20,7 +20,7 @@ from cockpit.tui.shell.page import Page, RequestPage
 from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
 from cockpit.tui.widgets.theme import Palette
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.connections import require_hosted
+from cockpit.workspace.forge_access import require_hosted
 
 if TYPE_CHECKING:
     from cockpit.tui.app import Cockpit

@@ -4,11 +4,11 @@ from importlib import import_module
 
 from cockpit.tui.shell.keys import ACTIONS
 
-_SCREENS = ("diff.screen", "dialogs.finding")
+_SCREENS = ("diff.screen", "rounds.finding_form")
 
 
 def preload() -> None:
     """For a background thread, after the first frame."""
-    flows = (f"flows.{action.flow}" for action in ACTIONS if action.flow)
+    flows = (action.flow for action in ACTIONS if action.flow)
     for module in (*_SCREENS, *flows):
         import_module(f"cockpit.tui.{module}")

@@ -57,7 +57,7 @@ class Look(NamedTuple):
 
 def _shipped() -> Path:
     """A wheel carries the themes inside the package. A checkout has them beside it."""
-    package = Path(__file__).parent.parent
+    package = Path(__file__).parents[2]
     return package / "_themes" if (package / "_themes").is_dir() else package.parent / "themes"
 
 
