@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from cockpit.review.inbox.history import Entry
+from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.inbox.summary import why_here
 from cockpit.review.model.anchor import Drift, Place
 from cockpit.review.model.conversation import Conversation
@@ -134,5 +134,5 @@ def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
     }
 
 
-def entry_document(entry: Entry) -> Document:
+def entry_document(entry: HistoryEntry) -> Document:
     return {"at": timestamp(entry.at), "by": entry.by, "cause": entry.cause, "text": entry.text}

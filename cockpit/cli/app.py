@@ -8,7 +8,7 @@ from contextvars import copy_context
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -25,10 +25,10 @@ def run_app(args: Namespace) -> int:
         from cockpit.actions.inbox.lookup import find
         from cockpit.workspace.workspace import Workspace
 
-        workspace = Workspace(args.cwd, local_only=args.local)
+        workspace = Workspace.open(args.cwd, local_only=args.local)
         if args.pr is not None:
             find(workspace, args.pr, network=False)  # an unknown request is the better complaint
-        raise CockpitError("The app needs a terminal.", "`cockpit inbox` prints the same list.")
+        raise Refused("The app needs a terminal.", "`cockpit inbox` prints the same list.")
     # Textual writes frames from a thread, which otherwise waits 5 ms at a time for its turn.
     sys.setswitchinterval(0.0005)
     gc.disable()  # until all is loaded: looking for garbage takes a tenth of the start
@@ -42,7 +42,7 @@ def _workspace_while_loading(args: Namespace) -> Workspace:
     from cockpit.workspace.workspace import Workspace
 
     with ThreadPoolExecutor(1) as pool:
-        opening = pool.submit(copy_context().run, Workspace, args.cwd, local_only=args.local)
+        opening = pool.submit(copy_context().run, Workspace.open, args.cwd, local_only=args.local)
         import_module("cockpit.tui.app")
     return opening.result()
 

@@ -45,7 +45,7 @@ def _annotate(parser: ArgumentParser, completers: dict[str, object]) -> None:
 
 
 def _requests(args: Namespace) -> Iterator[str]:
-    workspace = Workspace(args.cwd, local_only=args.local)
+    workspace = Workspace.open(args.cwd, local_only=args.local)
     here = workspace.clone.name if workspace.clone else ""
     for row in workspace.rows.in_scope(workspace.scopes):
         request = row.request

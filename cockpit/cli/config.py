@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cockpit.actions.admin import config
 from cockpit.cli.output import say, say_json, say_table, warn_all
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.store.home import Home
 from cockpit.store.saved import forget_setting
 from cockpit.store.settings import full_name, load_settings
@@ -69,7 +69,7 @@ def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
         keys = load_settings(home)[0].keys
         before = Keymap(keys).warnings
         if faults := [f for f in Keymap({**keys, name[1]: value}).warnings if f not in before]:
-            raise CockpitError(
+            raise Refused(
                 f"Not saved. {faults[0]}",
                 "To swap two keys, edit config.toml." if "taken" in faults[0] else "",
             )

@@ -10,7 +10,7 @@ from cockpit.workspace.workspace import Workspace
 
 
 def open_workspace(args: Namespace) -> Workspace:
-    workspace = Workspace(args.cwd, local_only=args.local)
+    workspace = Workspace.open(args.cwd, local_only=args.local)
     warn_all(workspace.warnings)
     mark_cut_off(workspace)
     return workspace

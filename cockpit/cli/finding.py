@@ -11,7 +11,7 @@ from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.row import Row
@@ -24,7 +24,7 @@ def _reason_by_flag() -> Iterator[None]:
     try:
         yield
     except ReasonNeeded as error:
-        raise CockpitError(error.cause, "Give it with --reason.") from None
+        raise Refused(error.cause, "Give it with --reason.") from None
 
 
 def _locate(args: Namespace, workspace: Workspace, row: Row) -> tuple[Code | None, Anchor | None]:

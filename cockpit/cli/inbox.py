@@ -21,7 +21,7 @@ def run_poll(args: Namespace) -> int:
     if args.watch:
         return _watch(workspace)
     poll(workspace, timed=args.timed)
-    standing = listing.standing(workspace)
+    standing = listing.poll_status(workspace)
     warn_all([*standing.faults, *standing.notices])
     if standing.faults:
         return 1
@@ -34,7 +34,7 @@ def _watch(workspace: Workspace) -> int:
     told: set[str] = set()
     while True:
         poll(workspace, timed=True)
-        standing = listing.standing(workspace)
+        standing = listing.poll_status(workspace)
         warn_all(text for text in (*standing.faults, *standing.notices) if text not in told)
         told = {*standing.faults, *standing.notices}
         for row in listing.take_arrivals(workspace):
@@ -45,7 +45,7 @@ def _watch(workspace: Workspace) -> int:
 
 def run_inbox(args: Namespace) -> int:
     workspace = open_workspace(args)
-    if not listing.standing(workspace).polled_at:
+    if not listing.poll_status(workspace).polled_at:
         poll(workspace)  # an inbox that was never filled must not pass for an empty one
     return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
 
@@ -56,7 +56,7 @@ def print_inbox(
     rows = listing.rows_in_order(workspace, archived=everything)
     silent = {row.key for row in rows if listing.is_muted(workspace, row)}
     shown = [row for row in rows if everything or muted or row.key not in silent]
-    standing = listing.standing(workspace)
+    standing = listing.poll_status(workspace)
     warn_all(
         f"The last poll failed, so this is what was stored before. {f}" for f in standing.faults
     )

@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(args)
     except CockpitError as error:
-        warn(str(error))
+        flag = f"--{error.option.replace('_', '-')}"
+        warn(f"{error.cause} {error.remedy_naming(flag)}".strip())
     except BrokenPipeError:
         # The reader has left, as `head` does. Without this, Python complains again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

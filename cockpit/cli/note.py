@@ -12,6 +12,10 @@ from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES
 from cockpit.text import short
+from cockpit.wording import (
+    describe_push,
+    describe_sync,
+)
 
 if TYPE_CHECKING:
     from cockpit.workspace.clones import Clone
@@ -51,15 +55,15 @@ def run_log(args: Namespace) -> None:
 
 
 def run_push(args: Namespace) -> None:
-    from cockpit.actions.publish.share import push
+    from cockpit.actions.publish.share import push_notes
 
-    say(push(*_sharing(args)))
+    say(describe_push(push_notes(*_sharing(args))))
 
 
 def run_sync(args: Namespace) -> None:
-    from cockpit.actions.publish.share import sync
+    from cockpit.actions.publish.share import sync_notes
 
-    for line in sync(*_sharing(args)):
+    for line in describe_sync(sync_notes(*_sharing(args))):
         say(line)
 
 
@@ -76,7 +80,7 @@ def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
         repo = Repo.find(args.cwd)
     except NoRepository:
         # Outside any clone, rounds are recorded in cockpit's own.
-        elsewhere = Workspace(args.cwd, home, local_only=args.local)
+        elsewhere = Workspace.open(args.cwd, home, local_only=args.local)
         if clone := clone_to_push(elsewhere, None):
             return clone, elsewhere
         raise
@@ -91,6 +95,6 @@ def _sharing(args: Namespace) -> "tuple[Clone, Workspace | None]":
     workspace = None
     if home.database.exists():
         with suppress(CockpitError):
-            workspace = Workspace(args.cwd, home, local_only=args.local)
+            workspace = Workspace.open(args.cwd, home, local_only=args.local)
             warn_all([workspace.database.notice])
     return Clone.of(repo, settings), workspace

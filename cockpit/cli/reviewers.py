@@ -53,7 +53,7 @@ def run_import(args: Namespace) -> None:
             f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."
             + (
                 " To match paths, import from inside a clone."
-                if workspace.clone_for(row) is None
+                if workspace.clones.of(row) is None
                 else ""
             )
         )

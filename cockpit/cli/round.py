@@ -4,9 +4,9 @@ import shlex
 import sys
 from argparse import Namespace
 
-from cockpit.actions.code.checkout import checkout
+from cockpit.actions.code.checkout import check_out
 from cockpit.actions.code.read import mark_read, open_code
-from cockpit.actions.gate.check import gate
+from cockpit.actions.gate.check import check_gate
 from cockpit.actions.rounds.brief import brief
 from cockpit.actions.rounds.record import record
 from cockpit.cli.context import open_row, open_workspace
@@ -16,8 +16,12 @@ from cockpit.review.inbox.summary import where
 from cockpit.review.model.identity import name_of
 from cockpit.review.model.round import Verdict
 from cockpit.review.rounds.authorship import insisting
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import decode, encode, short, visible, visible_line
+from cockpit.wording import (
+    describe_checkout,
+    describe_tree,
+)
 
 
 def run_record(args: Namespace) -> None:
@@ -56,7 +60,7 @@ def run_diff(args: Namespace) -> None:
 
 
 def run_gate(args: Namespace) -> int:
-    report = gate(open_workspace(args), args.request, human=args.human)
+    report = check_gate(open_workspace(args), args.request, human=args.human)
     row, round = report.row, report.gate.round
     name = shlex.quote(row.request.id)
     say(report.gate.headline)
@@ -83,7 +87,7 @@ def run_gate(args: Namespace) -> int:
     else:
         whose = "a person's round" if args.human else "a round"
         say(f"{row.request.id} lacks {whose} on its head, {short(row.request.head)}.")
-    if stuck(row.rounds):
+    if is_stuck(row.rounds):
         say(UPSTREAM_WARNING)
     warn_all([*report.warnings, *(f"Cannot read {fault}" for fault in row.note_faults)])
     return 0 if report.gate.opens else 1
@@ -101,8 +105,8 @@ def run_brief(args: Namespace) -> None:
 
 def run_checkout(args: Namespace) -> int:
     workspace, row = open_row(args)
-    result = checkout(workspace, row.key, check=args.check)
-    for line in (*result.report, *result.obstacles, *result.outcome):
+    result = check_out(workspace, row.key, check=args.check)
+    for line in (*describe_tree(result), *result.obstacles, *describe_checkout(result)):
         say(visible_line(line))
     if result.obstacles and not args.check:
         warn("The working tree is in use, so it was not moved. Commit, stash or finish that first.")

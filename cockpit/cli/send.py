@@ -7,14 +7,17 @@ from textwrap import indent
 from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
-from cockpit.actions.publish.send import Letter, prepare, send
+from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
+from cockpit.wording import (
+    describe_delivery,
+)
 from cockpit.workspace.forge_access import require_hosted
 
 
@@ -28,15 +31,15 @@ def run_send(args: Namespace) -> None:
         return
     if not (args.yes or letter.review.already_there):
         if not sys.stdin.isatty():
-            raise CockpitError("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
+            raise Refused("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
         say("Post this review? [y/N] ", end="")
         sys.stdout.flush()
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise CockpitError("Nothing was posted.")
-    say(send(workspace, letter, submit_pending=args.submit_pending))
+            raise Refused("Nothing was posted.")
+    say(describe_delivery(send_review(workspace, letter, submit_pending=args.submit_pending)))
 
 
-def _print_preview(letter: Letter) -> None:
+def _print_preview(letter: OutgoingReview) -> None:
     review = letter.review
     for notice in review.notices:
         say(notice)

@@ -17,7 +17,7 @@ from cockpit.review.proposals.bot_summary import describe_notice, gists_of
 from cockpit.review.proposals.collection import Pile, groups_to_triage
 from cockpit.review.publish.receipt import receipts_in
 from cockpit.review.publish.threads import without_markers
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import count, short
 from cockpit.workspace.ui_state import conversations
 
@@ -61,7 +61,7 @@ def _print_row(row: Row) -> None:
             else "",
         ),
         ("url", request.url),
-        ("warning", UPSTREAM_WARNING * stuck(row.rounds)),
+        ("warning", UPSTREAM_WARNING * is_stuck(row.rounds)),
     ]
     say_table([fact for fact in facts if fact[1]])
     if request.description:

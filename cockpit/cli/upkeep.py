@@ -19,7 +19,7 @@ def _megabytes(size: int) -> str:
 
 
 def run_prune(args: Namespace) -> None:
-    workspace = Workspace(args.cwd, anywhere=True)
+    workspace = Workspace.open(args.cwd, anywhere=True)
     warn_all(workspace.warnings)
     caches = prune(workspace, everything=args.all, dry_run=args.dry_run)
     deed = "would free" if args.dry_run else "freed"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Deed, Event, Request, Stance, State, Who
@@ -79,5 +79,5 @@ def pick_by_branch(found: Sequence[Request], reference: Reference) -> Observed |
         found = exact or [r for r in found if r.branch.partition(":")[2] == reference.branch]
         if len(found) > 1 and not exact:
             names = ", ".join(f"{request.branch} (#{request.number})" for request in found)
-            raise CockpitError(f"Several forks have a {reference.branch}: {names}.", "Name one.")
+            raise Refused(f"Several forks have a {reference.branch}: {names}.", "Name one.")
     return Observed(found[-1], by_hand=True) if found else None

@@ -15,10 +15,10 @@ from cockpit import __version__
 from cockpit.forges.hosts import Host, Token
 from cockpit.forges.network import Network, login_wanted, proxy_for
 from cockpit.forges.protocol import (
+    Declined,
     ForgeError,
-    NotFound,
+    NotOnForge,
     RateLimited,
-    Refused,
     Silent,
     TimedOut,
     Unauthorized,
@@ -213,9 +213,9 @@ class Api:
                 cause, f"Authorise the token for single sign-on at {self.quote(link)}"
             )
         if status in (404, 405):
-            return NotFound(cause, "Check the name, and that the token can see it.")
+            return NotOnForge(cause, "Check the name, and that the token can see it.")
         if status in (400, 409, 422):
-            return Refused(cause)
+            return Declined(cause)
         if status in (502, 504):
             return TimedOut(cause)
         return ForgeError(cause, "Check the token's permissions." if status == 403 else "")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Unavailable
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
@@ -12,7 +12,7 @@ from cockpit.review.model.request import Request
 from cockpit.review.publish.compose import Review
 
 
-class ForgeError(CockpitError):
+class ForgeError(Unavailable):
     """A forge could not be read or written. Unless it says more, trying later may help."""
 
 
@@ -39,11 +39,11 @@ class Silent(TimedOut):
     """Nothing came back in time, which may as well be the network's doing."""
 
 
-class NotFound(ForgeError):
+class NotOnForge(ForgeError):
     pass
 
 
-class Refused(ForgeError):
+class Declined(ForgeError):
     """The forge understood the request and said no, so nothing was stored."""
 
 

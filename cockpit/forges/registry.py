@@ -7,16 +7,16 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Protocol, cast
 
 import cockpit.forges
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.forges.hosts import Host, Token
-from cockpit.review.model.request import LOCAL
+from cockpit.review.model.request import LOCAL, Request
 from cockpit.store.settings import ForgeSettings
 
 if TYPE_CHECKING:
     from cockpit.forges.protocol import HostedForge
 
 
-class Kind(Protocol):
+class ForgeKind(Protocol):
     """What a forge's `__init__.py` holds. It is read before the first frame, so it imports little."""
 
     TOKEN_VARIABLES: tuple[str, ...]
@@ -33,10 +33,10 @@ class Kind(Protocol):
 
 
 @cache
-def kinds() -> dict[str, Kind]:
+def kinds() -> dict[str, ForgeKind]:
     found = (each.name for each in iter_modules(cockpit.forges.__path__) if each.ispkg)
     hosted = (name for name in sorted(found) if name != LOCAL)
-    return {name: cast(Kind, import_module(f"cockpit.forges.{name}")) for name in hosted}
+    return {name: cast(ForgeKind, import_module(f"cockpit.forges.{name}")) for name in hosted}
 
 
 def token_variables(forges: Iterable[ForgeSettings]) -> list[str]:
@@ -71,12 +71,15 @@ def discovered_hosts(names: Iterable[str]) -> list[Host]:
 
 def _host(forge: ForgeSettings) -> Host:
     if forge.kind not in kinds():
-        raise CockpitError(
-            f"A forge's `kind` is {', '.join(kinds())} or {LOCAL}, not {forge.kind!r}."
-        )
+        raise Refused(f"A forge's `kind` is {', '.join(kinds())} or {LOCAL}, not {forge.kind!r}.")
     host = kinds()[forge.kind].host(forge.host)
     if not host.name:
-        raise CockpitError(f"A {forge.kind} forge needs a `host`.")
+        raise Refused(f"A {forge.kind} forge needs a `host`.")
     if forge.token_env:
         host = host._replace(variables=(forge.token_env,), login=None, owns_variables=True)
     return host._replace(api=forge.api.rstrip("/") or host.api)
+
+
+def head_ref(request: Request) -> str:
+    """The ref under which a request's repository publishes its head."""
+    return f"refs/pull/{request.number}/head" if request.number else f"refs/heads/{request.branch}"

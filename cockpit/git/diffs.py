@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.review.model.diff import SUBMODULE, FileDiff, split_patches
@@ -153,7 +153,7 @@ def find_base(repo: Repo, head: str, target_tip: str) -> str:
     """Where a request's change starts. For a merged one, where it started before the merge."""
     base = repo.objects.merge_base(head, target_tip)
     if base is None:
-        raise CockpitError(
+        raise Refused(
             "This request shares no history with its target, so it has no diff.",
             "If the clone is shallow, run `git fetch --unshallow`.",
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.git.objects.opening import open_objects
 from cockpit.git.objects.protocol import Objects
 from cockpit.git.run import DURABLY, LOCAL_SECONDS, GitError, Result, run_git
@@ -20,8 +20,12 @@ _IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF
 _UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
 
 
-class NoRepository(CockpitError):
+class NoRepository(NotFound):
     pass
+
+
+class NoIdentity(NotFound):
+    """Git has no name and address for the user."""
 
 
 class NotDownloaded(GitError):
@@ -101,7 +105,7 @@ class Repo:
         """`Name <address>`, as git would sign a commit."""
         result = self.attempt("var", "GIT_AUTHOR_IDENT")
         if result.code:
-            raise CockpitError(
+            raise NoIdentity(
                 "Git does not know who you are, and a round names its reviewer.",
                 "Set `git config user.name` and `git config user.email`, then try again.",
             )

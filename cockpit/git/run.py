@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
 from cockpit.text import decode
 
 LOCAL_SECONDS = 300
@@ -55,7 +55,7 @@ class Result(NamedTuple):
         return "; ".join(told[:3]) or f"exit status {self.code}"
 
 
-class GitError(CockpitError):
+class GitError(Unavailable):
     pass
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.finding import Severity
 from cockpit.store.settings import nearest
 
@@ -130,7 +130,7 @@ class Dialects:
         wanted = bare(name).casefold().replace("_", "-")
         if dialect := named.get(wanted) or self._by_login.get(wanted):
             return dialect
-        raise CockpitError(
+        raise Refused(
             f"The settings give {login} the dialect {name!r}, which does not exist;"
             f" the nearest is {nearest(wanted, list(named))!r}.",
             f"Under [dialects], use one of {', '.join(sorted(named))}.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.fields import text
 from cockpit.importers.github import SavedLists
@@ -37,7 +37,7 @@ class Read:
 
 
 def unreadable(name: str, cause: str, remedy: str = _KINDS) -> CockpitError:
-    return CockpitError(f"{name}: {cause}. Nothing was imported.", remedy)
+    return Refused(f"{name}: {cause}. Nothing was imported.", remedy)
 
 
 def too_large(name: str) -> CockpitError:

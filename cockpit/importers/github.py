@@ -16,7 +16,7 @@ from cockpit.importers.posts import Post
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import Comment
 from cockpit.review.model.finding import digest
-from cockpit.review.model.proposal import Kind, Nature, Notice
+from cockpit.review.model.proposal import Nature, Notice, PostKind
 from cockpit.review.model.request import Stance, Who
 
 Node = dict[str, Any]
@@ -29,7 +29,7 @@ class SavedLists:
 
     def __init__(self, dialects: Dialects) -> None:
         self._dialects = dialects
-        self._posts: dict[tuple[Kind, str], Post] = {}
+        self._posts: dict[tuple[PostKind, str], Post] = {}
         self._by_number: dict[int, str] = {}
         self._replies: list[tuple[int | str, Comment]] = []
         self.authors: set[str] = set()
@@ -66,7 +66,7 @@ class SavedLists:
         posts = (
             replace(post, replies=tuple(replies.get(id, {}).values()))
             for (kind, id), post in self._posts.items()
-            if kind is not Kind.INLINE or id not in replied
+            if kind is not PostKind.INLINE or id not in replied
         )
         return sorted(posts, key=lambda post: post.comment.at)
 
@@ -88,12 +88,12 @@ class SavedLists:
         elif parent:
             self._replies.append((parent, comment))
         elif "path" in node:
-            self._keep(Post(comment, Kind.INLINE, _anchor(node)), node)
+            self._keep(Post(comment, PostKind.INLINE, _anchor(node)), node)
         elif "state" in node or "submitted_at" in node or "submittedAt" in node:
             commit = text(node, "commit_id", "commit.oid")
-            self._keep(Post(comment, Kind.REVIEW_BODY, commit=commit), node)
+            self._keep(Post(comment, PostKind.REVIEW_BODY, commit=commit), node)
         else:
-            self._keep(Post(comment, Kind.ISSUE_COMMENT), node)
+            self._keep(Post(comment, PostKind.ISSUE_COMMENT), node)
         return True
 
     def _add_thread(self, thread: Node) -> None:
@@ -103,7 +103,9 @@ class SavedLists:
             first, told = _comment(nodes[0]), {k: v for k, v in nodes[0].items() if v is not None}
             resolved = thread.get("isResolved") is True
             anchor = _anchor(thread | told)
-            self._keep(Post(first, Kind.INLINE, anchor, "", text(thread, "id"), resolved), nodes[0])
+            self._keep(
+                Post(first, PostKind.INLINE, anchor, "", text(thread, "id"), resolved), nodes[0]
+            )
             self._replies += ((first.id, _comment(node)) for node in nodes[1:])
 
     def _add_check(self, node: Node) -> None:

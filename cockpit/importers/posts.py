@@ -12,7 +12,7 @@ from cockpit.importers.wording import own_mark, read_wording
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import digest
-from cockpit.review.model.proposal import Heard, Kind, Nature, Notice, Proposal
+from cockpit.review.model.proposal import Heard, Nature, Notice, PostKind, Proposal
 from cockpit.review.model.request import Stance, Who
 from cockpit.review.publish.threads import without_markers
 
@@ -24,7 +24,7 @@ class Post:
     """A comment that is no reply, or the body of a review."""
 
     comment: Comment
-    kind: Kind
+    kind: PostKind
     anchor: Anchor | None = None
     commit: str = ""
     thread: str = ""
@@ -36,7 +36,9 @@ def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
     """Where there are no real threads, a bot that joins in unasked has made a finding of its own."""
     posts = [
         Post(
-            c, Kind.REVIEW_BODY if c.stance or c.dismissed else Kind.ISSUE_COMMENT, commit=c.commit
+            c,
+            PostKind.REVIEW_BODY if c.stance or c.dismissed else PostKind.ISSUE_COMMENT,
+            commit=c.commit,
         )
         for c in conversation.comments
     ]
@@ -50,7 +52,13 @@ def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
                 replies = thread.comments[index + 1 :]
                 posts.append(
                     Post(
-                        comment, Kind.INLINE, thread.anchor, "", thread.id, thread.resolved, replies
+                        comment,
+                        PostKind.INLINE,
+                        thread.anchor,
+                        "",
+                        thread.id,
+                        thread.resolved,
+                        replies,
                     )
                 )
     return sorted(posts, key=lambda post: post.comment.at)
@@ -93,23 +101,25 @@ class _Listener:
 
     def is_a_bots_review(self, post: Post) -> bool:
         """One login can be a coding agent and its reviewer, or a person and the bot they host."""
-        reviews = self._dialects.knows(post.comment.author) and post.kind is not Kind.ISSUE_COMMENT
+        reviews = (
+            self._dialects.knows(post.comment.author) and post.kind is not PostKind.ISSUE_COMMENT
+        )
         return reviews or bool(self._dialects.of("", post.comment.body).signature)
 
     def read(self, post: Post) -> Iterator[Proposal | Notice]:
         comment = post.comment
         text = shield(comment.body)
         dialect = self._dialects.of(comment.author, text, bot=comment.who is Who.BOT)
-        if post.kind is Kind.INLINE:
+        if post.kind is PostKind.INLINE:
             yield from self._whole(post, text, dialect)
-        elif items := unfold(text, dialect, is_review=post.kind is Kind.REVIEW_BODY):
+        elif items := unfold(text, dialect, is_review=post.kind is PostKind.REVIEW_BODY):
             yield from self._unfolded(post, text, items, dialect)
-            if post.kind is Kind.REVIEW_BODY and find(dialect.summary, text):
+            if post.kind is PostKind.REVIEW_BODY and find(dialect.summary, text):
                 yield self._notice(post, Nature.SUMMARY, "summary")
         elif cause := _refusal(text, dialect):
             yield self._notice(post, Nature.REFUSAL, cause)
         elif find(dialect.chatter, text) or (
-            dialect.only_reviews and post.kind is Kind.ISSUE_COMMENT
+            dialect.only_reviews and post.kind is PostKind.ISSUE_COMMENT
         ):
             if comment.stance is Stance.APPROVE:
                 yield self._notice(post, Nature.CLEAN, "approved")
@@ -151,7 +161,7 @@ class _Listener:
                 proposal = replace(proposal, mark=mark or proposal.mark)
         if proposal.title:
             yield proposal
-        elif post.kind is Kind.INLINE and text.strip():
+        elif post.kind is PostKind.INLINE and text.strip():
             yield replace(proposal, title="Comment with nothing but markup")
 
     def _unfolded(

@@ -3,15 +3,15 @@
 import time
 from collections.abc import Sequence
 
-from cockpit.review.inbox.history import MAX_ENTRIES, TRIMMED, Entry
+from cockpit.review.inbox.history import MAX_ENTRIES, TRIMMED, HistoryEntry
 from cockpit.store.codec import column
 from cockpit.store.database import Database
 from cockpit.store.writer import current_writer
 
 
-def read_history(database: Database, key: int) -> list[Entry]:
+def read_history(database: Database, key: int) -> list[HistoryEntry]:
     sql = "SELECT at, writer, cause, text FROM history WHERE row = ? ORDER BY id"
-    return [Entry(*values) for values in database.run(sql, (key,))]
+    return [HistoryEntry(*values) for values in database.run(sql, (key,))]
 
 
 def append_history(database: Database, key: int, sentences: Sequence[str]) -> None:

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
 
 
-class StoreError(CockpitError):
+class StoreError(Unavailable):
     pass
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.inbox import listing
-from cockpit.review.inbox.history import RESTARTED, Entry, describe_change
+from cockpit.review.inbox.history import RESTARTED, HistoryEntry, describe_change
 from cockpit.review.model.request import LOCAL, Request
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.codec import column, dump, load
@@ -42,7 +42,7 @@ class Rows:
     def get(self, key: int) -> Row:
         if found := self._select("key = ?", key):
             return found[0]
-        raise CockpitError("That row has become one with its pull request's.", "Select it again.")
+        raise NotFound("That row has become one with its pull request's.", "Select it again.")
 
     def numbered(self, repo: str, number: int) -> Row | None:
         return next(iter(self._select("repo = ? AND number = ?", column(repo), number)), None)
@@ -84,7 +84,7 @@ class Rows:
             tabs[tab] = [row[0] for row in found]
         return Listing(tabs, muted)
 
-    def history(self, key: int) -> list[Entry]:
+    def history(self, key: int) -> list[HistoryEntry]:
         return read_history(self._database, key)
 
     def update(self, key: int, change: Callable[[Row], Row]) -> Row:
@@ -137,14 +137,14 @@ class Rows:
 
     def join(self, key: int, twin_key: int) -> Row:
         """Make two rows one, which has the drafts, history and facts of both."""
-        from cockpit.review.rounds.recording import absorb  # rare, and slow to load
+        from cockpit.review.rounds.recording import join_rows  # rare, and slow to load
 
         with self._database.transaction():
             row, twin = self.get(key), self.get(twin_key)
             self._database.run("UPDATE history SET row = ? WHERE row = ?", (key, twin_key))
             self._database.run("DELETE FROM rows WHERE key = ?", (twin_key,))
             move_row_facts(self._database, twin_key, key)
-            return self._save(row, absorb(row, twin))
+            return self._save(row, join_rows(row, twin))
 
     def _save(self, old: Row | None, new: Row) -> Row:
         if new == old:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.settings import Table, check_setting, full_name, read_settings, read_toml
@@ -44,7 +44,7 @@ def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
 def forget_setting(home: Home, keys: Sequence[str]) -> None:
     with _rewriting(home) as table:
         if not _removed(table, full_name(keys)):
-            raise CockpitError(
+            raise NotFound(
                 f"{home.saved} does not set {'.'.join(keys)}.",
                 f"If {home.config} does, edit that: cockpit never rewrites it.",
             )

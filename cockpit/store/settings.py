@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.review.inbox.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
-from cockpit.review.model.reference import short_name
+from cockpit.review.model.repo_id import RepoId
 from cockpit.store.home import Home
 from cockpit.text import decode_saved
 
@@ -104,13 +104,10 @@ class Settings(RepoSettings):
     def for_repo(self, repo: str, folder: Path | None = None) -> RepoSettings:
         """A `[repos]` table is named by `owner/name`, `host/owner/name` or the clone's folder."""
         values = {item.name: getattr(self, item.name) for item in fields(RepoSettings)}
-        whole = (repo.lower(), repo.lower().partition("/")[2])
-        short = (short_name(whole[0]), short_name(whole[0]).partition("/")[2])
+        id = RepoId.parse(repo)
         # Several repositories can share a short name, so a table with the whole one wins.
-        for name, table in sorted(
-            self.repos.items(), key=lambda item: item[0].lower() in whole and whole != short
-        ):
-            named = name.lower() in (*whole, *short)
+        for name in sorted(self.repos, key=lambda name: id != id.short and id.is_called(name)):
+            named, table = id.is_called(name) or id.short.is_called(name), self.repos[name]
             if named or (folder and Path(name).expanduser().resolve() == folder.resolve()):
                 values |= {key: value for key, value in table.items() if key in values}
         return RepoSettings(**values)
@@ -138,9 +135,9 @@ def check_setting(keys: Sequence[str], value: object) -> Settings:
     for key in reversed(keys):
         nested = {key: nested}
     if _STRAY_BYTE.search(json.dumps(nested, ensure_ascii=False, default=str)):
-        raise CockpitError("Not saved: that text is not UTF-8.", "Type it in UTF-8.")
+        raise Refused("Not saved: that text is not UTF-8.", "Type it in UTF-8.")
     if unknown := next(_unknown_keys(nested), None):
-        raise CockpitError(f"Not saved: {unknown}")
+        raise Refused(f"Not saved: {unknown}")
     return _validate(_tidy(nested), None)
 
 
@@ -156,13 +153,13 @@ def read_toml(path: Path) -> Table:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
-        raise CockpitError(f"Cannot read {path}: {error.strerror}.", "Check the file.") from None
+        raise Unavailable(f"Cannot read {path}: {error.strerror}.", "Check the file.") from None
 
 
 def parse_toml(data: bytes, name: str) -> Table:
     """The table in a TOML file's bytes. An error names the file and the line."""
     if len(data) > MAX_TOML_BYTES:
-        raise CockpitError(f"{name} is over the limit of 1 MB.", "Check the file.")
+        raise Refused(f"{name} is over the limit of 1 MB.", "Check the file.")
     text = decode_saved(data)
     try:
         table = tomllib.loads(text)
@@ -170,9 +167,9 @@ def parse_toml(data: bytes, name: str) -> Table:
         if _STRAY_BYTE.search(text) and table != tomllib.loads(_STRAY_BYTE.sub("?", text)):
             lines = enumerate(text.split("\n"), 1)
             line = next(n for n, it in lines if _STRAY_BYTE.search(it) and it.lstrip()[0] != "#")
-            raise CockpitError(f"{name} is not UTF-8 at line {line}.", "Save it as UTF-8.")
+            raise Refused(f"{name} is not UTF-8 at line {line}.", "Save it as UTF-8.")
     except (ValueError, RecursionError) as error:
-        raise CockpitError(f"{name} is not valid TOML: {error}.", "Correct that line.") from None
+        raise Refused(f"{name} is not valid TOML: {error}.", "Correct that line.") from None
     return table
 
 
@@ -212,8 +209,8 @@ def _validate(table: Table, path: Path | None) -> Settings:
 
     def wrong(problem: str) -> CockpitError:
         if path is None:
-            return CockpitError(f"Not saved: {problem}.")
-        return CockpitError(f"{path}: {problem}.", "Correct or remove that setting.")
+            return Refused(f"Not saved: {problem}.")
+        return Refused(f"{path}: {problem}.", "Correct or remove that setting.")
 
     try:
         settings = msgspec.convert(table, Settings)

@@ -17,7 +17,7 @@ from textual.filter import LineFilter, Monochrome, NoColor
 from textual.notifications import Notification
 
 from cockpit.actions.inbox import listing
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Unavailable
 from cockpit.review.inbox.summary import arrival_notice
 from cockpit.review.model.finding import Outcome
 from cockpit.store.writer import current_writer, writing_as
@@ -63,7 +63,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.jobs = Jobs(self.fail)
         self.keyboard = Keyboard(self, super().on_event)
         self.poller = Poller(workspace)
-        self.standing = listing.standing(workspace)
+        self.standing = listing.poll_status(workspace)
         self.steps: list[list[Step]] = []
         self.last_dismissal: tuple[Outcome, str] | None = None
         self.activity = ""
@@ -298,7 +298,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def reload(self) -> None:
         self._store_version = self.workspace.database.version
-        self.standing = listing.standing(self.workspace)
+        self.standing = listing.poll_status(self.workspace)
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
                 screen.reload()
@@ -343,7 +343,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, OSError):
-            error = CockpitError(
+            error = Unavailable(
                 f"{error.filename or 'A file'}: {error.strerror}.", "Check the disk."
             )
         if isinstance(error, CockpitError):

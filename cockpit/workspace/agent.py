@@ -9,6 +9,7 @@ from cockpit.agents.runtime.program import Program
 from cockpit.agents.runtime.room import open_room
 from cockpit.agents.runtime.runner import Agent, Spend
 from cockpit.forges.registry import token_variables
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
@@ -17,7 +18,7 @@ from cockpit.workspace.workspace import Workspace
 
 def ledgers(workspace: Workspace) -> Facts[Ledger]:
     """By run."""
-    return Facts(workspace.database, "ledger", Ledger)
+    return Facts(workspace.database, FactKind.LEDGER, Ledger)
 
 
 def program_of(workspace: Workspace) -> Program:
@@ -25,7 +26,7 @@ def program_of(workspace: Workspace) -> Program:
 
 
 @contextmanager
-def hire(home: Home, settings: Settings, spend: Spend | None = None) -> Iterator[Agent]:
+def open_agent(home: Home, settings: Settings, spend: Spend | None = None) -> Iterator[Agent]:
     """The agent, in an empty room that is gone afterwards."""
     program = Program.of(settings.agent, home.config_dir)
     program.command()  # so that a missing program is reported before any work is done for it

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.forges.hosts import Host
 from cockpit.git.remotes import Remote, list_remotes, unreachable
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import NETWORK_SECONDS, run_git
 from cockpit.review.model.finding import digest
+from cockpit.review.model.repo_id import RepoId
 from cockpit.review.model.request import Request
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
@@ -24,7 +25,7 @@ class Clone(NamedTuple):
     repo: Repo
     remotes: tuple[Remote, ...]
     name: str
-    """Its project: `host/owner/name`, or its own git directory when no forge hosts it."""
+    """Its project's `RepoId`, as text."""
     settings: RepoSettings
 
     @classmethod
@@ -41,9 +42,12 @@ class Clone(NamedTuple):
         return str(self.repo.common_dir)
 
     @property
+    def id(self) -> RepoId:
+        return RepoId.parse(self.name)
+
+    @property
     def slug(self) -> str:
-        """`owner/name`, or nothing when no forge hosts it."""
-        return "" if self.name == self.path else self.name.partition("/")[2]
+        return self.id.slug
 
     @property
     def repos(self) -> tuple[str, ...]:
@@ -93,11 +97,11 @@ def _without_web_root(remote: Remote, settings: Settings) -> Remote:
 
 def _repo_name(remote: Remote) -> str:
     assert remote.address
-    return f"{remote.address.host}/{remote.address.slug}"
+    return str(remote.address.repo_id)
 
 
 def own_clone_path(home: Home, repo: str) -> Path:
-    readable = re.sub(r"[^\w-]+", "-", repo.rpartition("/")[2])[:40]
+    readable = re.sub(r"[^\w-]+", "-", RepoId.parse(repo).name)[:40]
     return home.clones / f"{readable}-{digest(repo)}.git"
 
 
@@ -125,7 +129,7 @@ def credentials(host: Host, url: str) -> dict[str, str | None]:
 def make_own_clone(home: Home, request: Request, host: Host | None, progress: Progress) -> None:
     path = own_clone_path(home, request.repo)
     if not request.clone_url:
-        raise CockpitError(f"No clone of {request.repo} is known.", "Run cockpit in one.")
+        raise NotFound(f"No clone of {request.repo} is known.", "Run cockpit in one.")
     with locked(home, path.name):
         if path.exists():
             return

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
+from cockpit.forges.registry import head_ref
 from cockpit.git import remotes
 from cockpit.git.diffs import find_base
 from cockpit.git.objects.protocol import OBJECT_ID
@@ -14,7 +15,7 @@ from cockpit.workspace.clones import Clone
 _DEEPER = (50, 500, 5000, 2**30)
 
 
-class HeadMissing(CockpitError):
+class HeadMissing(Unavailable):
     """The head that the forge named is not what its pull ref holds."""
 
 
@@ -35,7 +36,7 @@ def fetch_request(clone: Clone, request: Request) -> str:
             except remotes.RemoteError as error:  # the branch may be gone, and its commit not
                 remedy = str(error)
             if not fetch_commit(clone, remote, request.target_tip):
-                raise CockpitError(
+                raise Unavailable(
                     f"Cannot fetch {request.target}, the target of {request.id}.", remedy
                 )
     if not repo.has(request.head):
@@ -63,8 +64,7 @@ def home_remote(clone: Clone, request: Request) -> str:
 
 def _refspecs(request: Request) -> tuple[str, str]:
     ours = f"refs/cockpit/requests/{digest(request.repo)}/{request.number}"
-    pull = f"refs/pull/{request.number}/head" if request.number else f"refs/heads/{request.branch}"
-    return f"+{pull}:{ours}/head", f"+refs/heads/{request.target}:{ours}/target"
+    return f"+{head_ref(request)}:{ours}/head", f"+refs/heads/{request.target}:{ours}/target"
 
 
 def _deepen(clone: Clone, request: Request) -> None:

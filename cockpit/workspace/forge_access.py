@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.forge import Local
 from cockpit.forges.protocol import ForgeError, HostedForge, RateLimited, Unauthorized
 from cockpit.review.model.request import Request
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.health import Health, after, healths, token_digest
+from cockpit.workspace.health import Health, health_after, healths, token_digest
 from cockpit.workspace.workspace import Workspace
 
 
@@ -21,12 +21,12 @@ def local_forge(clone: Clone) -> Local:
 
 def connected_hosts(workspace: Workspace) -> list[Host]:
     """A forge that was only guessed from a remote is left out while it has no token."""
-    return [host for host in workspace.hosts if workspace.settings.forges or host.token()]
+    return [host for host in workspace.forges.hosts if workspace.settings.forges or host.token()]
 
 
 def require_hosted(request: Request) -> None:
     if not request.hosted:
-        raise CockpitError(
+        raise Refused(
             f"{request.id} is not on a forge that cockpit is connected to.",
             "Share the round with `cockpit note push`, or see `cockpit doctor` for how to connect.",
         )
@@ -37,7 +37,7 @@ def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedFor
     """A forge for use outside the poll. A rate limit or a refused token holds here too."""
     if isinstance(source, Request):
         require_hosted(source)
-    host = source if isinstance(source, Host) else workspace.host_named(source.host)
+    host = source if isinstance(source, Host) else workspace.forges.named(source.host)
     if host is None:
         raise ForgeError("That request's forge is not in use here.", "Add it under [[forges]].")
     health = healths(workspace).get(host.name) or Health()
@@ -47,7 +47,9 @@ def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedFor
         # Otherwise each row that the cursor rests on would try it, and could lock the account.
         raise ForgeError(health.faults[0], "A poll by hand tries the token again.")
     try:
-        yield workspace.forge(host)
+        yield workspace.forges.connect(host)
     except (RateLimited, Unauthorized) as fault:
-        healths(workspace).set(host.name, replace(after(health, host, [fault]), at=health.at))
+        healths(workspace).set(
+            host.name, replace(health_after(health, host, [fault]), at=health.at)
+        )
         raise

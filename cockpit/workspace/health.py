@@ -8,6 +8,7 @@ from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Unauthorized
 from cockpit.review.model.finding import digest
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.workspace.workspace import Workspace
 
@@ -31,7 +32,7 @@ class Health:
 
 
 def healths(workspace: Workspace) -> Facts[Health]:
-    return Facts(workspace.database, "health", Health)
+    return Facts(workspace.database, FactKind.HEALTH, Health)
 
 
 def token_digest(host: Host) -> str:
@@ -46,7 +47,7 @@ def may_poll(health: Health, host: Host, *, timed: bool) -> bool:
     return not (timed and health.bad_token and health.bad_token == token_digest(host))
 
 
-def after(health: Health, host: Host | None, faults: Sequence[CockpitError]) -> Health:
+def health_after(health: Health, host: Host | None, faults: Sequence[CockpitError]) -> Health:
     """A forge's health after a poll that met these faults."""
     now = time.time()
     told = tuple(dict.fromkeys(map(str, faults)))

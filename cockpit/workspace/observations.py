@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.git.interdiff import is_same_change
 from cockpit.review.inbox.poll import Observed, apply
 from cockpit.review.model.reference import Reference
@@ -16,7 +16,7 @@ from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import forge_of, local_forge
 from cockpit.workspace.round_cache import notes_lock, refresh_rounds, save_rounds
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.runs import mark_cut_off
 from cockpit.workspace.workspace import Workspace
 
@@ -36,10 +36,10 @@ def save_observations(
             saved.append(before)  # its forge knows better than its branch
             continue
         if before and before.request.hosted and before.request.repo != observed.request.repo:
-            workspace.follow_rename(before.request.repo, observed.request.repo)
+            workspace.clones.follow_rename(before.request.repo, observed.request.repo)
         clone = None
         if before and before.status is Status.WAITING and before.mark.head != observed.request.head:
-            clone = workspace.clone_for(before)
+            clone = workspace.clones.of(before)
         if before and clone and not before.request.mine:
             observed = replace(observed, same_change=_only_rebased(clone, before, observed.request))
         if before and apply(before, observed, time.time()) == before:
@@ -84,25 +84,25 @@ def _save(
     for observed, before in batch:
         row = replace(before, request=observed.request) if before else Row(observed.request)
         place = row.request.repo, row.clone
-        clone = found[place] = found.get(place) or workspace.clone_for(row)
+        clone = found[place] = found.get(place) or workspace.clones.of(row)
         clones.append(clone)
         if clone and row.request.hosted and row.findings and not clone.repo.has(row.request.head):
-            with suppress(CockpitError):  # the findings then show as uncertain
+            with suppress(Unavailable, Refused):  # the findings then show as uncertain
                 fetch_request(clone, row.request)
     with notes_lock(workspace):
-        notebooks = {clone.path: Notebook(clone) for clone in found.values() if clone}
+        readers = {clone.path: RoundReader(clone) for clone in found.values() if clone}
         with workspace.database.transaction():
             rows = [
                 workspace.rows.observe(
                     observed.request,
-                    partial(_changed, observed, before, notebooks[clone.path] if clone else None),
+                    partial(_changed, observed, before, readers[clone.path] if clone else None),
                     key=before.key if before else 0,
                     announce=announce,
                 )
                 for (observed, before), clone in zip(batch, clones, strict=True)
             ]
         return [
-            save_rounds(workspace, clone, notebooks[clone.path], row)
+            save_rounds(workspace, clone, readers[clone.path], row)
             if clone and (row.findings or row.remarks)
             else row
             for row, clone in zip(rows, clones, strict=True)
@@ -110,7 +110,7 @@ def _save(
 
 
 def _changed(
-    observed: Observed, before: Row | None, notebook: Notebook | None, stored: Row | None
+    observed: Observed, before: Row | None, reader: RoundReader | None, stored: Row | None
 ) -> Row:
     """Decide on the row as it is now, since it may have changed while the forge answered."""
     if stored and before and stored.key == before.key:
@@ -119,7 +119,7 @@ def _changed(
         if stored.mark != before.mark:
             observed = replace(observed, same_change=False)
     row = apply(stored, observed, time.time())
-    return notebook.fill(row) if notebook else row
+    return reader.fill(row) if reader else row
 
 
 def _version(request: Request) -> object:
@@ -135,7 +135,7 @@ def _only_rebased(clone: Clone, row: Row, request: Request) -> bool:
         if not (old_base and repo.has(row.mark.head) and repo.has(old_base)):
             return False
         return is_same_change(repo, old_base, row.mark.head, base, request.head)
-    except CockpitError:
+    except (Unavailable, Refused):
         return False
 
 
@@ -153,7 +153,7 @@ def refresh(workspace: Workspace, row: Row) -> Found:
         if request.hosted:
             with forge_of(workspace, request) as forge:
                 observed, known = forge.look_up(reference, [request]), [row]
-        elif (clone := workspace.clone_for(row)) and clone.name == request.repo:
+        elif (clone := workspace.clones.of(row)) and clone.name == request.repo:
             known = workspace.rows.of_repo(request.repo) if request.number else [row]
             branches = [row.request for row in known if not row.request.hosted]
             observed = local_forge(clone).read_again(reference, branches)

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from cockpit.errors import CockpitError
-from cockpit.git.repo import Repo
-from cockpit.review.model.reference import short_name
+from cockpit.git.repo import NoRepository, Repo
+from cockpit.git.run import GitError
 from cockpit.review.model.row import Row
 from cockpit.store.rows import Rows
 from cockpit.workspace.clones import Clone
@@ -18,7 +17,7 @@ def carry_rows_over(rows: Rows, clone: Clone, old_name: str, others: Iterable[st
     `others` are the git directories of the other clones that went by the old name.
     """
     others = list(others)
-    was_short = old_name == short_name(clone.name)
+    was_short = old_name == str(clone.id.short)
     taken = {row.request.number or row.request.branch: row for row in rows.of_repo(clone.name)}
 
     def renamed(row: Row) -> Row:
@@ -47,5 +46,5 @@ def _is_about(clone: Clone, row: Row, others: list[str]) -> bool:
 def _has(git_dir: str, commit: str) -> bool:
     try:
         return Repo.find(Path(git_dir), exactly=True).has(commit)
-    except CockpitError:
+    except (GitError, NoRepository):
         return False

@@ -9,10 +9,11 @@ from cockpit.git.notes import remote as note_remote
 from cockpit.git.run import GitError
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.row import Row
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 
 
@@ -44,9 +45,9 @@ def with_places(clone: Clone, row: Row) -> dict[str, Place]:
     return row.places
 
 
-def save_rounds(workspace: Workspace, clone: Clone, notebook: Notebook, row: Row) -> Row:
+def save_rounds(workspace: Workspace, clone: Clone, reader: RoundReader, row: Row) -> Row:
     """Bring one row up to date. Git is read first, so that the store is not held meanwhile."""
-    preview = notebook.fill(row)
+    preview = reader.fill(row)
     preview = replace(preview, places=with_places(clone, preview))
     if preview == row:
         return row
@@ -54,7 +55,7 @@ def save_rounds(workspace: Workspace, clone: Clone, notebook: Notebook, row: Row
     def change(stored: Row) -> Row:
         if stored == row:
             return preview
-        filled = notebook.fill(stored)
+        filled = reader.fill(stored)
         same_head = stored.request.head == row.request.head
         return replace(filled, places=preview.places) if same_head else filled
 
@@ -63,27 +64,27 @@ def save_rounds(workspace: Workspace, clone: Clone, notebook: Notebook, row: Row
 
 def refresh_rounds(workspace: Workspace, key: int) -> Row:
     row = workspace.rows.get(key)
-    clone = workspace.clone_for(row)
+    clone = workspace.clones.of(row)
     if clone is None:
         return row
     with notes_lock(workspace):
-        notebook = Notebook(clone)
-        count_unpushed(workspace, clone, notebook)
-        return save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        reader = RoundReader(clone)
+        count_unpushed(workspace, clone, reader)
+        return save_rounds(workspace, clone, reader, workspace.rows.get(key))
 
 
 def refresh_clone(workspace: Workspace, clone: Clone) -> None:
     """Bring every row of a clone up to date, if its notes have changed since that was last done."""
-    seen = Facts(workspace.database, "notes seen", str)
+    seen = Facts(workspace.database, FactKind.NOTES_SEEN, str)
     with notes_lock(workspace):
-        notebook = Notebook(clone)
-        count_unpushed(workspace, clone, notebook)
-        if seen.get(clone.path) == notebook.stamp:
+        reader = RoundReader(clone)
+        count_unpushed(workspace, clone, reader)
+        if seen.get(clone.path) == reader.stamp:
             return
         for row in rows_of(workspace, clone):
-            if notebook.mine.tip or notebook.theirs.tip or row.rounds:
-                save_rounds(workspace, clone, notebook, row)
-        seen.set(clone.path, notebook.stamp)
+            if reader.mine.tip or reader.theirs.tip or row.rounds:
+                save_rounds(workspace, clone, reader, row)
+        seen.set(clone.path, reader.stamp)
 
 
 def fetch_notes(clone: Clone) -> None:
@@ -94,21 +95,24 @@ def fetch_notes(clone: Clone) -> None:
 
 def rows_of(workspace: Workspace, clone: Clone) -> list[Row]:
     """The rows whose notes this clone keeps."""
-    repos = workspace.repos_of(clone)
+    repos = workspace.clones.repos_of(clone)
     rows = {row.key: row for repo in repos for row in workspace.rows.of_repo(repo)}
     if clone.name == clone.path:  # it may be a mirror of a forge's repository
-        rows |= {row.key: row for row in workspace.rows.in_scope([h.name for h in workspace.hosts])}
+        rows |= {
+            row.key: row
+            for row in workspace.rows.in_scope([h.name for h in workspace.forges.hosts])
+        }
     return [
-        row for row in rows.values() if (c := workspace.clone_for(row)) and c.path == clone.path
+        row for row in rows.values() if (c := workspace.clones.of(row)) and c.path == clone.path
     ]
 
 
-def count_unpushed(workspace: Workspace, clone: Clone, notebook: Notebook) -> None:
+def count_unpushed(workspace: Workspace, clone: Clone, reader: RoundReader) -> None:
     counts = unpushed_counts(workspace)
-    number = len(notebook.unpushed) if clone.notes_remote else 0
+    number = len(reader.unpushed) if clone.notes_remote else 0
     if number != (counts.get(clone.path) or 0):
         counts.set(clone.path, number)
 
 
 def unpushed_counts(workspace: Workspace) -> Facts[int]:
-    return Facts(workspace.database, "unpushed", int)
+    return Facts(workspace.database, FactKind.UNPUSHED, int)

@@ -11,7 +11,7 @@ from cockpit.git.run import GitError
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
-from cockpit.review.rounds.chain import belongs, identify, split_lives, with_distinct_ids
+from cockpit.review.rounds.chain import belongs, split_by_branch_reuse, with_distinct_ids, with_uids
 from cockpit.review.rounds.note.labels import label
 from cockpit.review.rounds.note.merge import merge_notes
 from cockpit.review.rounds.note.reader import Unreadable, read_note
@@ -23,7 +23,7 @@ UNREAD_NOTES = "the notes: "
 """How a row's fault begins when git could not read its notes at all."""
 
 
-class Notebook:
+class RoundReader:
     """The notes at one moment. Hold the notes lock from making one until its rows are saved."""
 
     def __init__(self, clone: Clone) -> None:
@@ -88,11 +88,11 @@ class Notebook:
         rounds = [round for round in read if isinstance(round, Round)]
         own = [r for r in rounds if belongs(r, request, lambda c: self._is_its_commit(c, request))]
         namesakes = [round for round in rounds if round.branch == request.branch]
-        lives = split_lives(round for round in own if round.number >= row.first_number)
+        lives = split_by_branch_reuse(round for round in own if round.number >= row.first_number)
         chain = [round for round in (lives[-1] if lives else ()) if not self._is_old(round, row)]
         if chain and not row.rounds and self._was_squashed(chain[-1], request):
             row, chain = replace(row, first_number=chain[-1].number + 1), []
-        chain = [replace(r, pushed=r.commit not in self.unpushed) for r in identify(chain)]
+        chain = [replace(r, pushed=r.commit not in self.unpushed) for r in with_uids(chain)]
         broken = [u for u in read if isinstance(u, Unreadable) and u.branch == request.branch]
         noted: list[Round | Unreadable] = [*chain, *broken]
         return replace(

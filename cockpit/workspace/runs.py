@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.inbox.status import with_run
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Run, RunState
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 from cockpit.store.writer import writing_as
@@ -20,7 +21,7 @@ STARTS = "run-starts"
 
 
 def _runs(workspace: Workspace) -> Facts[list[Run]]:
-    return Facts(workspace.database, "runs", list[Run])
+    return Facts(workspace.database, FactKind.RUNS, list[Run])
 
 
 def past_runs(workspace: Workspace) -> dict[int, list[Run]]:
@@ -54,7 +55,7 @@ def mark_cut_off(workspace: Workspace, keys: Iterable[int] | None = None) -> Non
             locked(workspace.home, STARTS),
             locked(workspace.home, run_lock(key), wait=False) as gone,
             writing_as("agent", "its process ended"),
-            suppress(CockpitError),  # the row may have become one with another
+            suppress(NotFound),  # the row may have become one with another
         ):
             run = workspace.rows.get(key).run if gone else None
             if run and run.is_running:

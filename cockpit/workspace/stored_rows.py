@@ -1,6 +1,6 @@
 """Finding the stored row that a reference names, without asking any forge."""
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.rows import scope_of
@@ -23,7 +23,7 @@ def stored(workspace: Workspace, reference: Reference) -> Row | None:
         mine = [row for row in found if row.request.repo == here]
         others = [row for row in found if scope_of(row.request) in workspace.scopes]
         # In a forge's clone a bare name means that project's request, and never another's.
-        if candidates := mine or ([] if here.partition("/")[0] else others):
+        if candidates := mine or ([] if workspace.clone and workspace.clone.id.host else others):
             return _only(candidates, reference)
     return None
 
@@ -33,5 +33,5 @@ def _only(rows: list[Row], reference: Reference) -> Row:
     live = [row for row in live if row.request.branch == reference.branch] or live
     if len(live) > 1:
         names = ", ".join(row.request.id for row in live)
-        raise CockpitError(f"That could be any of {names}.", "Name one of them.")
+        raise Refused(f"That could be any of {names}.", "Name one of them.")
     return live[0]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.proposals.collection import Pile
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.workspace.workspace import Workspace
 
@@ -38,26 +39,26 @@ class Reading:
 
 
 def typing(workspace: Workspace) -> Facts[Typing]:
-    return Facts(workspace.database, "typing", Typing)
+    return Facts(workspace.database, FactKind.TYPING, Typing)
 
 
 def conversations(workspace: Workspace) -> Facts[Conversation]:
     """By row, as last read from the forge."""
-    return Facts(workspace.database, "conversation", Conversation)
+    return Facts(workspace.database, FactKind.CONVERSATION, Conversation)
 
 
 def readings(workspace: Workspace) -> Facts[Reading]:
-    return Facts(workspace.database, "reading", Reading)
+    return Facts(workspace.database, FactKind.READING, Reading)
 
 
 def demos(workspace: Workspace) -> Facts[bool]:
     """By clone, those that `cockpit demo` made."""
-    return Facts(workspace.database, "demo", bool)
+    return Facts(workspace.database, FactKind.DEMO, bool)
 
 
 def piles(workspace: Workspace) -> Facts[Pile]:
     """By row, as last placed and grouped."""
-    return Facts(workspace.database, "pile", Pile)
+    return Facts(workspace.database, FactKind.PROPOSALS, Pile)
 
 
 def stored_pile(workspace: Workspace, key: int) -> Pile:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.inbox.undo import undone, was_recorded_since
 from cockpit.review.model.row import Row
 from cockpit.workspace.workspace import Workspace
@@ -43,9 +43,7 @@ def undo(workspace: Workspace, step: Step) -> Row:
 
     def change(row: Row) -> Row:
         if not step.revert and was_recorded_since(row, step.before, step.after):
-            raise CockpitError(
-                f"That is on record now, so it stays: {step.label}.", "Change it anew."
-            )
+            raise Refused(f"That is on record now, so it stays: {step.label}.", "Change it anew.")
         return undone(row, step.before, step.after)
 
     return workspace.rows.update(step.after.key, change)

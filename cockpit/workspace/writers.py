@@ -8,15 +8,15 @@ from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.authorship import owner_of_remark
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 
 
 def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
     """A plain note names no reviewer, so the notes' history is asked."""
     if round.reviewers:
         return round.reviewers
-    notebook = Notebook(clone)
-    writes = (notes.writes_of([round.commit]) for notes in (notebook.mine, notebook.theirs))
+    reader = RoundReader(clone)
+    writes = (notes.writes_of([round.commit]) for notes in (reader.mine, reader.theirs))
     return tuple(dict.fromkeys(writer for found in writes for _, writer in found[:1]))
 
 

@@ -14,11 +14,10 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-# Loaded once here, so that no child has to.
-import cockpit.actions.share
-import cockpit.forges.api
 import pytest
 
+# Loaded once here, so that no child has to.
+import cockpit.actions.publish.share
 import cockpit.cli.finding
 import cockpit.cli.inbox
 import cockpit.cli.note
@@ -26,6 +25,7 @@ import cockpit.cli.round
 import cockpit.cli.send
 import cockpit.cli.show
 import cockpit.forges.github.forge
+import cockpit.forges.http
 from cockpit.git.objects.library import LibraryObjects
 from cockpit.store.database import Database
 

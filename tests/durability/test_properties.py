@@ -13,7 +13,7 @@ from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
 from cockpit.review.rounds import findings
-from cockpit.review.rounds.chain import identify
+from cockpit.review.rounds.chain import with_uids
 from cockpit.review.rounds.note.reader import read_note
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.review.rounds.recording import next_round
@@ -31,7 +31,7 @@ def test_every_finding_is_carried_forward_as_it_was_left(story):
     notes, expected = {}, {}
     for number, (added, triaged, plain) in enumerate(story, 1):
         head = f"{number:040}"
-        rounds = identify(read_note(commit, data) for commit, data in notes.items())
+        rounds = with_uids(read_note(commit, data) for commit, data in notes.items())
         row = Row(Request("app", "local", None, "topic", head), rounds=tuple(rounds))
         assert {f.id: (f.title, f.severity, f.outcome, f.reason) for f in row.findings} == expected
         if plain and notes and not added:

@@ -46,7 +46,7 @@ def test_every_spelling_of_a_remote_finds_the_api(me, url):
     me.git("remote", "set-url", "origin", url)
     workspace = me.workspace()
     assert workspace.clone.name == "github.com/acme/app"
-    assert [host.api for host in workspace.hosts] == ["https://api.github.com"]
+    assert [host.api for host in workspace.forges.hosts] == ["https://api.github.com"]
 
 
 def test_an_ssh_remote_belongs_to_a_forge_with_a_web_port(me):
@@ -177,7 +177,7 @@ def test_a_new_forge_is_one_new_package(me, tmp_path, monkeypatch, request):
     request.addfinalizer(kinds.cache_clear)
     me.git("remote", "set-url", "origin", "https://newhub.test/acme/app.git")
     workspace = me.workspace()
-    assert [workspace.forge(host) for host in workspace.hosts] == [
+    assert [workspace.forges.connect(host) for host in workspace.forges.hosts] == [
         ("https://newhub.test/v9", "secret")
     ]
     assert "NEWHUB_TOKEN" in token_variables([])

@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.actions.code.read import open_code
 from cockpit.actions.inbox.lookup import find
-from cockpit.actions.publish.send import prepare, send
+from cockpit.actions.publish.send import prepare, send_review
 from cockpit.review.publish.compose import MAX_BODY
 from cockpit.review.publish.threads import without_markers
 from tests.support.github.faults import DROP
@@ -85,7 +85,7 @@ def test_a_failure_keeps_the_draft(github, pull, me, fault):
 def test_two_previews_of_one_review_post_it_once(pull, me):
     me.add()
     for workspace, letter in [letter_of(me), letter_of(me)]:
-        send(workspace, letter)
+        send_review(workspace, letter)
     assert len(pull.posted()) == 1
 
 

@@ -65,7 +65,7 @@ def test_a_redirect_to_another_host_leaves_the_token_behind(github, other_host, 
 
 
 def test_git_is_offered_the_token_for_the_forges_host_alone(github):
-    host = github.visitor().workspace().hosts[0]._replace(api="https://github.test/api/v3")
+    host = github.visitor().workspace().forges.hosts[0]._replace(api="https://github.test/api/v3")
     assert credentials(host, "https://github.test/acme/app.git")
     for url in ("http://github.test/a/b", "https://other.test/a/b", "https://github.test@x.test/a"):
         assert credentials(host, url) == {}

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cockpit.git.anchors import Anchors
-from cockpit.git.objects.protocol import Entry
+from cockpit.git.objects.protocol import TreeEntry
 from cockpit.git.repo import Repo
 from cockpit.review.code import moves
 from cockpit.review.model.anchor import Anchor, Drift, Side, parse_anchor
@@ -30,7 +30,7 @@ class History:
         objects, entries = self.repo.objects, []
         for name, content in files.items():
             mode, data = content if isinstance(content, tuple) else (0o100644, content)
-            entries.append(Entry(name, mode, objects.write_blob(data.encode())))
+            entries.append(TreeEntry(name, mode, objects.write_blob(data.encode())))
         return objects.write_commit(
             objects.write_tree(entries), parents, "Change\n", "A <a@example.com>"
         )

@@ -6,7 +6,7 @@ import pytest
 
 from cockpit.git.diffs import changed_files, diff
 from cockpit.git.repo import Repo
-from cockpit.review.model.diff import Kind
+from cockpit.review.model.diff import LineKind
 from tests.support.world import CHANGED, SOURCE
 
 NAMES = [
@@ -30,7 +30,7 @@ def files_of(clone, old="origin/main", new="origin/feature"):
 
 def changes(file):
     lines = (line for hunk in file.hunks for line in hunk.lines)
-    return [line.kind + line.text for line in lines if line.kind is not Kind.CONTEXT]
+    return [line.kind + line.text for line in lines if line.kind is not LineKind.CONTEXT]
 
 
 def reviewing(world, after, before=None):

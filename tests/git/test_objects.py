@@ -6,7 +6,7 @@ import pytest
 
 from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.objects.library import LibraryObjects
-from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, Commit, Entry
+from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, Commit, TreeEntry
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 from tests.support.tools import newer_git
@@ -51,10 +51,10 @@ def test_blobs_keep_their_exact_bytes_and_order(repo):
 def test_trees_keep_any_name_in_gits_order(repo):
     objects = repo.objects
     blob = objects.write_blob(b"text")
-    inner = objects.write_tree([Entry("deep", FILE, blob)])
+    inner = objects.write_tree([TreeEntry("deep", FILE, blob)])
     names = ["a-b", "a0", 'tab\tand "quote"\n', "caf\udce9"]
-    entries = [Entry(name, FILE, blob) for name in names]
-    entries += [Entry("a", FOLDER, inner), Entry("module", GITLINK, "1" * len(blob))]
+    entries = [TreeEntry(name, FILE, blob) for name in names]
+    entries += [TreeEntry("a", FOLDER, inner), TreeEntry("module", GITLINK, "1" * len(blob))]
     tree = objects.write_tree(entries)
     assert sorted(objects.tree(tree)) == sorted(entries)
     assert dict(objects.files(tree)) == dict.fromkeys([*names, "a/deep"], blob)

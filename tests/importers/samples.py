@@ -11,7 +11,7 @@ from cockpit.importers.paths import Paths
 from cockpit.importers.posts import Post, hear
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Comment
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 from cockpit.review.model.request import Who
 from tests.support.world import ROOT
 
@@ -22,14 +22,14 @@ def comment(login, body, id="C1", at=0):
     return Comment(id, login, Who.BOT if login.endswith("[bot]") else Who.PERSON, body, at)
 
 
-def said(login, body, kind=Kind.ISSUE_COMMENT, *, replies=(), files=(), dialects=None):
-    anchor = Anchor("", "app.py", 10) if kind is Kind.INLINE else None
+def said(login, body, kind=PostKind.ISSUE_COMMENT, *, replies=(), files=(), dialects=None):
+    anchor = Anchor("", "app.py", 10) if kind is PostKind.INLINE else None
     post = Post(comment(login, body), kind, anchor, replies=tuple(comment(*r) for r in replies))
     return hear([post], Dialects(dialects), Paths(lambda: files))
 
 
 def inline(login, body, **more):
-    [proposal] = said(login, body, Kind.INLINE, **more).proposals
+    [proposal] = said(login, body, PostKind.INLINE, **more).proposals
     return proposal
 
 

@@ -11,14 +11,14 @@ from cockpit.importers.paths import Paths
 from cockpit.importers.posts import Post, hear, posts_of
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, Thread
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 from tests.importers.samples import comment, fold, said
 
 HASH = sha256(b"src/app.py").hexdigest()
 DIFF = f"https://forge.example/acme/app/pull/1/files#diff-{HASH}"
 
 
-def found(login, body, kind=Kind.REVIEW_BODY, **more):
+def found(login, body, kind=PostKind.REVIEW_BODY, **more):
     proposals = said(login, body, kind, **more).proposals
     return [(p.title, p.anchor and str(p.anchor), p.severity) for p in proposals]
 
@@ -52,7 +52,7 @@ def test_coderabbit_sections_are_unfolded_and_its_praise_is_not():
         ("Rename", "a_b/c.py:3", "nit"),
         ("Sort", "a_b/c.py:5", "nit"),
     ]
-    heard = said("coderabbitai[bot]", body, Kind.REVIEW_BODY)
+    heard = said("coderabbitai[bot]", body, PostKind.REVIEW_BODY)
     assert heard.proposals[0].body == "**Proposed fix**\n\n```diff\n ```\n-old\n```"
     assert [notice.nature for notice in heard.notices] == ["summary"]
 
@@ -119,7 +119,7 @@ def test_codex_findings_outside_the_diff_are_at_their_commit():
     link = f"https://forge.example/acme/app/blob/{'a' * 40}/my%20app.py#L3-L4"
     body = f"### Codex Review\n\n{link}\n**![P0 Badge](p.svg) It leaks**\n\nBadly.\n"
     body += fold("About Codex in GitHub", "x")
-    [proposal] = said("chatgpt-codex-connector", body, Kind.REVIEW_BODY).proposals
+    [proposal] = said("chatgpt-codex-connector", body, PostKind.REVIEW_BODY).proposals
     assert proposal.anchor == Anchor("a" * 40, "my app.py", 3, 4)
     assert (proposal.title, proposal.severity, proposal.body) == ("It leaks", "blocker", "Badly.")
 
@@ -269,7 +269,8 @@ def test_an_item_repeated_word_for_word_in_a_later_review_is_kept_once():
         section("Nitpick comments (1)", f"`{line}`: **Rename.**\n\nIt is vague.") for line in (3, 8)
     ]
     posts = [
-        Post(comment("coderabbitai", b, f"R{n}", n), Kind.REVIEW_BODY) for n, b in enumerate(bodies)
+        Post(comment("coderabbitai", b, f"R{n}", n), PostKind.REVIEW_BODY)
+        for n, b in enumerate(bodies)
     ]
     assert [p.post for p in hear(posts, Dialects(), Paths()).proposals] == ["R0"]
 
@@ -278,9 +279,11 @@ def test_a_folded_finding_is_at_the_commit_of_its_reviews_threads():
     body = fold("Suppressed comments (1)", "**app.py:4**\n* Off by one.")
     posts = [
         Post(
-            comment("Copilot", "It leaks.", "T", 1000), Kind.INLINE, Anchor("b" * 40, "app.py", 1)
+            comment("Copilot", "It leaks.", "T", 1000),
+            PostKind.INLINE,
+            Anchor("b" * 40, "app.py", 1),
         ),
-        Post(comment("copilot-pull-request-reviewer", body, "R", 1001), Kind.REVIEW_BODY),
+        Post(comment("copilot-pull-request-reviewer", body, "R", 1001), PostKind.REVIEW_BODY),
     ]
     assert {p.anchor.commit for p in hear(posts, Dialects(), Paths()).proposals} == {"b" * 40}
 

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.grouping import count_pairs, score
 from cockpit.cli.reviewers import tally_document
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 from cockpit.review.proposals.scores.tally import Record, comparison, tallies
 from tests.importers.samples import DATA, read, said
 
@@ -72,7 +72,7 @@ def test_the_reference_cases_come_out_exactly():
 def test_every_folded_finding_is_a_proposal_with_its_lines():
     proposals = heard("github/greptile/*").proposals
     rabbit = [p for p in proposals if p.source == "coderabbitai"]
-    assert Counter("inline" if p.kind is Kind.INLINE else p.label for p in rabbit) == {
+    assert Counter("inline" if p.kind is PostKind.INLINE else p.label for p in rabbit) == {
         "inline": 28,
         "nitpick": 68,
         "outside diff range": 20,

@@ -3,7 +3,7 @@
 import pytest
 
 from cockpit.review.model.finding import Outcome
-from cockpit.review.model.proposal import Kind, Nature, Notice, Proposal
+from cockpit.review.model.proposal import Nature, Notice, PostKind, Proposal
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile
@@ -16,7 +16,7 @@ ROW = Row(Request("repo", "local", None, "feature", "a" * 40))
 def retro(findings=(), notices=(), roster=()):
     """Findings are (source, outcome), and notices (source, nature)."""
     proposals = tuple(
-        Proposal(str(n), source, "Title", kind=Kind.ISSUE_COMMENT, mark=mark)
+        Proposal(str(n), source, "Title", kind=PostKind.ISSUE_COMMENT, mark=mark)
         for n, (source, mark) in enumerate(findings)
     )
     told = tuple(Notice(source, source, nature, "so") for source, nature in notices)

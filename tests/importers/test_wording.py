@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cockpit.importers.markup import shield, unshield
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 from tests.importers.samples import fold, inline, said
 
 BADGE = "![P1 Badge](https://badges.example/P1-orange)"
@@ -147,7 +147,7 @@ messes = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 def test_any_inline_comment_is_one_proposal_with_a_title_of_one_line(mess, login):
     title = inline(login, f"{mess}.").title
     assert title == " ".join(title.split()) != ""
-    assert all(p.title for p in said(login, mess, Kind.REVIEW_BODY).proposals)
+    assert all(p.title for p in said(login, mess, PostKind.REVIEW_BODY).proposals)
 
 
 @given(messes.filter(lambda mess: "\ufdd0" not in mess and "> " not in mess))

@@ -114,7 +114,7 @@ class Runner:
         (self.home / "config.toml").write_text(text)
 
     def workspace(self):
-        return Workspace(self.folder, Home(self.home, self.home))
+        return Workspace.open(self.folder, Home(self.home, self.home))
 
     def attempt(self, *args, input=b""):
         out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", newline=""), io.StringIO()

@@ -11,7 +11,7 @@ from cockpit.review.model.finding import Outcome
 from cockpit.review.model.proposal import Heard, Nature, Notice, Proposal
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
-from cockpit.review.proposals.collection import Pile, taken_in
+from cockpit.review.proposals.collection import Pile, with_proposals
 from cockpit.review.proposals.duplicates import Claim, duplicates
 from tests.support.driver import app_of
 from tests.support.github.site import github  # noqa: F401
@@ -184,7 +184,7 @@ def test_a_saved_list_takes_nothing_from_what_the_forge_said():
     row = Row(Request("host/acme/app", "github", 1, "feature", head="abc"))
     read = Proposal("u", "bot", "Title", url="link", thread="T", mark=Outcome.FIXED)
     saved = Proposal("u", "bot", "Title", anchor=Anchor("", "app.py", 3), url="link")
-    pile = taken_in(taken_in(Pile(), Heard((read,)), row), Heard((saved,)), row)
+    pile = with_proposals(with_proposals(Pile(), Heard((read,)), row), Heard((saved,)), row)
     assert pile.proposals == (replace(read, id="P1", anchor=Anchor("abc", "app.py", 3)),)
 
 

@@ -38,7 +38,7 @@ def test_the_editor_gets_the_text_and_a_failing_one_loses_none(world, me):
     editor.write_text('#!/bin/sh\ngrep -q edited "$1" && exit 3\necho " and edited" >>"$1"\n')
     editor.chmod(0o755)
     me.run("poll")
-    with terminal(me, EDITOR=str(editor)) as screen:
+    with terminal(me, EDITOR="editor", PATH=f"{world.folder}:{me.env['PATH']}") as screen:
         screen.wait("Add feature")
         screen.press("aTitle\t\tTyped\x0f", "Typed and edited")
         screen.press("\x0f", "exited with status 3")

@@ -8,9 +8,9 @@ import threading
 import pytest
 from textual import events
 
+from cockpit.actions.inbox import settle
 from cockpit.tui.shell import keyboard
 from cockpit.tui.shell.jobs import Jobs
-from cockpit.workspace import undo
 from tests.support.driver import app_of
 from tests.support.slow_git import SlowGit
 
@@ -227,8 +227,8 @@ async def test_notices_cover_no_field_of_a_small_screen(me):
 
 
 async def test_a_write_that_was_given_up_on_can_still_be_undone(git, me, monkeypatch):
-    go_on, skip = threading.Event(), undo.skip
-    monkeypatch.setattr(undo, "skip", lambda *args: go_on.wait(60) and skip(*args))
+    go_on, skip = threading.Event(), settle.skip
+    monkeypatch.setattr(settle, "skip", lambda *args: go_on.wait(60) and skip(*args))
     async with app_of(me) as app:
         app.burst("s")
         await app.until(lambda: app.app.activity)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cockpit.workspace.workspace import KnownClone
+from cockpit.workspace.known_clones import KnownClone
 from tests.support.world import World
 
 
@@ -44,7 +44,7 @@ def test_a_row_under_the_short_name_goes_to_the_clone_that_it_is_about(red, blue
     stored = replace(row.request, repo=short, clone_url=paths[listed_last_by])
     workspace.rows.update(row.key, lambda row: replace(row, request=stored))
     for path in paths.values():
-        workspace.known_clones.set(path, KnownClone((short,)))
+        workspace.clones.known.set(path, KnownClone((short,)))
     assert list(blue.findings()) == []
     assert red.findings()["F1"]["title"] == "Only in red"
     assert "the repository now goes by its whole path, red/backend/api" in red.history()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.forges.registry import configured_hosts
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
@@ -51,7 +51,7 @@ def named(settings: Sequence[Setting], text: str) -> list[Setting]:
     if found := [s for s in settings if _plain(s.name)[: len(name)] == name]:
         return found
     known = [".".join(setting.name) for setting in settings]
-    raise CockpitError(f"`{text}` is not set.", f"The nearest is `{nearest(text, known)}`.")
+    raise NotFound(f"`{text}` is not set.", f"The nearest is `{nearest(text, known)}`.")
 
 
 def set_setting(home: Home, name: str, text: str) -> str:
@@ -84,7 +84,7 @@ def parse_name(text: str) -> Name:
     try:
         return next(_leaves(tomllib.loads(f"{text} = 0")))[0]
     except (tomllib.TOMLDecodeError, StopIteration):
-        raise CockpitError(
+        raise Refused(
             f"`{text}` is not the name of a setting.",
             "Join its parts with dots, and quote an odd one: 'repos.\"acme/app\".push'.",
         ) from None

@@ -35,7 +35,7 @@ class Check:
 def examine(folder: Path) -> Iterator[Check]:
     yield _attempt("git", _git_version)
     try:
-        workspace = Workspace(folder)
+        workspace = Workspace.open(folder)
     except CockpitError as error:
         yield Check("fail", "setup", str(error))
         return
@@ -54,9 +54,9 @@ def examine(folder: Path) -> Iterator[Check]:
         for remote in clone.remotes:
             yield _attempt(f"remote {remote.name}", partial(_reach, clone, remote))
         yield from _notes(clone)
-    for host in workspace.hosts:
+    for host in workspace.forges.hosts:
         yield from _forge(workspace, host)
-    if not workspace.hosts:
+    if not workspace.forges.hosts:
         text = (
             "none, so requests are local branches. To connect one, add [[forges]] to the settings."
         )

@@ -16,7 +16,7 @@ from cockpit.store.locks import locked
 from cockpit.text import count
 from cockpit.workspace.clones import Clone, own_clone_path
 from cockpit.workspace.round_cache import notes_lock
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
 
@@ -66,7 +66,7 @@ def _own_clones(workspace: Workspace, rows: Sequence[Row], everything: bool) -> 
 def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: bool) -> str:
     try:
         repo = Repo.find(path, exactly=True)
-        if unpushed := Notebook(Clone.of(repo, workspace.settings)).unpushed:
+        if unpushed := RoundReader(Clone.of(repo, workspace.settings)).unpushed:
             return count(len(unpushed), "unpushed note")
         if repo.refs(PARKED):
             return "a parked note"
@@ -79,7 +79,7 @@ def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: boo
 
 
 def _note_indexes(workspace: Workspace) -> Iterator[Cache]:
-    for path in workspace.known_clones.all():
+    for path in workspace.clones.known.all():
         folder = cache_folder(Repo(Path(path), Path(path), None))
         if folder.is_dir():
             yield Cache(

@@ -8,7 +8,8 @@ from cockpit.actions.inbox.listing import is_muted
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.review.model.run import CANCELLED, Mode, RunState
-from cockpit.review.rounds.chain import stuck
+from cockpit.review.rounds.chain import is_stuck
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.text import short
 from cockpit.workspace.workspace import Workspace
@@ -27,7 +28,7 @@ class Backoff:
 
 def backoffs(workspace: Workspace) -> Facts[Backoff]:
     """By row; and one for them all, since a broken agent would fail on each in turn."""
-    return Facts(workspace.database, "auto backoff", Backoff)
+    return Facts(workspace.database, FactKind.AUTO_BACKOFF, Backoff)
 
 
 def note_outcome(workspace: Workspace, key: int, *, failed: bool) -> None:
@@ -70,10 +71,10 @@ def _reason_to_leave(workspace: Workspace, row: Row, retry_at: float) -> str:
         return f"the {run.mode} agent review of {short(head)} is mine to resume"
     if not workspace.settings.agent.is_set_up:
         return "auto_review is on, and no agent is set up"
-    if stuck(row.rounds):
+    if is_stuck(row.rounds):
         return "an agent runs no fourth round"
     if time.time() < retry_at:
         return "automatic reviews are backing off after a failure"
-    if workspace.clone_for(row) is None:
+    if workspace.clones.of(row) is None:
         return "no agent review, since the poll never clones"
     return ""

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
 from cockpit.store.codec import dump
 from cockpit.store.writer import By, current_writer
 from cockpit.workspace.workspace import Workspace
@@ -52,5 +52,5 @@ def start(
         said = process.stdout.readline().decode("utf-8", "replace").strip()
     if said != STARTED:
         process.wait()
-        raise CockpitError(said or f"The agent's work could not be started. See {log}.")
+        raise Unavailable(said or f"The agent's work could not be started. See {log}.")
     return process

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass, replace
 
 from cockpit.review.model.anchor import Anchor
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.workspace.workspace import Workspace
 
@@ -36,7 +37,7 @@ class Exchange:
 
 
 def _talks(workspace: Workspace) -> Facts[list[Exchange]]:
-    return Facts(workspace.database, "talk", list[Exchange])
+    return Facts(workspace.database, FactKind.TALK, list[Exchange])
 
 
 def exchanges(workspace: Workspace, key: int) -> list[Exchange]:

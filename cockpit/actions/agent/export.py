@@ -14,11 +14,11 @@ from cockpit.agents.documents.verifier import coded
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.runtime.runner import Agent
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NotFound, Refused
 from cockpit.git import checkout
 from cockpit.review.model.request import Request
 from cockpit.text import decode, encode, short
-from cockpit.workspace.agent import hire, ledgers
+from cockpit.workspace.agent import ledgers, open_agent
 from cockpit.workspace.runs import runs_of
 from cockpit.workspace.workspace import Workspace
 
@@ -42,12 +42,12 @@ def export(workspace: Workspace, code: Code, out: Path | None) -> tuple[list[Pat
     elif round:
         base = code.base_of(round.commit, round.base)
         if not base:
-            raise CockpitError(
+            raise NotFound(
                 f"Round {round.number}'s head, {short(round.commit)}, is not here.", "Fetch it."
             )
         document, known = _composer(workspace, code, round.commit).of_round(round, base), {}
     else:
-        raise CockpitError(
+        raise NotFound(
             f"{row.request.id} has no round or agent review to export.",
             "Record a round, or run `cockpit review`.",
         )
@@ -62,7 +62,7 @@ def _translate(workspace: Workspace, document: Document, known: Translations) ->
     for language in workspace.settings.agent.languages[1:]:
         if not known.setdefault(language, {}).keys() >= set(document.prose):
             try:
-                with hire(workspace.home, workspace.settings) as agent:
+                with open_agent(workspace.home, workspace.settings) as agent:
                     translate(agent, document, language, known[language])
             except CockpitError as error:
                 warnings.append(f"There is no `{language}` document. {error}")
@@ -117,8 +117,10 @@ def _default_folder(workspace: Workspace, code: Code) -> Path:
         return workspace.home.data_dir / FOLDER / _slug(code.row.request.repo)
     folder = here.repo.work_tree / FOLDER
     if folder.is_symlink():  # a checked-out request could have put it there
-        raise CockpitError(
-            f"{folder} is a symlink, which is not followed.", "Name a folder with --out."
+        raise Refused(
+            f"{folder} is a symlink, which is not followed.",
+            "Name a folder with {option}.",
+            option="out",
         )
     return folder
 

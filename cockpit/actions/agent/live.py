@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.review.model.run import Run
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
+from cockpit.store.home import StoreError
 from cockpit.store.locks import locked
 from cockpit.workspace.runs import STARTS, mark_cut_off, run_lock, save_run
 from cockpit.workspace.workspace import Workspace
@@ -19,7 +21,7 @@ _SAVE_SECONDS = 0.5
 
 def _cancels(workspace: Workspace) -> Facts[bool]:
     """By row. A flag rather than a signal, since a stored process id can come to mean another."""
-    return Facts(workspace.database, "cancel", bool)
+    return Facts(workspace.database, FactKind.CANCEL, bool)
 
 
 @contextmanager
@@ -28,9 +30,10 @@ def alone_on(workspace: Workspace, key: int) -> Iterator[None]:
     with ExitStack() as held:
         with locked(workspace.home, STARTS):
             if not held.enter_context(locked(workspace.home, run_lock(key), wait=False)):
-                raise CockpitError(
+                raise Refused(
                     f"An agent is already reviewing {workspace.rows.get(key).request.id}.",
-                    "Wait for it, or end it with --cancel.",
+                    "Wait for it, or end it with {option}.",
+                    option="cancel",
                 )
             _cancels(workspace).remove(key)
         yield
@@ -41,7 +44,7 @@ def cancel(workspace: Workspace, key: int) -> None:
     mark_cut_off(workspace, [key])
     row = workspace.rows.get(key)
     if not (row.run and row.run.is_running):
-        raise CockpitError(f"No agent is reviewing {row.request.id}.")
+        raise NotFound(f"No agent is reviewing {row.request.id}.")
     _cancels(workspace).set(key, True)
     wait_for(workspace, key)
 
@@ -62,7 +65,7 @@ def watched(
     def watch() -> None:
         saved, saved_at = None, 0.0
         while not over.wait(_LOOK_SECONDS):
-            with suppress(CockpitError):  # progress is not worth failing a run for
+            with suppress(StoreError, NotFound):  # progress is not worth failing a run for
                 if _cancels(workspace).get(key):
                     stop.set()
                 if (run := now()) != saved and time.monotonic() - saved_at > _SAVE_SECONDS:

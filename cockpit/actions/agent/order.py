@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NotFound, Refused
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Mode, RunState
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import short
 from cockpit.workspace.workspace import Workspace
 
@@ -34,27 +34,31 @@ def can_resume(row: Row) -> bool:
 def objection(row: Row, order: Order) -> CockpitError | None:
     name, head = row.request.id, row.request.head
     if order.resume and not can_resume(row):
-        return CockpitError(f"{name} has no failed run on its head to resume.", "Start a new one.")
-    if stuck(row.rounds) and not order.force:
-        return CockpitError(
-            "An agent runs no fourth round.", f"{UPSTREAM_WARNING} --force runs it all the same."
+        return NotFound(f"{name} has no failed run on its head to resume.", "Start a new one.")
+    if is_stuck(row.rounds) and not order.force:
+        return Refused(
+            "An agent runs no fourth round.",
+            f"{UPSTREAM_WARNING} {{option}} runs it all the same.",
+            option="force",
         )
     if order.mode is Mode.RECHECK and not row.rounds:
-        return CockpitError(f"{name} has no round to recheck.", "Run a full or a quick review.")
+        return NotFound(f"{name} has no round to recheck.", "Run a full or a quick review.")
     return objection_to_record(row, head, order.force) if order.record else None
 
 
 def objection_to_record(row: Row, head: str, force: bool) -> CockpitError | None:
     round = row.round_on(head)
     if round and not round.by_agent:
-        return CockpitError(
+        return Refused(
             f"Round {round.number} on {short(head)} is a person's, and an agent never replaces that.",
-            "Review without --record, and triage the proposals into it.",
+            "Review without {option}, and triage the proposals into it.",
+            option="record",
         )
     if round and not force:
-        return CockpitError(
+        return Refused(
             f"An agent's round {round.number} is already on {short(head)}.",
-            "Amend it with --force, or wait for a new head.",
+            "Amend it with {option}, or wait for a new head.",
+            option="force",
         )
     return None
 

@@ -12,16 +12,17 @@ from cockpit.actions.agent.verify import read_text
 from cockpit.agents.pipeline.plans import PlanReview, Readback, read_back, review_plan
 from cockpit.agents.runtime.process import run_program
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.finding import digest
 from cockpit.review.model.run import describe_spend
 from cockpit.store.database import Database
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
 from cockpit.text import one_line
-from cockpit.workspace.agent import hire
+from cockpit.workspace.agent import open_agent
 
 MAX_READINGS = 2
 MAX_DOCUMENT = 2 << 20
@@ -50,7 +51,7 @@ def read_documents(paths: Sequence[Path]) -> dict[str, str]:
     for path in paths:
         text = read_text(path, MAX_DOCUMENT)
         if not text.strip() or "\0" in text:
-            raise CockpitError(f"{path} is empty, or is not text.", "Name a text file.")
+            raise Refused(f"{path} is empty, or is not text.", "Name a text file.")
         texts[path.name if names.count(path.name) == 1 else str(path)] = text
     return texts
 
@@ -59,14 +60,17 @@ def review_documents(
     home: Home, settings: Settings, folder: Path, paths: Sequence[Path], *, force: bool = False
 ) -> PlanReport:
     paths = list(dict.fromkeys(path.resolve() for path in paths))
-    documents, readings = read_documents(paths), Facts(Database(home), "readings", Readings)
+    documents, readings = (
+        read_documents(paths),
+        Facts(Database(home), FactKind.PLAN_READINGS, Readings),
+    )
     contents = dict(zip(paths, map(digest, documents.values()), strict=True))
     before = {path: readings.get(path) or Readings() for path in paths}
     times = max(reading.times for reading in before.values())
     if times and not force:
         changed = any(before[path].content != contents[path] for path in paths)
         _allow_another(settings, folder, paths, times, changed)
-    with hire(home, settings) as reviewer, hire(home, settings) as reader:
+    with open_agent(home, settings) as reviewer, open_agent(home, settings) as reader:
         with suppress(NoRepository):
             repo = Repo.find(folder)
             if head := repo.commit_of("HEAD"):
@@ -95,12 +99,13 @@ def _allow_another(
     settings: Settings, folder: Path, paths: Sequence[Path], times: int, changed: bool
 ) -> None:
     if times >= MAX_READINGS:
-        raise CockpitError(
+        raise Refused(
             "This has been read twice, and a third reading is refused.",
-            "What is left needs a person. --force reads it all the same.",
+            "What is left needs a person. {option} reads it all the same.",
+            option="force",
         )
     if not changed:
-        raise CockpitError("Nothing has changed since the last reading.", "Make the fixes first.")
+        raise Refused("Nothing has changed since the last reading.", "Make the fixes first.")
     if command := settings.agent.doc_check:
         said = bytearray()
         exit = run_program(
@@ -114,7 +119,7 @@ def _allow_another(
         )
         if exit.code:
             printed = one_line(said[-300:].decode("utf-8", "replace"))
-            raise CockpitError(
+            raise Unavailable(
                 f"The check, `{command[0]}`, {exit}. {printed}".strip(),
                 "A second reading needs it to pass.",
             )

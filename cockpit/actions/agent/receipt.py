@@ -9,8 +9,8 @@ from cockpit.actions.agent.results import names_of
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.outcome import convergence, regressions
-from cockpit.errors import CockpitError
-from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.errors import Refused, Unavailable
+from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.conversation import Comment
 from cockpit.review.model.finding import Severity
 from cockpit.review.model.request import State, Who
@@ -30,7 +30,7 @@ def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool)
     """Says what was done. Raises, with every reason, when nothing was posted."""
     row, head = workspace.rows.get(key), ledger.briefing.head
     if reasons := list(_objections(row, ledger, verified)):
-        raise CockpitError(" ".join(reasons))
+        raise Refused(" ".join(reasons))
     schema = workspace.settings.agent.receipt_schema
     earlier = _mine(workspace, row, schema, head)
     with forge_of(workspace, row.request) as forge:
@@ -38,11 +38,11 @@ def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool)
     found = refresh(workspace, row)  # last, so that the head has the least time to move
     request = found.row.request
     if found.offline:
-        raise CockpitError(f"The head could not be checked. {found.offline}")
+        raise Unavailable(f"The head could not be checked. {found.offline}")
     if request.state is not State.OPEN:
-        raise CockpitError(f"The request is {request.state}.")
+        raise Refused(f"The request is {request.state}.")
     if request.head != head:
-        raise CockpitError(f"The head has moved from {short(head)} to {short(request.head)}.")
+        raise Refused(f"The head has moved from {short(head)} to {short(request.head)}.")
     tally = Counter(ledger.severities)
     body = write_receipt(
         Receipt(
@@ -65,7 +65,7 @@ def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool)
             forge.comment(request, body, earlier)
     except ForgeError as error:
         # The comment may have arrived although its answer did not.
-        arrived = not isinstance(error, Refused) and _mine(workspace, row, schema, head)
+        arrived = not isinstance(error, Declined) and _mine(workspace, row, schema, head)
         if not (arrived and arrived.body.strip() == body):
             raise
     return (

@@ -8,7 +8,7 @@ from cockpit.actions.code.read import Code
 from cockpit.actions.rounds.record import plan
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.outcome import proposal_of
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.git.notes.tree import change_note
 from cockpit.review.inbox.status import after_record
 from cockpit.review.model.finding import Finding, Outcome, describe_open, next_id
@@ -19,29 +19,29 @@ from cockpit.review.rounds.note.reader import check_size
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.text import one_line, short
 from cockpit.workspace.round_cache import count_unpushed, notes_lock, save_rounds
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 
 
 def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool = False) -> str:
     clone, key, head = code.clone, code.row.key, ledger.briefing.head
     with notes_lock(workspace):
-        notebook = Notebook(clone)
-        row = save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        reader = RoundReader(clone)
+        row = save_rounds(workspace, clone, reader, workspace.rows.get(key))
         if error := objection_to_record(row, head, force):
             raise error
         theirs = replace(row, draft=_draft_of(ledger, row))
         round = plan(code, theirs).round(theirs)
         agent = " ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
         extras = [("agent", agent), ("run", ledger.id)]
-        if row.round_on(head) and (unmerged := notebook.unmerged(head)):
+        if row.round_on(head) and (unmerged := reader.unmerged(head)):
             extras.append(joins(unmerged))
         round = replace(round, extras=(*round.extras, *extras))
-        expected = notebook.mine.read(head) if row.round_on(head) else None
+        expected = reader.mine.read(head) if row.round_on(head) else None
 
         def swap(current: bytes | None) -> bytes:
             if current != expected:
-                raise CockpitError(
+                raise Refused(
                     f"{short(head)} has another note, which an agent never replaces.",
                     f"Read it with `cockpit note show {short(head)}`.",
                 )
@@ -50,15 +50,15 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
         check_size(write_note(round), "Triage its proposals, and record the round yourself.")
         clone.repo.pin(head)
         change_note(clone.repo, head, swap, f"Record round {round.number}\n")
-        notebook = Notebook(clone)
-        count_unpushed(workspace, clone, notebook)
+        reader = RoundReader(clone)
+        count_unpushed(workspace, clone, reader)
 
         def finish(stored: Row) -> Row:
-            filled = notebook.fill(stored)
+            filled = reader.fill(stored)
             keeps_turn = filled.draft and not filled.request.hosted  # I have more to say
             return filled if keeps_turn else after_record(filled, round, time.time())
 
-        save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))
+        save_rounds(workspace, clone, reader, workspace.rows.update(key, finish))
     return f"Round {round.number} is recorded as the agent's: {round.verdict}, {describe_open(round.findings)}."
 
 

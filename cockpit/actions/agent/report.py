@@ -7,7 +7,7 @@ from cockpit.actions.agent.results import names_of
 from cockpit.agents.documents.markdown import code
 from cockpit.agents.pipeline import outcome
 from cockpit.agents.pipeline.ledger import Fate, Ledger, Premise, some
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.model.run import Run
 from cockpit.text import count, one_line, short
 from cockpit.workspace.agent import ledgers
@@ -21,7 +21,7 @@ def full_report(workspace: Workspace, key: int) -> str:
     mark_cut_off(workspace, [key])
     row = workspace.rows.get(key)
     if row.run is None:
-        raise CockpitError(f"No agent has reviewed {row.request.id}.", "Start a review first.")
+        raise NotFound(f"No agent has reviewed {row.request.id}.", "Start a review first.")
     run, ledger = row.run, ledgers(workspace).get(row.run.id)
     sections = [_standing(run, ledger)]
     if ledger:

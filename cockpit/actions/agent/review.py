@@ -20,11 +20,11 @@ from cockpit.agents.pipeline.review import review
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.process import Stopped
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.review.model.run import CANCELLED, Mode, Run, RunState
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import one_line
-from cockpit.workspace.agent import hire, ledgers, program_of
+from cockpit.workspace.agent import ledgers, open_agent, program_of
 from cockpit.workspace.runs import save_run
 from cockpit.workspace.workspace import Workspace
 
@@ -91,7 +91,7 @@ class _Job:
             fault = _fault_of(error)
             self._end(replace(self._now(), state=RunState.FAILED, fault=fault))
             if isinstance(error, Stopped):
-                raise CockpitError("The review was cancelled.", "Run it again to resume.") from None
+                raise Refused("The review was cancelled.", "Run it again to resume.") from None
             raise
         run = replace(self._now(), state=RunState.DONE, stage="")
         if self._ledger:
@@ -122,7 +122,7 @@ class _Job:
         self._ledger = ledger = open_ledger(
             workspace, code, source, change, order, self._run, self._ledger
         )
-        with hire(workspace.home, workspace.settings, ledger.spend) as agent:
+        with open_agent(workspace.home, workspace.settings, ledger.spend) as agent:
             agent.stop = self._stop
             self._tell("exporting the head")
             agent.room.export(source, code.head)
@@ -159,7 +159,7 @@ class _Job:
             )
             ledger.closing += (f"Document: {path}" for path in paths)
             if faults := verify(workspace, paths, code.clone):
-                raise CockpitError("; ".join(faults) + ".")
+                raise Unavailable("; ".join(faults) + ".")
             ledger.closing.append("The documents are verified.")
             verified = True
         if order.receipt or workspace.settings.agent.receipt:

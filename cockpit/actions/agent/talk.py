@@ -18,7 +18,7 @@ from cockpit.review.model.run import Mode, describe_spend
 from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.store.locks import locked
 from cockpit.store.writer import current_writer, writing_as
-from cockpit.workspace.agent import hire, ledgers
+from cockpit.workspace.agent import ledgers, open_agent
 from cockpit.workspace.runs import runs_of, save_run
 from cockpit.workspace.ui_state import piles
 from cockpit.workspace.workspace import Workspace
@@ -43,7 +43,7 @@ def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
     anchor, lines = subject.anchor, None
     if anchor and anchor.line and source.repo.has(anchor.commit):
         lines = (source.lines(anchor.commit, anchor.path) or [])[anchor.line - 1 : anchor.last]
-    with hire(workspace.home, workspace.settings) as agent:
+    with open_agent(workspace.home, workspace.settings) as agent:
         agent.room.export(source, code.head)
         agent.room.lay_out(source.repo, change.files)
         blank = Ledger(exchange.id, Mode.QUICK, briefing, agent.program.name, "", "", allowed=False)

@@ -8,7 +8,7 @@ from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.review.model.reference import parse_reference
 from cockpit.review.model.row import Row
 from cockpit.text import decode_saved, short
@@ -25,9 +25,9 @@ def read_text(path: Path, limit: int = MAX_FILE) -> str:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise CockpitError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+        raise Unavailable(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(data) > limit:
-        raise CockpitError(f"{path} is larger than {limit >> 20} MiB, which is the limit.")
+        raise Refused(f"{path} is larger than {limit >> 20} MiB, which is the limit.")
     return decode_saved(data)
 
 
@@ -55,7 +55,7 @@ def _faults(
     if not head:
         yield "it is no review document: it has no `Head` row with a commit"
         return
-    clone = clone or (row and workspace.clone_for(row)) or workspace.clone
+    clone = clone or (row and workspace.clones.of(row)) or workspace.clone
     if clone is None:
         yield "its repository is not here; run this in a clone of it"
         return
@@ -68,6 +68,6 @@ def _faults(
 
 
 def _row_of(workspace: Workspace, document: Document) -> Row | None:
-    with suppress(CockpitError):
+    with suppress(Refused):
         return stored(workspace, parse_reference(coded(document.header, "Request")))
     return None

@@ -55,7 +55,7 @@ def main() -> None:
     home = Home(Path(errand.config_dir), Path(errand.data_dir))
     try:
         with writing_as(errand.by, errand.cause), interruptible():
-            workspace = Workspace(Path(errand.folder), home, local_only=errand.local_only)
+            workspace = Workspace.open(Path(errand.folder), home, local_only=errand.local_only)
             if errand.order:
                 run_review(workspace, errand.order, started=_say)
             elif errand.question:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from cockpit.actions.code.read import Code
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
 from cockpit.git.run import run_git
 from cockpit.text import encode
 from cockpit.workspace.workspace import Workspace
@@ -15,7 +15,7 @@ def editor_command(workspace: Workspace) -> str:
     asked, clone = ("var", "GIT_EDITOR"), workspace.clone
     result = clone.repo.attempt(*asked) if clone else run_git(asked, workspace.folder)
     if result.code or not result.text:
-        raise CockpitError("Git knows of no editor.", "Set $EDITOR, or git's core.editor.")
+        raise Unavailable("Git knows of no editor.", "Set $EDITOR, or git's core.editor.")
     return result.text
 
 

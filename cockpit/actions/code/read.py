@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.git import diffs, interdiff
+from cockpit.git.repo import NoIdentity
 from cockpit.git.run import GitError
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.round import Round
@@ -75,7 +76,7 @@ class Code:
     def lines(self, commit: str, path: str, blob: str = "") -> list[str] | None:
         """None when there is no such file. Knowing its `blob` saves starting git."""
         if blob.strip("0"):
-            with suppress(CockpitError):  # a submodule's id is no blob
+            with suppress(GitError):  # a submodule's id is no blob
                 return diffs.lines_of(next(self.clone.repo.objects.blobs([blob])))
         data = diffs.read_file(self.clone.repo, commit, path)
         return None if data is None else diffs.lines_of(data)
@@ -103,7 +104,7 @@ class Code:
     def my_last_round(self) -> Round:
         """Not one that my agent recorded. Without one, the last that anyone recorded."""
         if not self.row.last_round:
-            raise CockpitError(
+            raise NotFound(
                 f"{self.row.request.id} has no round to compare with yet.", "Read the whole diff."
             )
         return self._my_last_round or self.row.last_round
@@ -111,7 +112,7 @@ class Code:
     @cached_property
     def _my_last_round(self) -> Round | None:
         by_people = (round for round in reversed(self.row.rounds) if not round.by_agent)
-        with suppress(CockpitError):  # git may not know who I am
+        with suppress(NoIdentity):  # git may not know who I am
             return next((round for round in by_people if is_my_round(self.clone, round)), None)
         return None
 
@@ -165,17 +166,17 @@ class Code:
 def clone_of(workspace: Workspace, row: Row, progress: Progress) -> Clone:
     """The row's clone. This is the only place where cockpit makes one."""
     request = row.request
-    if request.hosted and workspace.clone_for(row) is None:
-        make_own_clone(workspace.home, request, workspace.host_named(request.host), progress)
-    clone = workspace.clone_for(row)
+    if request.hosted and workspace.clones.of(row) is None:
+        make_own_clone(workspace.home, request, workspace.forges.named(request.host), progress)
+    clone = workspace.clones.of(row)
     if clone is None:
-        raise CockpitError(f"The clone that had {request.id} is gone.", "Run cockpit in another.")
+        raise NotFound(f"The clone that had {request.id} is gone.", "Run cockpit in another.")
     return clone
 
 
 def open_code(workspace: Workspace, key: int, progress: Progress = lambda _: None) -> Code:
     row = workspace.rows.get(key)
-    had_clone = workspace.clone_for(row) is not None
+    had_clone = workspace.clones.of(row) is not None
     clone = clone_of(workspace, row, progress)
     try:
         base = fetch_request(clone, row.request)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from cockpit.actions.code.read import clone_of
 from cockpit.actions.inbox.lookup import find
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Unavailable
+from cockpit.forges.registry import head_ref
 from cockpit.git.remotes import advertised
 from cockpit.review.gate.verdict import Gate, gate_of
 from cockpit.review.model.request import Request
@@ -27,7 +28,7 @@ class GateReport:
     warnings: tuple[str, ...]
 
 
-def gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
+def check_gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
     found = find(workspace, name)
     clone = clone_of(workspace, found.row, lambda _: None)
     doubts: list[CockpitError] = []
@@ -43,11 +44,11 @@ def gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
         doubts.append(error)
     row = replace(refresh_rounds(workspace, found.row.key), request=request, draft=Draft())
     doubts += (
-        CockpitError(f"Cannot read {f}") for f in row.note_faults if f.startswith(UNREAD_NOTES)
+        Unavailable(f"Cannot read {f}") for f in row.note_faults if f.startswith(UNREAD_NOTES)
     )
     verdict = gate_of(row.rounds, request.head, human=human)
     if verdict.opens and doubts:
-        raise CockpitError(
+        raise Unavailable(
             f"The stored notes approve {short(request.head)}, but there may be a newer head or round.",
             str(doubts[0]),
         )
@@ -58,7 +59,7 @@ def gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
 
 def _head_by_git(clone: Clone, request: Request) -> str:
     """A forge whose API is down may still serve git."""
-    ref = f"refs/pull/{request.number}/head"
+    ref = head_ref(request)
     if head := advertised(clone.repo, clone.remote_for(request), ref).refs.get(ref):
         return head
-    raise CockpitError(f"Neither the forge nor git gives the head of {request.id}.", "Try again.")
+    raise Unavailable(f"Neither the forge nor git gives the head of {request.id}.", "Try again.")

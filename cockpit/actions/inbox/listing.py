@@ -9,7 +9,7 @@ from cockpit.workspace.round_cache import unpushed_counts
 from cockpit.workspace.workspace import Workspace
 
 
-class Standing(NamedTuple):
+class PollStatus(NamedTuple):
     """What the status line says."""
 
     polled_at: float
@@ -18,17 +18,17 @@ class Standing(NamedTuple):
     unpushed: int
 
 
-def standing(workspace: Workspace) -> Standing:
+def poll_status(workspace: Workspace) -> PollStatus:
     polls = [health for scope in workspace.scopes if (health := healths(workspace).get(scope))]
-    hosts = tuple(f"{host.name}/" for host in workspace.hosts)
-    known = workspace.known_clones.all()
+    hosts = tuple(f"{host.name}/" for host in workspace.forges.hosts)
+    known = workspace.clones.known.all()
 
     def is_in_inbox(path: str) -> bool:
         if workspace.clone and path == workspace.clone.path:
             return True
         return known[path].repos[0].startswith(hosts) if path in known else bool(hosts)
 
-    return Standing(
+    return PollStatus(
         polled_at=max((health.at for health in polls), default=0),
         faults=tuple(fault for health in polls for fault in health.faults),
         notices=tuple(notice for health in polls for notice in health.notices),

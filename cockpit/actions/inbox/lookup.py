@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.hosts import Host
+from cockpit.git.run import GitError
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference, parse_reference
 from cockpit.review.model.row import Row, Tab
@@ -26,7 +27,7 @@ def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
         found = _look_up(workspace, reference)  # an archived request's branch may have a new one
     except CockpitError as error:
         if row is None:
-            raise CockpitError(f"{text} is not stored, and cannot be looked up. {error}") from None
+            raise Unavailable(f"{text} is not stored, and cannot be looked up. {error}") from None
         found = None
     if row := found or row:
         return Found(refresh_rounds(workspace, row.key))
@@ -53,7 +54,7 @@ def _look_up(workspace: Workspace, reference: Reference) -> Row | None:
 
 
 def _host_for(workspace: Workspace, hosts: list[Host], reference: Reference) -> Host | None:
-    here = workspace.clone.name.partition("/")[0] if workspace.clone else ""
+    here = workspace.clone.id.host if workspace.clone else ""
     if reference.host:
         return next((h for h in hosts if reference.host in (h.name, h.api.split("/")[2])), None)
     named_here = (host for host in hosts if host.name == here)
@@ -61,26 +62,26 @@ def _host_for(workspace: Workspace, hosts: list[Host], reference: Reference) -> 
 
 
 def _save(workspace: Workspace, observed: Observed) -> Row:
-    if clone := workspace.clone_for(Row(observed.request)):
-        with suppress(CockpitError):  # the request is still worth opening without teammates' rounds
+    if clone := workspace.clones.of(Row(observed.request)):
+        with suppress(GitError):  # the request is still worth opening without teammates' rounds
             fetch_notes(clone)
     known = workspace.rows.of_repo(observed.request.repo)
     return save_observations(workspace, [observed], known)[0]
 
 
 def _unknown(workspace: Workspace, text: str, reference: Reference) -> CockpitError:
-    if reference.host and not workspace.host_named(reference.host):
-        return CockpitError(
+    if reference.host and not workspace.forges.named(reference.host):
+        return NotFound(
             f"Cockpit is not connected to {reference.host}.",
             "Add it under [[forges]] in the settings.",
         )
     clone = workspace.clone
     if clone and reference.branch and clone.repo.ref(f"refs/heads/{reference.branch}"):
-        return CockpitError(
+        return NotFound(
             f"{text} has nothing to review: the default branch has all of its commits.",
             "`cockpit inbox` lists the requests.",
         )
-    return CockpitError(
+    return NotFound(
         f"No request is called {text}.",
         "Give a number, owner/repo#N, a URL or a branch; `cockpit inbox --all` lists them.",
     )

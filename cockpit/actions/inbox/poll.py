@@ -10,10 +10,9 @@ from cockpit.review.model.row import Row, Tab
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
-from cockpit.workspace import health as backoff
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import connected_hosts, local_forge
-from cockpit.workspace.health import Health, healths
+from cockpit.workspace.health import Health, health_after, healths, may_poll
 from cockpit.workspace.observations import save_observations
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone
 from cockpit.workspace.runs import mark_cut_off
@@ -30,7 +29,7 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
             return
         mark_cut_off(workspace)
         hosts = connected_hosts(workspace)
-        for host in workspace.hosts:
+        for host in workspace.forges.hosts:
             if host in hosts:
                 _poll_host(workspace, host, timed)
             else:
@@ -56,24 +55,24 @@ def _draft_new_heads(workspace: Workspace) -> None:
 
 def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:
     health = healths(workspace).get(host.name) or Health()
-    if not backoff.may_poll(health, host, timed=timed):
+    if not may_poll(health, host, timed=timed):
         return
     known = workspace.rows.in_scope([host.name], archived=True)
     try:
-        survey = workspace.forge(host).survey([row.request for row in known])
+        survey = workspace.forges.connect(host).survey([row.request for row in known])
     except CockpitError as fault:
         survey = Survey(faults=[fault])
     rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
     notices = [
         notice for clone in _clones_of(workspace, rows) for notice in _bring_notes(workspace, clone)
     ]
-    health = backoff.after(health, host, survey.faults)
+    health = health_after(health, host, survey.faults)
     healths(workspace).set(host.name, replace(health, notices=tuple(notices)))
 
 
 def _clones_of(workspace: Workspace, rows: Sequence[Row]) -> list[Clone]:
     samples = {(row.request.repo, row.clone): row for row in rows if row.tab is not Tab.ARCHIVED}
-    clones = filter(None, map(workspace.clone_for, samples.values()))
+    clones = filter(None, map(workspace.clones.of, samples.values()))
     return list({clone.path: clone for clone in clones}.values())
 
 
@@ -90,13 +89,13 @@ def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> None:
     notices = _bring_notes(workspace, clone, fetch=not survey.faults)
     save_observations(workspace, survey.seen, known, announce=health.has_answered)
     notices += _how_to_connect(workspace, clone)
-    health = backoff.after(health, None, survey.faults)
+    health = health_after(health, None, survey.faults)
     healths(workspace).set(scope, replace(health, notices=tuple(notices)))
 
 
 def _how_to_connect(workspace: Workspace, clone: Clone) -> list[str]:
-    host = clone.name.partition("/")[0]
-    if not host or workspace.hosts or workspace.wants_branches:
+    host = clone.id.host
+    if not host or workspace.forges.hosts or workspace.wants_branches:
         return []
     return [f"Showing local branches. If {host} runs GitHub or Gitea, add it under [[forges]]."]
 

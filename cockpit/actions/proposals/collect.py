@@ -12,7 +12,7 @@ from cockpit.review.model.finding import digest
 from cockpit.review.model.proposal import Heard
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
-from cockpit.review.proposals.collection import Pile, answers, by_source, taken_in
+from cockpit.review.proposals.collection import Pile, answers, by_source, with_proposals
 from cockpit.review.proposals.duplicates import Claim, duplicates
 from cockpit.store.locks import locked
 from cockpit.workspace.ui_state import piles
@@ -21,7 +21,7 @@ from cockpit.workspace.workspace import Workspace
 
 def offer(workspace: Workspace, key: int, heard: Heard) -> Pile:
     """Take in what reviewers said. Offering the same again adds nothing."""
-    return change_pile(workspace, key, lambda pile, row: taken_in(pile, heard, row))
+    return change_pile(workspace, key, lambda pile, row: with_proposals(pile, heard, row))
 
 
 def current_pile(workspace: Workspace, key: int) -> Pile:
@@ -68,7 +68,7 @@ def _placed(pile: Pile, request: Request, anchors: Anchors | None) -> Pile:
 
 
 def _anchors(workspace: Workspace, row: Row) -> Anchors | None:
-    request, clone = row.request, workspace.clone_for(row)
+    request, clone = row.request, workspace.clones.of(row)
     if clone and clone.repo.has(request.head):
         return Anchors(clone.repo, request.head, request.base)
     return None

@@ -13,7 +13,7 @@ from cockpit.workspace.ui_state import piles
 from cockpit.workspace.workspace import Workspace
 
 
-def hear_conversation(
+def collect_from_conversation(
     workspace: Workspace, row: Row, conversation: Conversation, before: Conversation | None
 ) -> None:
     dialects = Dialects(workspace.settings.dialects)
@@ -33,7 +33,7 @@ def comments_in(conversation: Conversation | None) -> Iterator[Comment]:
 
 
 def paths_of(workspace: Workspace, row: Row) -> Paths:
-    clone, request = workspace.clone_for(row), row.request
+    clone, request = workspace.clones.of(row), row.request
     if clone is None:
         return Paths()
 

@@ -9,13 +9,11 @@ from cockpit.workspace.workspace import Workspace
 
 def read_conversation(workspace: Workspace, row: Row) -> Conversation:
     """Also takes in the proposals that it holds."""
-    from cockpit.actions.proposals.comment_proposals import (
-        hear_conversation,  # slow to import, for the app's start
-    )
+    from cockpit.actions.proposals.comment_proposals import collect_from_conversation
 
     with forge_of(workspace, row.request) as forge:
         conversation = forge.conversation(row.request)
     before = conversations(workspace).get(row.key)
     conversations(workspace).set(row.key, conversation)
-    hear_conversation(workspace, row, conversation, before)
+    collect_from_conversation(workspace, row, conversation, before)
     return conversation

@@ -10,7 +10,7 @@ from cockpit.actions.proposals.comment_proposals import comments_in, paths_of
 from cockpit.git.diffs import changed_files
 from cockpit.importers import files
 from cockpit.importers.dialects import Dialects
-from cockpit.review.model.proposal import Heard, Kind, Proposal
+from cockpit.review.model.proposal import Heard, PostKind, Proposal
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile
@@ -57,8 +57,8 @@ def _at_known_commits(
     Such a commit is usually CI's merge of the head. In a file that the target has changed too its
     lines may differ, so those results stay uncertain. Also returns the commits that are missing.
     """
-    request, clone = row.request, workspace.clone_for(row)
-    named = {p.anchor.commit for p in proposals if p.anchor and p.kind is Kind.UNKNOWN}
+    request, clone = row.request, workspace.clones.of(row)
+    named = {p.anchor.commit for p in proposals if p.anchor and p.kind is PostKind.UNKNOWN}
     named -= {"", request.head}
     missing: list[str] = []
     contested: set[str] = set()
@@ -73,7 +73,7 @@ def _at_known_commits(
 
     def at_head(proposal: Proposal) -> Proposal:
         anchor = proposal.anchor
-        if anchor is None or proposal.kind is not Kind.UNKNOWN:
+        if anchor is None or proposal.kind is not PostKind.UNKNOWN:
             return proposal
         alike = anchor.commit in missing and anchor.path not in contested
         # The pile knows a tool's finding from run to run only if it names no commit.

@@ -8,11 +8,11 @@ from cockpit.agents.pipeline.answers import Text
 from cockpit.agents.pipeline.session import one_each
 from cockpit.agents.runtime.prompt import Prompt
 from cockpit.agents.runtime.runner import Fault
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused, Unavailable
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import describe_spend
 from cockpit.text import one_line
-from cockpit.workspace.agent import hire
+from cockpit.workspace.agent import open_agent
 from cockpit.workspace.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ class Judgement(Struct, frozen=True):
 def judge(workspace: Workspace, row: Row, report: str, samples: Mapping[str, Sequence[str]]) -> str:
     """Markdown on each measured reviewer in `samples`, and on how they compare."""
     if not samples:
-        raise CockpitError("No reviewer is measured, so there is nothing to judge.")
+        raise Refused("No reviewer is measured, so there is nothing to judge.")
 
     def faults(judgement: Judgement) -> Iterator[Fault]:
         names = [assessment.id for assessment in judgement.reviewers]
@@ -41,10 +41,10 @@ def judge(workspace: Workspace, row: Row, report: str, samples: Mapping[str, Seq
     said = {name: list(lines) for name, lines in samples.items()}
     material = {"title": row.request.title, "report": report, "reviewers": said}
     try:
-        with hire(workspace.home, workspace.settings) as agent:
+        with open_agent(workspace.home, workspace.settings) as agent:
             judgement = agent.ask(Prompt("judge", material), Judgement, faults)
     except OSError as error:
-        raise CockpitError(f"{error.filename}: {error.strerror}.", "Check the disk.") from None
+        raise Unavailable(f"{error.filename}: {error.strerror}.", "Check the disk.") from None
     blocks = [
         f"**{it.id}**\n\n- Signal: {one_line(it.signal)}\n- Depth: {one_line(it.depth)}\n"
         f"- Triage: {one_line(it.triage)}"

@@ -9,6 +9,7 @@ from cockpit.importers.dialects import Dialects
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.scores.retro import Retro, look_back, samples
 from cockpit.review.proposals.scores.tables import retro_markdown
+from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.workspace import Workspace
@@ -16,7 +17,7 @@ from cockpit.workspace.workspace import Workspace
 
 def retros(workspace: Workspace) -> Facts[Retro]:
     """By row, as last made."""
-    return Facts(workspace.database, "retro", Retro)
+    return Facts(workspace.database, FactKind.RETRO, Retro)
 
 
 def roster(workspace: Workspace) -> list[str]:

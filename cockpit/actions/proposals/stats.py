@@ -6,7 +6,7 @@ from dataclasses import replace
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.retro import roster
 from cockpit.actions.rounds.findings import reviewer_of
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.proposals.collection import Pile
 from cockpit.review.proposals.scores.stats import Reviewed, Stats, across
 from cockpit.review.proposals.scores.tables import stats_markdown
@@ -30,7 +30,7 @@ def _reviewed(workspace: Workspace) -> Iterator[Reviewed]:
     for key in sorted(stored.keys() | runs.keys() | sourced):
         try:
             row = workspace.rows.get(key)
-        except CockpitError:
+        except NotFound:
             continue  # a branch's row, which has become one with its pull request's
         if row.request.repo in made_up:
             continue

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cockpit.actions.proposals.collect import change_pile, current_pile
 from cockpit.actions.rounds.findings import pin_draft, reviewer_of, set_outcome
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.row import Row
@@ -83,7 +83,7 @@ def split(workspace: Workspace, key: int, ids: Collection[str]) -> Step:
     row, pile = workspace.rows.get(key), current_pile(workspace, key)
     uids = {find_proposal(pile, row, id).uid for id in ids} & pile.group_names.keys()
     if not uids:
-        raise CockpitError(f"{', '.join(ids)} is in no group.")
+        raise Refused(f"{', '.join(ids)} is in no group.")
 
     def set_apart(apart: bool) -> None:
         def change(pile: Pile, _: Row) -> Pile:

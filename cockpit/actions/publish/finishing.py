@@ -7,7 +7,7 @@ from cockpit.actions.code.progress import reading_of
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import send
 from cockpit.actions.rounds import record
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
@@ -18,7 +18,7 @@ from cockpit.review.publish.compose import Review
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.authorship import my_side, part_after_record
 from cockpit.review.rounds.recording import own_summary, usual_verdict, with_conclusion
-from cockpit.review.rounds.remarks import remark_uid, told_apart
+from cockpit.review.rounds.remarks import remark_uid, with_distinct_remark_ids
 from cockpit.text import count, short
 from cockpit.workspace import undo
 from cockpit.workspace.round_cache import refresh_rounds
@@ -31,7 +31,7 @@ _NAMED = 3
 
 
 @dataclass(frozen=True)
-class Outlook:
+class FinishPreview:
     """What finishing would record and post. It is read once, so that previews can follow typing."""
 
     row: Row
@@ -71,10 +71,10 @@ class Outlook:
         """With the verdict that the findings earn, if the drafted one is too mild for them."""
         try:
             return self.plan.round(self.row)
-        except CockpitError:
+        except Refused:
             return self.plan.round(replace(self.row, draft=replace(self.row.draft, verdict=None)))
 
-    def letter(self, *, comment: bool) -> send.Letter:
+    def letter(self, *, comment: bool) -> send.OutgoingReview:
         """What goes to the forge: my side of the round, or as a comment only what is drafted."""
         row, round, me = self.row, self.round, self.plan.reviewer
         if comment:
@@ -82,27 +82,29 @@ class Outlook:
             own = (
                 new for new, r in zip(round.remarks, row.remarks, strict=True) if r.uid in drafted
             )
-            round = replace(round, summary=row.draft.summary, remarks=told_apart(list(own)))
+            round = replace(
+                round, summary=row.draft.summary, remarks=with_distinct_remark_ids(list(own))
+            )
         else:
             round = my_side(replace(row, my_part=part_after_record(row, me)), round, me)
         stance = Stance.COMMENT if comment else Stance(round.verdict)
-        return send.Letter(row, round, stance, self.conversation, self.files, me, ())
+        return send.OutgoingReview(row, round, stance, self.conversation, self.files, me, ())
 
 
-class Outdated(CockpitError):
+class Outdated(Refused):
     """The draft or the notes are no longer what was previewed."""
 
-    def __init__(self, now: Outlook) -> None:
+    def __init__(self, now: FinishPreview) -> None:
         super().__init__("The review was changed elsewhere.", "Check it as it is now.")
         self.now = now
 
 
-def look(workspace: Workspace, code: Code) -> Outlook:
+def preview(workspace: Workspace, code: Code) -> FinishPreview:
     row = _on_head(refresh_rounds(workspace, code.row.key), code.head, code.base)
     existing, plan = row.round_on(row.read_head), record.plan(code, row)
     conversation = conversations(workspace).get(row.key) or Conversation()
     files, unread = _read_files(workspace, code, row, plan)
-    return Outlook(
+    return FinishPreview(
         with_writers(code.clone, row),
         plan,
         bool(existing and is_my_round(code.clone, existing)),
@@ -155,11 +157,11 @@ def _read_files(
 
 def conclude(
     workspace: Workspace,
-    shown: Outlook,
+    shown: FinishPreview,
     *,
     stance: Stance | None = None,
     summary: str | None = None,
-) -> Outlook:
+) -> FinishPreview:
     """Save the fields that are given into the draft, and no other. A comment has no verdict."""
 
     def change(row: Row) -> Row:
@@ -179,7 +181,7 @@ def conclude(
     return replace(shown, row=change(shown.row))
 
 
-def _is_shown(row: Row, shown: Outlook) -> bool:
+def _is_shown(row: Row, shown: FinishPreview) -> bool:
     def substance(row: Row, rounds: tuple[Round, ...]) -> object:
         draft, noted = row.draft, [replace(round, pushed=False) for round in rounds]
         return row.read_head, draft.findings, draft.summary, draft.verdict, noted
@@ -187,14 +189,14 @@ def _is_shown(row: Row, shown: Outlook) -> bool:
     return substance(row, row.rounds) == substance(shown.row, shown.noted)
 
 
-def check(workspace: Workspace, code: Code, shown: Outlook) -> None:
+def check(workspace: Workspace, code: Code, shown: FinishPreview) -> None:
     """Raise `Outdated` unless the stored review is the one that was shown."""
     row = _on_head(refresh_rounds(workspace, shown.row.key), shown.row.read_head, shown.plan.base)
     if not _is_shown(row, shown):
-        raise Outdated(look(workspace, code))
+        raise Outdated(preview(workspace, code))
 
 
-def record_shown(workspace: Workspace, code: Code, shown: Outlook) -> record.Recorded:
+def record_shown(workspace: Workspace, code: Code, shown: FinishPreview) -> record.Recorded:
     """Record the round that was shown, on its head, or else nothing."""
     head, base = shown.row.read_head, shown.plan.base
     check(workspace, code, shown)
@@ -202,11 +204,11 @@ def record_shown(workspace: Workspace, code: Code, shown: Outlook) -> record.Rec
     recorded = record.record(workspace, code, force=shown.amends)
     if not _is_shown(recorded.step.before, shown):
         undo.undo(workspace, recorded.step)  # a command got in between the check and the record
-        raise Outdated(look(workspace, code))
+        raise Outdated(preview(workspace, code))
     return recorded
 
 
-def comment_letter(workspace: Workspace, code: Code, shown: Outlook) -> send.Letter:
+def comment_letter(workspace: Workspace, code: Code, shown: FinishPreview) -> send.OutgoingReview:
     """The comment that was shown, with the forge read afresh."""
     mine = shown.letter(comment=True)
     fresh = send.prepare(workspace, code, Stance.COMMENT, refresh=True)

@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from cockpit.actions.code.read import Code, Span
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.rounds import record
-from cockpit.errors import CockpitError
-from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.errors import NotFound, Refused, Unavailable
+from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.inbox.status import after_send
 from cockpit.review.model.conversation import Conversation, PendingReview
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.finding import Finding
-from cockpit.review.model.request import Stance
+from cockpit.review.model.request import Request, Stance
 from cockpit.review.model.round import Round, Verdict, earned_verdict, settle_verdict
 from cockpit.review.model.row import Row, Sent
 from cockpit.review.publish import compose
 from cockpit.review.publish.compose import Review
 from cockpit.review.rounds.authorship import my_side, own_verdict
-from cockpit.review.rounds.remarks import remark_uid, told_apart
+from cockpit.review.rounds.remarks import remark_uid, with_distinct_remark_ids
 from cockpit.store.locks import locked
 from cockpit.text import count, short
 from cockpit.workspace import observations
@@ -30,7 +30,7 @@ from cockpit.workspace.writers import is_my_round
 
 
 @dataclass(frozen=True)
-class Letter:
+class OutgoingReview:
     """All that goes into a review, read once, so that the preview is exactly what is posted."""
 
     row: Row
@@ -73,10 +73,23 @@ class Letter:
         unsent = (f for f in self.round.findings if f.is_open and f.uid not in posted)
         return [f for f in unsent if not compose.is_mine(f, self.round, self.me)]
 
-    def with_stance(self, stance: Stance) -> "Letter":
+    def with_stance(self, stance: Stance) -> "OutgoingReview":
         if stance is Stance.APPROVE:
             settle_verdict(self.round.findings, Verdict.APPROVE)
         return replace(self, stance=stance)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What came of sending a review."""
+
+    request: Request
+    review: Review
+    was_there: bool = False
+    """The forge had it already, so nothing was posted."""
+    inline_declined: bool = False
+    notices: tuple[str, ...] = ()
+    """What the preview could not say, since the findings then had to go into the body."""
 
 
 def prepare(
@@ -86,7 +99,7 @@ def prepare(
     picked: Collection[str] = (),
     *,
     refresh: bool = False,
-) -> Letter:
+) -> OutgoingReview:
     """This head's round, or else the draft. `refresh` first asks whether the head has moved."""
     row = workspace.rows.get(code.row.key)
     if refresh:
@@ -107,7 +120,7 @@ def prepare(
     elif row.draft or stance or picked:
         round, wanted = _draft_as_round(code, row)
     else:
-        raise CockpitError(
+        raise Refused(
             f"There is nothing to send for {row.request.id}.", "Record a round, or add a finding."
         )
     if round.commit != row.request.head:
@@ -120,10 +133,8 @@ def prepare(
     files = tuple(code.patches(Span(base, round.commit, ""))) if base else ()
     ids = frozenset(id.upper() for id in picked)
     if unknown := ids - {finding.id for finding in round.findings}:
-        raise CockpitError(
-            f"There is no finding {min(unknown)} to pick.", "`cockpit show` lists them."
-        )
-    letter = Letter(
+        raise NotFound(f"There is no finding {min(unknown)} to pick.", "`cockpit show` lists them.")
+    letter = OutgoingReview(
         row, round, wanted, conversation, files, code.clone.repo.user, tuple(notices), ids
     )
     return letter.with_stance(stance) if stance else letter
@@ -133,73 +144,73 @@ def _draft_as_round(code: Code, row: Row) -> tuple[Round, Stance]:
     """A draft approves only when I have said so."""
     round = record.plan(code, row).round(row)
     own = {remark_uid(remark) for remark in row.draft.findings}
-    remarks = told_apart([remark for remark in round.remarks if remark.uid in own])
+    remarks = with_distinct_remark_ids([remark for remark in round.remarks if remark.uid in own])
     verdict = own_verdict(round, code.clone.repo.user)
     round = replace(round, verdict=verdict, summary=row.draft.summary, remarks=remarks)
     blocked = earned_verdict(round.findings) is Verdict.REQUEST_CHANGES
     return round, Stance(round.verdict) if blocked or row.draft.verdict else Stance.COMMENT
 
 
-def send(workspace: Workspace, letter: Letter, *, submit_pending: bool = False) -> str:
-    """Post the review at most once, and say what happened. A failure changes nothing here."""
+def send_review(
+    workspace: Workspace, letter: OutgoingReview, *, submit_pending: bool = False
+) -> Delivery:
+    """Post the review at most once. A failure changes nothing here."""
     row, review = letter.row, letter.review
     with locked(workspace.home, f"send-{row.key}"):
         # The preview may be minutes old, and an earlier try may have arrived after all.
         conversation = read_conversation(workspace, row)
-        outcome = f"{row.request.id} has this review already, so nothing was posted."
+        delivery = Delivery(row.request, review, was_there=True)
         if not compose.has_arrived(review, conversation):
             if set(review.uids) & compose.posted(conversation).keys():
-                raise CockpitError(
+                raise Refused(
                     "Part of this has been posted meanwhile.", "Send again, for the rest."
                 )
             if compose.is_begun(review, conversation.pending):
                 review = replace(review, begun=conversation.pending)
             else:
                 _clear_pending(workspace, row, conversation.pending, submit_pending)
-            review, outcome = _post(workspace, letter, review)
-        sent, base = (
-            Sent(review.commit, review.stance, review.marker, review.uids),
-            letter.round.base,
-        )
+            delivery = _post(workspace, letter, review)
+        review, base = delivery.review, letter.round.base
+        sent = Sent(review.commit, review.stance, review.marker, review.uids)
         workspace.rows.update(row.key, lambda stored: after_send(stored, sent, base, time.time()))
-    with suppress(CockpitError):
+    with suppress(Unavailable):
         read_conversation(workspace, row)
-    return outcome
+    return delivery
 
 
 def _clear_pending(
     workspace: Workspace, row: Row, pending: PendingReview | None, submit: bool
 ) -> None:
     if pending and not submit:
-        raise CockpitError(
+        raise Refused(
             f"I have a pending review on the forge, with {count(len(pending.comments), 'comment')}.",
-            f"Publish it first with --submit-pending, or discard it at {row.request.url}",
+            f"Publish it first with {{option}}, or discard it at {row.request.url}",
+            option="submit_pending",
         )
     if pending:
         with forge_of(workspace, row.request) as forge:
             forge.submit_pending(row.request, pending)
 
 
-def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review, str]:
+def _post(workspace: Workspace, letter: OutgoingReview, review: Review) -> Delivery:
     row = letter.row
     try:
         with forge_of(workspace, row.request) as forge:
             forge.post_review(row.request, review)
-    except Refused as refusal:
+    except Declined as refusal:
         if not review.inline:
-            raise Refused(refusal.cause, "Nothing was posted, and the draft is kept.") from None
+            raise Declined(refusal.cause, "Nothing was posted, and the draft is kept.") from None
         # The forge's diff can differ from git's, and one anchor must never fail the review.
         pending = letter.pending
         in_body = replace(
             letter, files=(), conversation=replace(letter.conversation, pending=pending)
         )
-        smaller, outcome = _post(workspace, letter, in_body.review)
-        told = [outcome, "The forge would not place the findings inline, so they are in its body."]
-        told += (notice for notice in smaller.notices if notice not in review.notices)
-        return smaller, " ".join(told)
+        smaller = _post(workspace, letter, in_body.review)
+        notices = tuple(it for it in smaller.review.notices if it not in review.notices)
+        return replace(smaller, inline_declined=True, notices=notices)
     except ForgeError as error:
         conversation = Conversation()
-        with suppress(CockpitError):
+        with suppress(Unavailable):
             conversation = read_conversation(workspace, row)
         begun = conversation.pending
         # Only while each try gets further, so that this ends.
@@ -209,7 +220,4 @@ def _post(workspace: Workspace, letter: Letter, review: Review) -> tuple[Review,
             raise ForgeError(
                 str(error), "The draft is kept. Sending again never posts twice."
             ) from None
-    return (
-        review,
-        f"Sent to {row.request.id}: {review.stance}, {count(len(review.uids), 'finding')}.",
-    )
+    return Delivery(row.request, review)

@@ -1,24 +1,25 @@
 """Sharing notes through a remote: what would go out, pushing, and syncing."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.git import remotes
 from cockpit.git.notes import remote as note_remote
 from cockpit.git.notes.index import NoteIndex
 from cockpit.git.notes.tree import Notes, advance, park
 from cockpit.review.inbox.status import after_push
+from cockpit.review.model.finding import Finding
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.note.labels import labels_of
 from cockpit.review.rounds.note.merge import Merged, merge_notes
 from cockpit.review.rounds.note.reader import read_note
 from cockpit.store.settings import NO_REMOTE
-from cockpit.text import count, short
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.round_cache import refresh_clone, rows_of, unpushed_counts
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 
 
@@ -37,28 +38,43 @@ class PushPreview:
     notes: tuple[Outgoing, ...]
 
 
+@dataclass(frozen=True)
+class Pushed:
+    remote: str
+    notes: int
+
+
+@dataclass(frozen=True)
+class Synced:
+    remote: str
+    arrived: frozenset[str] | None = None
+    """The commits whose notes were taken in. None when the remote had nothing new."""
+    joined: Sequence[str] = ()
+    renumbered: Sequence[tuple[str, Finding]] = ()
+    parked: Sequence[tuple[str, str]] = ()
+    """Each commit where my note could not merge, with the ref that keeps it."""
+
+
 def remote_of(clone: Clone) -> str:
     if remote := clone.notes_remote:
         return remote
     if clone.remotes:
-        raise CockpitError(
+        raise Refused(
             'Notes stay in this clone, since `notes_remote` is "none".',
             "Set it to a remote to share them.",
         )
-    raise CockpitError(
-        "This repository has no remote.", "Add one with `git remote add origin URL`."
-    )
+    raise NotFound("This repository has no remote.", "Add one with `git remote add origin URL`.")
 
 
 def clone_to_push(workspace: Workspace, row: Row | None) -> Clone | None:
     """This row's clone, unless it is another row's that has notes waiting."""
-    own = workspace.clone_for(row) if row else workspace.clone
+    own = workspace.clones.of(row) if row else workspace.clone
     counts = unpushed_counts(workspace).all()
     if own and counts.get(own.path):
         return own
     rows = workspace.rows.in_scope(workspace.scopes, archived=True)
     waiting = next((other for other in rows if counts.get(other.clone)), None)
-    return workspace.clone_for(waiting) if waiting else own or workspace.clone
+    return workspace.clones.of(waiting) if waiting else own or workspace.clone
 
 
 def keep_notes_here(workspace: Workspace, clone: Clone) -> str:
@@ -73,7 +89,7 @@ def preview_push(clone: Clone) -> PushPreview:
     repo, remote = clone.repo, remote_of(clone)
     live = remotes.advertised(repo, remote)
     note_remote.fetch_notes(repo, remote, live)
-    unpushed = Notebook(clone).unpushed
+    unpushed = RoundReader(clone).unpushed
     present = [commit for commit in unpushed if repo.has(commit)]
     asked = "".join(
         f"{line}\n" for line in (*present, *(f"^{id}" for id in set(live.refs.values())))
@@ -90,8 +106,8 @@ def preview_push(clone: Clone) -> PushPreview:
     return PushPreview(remote, url, tuple(notes))
 
 
-def push(clone: Clone, workspace: Workspace | None = None) -> str:
-    """Push the notes, and say what happened. With a workspace, its rows hear of it."""
+def push_notes(clone: Clone, workspace: Workspace | None = None) -> Pushed:
+    """Push the notes, never forced. With a workspace, its rows hear of it."""
     remote = remote_of(clone)
     try:
         pushed = note_remote.push_notes(clone.repo, remote)
@@ -102,39 +118,29 @@ def push(clone: Clone, workspace: Workspace | None = None) -> str:
         for row in rows_of(workspace, clone):
             if row.unsent:
                 workspace.rows.update(row.key, lambda stored: after_push(stored, time.time()))
-    return (
-        f"Pushed {count(pushed, 'note')} to {remote}."
-        if pushed
-        else f"{remote} has every note already."
-    )
+    return Pushed(remote, pushed)
 
 
-def sync(clone: Clone, workspace: Workspace | None = None) -> list[str]:
-    """Fetch the remote's notes and merge them into mine. Returns what happened, a line each."""
+def sync_notes(clone: Clone, workspace: Workspace | None = None) -> Synced:
+    """Fetch the remote's notes and merge them into mine."""
     repo, remote = clone.repo, remote_of(clone)
     theirs = note_remote.fetch_notes(repo, remote)
-    report: list[str] = []
-    touched: set[str] = set()
+    synced = Synced(remote)
 
     def propose(mine: Notes) -> str | None:
-        report.clear()
+        nonlocal synced
         if theirs.tip is None or (mine.tip and repo.contains(mine.tip, theirs.tip)):
-            report.append(f"Nothing new on {remote}.")
+            synced = Synced(remote)
             return None
         base = note_remote.common_notes(mine, theirs)
-        arrived = {commit: blob for commit, blob in theirs.differences(base).items() if blob}
-        touched.update(arrived)
-        report.append(f"Took {count(len(arrived), 'note')} from {remote}.")
+        synced = Synced(
+            remote, frozenset(c for c, blob in theirs.differences(base).items() if blob)
+        )
         if mine.tip is None or mine.tip == base.tip:
             return theirs.tip
         merged, blobs = _merge(base, mine, theirs)
-        report.extend(f"Merged two notes on {short(commit)} into one." for commit in merged.joined)
-        report.extend(f"{branch}: {f.was} is now {f.id}." for branch, f in merged.renumbered)
-        for commit, note in merged.parked.items():
-            ref = park(repo, commit, note)
-            report.append(
-                f"The notes on {short(commit)} cannot merge. {remote}'s stays; mine is parked as {ref}"
-            )
+        parked = [(commit, park(repo, commit, note)) for commit, note in merged.parked.items()]
+        synced = replace(synced, joined=merged.joined, renumbered=merged.renumbered, parked=parked)
         message = "Merge review notes\n"
         return repo.objects.write_commit(
             theirs.tree_with(blobs), [mine.tip, theirs.tip], message, repo.user
@@ -144,9 +150,9 @@ def sync(clone: Clone, workspace: Workspace | None = None) -> list[str]:
     if workspace:
         refresh_clone(workspace, clone)
         for row in rows_of(workspace, clone):
-            if any(round.commit in touched for round in row.rounds):
+            if any(round.commit in (synced.arrived or ()) for round in row.rounds):
                 workspace.rows.update(row.key, lambda row: replace(row, syncs=row.syncs + 1))
-    return report
+    return synced
 
 
 def _merge(base: Notes, mine: Notes, theirs: Notes) -> tuple[Merged, dict[str, str | None]]:

@@ -1,8 +1,8 @@
 """A request's conversation on its forge: reading it, replying and resolving."""
 
 from cockpit.actions.proposals.comments import read_conversation
-from cockpit.errors import CockpitError
-from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.errors import NotFound, Refused
+from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
@@ -15,14 +15,14 @@ def find_thread(conversation: Conversation, name: str) -> Thread:
     names = {f"t{number}": thread for number, thread in enumerate(conversation.threads, 1)}
     if thread := names.get(name.lower()):
         return thread
-    raise CockpitError(f"There is no thread {name}.", "`cockpit show` lists them.")
+    raise NotFound(f"There is no thread {name}.", "`cockpit show` lists them.")
 
 
 def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
     """Reply once, also when an earlier try arrived and its answer did not."""
     text = text.strip()
     if not text:
-        raise CockpitError("The reply is empty.", "Write something first.")
+        raise Refused("The reply is empty.", "Write something first.")
 
     def has_arrived(conversation: Conversation) -> bool:
         lasts = (t.comments[-1] for t in conversation.threads if t.id == thread.id)
@@ -33,7 +33,7 @@ def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
         return
     thread = next((t for t in conversation.threads if t.id == thread.id), thread)
     if conversation.pending:
-        raise CockpitError(
+        raise Refused(
             "I have a pending review on the forge, and a reply would go into it.",
             "Submit it first: sending offers that.",
         )
@@ -41,14 +41,14 @@ def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
         with forge_of(workspace, row.request) as forge:
             forge.reply(row.request, thread, text)
     except ForgeError as error:
-        if isinstance(error, Refused) or not has_arrived(read_conversation(workspace, row)):
+        if isinstance(error, Declined) or not has_arrived(read_conversation(workspace, row)):
             raise
     read_conversation(workspace, row)
 
 
 def resolve(workspace: Workspace, row: Row, thread: Thread, resolved: bool = True) -> None:
     if not thread.can_resolve:
-        raise CockpitError("The forge does not let me resolve this thread.", "Its author can.")
+        raise Refused("The forge does not let me resolve this thread.", "Its author can.")
     with forge_of(workspace, row.request) as forge:
         forge.resolve(row.request, thread, resolved)
     read_conversation(workspace, row)

@@ -6,7 +6,7 @@ from cockpit.actions.code.read import Code
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.row import Row
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import fenced, short
 
 _AROUND = 3
@@ -27,7 +27,7 @@ def brief(row: Row, code: Code | None) -> str:
         f"# Review of {request.id}: {_cut(request.title)}",
         f"{recorded}. At `{short(request.head)}` of `{request.branch}`: {describe_open(standing)}.",
     ]
-    if stuck(row.rounds):
+    if is_stuck(row.rounds):
         parts.append(f"> **{UPSTREAM_WARNING}**")
     if summary := row.draft.summary or (last.summary if last else ""):
         parts.append(_contained(summary))

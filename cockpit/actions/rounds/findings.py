@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cockpit.actions.code.read import Code
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
+from cockpit.git.repo import NoIdentity
 from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Finding, Outcome
@@ -44,7 +45,7 @@ def locate(code: Code, text: str, side: Side = Side.NEW, folder: Path | None = N
         if anchor.line is not None and not 1 <= anchor.line <= (anchor.last or 0) <= max(
             len(lines), 1
         ):
-            raise CockpitError(
+            raise Refused(
                 f"{anchor.path} has {count(len(lines), 'line')} at {short(commit)}, so {text.strip()} is not in it.",
                 "Take the line number from `cockpit diff`.",
             )
@@ -55,7 +56,7 @@ def locate(code: Code, text: str, side: Side = Side.NEW, folder: Path | None = N
             return locate(code, text, Side.OLD, folder)
         if file.letter != "A" or side is Side.NEW:  # a submodule has no lines to point at
             return Anchor(code.head, file.path)
-    raise CockpitError(
+    raise NotFound(
         f"There is no file {typed.path} at {short(commit)}.",
         "Give its path from the top of the repository, as `cockpit diff` shows it.",
     )
@@ -95,8 +96,8 @@ def head_notices(step: Step) -> list[str]:
 
 def reviewer_of(workspace: Workspace, key: int) -> str:
     # A missing identity must not cost a finding. Recording asks for it, and fills this in.
-    with suppress(CockpitError):
-        if clone := workspace.clone_for(workspace.rows.get(key)):
+    with suppress(NoIdentity):
+        if clone := workspace.clones.of(workspace.rows.get(key)):
             return clone.repo.user
     return ""
 
@@ -119,7 +120,7 @@ def _revise(
 def pin_draft(workspace: Workspace, step: Step) -> Step:
     """A step that starts a draft keeps its head from being collected."""
     head = step.after.draft.head
-    if head != step.before.draft.head and (clone := workspace.clone_for(step.after)):
+    if head != step.before.draft.head and (clone := workspace.clones.of(step.after)):
         clone.repo.pin(head)
     return step
 
@@ -135,7 +136,7 @@ def edit(
     workspace: Workspace, key: int, id: str, change: Callable[[Finding], Finding], reason: str = ""
 ) -> Step:
     stored, me = workspace.rows.get(key), reviewer_of(workspace, key)
-    clone = workspace.clone_for(stored)
+    clone = workspace.clones.of(stored)
     # Asked beforehand, since git must not be read while the store is held.
     owner = owner_of(clone, stored, findings.find(stored, id)) if clone and me else ""
 

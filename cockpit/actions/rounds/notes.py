@@ -1,6 +1,6 @@
 """The protocol's commands that need only a repository: show, write, latest and log."""
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.git.notes.index import NoteIndex
 from cockpit.git.notes.tree import Notes, change_note, park
 from cockpit.git.objects.protocol import OBJECT_ID
@@ -18,10 +18,10 @@ def show(repo: Repo, revision: str = "HEAD") -> bytes:
         noted = [id for id in notes.blob_ids() if id.startswith(revision.lower())]
         commit = noted[0] if len(noted) == 1 else None
     if commit is None and not OBJECT_ID.fullmatch(revision):
-        raise CockpitError(f"{revision} is not a commit here.", "Check it with `git log`.")
+        raise NotFound(f"{revision} is not a commit here.", "Check it with `git log`.")
     note = notes.read(commit or revision)
     if note is None:
-        raise CockpitError(
+        raise NotFound(
             f"There is no review note on {short(commit or revision)}.",
             "`cockpit note latest` finds the branch's last round.",
         )
@@ -33,11 +33,13 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
     check_note(note)
     commit = repo.commit_of("HEAD")
     if commit is None:
-        raise CockpitError("HEAD is not a commit yet.", "Commit first.")
+        raise NotFound("HEAD is not a commit yet.", "Commit first.")
 
     def attach(existing: bytes | None) -> bytes:
         if existing is not None and not force:
-            raise CockpitError(f"{short(commit)} already has a note.", "--force replaces it.")
+            raise Refused(
+                f"{short(commit)} already has a note.", "{option} replaces it.", option="force"
+            )
         if existing is not None and existing != note:
             park(repo, commit, existing)
         return note
@@ -51,7 +53,7 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
 def _branch_or_current(repo: Repo, branch: str | None) -> str:
     if name := branch or repo.current_branch:
         return name
-    raise CockpitError("HEAD is detached, so there is no current branch.", "Name the branch.")
+    raise Refused("HEAD is detached, so there is no current branch.", "Name the branch.")
 
 
 def latest(repo: Repo, branch: str | None = None) -> bytes:
@@ -67,7 +69,7 @@ def latest(repo: Repo, branch: str | None = None) -> bytes:
             if broken
             else ""
         )
-        raise CockpitError(
+        raise NotFound(
             f"No round is recorded for {branch}.{why}", "`cockpit note sync` fetches the remote's."
         )
     top = max(round.number for round in rounds)
@@ -83,7 +85,7 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
     # Imported late, since scripts call `latest` in loops and start-up is most of its time.
     from cockpit.git.notes.remote import fetched_notes
     from cockpit.review.model.reference import parse_reference
-    from cockpit.review.rounds.chain import identify, in_order
+    from cockpit.review.rounds.chain import in_order, with_uids
 
     name = _branch_or_current(repo, request)
     reference, mine = parse_reference(name), Notes.at(repo)
@@ -105,7 +107,7 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
         or (round.pr == number if round.pr and number else round.branch in branches)
     ]
     if not found:
-        raise CockpitError(
+        raise NotFound(
             f"No round is recorded for {name}.", "`cockpit note sync` fetches the remote's."
         )
-    return identify(in_order(found))
+    return with_uids(in_order(found))

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from cockpit.actions.code.read import Code, mark_read
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused, Unavailable
 from cockpit.git.notes.tree import PARKED, change_note, park
 from cockpit.review.inbox.status import after_record, with_status
 from cockpit.review.model.anchor import Place
@@ -30,13 +30,13 @@ from cockpit.workspace.round_cache import (
     refresh_rounds,
     save_rounds,
 )
-from cockpit.workspace.round_reader import Notebook
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.undo import Step
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round, with_writers, writers_of
 
 
-class AlreadyRecorded(CockpitError):
+class AlreadyRecorded(Refused):
     """My own note is on this commit."""
 
 
@@ -88,8 +88,8 @@ def record(
     """Write the note first and then clear the draft, so that a retry after a kill finishes the job."""
     clone, key = code.clone, code.row.key
     with notes_lock(workspace):
-        notebook = Notebook(clone)
-        before = save_rounds(workspace, clone, notebook, workspace.rows.get(key))
+        reader = RoundReader(clone)
+        before = save_rounds(workspace, clone, reader, workspace.rows.get(key))
         draft = before.draft
         wanted = replace(
             draft,
@@ -98,29 +98,29 @@ def record(
         )
         row = replace(before, draft=wanted)
         planned, head = plan(code, row), row.read_head
-        round, old_note = before.round_on(head), notebook.mine.read(head)
+        round, old_note = before.round_on(head), reader.mine.read(head)
         begun = bool(round and draft.recording == round.date != "" and is_my_round(clone, round))
-        if not (round and begun and _holds(round, wanted)):
-            _check_room(clone, notebook, row, force or begun)
+        if not (round and begun and _round_contains_draft(round, wanted)):
+            _check_replaceable(clone, reader, row, force or begun)
             round = planned.round(with_writers(clone, _without_noted_remarks(row)))
-            if row.round_on(head) and (theirs := notebook.unmerged(head)):
+            if row.round_on(head) and (theirs := reader.unmerged(head)):
                 round = replace(round, extras=(*round.extras, joins(theirs)))
             workspace.rows.update(key, partial(_marked, head, round.date))
             clone.repo.pin(head)
             _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
-        notebook = Notebook(clone)
-        count_unpushed(workspace, clone, notebook)
+        reader = RoundReader(clone)
+        count_unpushed(workspace, clone, reader)
 
         def finish(stored: Row) -> Row:
             me, left = planned.reviewer, draft_left_after(stored.draft, draft)
-            filled = notebook.fill(replace(stored, draft=left, my_part=part_after_record(row, me)))
+            filled = reader.fill(replace(stored, draft=left, my_part=part_after_record(row, me)))
             if filled.sent and filled.sent[-1].marker == marker_of(my_side(filled, round, me), me):
                 return with_status(filled)  # the draft was sent, so the author has seen all this
             return after_record(filled, round, time.time())
 
-        after = save_rounds(workspace, clone, notebook, workspace.rows.update(key, finish))
+        after = save_rounds(workspace, clone, reader, workspace.rows.update(key, finish))
     label = f"Round {round.number} recorded on {short(head)}: {round.verdict}, {describe_open(round.findings)}"
-    revert = partial(_take_back, workspace, clone, key, head, notebook.mine.read(head), old_note)
+    revert = partial(_take_back, workspace, clone, key, head, reader.mine.read(head), old_note)
     return Recorded(round, Step(label, before, after, revert), planned.notices)
 
 
@@ -128,12 +128,12 @@ def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
     """After a pure rebase, record my last verdict on the new head."""
     last = code.my_last_round()
     if last.by_agent or not is_my_round(code.clone, last):
-        raise CockpitError(
+        raise Refused(
             f"Round {last.number} is not mine, so I have no verdict to repeat.",
             "Write the round as usual.",
         )
     if not code.since_review().pure_rebase:
-        raise CockpitError(
+        raise Refused(
             f"This head is not a pure rebase of round {last.number}.", "Write the round as usual."
         )
     mark_read(workspace, code)
@@ -154,7 +154,7 @@ def _gist(finding: Finding) -> object:
     return known_by, finding.title, finding.body, finding.reason, grading
 
 
-def _holds(round: Round, draft: Draft) -> bool:
+def _round_contains_draft(round: Round, draft: Draft) -> bool:
     """A date alone cannot prove it: dates count in seconds, and the draft may have grown since."""
     noted = set(map(_gist, (*round.findings, *round.remarks)))
     whole = all(_gist(finding) in noted for finding in draft.findings)
@@ -169,14 +169,15 @@ def _without_noted_remarks(row: Row) -> Row:
     return replace(row, draft=replace(row.draft, findings=findings))
 
 
-def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None:
+def _check_replaceable(clone: Clone, reader: RoundReader, row: Row, force: bool) -> None:
     head = row.read_head
     existing = row.round_on(head)
-    data = notebook.mine.read(head)
+    data = reader.mine.read(head)
     if existing and not force and is_my_round(clone, existing):
         raise AlreadyRecorded(
             f"My round {existing.number} is already on {short(head)}.",
-            "Amend it with --force, or wait for a new head.",
+            "Amend it with {option}, or wait for a new head.",
+            option="force",
         )
     if existing or data is None:
         return
@@ -185,14 +186,15 @@ def _check_room(clone: Clone, notebook: Notebook, row: Row, force: bool) -> None
     if isinstance(other, Round):
         people = (*writers_of(clone, other), *filter(None, (f.by for f in other.findings)))
         if person := next((p for p in people if not same_person(p, clone.repo.user)), None):
-            raise CockpitError(
+            raise Refused(
                 f"{short(head)} already has {what}, with {name_of(person)}'s work in it.",
                 f"{look} Record on {other.branch} instead, or wait for a new head.",
             )
     if not force:
-        raise CockpitError(
+        raise Refused(
             f"{short(head)} already has {what}.",
-            f"{look} --force replaces it, and keeps it under {PARKED}/.",
+            f"{look} {{option}} replaces it, and keeps it under {PARKED}/.",
+            option="force",
         )
 
 
@@ -204,7 +206,7 @@ def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> 
 
     def swap(current: bytes | None) -> bytes:
         if current != old:
-            raise CockpitError(
+            raise Unavailable(
                 f"Another note was just written on {short(round.commit)}.",
                 "The draft is kept. Record again.",
             )
@@ -218,14 +220,12 @@ def _take_back(
 ) -> None:
     def swap(current: bytes | None) -> bytes | None:
         if current != note:
-            raise CockpitError("That note has changed since, so it stays.", "Amend it instead.")
+            raise Refused("That note has changed since, so it stays.", "Amend it instead.")
         return old
 
     with notes_lock(workspace):
         was_sent = any(sent.head == head for sent in workspace.rows.get(key).sent)
-        if was_sent or head not in Notebook(clone).unpushed:
-            raise CockpitError(
-                "Others can see that round already, so it stays.", "Amend it instead."
-            )
+        if was_sent or head not in RoundReader(clone).unpushed:
+            raise Refused("Others can see that round already, so it stays.", "Amend it instead.")
         change_note(clone.repo, head, swap, "Take a round back\n")
     refresh_rounds(workspace, key)

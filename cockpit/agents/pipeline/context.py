@@ -10,7 +10,7 @@ from cockpit.agents.runtime.room import is_withheld
 from cockpit.agents.runtime.source import Source
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.conversation import Thread
-from cockpit.review.model.diff import FileDiff, Kind, fingerprint
+from cockpit.review.model.diff import FileDiff, LineKind, fingerprint
 from cockpit.review.model.finding import describe_open, digest
 from cockpit.review.model.row import Row
 from cockpit.review.publish.threads import without_markers
@@ -173,7 +173,7 @@ def file_list(files: Sequence[FileDiff]) -> dict[str, str]:
 
 
 def _ranges(file: FileDiff) -> str:
-    added = [n.new for hunk in file.hunks for n in hunk.lines if n.kind is Kind.ADDED and n.new]
+    added = [n.new for hunk in file.hunks for n in hunk.lines if n.kind is LineKind.ADDED and n.new]
     runs = [[n for _, n in run] for _, run in groupby(enumerate(added), lambda p: p[1] - p[0])]
     ranges = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     removed = file.size.removed and f"{count(file.size.removed, 'line')} removed"

@@ -10,7 +10,7 @@ from cockpit.agents.pipeline.claims import claim_faults, enter, overview
 from cockpit.agents.pipeline.ledger import Entry, Suspicion
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.runner import Fault
-from cockpit.review.model.diff import FileDiff, Kind
+from cockpit.review.model.diff import FileDiff, LineKind
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -61,7 +61,7 @@ def security_readers(files: Sequence[FileDiff], scan: Scan) -> list[Reader]:
 
 
 def _is_sensitive(file: FileDiff) -> bool:
-    changed = (n.text for hunk in file.hunks for n in hunk.lines if n.kind is not Kind.CONTEXT)
+    changed = (n.text for hunk in file.hunks for n in hunk.lines if n.kind is not LineKind.CONTEXT)
     text = " ".join([file.path, *(() if file.is_generated else changed)])
     names = " ".join(dict.fromkeys(_NAME.findall(text)))
     return bool(_SENSITIVE.search(" ".join(_WORD.findall(names)).lower()))

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Unavailable
 from cockpit.text import one_line
 
 MAX_OUTPUT = 64 << 20
@@ -25,7 +25,7 @@ _KEPT_OF_ERRORS = 4000
 _GUARD = 'read -r _ || kill -s KILL -- "-$0"'
 
 
-class AgentError(CockpitError):
+class AgentError(Unavailable):
     pass
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from cockpit.forges.http import Api
-from cockpit.forges.protocol import ForgeError, Lack, NotFound
+from cockpit.forges.protocol import ForgeError, Lack, NotOnForge
 
 # Gitea lists no scopes, but it checks them first. No repository can have this name.
 _NOWHERE = "/repos/-/-"
@@ -20,7 +20,7 @@ _TRIALS = (
 def lacks(api: Api) -> Iterator[Lack]:
     for verb, path, result, grave in _TRIALS:
         try:
-            with suppress(NotFound):
+            with suppress(NotOnForge):
                 api.request(verb, path, limit=1)
         except ForgeError as error:
             if not (scopes := re.search(r"scope\(s\)[^\[]*\[(.+?)\]", error.cause)):

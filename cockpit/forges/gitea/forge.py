@@ -12,7 +12,7 @@ from cockpit.forges.http import Api, Json, server_time
 from cockpit.forges.protocol import (
     ForgeError,
     Lack,
-    NotFound,
+    NotOnForge,
     Partial,
     RateLimited,
     Survey,
@@ -135,7 +135,7 @@ class Gitea:
             with self._api.reading():
                 numbers = [reference.number] if reference.number else self._numbers(reference)
                 found = [self._read(reference.slug, n, before.get(n), False) for n in numbers]
-        except NotFound:
+        except NotOnForge:
             return None
         return pick_by_branch(found, reference)
 
@@ -269,7 +269,7 @@ class Gitea:
         verb = "resolve" if resolved else "unresolve"
         try:
             self._api.post(f"/repos/{request.slug}/pulls/comments/{thread.id}/{verb}")
-        except NotFound:
+        except NotOnForge:
             raise ForgeError(
                 f"This version of {self._api.host.name}'s API cannot {verb} a thread.",
                 f"Do it in the browser: {thread.comments[0].url}",

@@ -12,7 +12,7 @@ from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.github.timeline import with_all_since
 from cockpit.forges.hosted import pick_by_branch, teams_asking
 from cockpit.forges.http import Api, Json
-from cockpit.forges.protocol import ForgeError, Lack, NotFound, RateLimited, Survey
+from cockpit.forges.protocol import ForgeError, Lack, NotOnForge, RateLimited, Survey
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
@@ -46,7 +46,7 @@ class GitHub:
         query = queries.BY_BRANCH if reference.number is None else queries.BY_NUMBER
         try:
             data = ask(self._api, query, owner=owner, name=name, **wanted).whole()
-        except NotFound as error:
+        except NotOnForge as error:
             if "answered 40" in error.cause:  # the endpoint is missing, not the request
                 raise
             return None

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from cockpit.forges.github.queries import TEAM_NAME
 from cockpit.forges.http import Api, Json, wait_asked
 from cockpit.forges.protocol import (
+    Declined,
     ForgeError,
-    NotFound,
+    NotOnForge,
     Partial,
     RateLimited,
-    Refused,
     Silent,
     TimedOut,
 )
@@ -50,7 +50,9 @@ class Answer:
             kinds = {error.get("type") for error in self.errors}
             fault = self.faults[0]
             if isinstance(fault, Partial):
-                raise (NotFound if kinds == {"NOT_FOUND"} else Refused)(fault.cause, fault.remedy)
+                raise (NotOnForge if kinds == {"NOT_FOUND"} else Declined)(
+                    fault.cause, fault.remedy
+                )
             raise fault
         return self.data
 

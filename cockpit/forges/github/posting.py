@@ -5,7 +5,7 @@ from contextlib import suppress
 from cockpit.forges.github import queries
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.http import Api
-from cockpit.forges.protocol import ForgeError, Refused
+from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import PendingReview
 from cockpit.review.model.request import Request, Stance
@@ -40,7 +40,7 @@ def post_review(api: Api, request: Request, review: Review) -> None:
         for inline in still_to_add(review, pending):
             _add(api, pending, inline)
         api.call("pulls.submit_review", *pull, int(pending.id), **verdict)
-    except Refused:
+    except Declined:
         with suppress(ForgeError):  # if it stays, the next send shows it as a pending review
             api.call("pulls.delete_pending_review", *pull, int(pending.id))
         raise
@@ -53,7 +53,7 @@ def _add(api: Api, pending: PendingReview, inline: Inline) -> None:
     with api.reading():
         # A line that it cannot place may give no error, and only no thread.
         if not added.whole()["addPullRequestReviewThread"]["thread"]:
-            raise Refused(f"{api.host.name} cannot place a comment at {inline.anchor}.")
+            raise Declined(f"{api.host.name} cannot place a comment at {inline.anchor}.")
 
 
 def _comment(inline: Inline) -> dict[str, object]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.git import remotes as git_remotes
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote
 from cockpit.git.repo import Repo
@@ -18,7 +18,7 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _PULL = re.compile(rf"(?:refs/|{FETCHED})pull/([0-9]{{1,9}})/head")
 
 
-class NoTarget(CockpitError):
+class NoTarget(NotFound):
     """There is no default branch to compare the others with."""
 
 

@@ -1,6 +1,6 @@
 """The notes on a remote: fetching them to a ref of our own, and pushing ours."""
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.git import remotes
 from cockpit.git.notes.tree import NOTES_REF, Notes, advance
 from cockpit.git.repo import Repo
@@ -25,11 +25,11 @@ _NO_RIGHTS = (
 )
 
 
-class PushRejected(CockpitError):
+class PushRejected(Unavailable):
     """The remote has notes that this clone lacks."""
 
 
-class PushRefused(CockpitError):
+class PushRefused(Unavailable):
     """The remote does not let me write notes."""
 
 
@@ -85,7 +85,7 @@ def push_notes(repo: Repo, remote: str) -> int:
     """Push, never forced. Returns how many notes went out."""
     mine = Notes.at(repo)
     if mine.tip is None:
-        raise CockpitError("There are no review notes to push.", "Record a round first.")
+        raise NotFound("There are no review notes to push.", "Record a round first.")
     theirs = fetch_notes(repo, remote)
     if theirs.tip and repo.contains(theirs.tip, mine.tip):
         return 0
@@ -144,7 +144,7 @@ def _push_error(remote: str, result: Result) -> CockpitError:
         words = [w.strip() for w in printed if w.strip() and "failed to push some refs" not in w]
         if not any(word.startswith(("fatal: ", "remote:")) for word in words[-2:]):
             told = "; ".join(words[-_HOOK_LINES:])[-_HOOK_CHARACTERS:] or "it printed nothing"
-            return CockpitError(
+            return Unavailable(
                 f"This clone's pre-push hook refused the notes: {told.rstrip('.')}.",
                 f"Do what it asks, or have it pass over {NOTES_REF}.",
             )

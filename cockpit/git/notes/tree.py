@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
-from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, OBJECT_ID, Entry, Objects
+from cockpit.git.objects.protocol import FILE, FOLDER, GITLINK, OBJECT_ID, Objects, TreeEntry
 from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 
@@ -25,7 +25,7 @@ class Notes:
     def __init__(self, repo: Repo, tip: str | None) -> None:
         self.repo = repo
         self.tip = tip
-        self._folders: dict[str, dict[str, Entry]] = {}
+        self._folders: dict[str, dict[str, TreeEntry]] = {}
 
     @classmethod
     def at(cls, repo: Repo, ref: str = NOTES_REF) -> "Notes":
@@ -126,9 +126,9 @@ def _rewrite(objects: Objects, tree: str | None, blobs: Mapping[str, str | None]
         for name, changes in below.items():
             kept.pop(name, None)
             if folder := _rewrite(objects, folders.get(name), changes):
-                kept[name] = Entry(name, FOLDER, folder)
+                kept[name] = TreeEntry(name, FOLDER, folder)
     else:
-        kept |= {name: Entry(name, FILE, blob) for name, blob in notes.items() if blob}
+        kept |= {name: TreeEntry(name, FILE, blob) for name, blob in notes.items() if blob}
     return objects.write_tree(kept.values()) if kept else None
 
 

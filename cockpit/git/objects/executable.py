@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
+from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, TreeEntry
 from cockpit.git.run import DURABLY, GitError
 from cockpit.text import encode
 
@@ -27,15 +27,15 @@ class ExecutableObjects:
         tree, *parents = facts.split()
         return Commit(tree, tuple(parents))
 
-    def _listing(self, *args: str) -> list[Entry]:
+    def _listing(self, *args: str) -> list[TreeEntry]:
         entries = []
         for line in self._repo.git("ls-tree", "-z", "--full-tree", *args).text.split("\0")[:-1]:
             facts, _, name = line.partition("\t")
             mode, _, id = facts.split()
-            entries.append(Entry(name, int(mode, 8), id))
+            entries.append(TreeEntry(name, int(mode, 8), id))
         return entries
 
-    def tree(self, id: str) -> list[Entry]:
+    def tree(self, id: str) -> list[TreeEntry]:
         return self._listing(id)
 
     def files(self, tree: str) -> Iterator[tuple[str, str]]:
@@ -72,7 +72,7 @@ class ExecutableObjects:
     def write_blob(self, data: bytes) -> str:
         return self._write("hash-object", "-w", "--stdin", "--no-filters", input=data)
 
-    def write_tree(self, entries: Iterable[Entry]) -> str:
+    def write_tree(self, entries: Iterable[TreeEntry]) -> str:
         kinds = {FOLDER: "tree", GITLINK: "commit"}
         lines = (f"{e.mode:06o} {kinds.get(e.mode, 'blob')} {e.id}\t{e.name}\0" for e in entries)
         return self._write("mktree", "-z", "--missing", input=encode("".join(lines)))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import ObjectType, Option
 
-from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, Entry
+from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, TreeEntry
 from cockpit.git.run import GitError
 from cockpit.text import decode, encode
 
@@ -43,11 +43,12 @@ class LibraryObjects:
             return None
         return Commit(str(found.tree_id), tuple(map(str, found.parent_ids)))
 
-    def tree(self, id: str) -> list[Entry]:
+    def tree(self, id: str) -> list[TreeEntry]:
         with self._reporting("read"):
             tree = self._repository[id].peel(pygit2.Tree)
             return [
-                Entry(decode(item.raw_name or b""), item.filemode, str(item.id)) for item in tree
+                TreeEntry(decode(item.raw_name or b""), item.filemode, str(item.id))
+                for item in tree
             ]
 
     def files(self, tree: str) -> Iterator[tuple[str, str]]:
@@ -74,7 +75,7 @@ class LibraryObjects:
         with self._reporting("write"):
             return str(self._repository.create_blob(data))
 
-    def write_tree(self, entries: Iterable[Entry]) -> str:
+    def write_tree(self, entries: Iterable[TreeEntry]) -> str:
         # Written raw, since a TreeBuilder refuses names that another tool may have put there.
         ordered = sorted(
             entries, key=lambda e: encode(e.name) + (b"/" if e.mode == FOLDER else b"")

@@ -13,7 +13,7 @@ FILE, FOLDER, GITLINK = 0o100644, 0o040000, 0o160000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     name: str
     mode: int
     id: str
@@ -27,7 +27,7 @@ class Commit(NamedTuple):
 class Objects(Protocol):
     def commit(self, id: str) -> Commit | None: ...
 
-    def tree(self, id: str) -> list[Entry]: ...
+    def tree(self, id: str) -> list[TreeEntry]: ...
 
     def files(self, tree: str) -> Iterator[tuple[str, str]]:
         """The path and id of every blob below a tree."""
@@ -39,6 +39,6 @@ class Objects(Protocol):
 
     def write_blob(self, data: bytes) -> str: ...
 
-    def write_tree(self, entries: Iterable[Entry]) -> str: ...
+    def write_tree(self, entries: Iterable[TreeEntry]) -> str: ...
 
     def write_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str: ...

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 
 from cockpit.review.code.moves import Moves, islands
 from cockpit.review.model.anchor import Anchor, Drift, Place, Side
-from cockpit.review.model.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.model.diff import FileDiff, Hunk, Line, LineKind
 
 CONTEXT = 3
 _SIMILAR = 0.5
@@ -149,11 +149,11 @@ def _nearest(hunk: Hunk, line: Line) -> tuple[int, Drift]:
     if line.new:
         return line.new, Drift.CHANGED
     start = end = hunk.lines.index(line)
-    while start > 0 and hunk.lines[start - 1].kind is not Kind.CONTEXT:
+    while start > 0 and hunk.lines[start - 1].kind is not LineKind.CONTEXT:
         start -= 1
-    while end < len(hunk.lines) and hunk.lines[end].kind is not Kind.CONTEXT:
+    while end < len(hunk.lines) and hunk.lines[end].kind is not LineKind.CONTEXT:
         end += 1
-    added = [other for other in hunk.lines[start:end] if other.kind is Kind.ADDED]
+    added = [other for other in hunk.lines[start:end] if other.kind is LineKind.ADDED]
     if not added:
         above = hunk.lines[start - 1].new if start else None
         return above or hunk.new_start, Drift.GONE

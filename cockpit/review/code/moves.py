@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cockpit.review.model.anchor import Side
-from cockpit.review.model.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.model.diff import FileDiff, Hunk, Line, LineKind
 
 _REACH = 12
 """How many neighbours on each side can vouch for a moved line."""
@@ -32,11 +32,11 @@ def _weight(text: str) -> int:
 
 def islands(hunk: Hunk) -> set[Line]:
     """Unchanged lines between two changes, too slight to show that they are more than alike."""
-    runs = [list(run) for _, run in groupby(hunk.lines, lambda line: line.kind is Kind.CONTEXT)]
+    runs = [list(run) for _, run in groupby(hunk.lines, lambda line: line.kind is LineKind.CONTEXT)]
     return {
         line
         for run in runs[1:-1]
-        if run[0].kind is Kind.CONTEXT and sum(_weight(each.text) for each in run) < _EVIDENCE
+        if run[0].kind is LineKind.CONTEXT and sum(_weight(each.text) for each in run) < _EVIDENCE
         for line in run
     }
 
@@ -81,7 +81,7 @@ class _Index:
             path,
             hunk.old_start if side is Side.OLD else hunk.new_start,
             [_squeezed(line.text) for line in lines],
-            [line.kind is not Kind.CONTEXT or line in slight for line in lines],
+            [line.kind is not LineKind.CONTEXT or line in slight for line in lines],
         )
         for offset, text in enumerate(passage.texts):
             if len(spots := self._spots[text]) <= _COMMON:

@@ -18,7 +18,7 @@ TRIMMED = f"older entries were dropped to keep the last {MAX_ENTRIES}"
 RESTARTED = "history restarted: this row's record could not be read"
 
 
-class Entry(NamedTuple):
+class HistoryEntry(NamedTuple):
     at: float
     by: str
     cause: str

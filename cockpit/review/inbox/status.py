@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.request import Stance, State
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Arrival, Draft, Mark, Row, Sent, Status
@@ -39,7 +39,7 @@ def done(row: Row, now: float) -> Row:
 
 def reopen(row: Row, now: float) -> Row:
     if row.request.state is not State.OPEN:
-        raise CockpitError(
+        raise Refused(
             f"{row.request.id} is {row.request.state}, so it stays archived.",
             "It comes back by itself if it is opened again.",
         )

@@ -25,14 +25,14 @@ _GENERATED_BANNER = re.compile(rb"@generated|Code generated .* DO NOT EDIT")
 _MINIFIED_LINE = 5000
 
 
-class Kind(StrEnum):
+class LineKind(StrEnum):
     CONTEXT = " "
     ADDED = "+"
     REMOVED = "-"
 
 
 class Line(NamedTuple):
-    kind: Kind
+    kind: LineKind
     old: int | None
     new: int | None
     text: str
@@ -140,13 +140,13 @@ def _hunks(patch: str) -> Iterator[Hunk]:
         for text in rest:
             sign = text[:1]
             if sign == " ":
-                lines.append(Line(Kind.CONTEXT, old, new, text[1:]))
+                lines.append(Line(LineKind.CONTEXT, old, new, text[1:]))
                 old, new = old + 1, new + 1
             elif sign == "+":
-                lines.append(Line(Kind.ADDED, None, new, text[1:]))
+                lines.append(Line(LineKind.ADDED, None, new, text[1:]))
                 new += 1
             elif sign == "-":
-                lines.append(Line(Kind.REMOVED, old, None, text[1:]))
+                lines.append(Line(LineKind.REMOVED, old, None, text[1:]))
                 old += 1
             elif sign == "\\":
                 lines[-1] = lines[-1]._replace(unterminated=True)

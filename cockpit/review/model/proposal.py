@@ -7,7 +7,7 @@ from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Outcome, Severity
 
 
-class Kind(StrEnum):
+class PostKind(StrEnum):
     """Where a reviewer said something."""
 
     INLINE = "inline"
@@ -26,7 +26,7 @@ class Proposal:
     severity: Severity | None = None
     anchor: Anchor | None = None
     """Its commit is empty when the source names none, until it is stored."""
-    kind: Kind = Kind.UNKNOWN
+    kind: PostKind = PostKind.UNKNOWN
     post: str = ""
     """The comment, review or agent run that holds it."""
     url: str = ""
@@ -57,7 +57,7 @@ class Notice:
     nature: Nature
     text: str
     """One line: for a refusal, its cause."""
-    kind: Kind = Kind.UNKNOWN
+    kind: PostKind = PostKind.UNKNOWN
     at: float = 0
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from cockpit.review.model.repo_id import RepoId
+
 _NAME = r"[\w.-]+"
 _NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}(?:/{_NAME})+)#|#|pull/)?(?P<number>[0-9]{{1,9}})")
 # These are compiled on first use, since the app's start may need none.
@@ -47,6 +49,10 @@ class Address(NamedTuple):
     """The whole path, of any depth: `owner/name`, or `group/subgroup/name`."""
     ssh: bool
 
+    @property
+    def repo_id(self) -> RepoId:
+        return RepoId(self.host, self.slug)
+
 
 def parse_remote_url(url: str) -> Address | None:
     """None for a path, or for a URL that names no owner and repository."""
@@ -63,9 +69,3 @@ def parse_remote_url(url: str) -> Address | None:
         return None
     folders = filter(None, match["path"][: end.start()].split("/"))
     return Address(host, "/".join([*folders, end[1]]).lower(), ssh)
-
-
-def short_name(repo: str) -> str:
-    """`host/owner/name` for a repository at any depth. Older rows and settings go by this."""
-    host, *path = repo.split("/")
-    return "/".join([host, *path[-2:]]) if host else repo

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from cockpit.review.model.reference import Reference, parse_reference
+from cockpit.review.model.repo_id import RepoId
 
 LOCAL = "local"
 """The forge of plain branches. Any other is hosted."""
@@ -75,7 +76,7 @@ class Request:
     """A pull request or a branch, as last seen."""
 
     repo: str
-    """`host/owner/name`, or the git directory of a clone that no forge hosts."""
+    """A `RepoId`, as text."""
     forge: str
     number: int | None
     branch: str
@@ -118,13 +119,16 @@ class Request:
         return self.forge != LOCAL
 
     @property
+    def repo_id(self) -> RepoId:
+        return RepoId.parse(self.repo)
+
+    @property
     def host(self) -> str:
-        return self.repo.partition("/")[0]
+        return self.repo_id.host
 
     @property
     def slug(self) -> str:
-        """`owner/name`, or nothing when no forge hosts the repository."""
-        return self.repo.partition("/")[2] if self.host else ""
+        return self.repo_id.slug
 
     @property
     def id(self) -> str:

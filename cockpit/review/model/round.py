@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.finding import Extras, Finding, in_id_order
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import merge_finding
@@ -73,7 +73,7 @@ def settle_verdict(findings: tuple[Finding, ...], wanted: Verdict | None) -> Ver
     earned = earned_verdict(findings)
     if wanted is Verdict.APPROVE and earned is not wanted:
         ids = ", ".join(f"{f.id} ({f.severity})" for f in findings if f.blocks)
-        raise CockpitError(
+        raise Refused(
             f"Cannot approve over {ids}.",
             "Mark each as fixed or rejected, or rule on a major: accepted, with a reason.",
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, in_id_order
 from cockpit.review.model.proposal import Proposal
 from cockpit.review.model.row import Row
@@ -15,7 +15,7 @@ from cockpit.text import one_line
 def find_proposal(pile: Pile, row: Row, id: str) -> Proposal:
     if found := next((p for p in pile.proposals if p.id == id.strip().upper()), None):
         return found
-    raise CockpitError(f"{row.request.id} has no proposal {id}.", "`cockpit show` lists them.")
+    raise NotFound(f"{row.request.id} has no proposal {id}.", "`cockpit show` lists them.")
 
 
 def adopted(

@@ -58,7 +58,7 @@ class Pile:
         ]
 
 
-def taken_in(pile: Pile, heard: Heard, row: Row) -> Pile:
+def with_proposals(pile: Pile, heard: Heard, row: Row) -> Pile:
     """Add what is new, update what was edited, and drop what was edited out before my triage."""
     fresh = {proposal.uid: proposal for proposal in _recognised(heard.proposals, pile, row)}
     read, number = set(heard.posts), pile.last_number

@@ -30,7 +30,7 @@ def belongs(round: Round, request: Request, is_its_commit: Callable[[str], bool]
     return round.branch == request.branch.partition(":")[2] != "" and is_its_commit(round.commit)
 
 
-def split_lives(rounds: Iterable[Round]) -> list[list[Round]]:
+def split_by_branch_reuse(rounds: Iterable[Round]) -> list[list[Round]]:
     """Cut a branch's rounds wherever its name was used again: `previous: none` past round 1."""
     lives: list[list[Round]] = []
     for _, group in groupby(in_order(rounds), key=lambda round: round.number):
@@ -42,7 +42,7 @@ def split_lives(rounds: Iterable[Round]) -> list[list[Round]]:
     return lives
 
 
-def identify(rounds: Iterable[Round]) -> list[Round]:
+def with_uids(rounds: Iterable[Round]) -> list[Round]:
     """Give each finding a uid, and whatever a plainer writer left out of it."""
     known: dict[str, dict[str, Finding]] = {}  # by commit, then by id
     result: list[Round] = []
@@ -109,7 +109,7 @@ def with_distinct_ids(rounds: Sequence[Round]) -> tuple[Round, ...]:
     return tuple(replace(round, findings=with_ids(round.findings, ids)) for round in rounds)
 
 
-def stuck(rounds: Sequence[Round]) -> bool:
+def is_stuck(rounds: Sequence[Round]) -> bool:
     """Whether the third round, or a later one, leaves a blocker or major open."""
     numbers = {round.number for round in rounds}
     return len(numbers) >= 3 and any(finding.blocks for finding in fold(rounds))

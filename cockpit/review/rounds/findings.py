@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NotFound, Refused
 from cockpit.review.model.finding import (
     CATEGORIES,
     FLOORED_CATEGORIES,
@@ -16,7 +16,7 @@ from cockpit.review.model.row import Draft, Row
 from cockpit.text import one_line
 
 
-class ReasonNeeded(CockpitError):
+class ReasonNeeded(Refused):
     """The step is allowed, once it comes with a reason."""
 
 
@@ -27,7 +27,7 @@ def find(row: Row, id: str) -> Finding:
         if id == finding.uid or finding.id.casefold() == id.strip().casefold():
             return finding
     ids = ", ".join(finding.id for finding in everything)
-    raise CockpitError(
+    raise NotFound(
         f"{row.request.id} has no finding {id}.", f"It has {ids}." if ids else "It has none yet."
     )
 
@@ -41,7 +41,7 @@ def added(row: Row, finding: Finding) -> Finding:
 def with_outcomes(finding: Finding) -> Finding:
     """The finding, unless it is a remark."""
     if finding.is_remark:
-        raise CockpitError(f"{finding.id} is a remark, which has no outcome.", "Edit or remove it.")
+        raise Refused(f"{finding.id} is a remark, which has no outcome.", "Edit or remove it.")
     return finding
 
 
@@ -65,7 +65,7 @@ def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
     reason = one_line(reason)
     if old.is_remark != new.is_remark:
         if not is_only_drafted(row, old):
-            raise CockpitError(
+            raise Refused(
                 f"{old.id} is on record, so it stays a {'remark' if old.is_remark else 'finding'}.",
                 "Add a new one instead.",
             )
@@ -85,7 +85,7 @@ def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:
 def check_teammates(old: Finding, new: Finding, owner: str, reason: str) -> None:
     """A teammate's finding goes out under their name, so its words stay theirs."""
     if (old.title, old.body.split()) != (one_line(new.title), new.body.split()):
-        raise CockpitError(
+        raise Refused(
             f"{old.id} is {owner}'s, so its words stay.", "Add a remark, or regrade or dismiss it."
         )
     if (
@@ -112,7 +112,7 @@ def put(row: Row, finding: Finding) -> Draft:
 
 def without(row: Row, finding: Finding) -> Draft:
     if not is_only_drafted(row, finding):
-        raise CockpitError(
+        raise Refused(
             f"{finding.id} is on record, and nothing is discarded without one.",
             "Dismiss it with a reason instead.",
         )
@@ -120,7 +120,7 @@ def without(row: Row, finding: Finding) -> Draft:
 
 
 def _never_ruled_away(finding: Finding) -> CockpitError:
-    return CockpitError(
+    return Refused(
         f"{finding.id} is a blocker, and a blocker is never ruled away.",
         "Mark it fixed, reject it with evidence, or regrade it with a reason.",
     )
@@ -129,10 +129,10 @@ def _never_ruled_away(finding: Finding) -> CockpitError:
 def _checked(finding: Finding) -> Finding:
     finding = replace(finding, title=one_line(finding.title), reason=one_line(finding.reason))
     if not finding.title:
-        raise CockpitError("A finding needs a title.", "Say in one line what is wrong.")
+        raise Refused("A finding needs a title.", "Say in one line what is wrong.")
     if finding.regression and finding.severity and not finding.severity.blocks:
         if finding.category in FLOORED_CATEGORIES:
-            raise CockpitError(
+            raise Refused(
                 f"A {finding.category} regression is at least major.",
                 "Raise its severity, or take the regression flag off.",
             )
@@ -144,5 +144,5 @@ def _checked(finding: Finding) -> Finding:
 def parse_category(word: str) -> str:
     category = "-".join(word.lower().replace("_", " ").split())
     if category and category not in CATEGORIES:
-        raise CockpitError(f"`{word}` is not a category.", f"Use one of {', '.join(CATEGORIES)}.")
+        raise Refused(f"`{word}` is not a category.", f"Use one of {', '.join(CATEGORIES)}.")
     return category

@@ -18,7 +18,7 @@ from cockpit.review.rounds.authorship import (
     teammates_insisting,
     with_insisting,
 )
-from cockpit.review.rounds.remarks import told_apart
+from cockpit.review.rounds.remarks import with_distinct_remark_ids
 
 
 def usual_verdict(row: Row, reviewer: str) -> Verdict:
@@ -71,7 +71,7 @@ def next_round(
         verdict=settle_verdict(findings, draft.verdict or usual_verdict(row, reviewer)),
         previous=last.commit if last else NO_PREVIOUS,
         findings=findings,
-        remarks=told_apart([_as_noted(remark) for remark in remarks]),
+        remarks=with_distinct_remark_ids([_as_noted(remark) for remark in remarks]),
         summary=draft.summary,
         reviewers=(reviewer,),
         date=date,
@@ -154,7 +154,7 @@ def _redone(before: Finding | None, mine: Finding, noted: Finding) -> Finding:
     return replace(merge_finding(before, mine, noted), id=noted.id, was=noted.was)
 
 
-def absorb(row: Row, twin: Row) -> Row:
+def join_rows(row: Row, twin: Row) -> Row:
     """Two rows turned out to be one request. Keep the work that was drafted on either."""
     findings = list(row.draft.findings)
     for finding in twin.draft.findings:

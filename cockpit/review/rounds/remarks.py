@@ -12,7 +12,7 @@ def remark_uid(remark: Finding) -> str:
     return digest(remark.anchor.path if remark.anchor else "", remark.title, remark.body)
 
 
-def told_apart(remarks: Sequence[Finding]) -> tuple[Finding, ...]:
+def with_distinct_remark_ids(remarks: Sequence[Finding]) -> tuple[Finding, ...]:
     """Each remark with a uid and an id of its own, though the same may be said of two lines."""
     highest = max((remark.number for remark in remarks), default=0)
     said: Counter[str] = Counter()

@@ -14,7 +14,7 @@ from cockpit.review.model.row import Row
 from cockpit.review.model.run import CANCELLED, Mode
 from cockpit.review.proposals.collection import Group
 from cockpit.review.publish.threads import without_markers
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import visible
 from cockpit.tui.agent.talk import Talk
 from cockpit.tui.dialogs.confirm import Confirm
@@ -84,7 +84,7 @@ def _choices(row: Row) -> list[Option[str]]:
 
 
 async def _choose(app: "Cockpit", row: Row) -> Order | None:
-    force, focus = stuck(row.rounds), ""
+    force, focus = is_stuck(row.rounds), ""
     warning = partial(wrapped, [UPSTREAM_WARNING])
     if force and not await app.ask(Confirm("An agent runs no fourth round", warning, "force it")):
         return None

@@ -14,7 +14,7 @@ from cockpit.workspace.workspace import Workspace
 
 def read_ahead(workspace: Workspace, row: Row) -> Sheet | None:
     """Only from a clone that has the code: moving the cursor never fetches."""
-    request, clone = row.request, workspace.clone_for(row)
+    request, clone = row.request, workspace.clones.of(row)
     if clone is None or clone.repo.is_partial:
         return None
     with suppress(CockpitError):  # opening it will say what is wrong

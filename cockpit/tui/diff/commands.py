@@ -2,7 +2,7 @@
 
 from cockpit.actions.code.editing import keep_copy, working_file
 from cockpit.actions.code.progress import toggle_reviewed
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.tui.diff.pointing import file_anchor
 from cockpit.tui.diff.screen import DiffScreen
@@ -29,9 +29,9 @@ def file_reviewed(page: DiffScreen) -> None:
     index = page.whole.index_of(path)
     file = None if index is None else page.whole.files[index]
     if file and file.patch is None:
-        raise CockpitError(f"{path} is still being read.")
+        raise Refused(f"{path} is still being read.")
     if file is None or not file.patch:
-        raise CockpitError(f"The request leaves {path} as it is.")
+        raise Refused(f"The request leaves {path} as it is.")
     page.sheet.folds.pop(path, None)
     view.go_to((view.cursor[0], 0))
     app.did(toggle_reviewed(app.workspace, page.row, file))

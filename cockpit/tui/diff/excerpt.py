@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.strip import Strip
 
 from cockpit.review.model.anchor import Anchor, Side
-from cockpit.review.model.diff import FileDiff, Hunk, Kind, Line
+from cockpit.review.model.diff import FileDiff, Hunk, Line, LineKind
 from cockpit.tui.diff.layout import pairs
 from cockpit.tui.diff.lines import CodePainter
 from cockpit.tui.diff.sheet import Sheet
@@ -35,7 +35,7 @@ class Excerpt:
         """The anchor's lines with some around them, whether or not they changed."""
         start = max(self._first - 2 * _NEAR, 1)
         texts = self._sheet.source(self.file, Side.NEW)[start - 1 : self._last + 2 * _NEAR]
-        lines = tuple(Line(Kind.CONTEXT, None, n, text) for n, text in enumerate(texts, start))
+        lines = tuple(Line(LineKind.CONTEXT, None, n, text) for n, text in enumerate(texts, start))
         return Hunk(start, 0, start, len(lines), "", lines)
 
     def hunk_with_anchor(self) -> Hunk | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cockpit.review.model.anchor import Place, Side
 from cockpit.review.model.conversation import Thread
-from cockpit.review.model.diff import SUBMODULE, FileDiff, Hunk, Kind, Line
+from cockpit.review.model.diff import SUBMODULE, FileDiff, Hunk, Line, LineKind
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
 
@@ -47,7 +47,9 @@ class Pair(NamedTuple):
     def line(self, side: Side) -> Line | None:
         """The line that this row draws on one side."""
         line = self.old if side is Side.OLD else self.new
-        return line if self.shown in (None, side) or (line and line.kind is Kind.CONTEXT) else None
+        return (
+            line if self.shown in (None, side) or (line and line.kind is LineKind.CONTEXT) else None
+        )
 
     @property
     def is_change(self) -> bool:
@@ -140,7 +142,7 @@ def _lines_and_gaps(
     trailing = file.hunks[-1].lines[-_CONTEXT:] if file.hunks else ()
     if any(number >= new for number in wanted) and file.letter != "D":
         yield from _between(new, len(source()), old - new, wanted, source, "")
-    elif len(trailing) == _CONTEXT and all(line.kind is Kind.CONTEXT for line in trailing):
+    elif len(trailing) == _CONTEXT and all(line.kind is LineKind.CONTEXT for line in trailing):
         yield Gap(new, None)
 
 
@@ -155,7 +157,7 @@ def _between(
         if shown:
             texts = source()[numbers[0] - 1 : numbers[-1]]
             lines = tuple(
-                Line(Kind.CONTEXT, n + shift, n, text)
+                Line(LineKind.CONTEXT, n + shift, n, text)
                 for n, text in zip(numbers, texts, strict=False)
             )
             hunk = Hunk(numbers[0] + shift, len(lines), numbers[0], len(lines), "", lines)
@@ -165,13 +167,13 @@ def _between(
 
 
 def pairs(hunk: Hunk, *, side_by_side: bool) -> Iterable[Pair]:
-    for unchanged, group in groupby(hunk.lines, key=lambda line: line.kind is Kind.CONTEXT):
+    for unchanged, group in groupby(hunk.lines, key=lambda line: line.kind is LineKind.CONTEXT):
         lines = list(group)
         if unchanged:
             yield from (Pair(line, line, hunk) for line in lines)
             continue
-        removed = [line for line in lines if line.kind is Kind.REMOVED]
-        added = [line for line in lines if line.kind is Kind.ADDED]
+        removed = [line for line in lines if line.kind is LineKind.REMOVED]
+        added = [line for line in lines if line.kind is LineKind.ADDED]
         facing = list(zip_longest(removed, added))
         if side_by_side:
             yield from (Pair(old, new, hunk) for old, new in facing)

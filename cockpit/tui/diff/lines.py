@@ -12,7 +12,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from cockpit.review.model.anchor import Side
-from cockpit.review.model.diff import Kind, Line
+from cockpit.review.model.diff import Line, LineKind
 from cockpit.tui.diff.layout import Pair
 from cockpit.tui.diff.syntax import Highlighter, cleaned
 from cockpit.tui.widgets.paint import PLAIN
@@ -95,9 +95,9 @@ class CodePainter:
         line, other = (pair.old, pair.new) if side is Side.OLD else (pair.new, pair.old)
         assert line
         ground, sign = {
-            Kind.ADDED: (palette.added_line, palette.good),
-            Kind.REMOVED: (palette.removed_line, palette.danger),
-            Kind.CONTEXT: (PLAIN, PLAIN),
+            LineKind.ADDED: (palette.added_line, palette.good),
+            LineKind.REMOVED: (palette.removed_line, palette.danger),
+            LineKind.CONTEXT: (PLAIN, PLAIN),
         }[line.kind]
         segments = self._code(pair, line, other, ground)
         numbered = palette.accent + _MATCH if pointed else palette.muted + ground
@@ -119,7 +119,7 @@ class CodePainter:
             for run, color in runs
             if run
         ]
-        word = palette.added_word if line.kind is Kind.ADDED else palette.removed_word
+        word = palette.added_word if line.kind is LineKind.ADDED else palette.removed_word
         if other and other is not line:
             segments = list(_cut(segments, changed_words(text, cleaned(other)), word))
             if line.text.endswith("\r") != other.text.endswith("\r"):

@@ -11,9 +11,10 @@ from textual.strip import Strip
 from cockpit.actions.code.progress import keep_place, reading_of
 from cockpit.actions.code.read import Code, Span, mark_read, open_code
 from cockpit.actions.proposals.collect import current_pile
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
+from cockpit.store.home import StoreError
 from cockpit.text import count, visible_line
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card
@@ -129,7 +130,7 @@ class DiffScreen(RequestPage):
 
     def reload(self) -> None:
         workspace = self.cockpit.workspace
-        with suppress(CockpitError):
+        with suppress(NotFound):
             self.current = workspace.rows.get(self.code.row.key)
 
         def change() -> None:
@@ -200,7 +201,7 @@ class DiffScreen(RequestPage):
         self._arrange()
 
     def on_unmount(self) -> None:
-        with suppress(CockpitError):
+        with suppress(StoreError, NotFound):
             keep_place(self.cockpit.workspace, self.code.row.key, self.view.pointed_at()[0])
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual import events
 from textual.strip import Strip
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.diff import FileDiff
 from cockpit.text import decode
@@ -37,7 +37,7 @@ class DiffView(SearchableList):
     @property
     def file(self) -> FileDiff:
         if self.is_empty:
-            raise CockpitError("There is no file here.")
+            raise NotFound("There is no file here.")
         return self.sheet.files[self.cursor[0]]
 
     @property

@@ -6,12 +6,16 @@ from dataclasses import replace
 from cockpit.actions.code import checkout as working_tree
 from cockpit.actions.code.read import Code, open_code
 from cockpit.actions.inbox import settle
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
 from cockpit.tui.shell import outside
 from cockpit.tui.shell.page import RequestPage
+from cockpit.wording import (
+    describe_checkout,
+    describe_tree,
+)
 from cockpit.workspace import undo
 from cockpit.workspace.workspace import Workspace
 
@@ -66,7 +70,7 @@ async def walk(page: RequestPage) -> None:
     from cockpit.tui.rounds.walk import WalkScreen
 
     if not page.row.still_open:
-        raise CockpitError("No finding is open from an earlier round.")
+        raise NotFound("No finding is open from an earlier round.")
     if not isinstance(page, WalkScreen):
         await WalkScreen.open(page.cockpit, await code_of(page))
 
@@ -77,12 +81,14 @@ async def checkout(page: RequestPage) -> None:
 
     app, row = page.cockpit, page.row
 
-    def run(*, check: bool) -> working_tree.Checkout:
-        return working_tree.checkout(app.workspace, row.key, check=check)
+    def run(*, check: bool) -> working_tree.TreeReport:
+        return working_tree.check_out(app.workspace, row.key, check=check)
 
-    async def show(result: working_tree.Checkout, deed: str = "") -> bool | None:
+    async def show(result: working_tree.TreeReport, deed: str = "") -> bool | None:
         stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
-        text = "\n".join(result.outcome or [*result.report, *stop, *result.obstacles])
+        text = "\n".join(
+            describe_checkout(result) or [*describe_tree(result), *stop, *result.obstacles]
+        )
         return await app.ask(
             Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
         )
@@ -101,7 +107,7 @@ async def browser(page: RequestPage) -> None:
     url = thread.comments[0].url if thread else at.lead.url if isinstance(at, Group) else ""
     url = url or request.url
     if not url:
-        raise CockpitError(f"{request.id} is not on a forge, so it has no web page.")
+        raise Refused(f"{request.id} is not on a forge, so it has no web page.")
     await page.cockpit.read("Opening the browser", lambda: outside.open_in_browser(url))
     page.cockpit.tell(f"Opened {url}")
 

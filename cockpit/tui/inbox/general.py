@@ -6,7 +6,7 @@ from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.shell.keymap import spell
 from cockpit.tui.shell.page import Page
 from cockpit.tui.widgets.theme import DEFAULT_THEME, load_look, theme_files
-from cockpit.workspace import undo as steps
+from cockpit.workspace.undo import undo as undo_step
 
 
 async def undo(page: Page) -> None:
@@ -23,7 +23,7 @@ async def undo(page: Page) -> None:
         # Taken off only now, since a write that is given up before it begins never runs.
         app.steps.remove(taken)
         for step in reversed(taken):
-            steps.undo(app.workspace, step)
+            undo_step(app.workspace, step)
         return told
 
     await app.work("Undoing", take_back)

@@ -74,7 +74,7 @@ def row_lines(
         mark = ("■" if marked else "!", palette.warning + BOLD)
     name = "" if request.number is None else f"#{request.number} "
     if request.hosted and request.repo != here:
-        name = request.slug.partition("/")[2] + name
+        name = request.repo_id.name + name
     title = [mark, " ", (name, muted), ("draft " if request.is_draft else "", palette.warning)]
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
     who = request.author if request.number else request.branch

@@ -1,6 +1,6 @@
 """Other reviewers: their proposals, the retrospective and the statistics."""
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.text import count, short
 from cockpit.tui.shell.page import Page, RequestPage
 
@@ -9,7 +9,7 @@ async def proposals(page: RequestPage) -> None:
     from cockpit.tui.proposals.screen import TriageScreen
 
     if not page.row.to_triage:
-        raise CockpitError(
+        raise NotFound(
             f"{page.row.request.id} has no proposal to triage.",
             "They come from other reviewers' comments, `cockpit import` and agent reviews.",
         )

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.strip import Strip
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.proposals.scores.tables import Table
 from cockpit.text import visible_line
 from cockpit.tui.shell import outside
@@ -103,7 +103,7 @@ class ScorecardScreen(Page):
 
     async def do_judge(self) -> None:
         if not self._judge:
-            raise CockpitError(
+            raise Refused(
                 "The agent assesses one request's reviewers at a time.", "Open its retrospective."
             )
         self._card = await self._judge()

@@ -8,7 +8,7 @@ from textual.strip import Strip
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing, share
 from cockpit.actions.publish import send as sending
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
 from cockpit.text import count, short
@@ -19,6 +19,11 @@ from cockpit.tui.publish.send_form import SendPreview
 from cockpit.tui.shell.page import Page, RequestPage
 from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
 from cockpit.tui.widgets.theme import Palette
+from cockpit.wording import (
+    describe_delivery,
+    describe_push,
+    describe_sync,
+)
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import require_hosted
 
@@ -29,7 +34,7 @@ if TYPE_CHECKING:
 def _clone(page: Page) -> Clone:
     clone = share.clone_to_push(page.cockpit.workspace, page.current)
     if clone is None:
-        raise CockpitError("There is no clone here, and so there are no notes.")
+        raise NotFound("There is no clone here, and so there are no notes.")
     return clone
 
 
@@ -77,7 +82,9 @@ async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
 async def push_now(app: "Cockpit", clone: Clone) -> str:
     """Push, offering the way forward when the remote says no. Returns what happened."""
     try:
-        return await app.work("Pushing", lambda: share.push(clone, app.workspace))
+        return describe_push(
+            await app.work("Pushing", lambda: share.push_notes(clone, app.workspace))
+        )
     except PushRejected as error:
         text = f"{error.cause}\n\nA sync merges them with mine. Nothing is lost, and nothing is pushed yet."
         if await app.ask(Confirm("The push was rejected", partial(wrapped, [text]), "sync")):
@@ -96,7 +103,8 @@ async def push_now(app: "Cockpit", clone: Clone) -> str:
 
 
 async def _sync(app: "Cockpit", clone: Clone) -> None:
-    first, *details = await app.work("Syncing", lambda: share.sync(clone, app.workspace))
+    synced = await app.work("Syncing", lambda: share.sync_notes(clone, app.workspace))
+    first, *details = describe_sync(synced)
     app.reload()
     app.tell(first)
     if details:
@@ -120,7 +128,7 @@ async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | 
     return await post(app, letter, None if preview else seen or letter.review) or "Not sent."
 
 
-async def post(app: "Cockpit", letter: sending.Letter, seen: Review | None) -> str:
+async def post(app: "Cockpit", letter: sending.OutgoingReview, seen: Review | None) -> str:
     """Post a review, after a preview unless I have just `seen` it. Empty if I then decline."""
     is_seen = seen and finishing.reads_alike(seen, letter.review)
     if not is_seen or letter.pending or letter.round.commit != letter.row.request.head:
@@ -129,9 +137,7 @@ async def post(app: "Cockpit", letter: sending.Letter, seen: Review | None) -> s
             return ""
         letter = confirmed
     try:
-        return await app.work(
-            "Sending",
-            lambda: sending.send(app.workspace, letter, submit_pending=bool(letter.pending)),
-        )
+        send = partial(sending.send_review, submit_pending=bool(letter.pending))
+        return describe_delivery(await app.work("Sending", lambda: send(app.workspace, letter)))
     finally:
         app.reload()

@@ -2,9 +2,9 @@
 
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing
-from cockpit.actions.publish.finishing import Outlook
+from cockpit.actions.publish.finishing import FinishPreview
 from cockpit.actions.rounds import record
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 from cockpit.review.model.row import Row, Tab
 from cockpit.text import count
 from cockpit.tui.dialogs.kept import Kept
@@ -17,7 +17,7 @@ from cockpit.tui.shell.page import RequestPage
 async def write(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
     workspace, results = app.workspace, list[record.Recorded]()
-    outlook = await app.read("Following the findings", lambda: finishing.look(workspace, code))
+    outlook = await app.read("Following the findings", lambda: finishing.preview(workspace, code))
 
     async def accept() -> None:
         shown, finish = form.shown, form.finish
@@ -28,7 +28,7 @@ async def write(page: RequestPage) -> None:
         elif finish.send:
             await app.read("Checking the draft", lambda: finishing.check(workspace, code, shown))
             if not (shown.row.draft.summary.strip() or shown.letter(comment=True).review.uids):
-                raise CockpitError("There is nothing to post.", "Write the comment as the summary.")
+                raise Refused("There is nothing to post.", "Write the comment as the summary.")
 
     push, send = _offers(page, code, outlook.row)
     form = FinishForm(
@@ -67,7 +67,7 @@ def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offe
     return push if clone.notes_remote else None, send if row.request.hosted else None
 
 
-async def _comment(page: RequestPage, code: Code, shown: Outlook, finish: Finish) -> None:
+async def _comment(page: RequestPage, code: Code, shown: FinishPreview, finish: Finish) -> None:
     app, workspace, row = page.cockpit, page.cockpit.workspace, shown.row
     app.reload()
     if not finish.send:
@@ -101,7 +101,7 @@ async def _to_next_row(page: RequestPage, finished: Row) -> None:
 
 
 async def _share(
-    page: RequestPage, code: Code, finish: Finish, label: str, shown: Outlook | None
+    page: RequestPage, code: Code, finish: Finish, label: str, shown: FinishPreview | None
 ) -> None:
     """Push and send. What the finishing screen has not `shown` is previewed and confirmed first."""
     app, said = page.cockpit, [f"{label}."]

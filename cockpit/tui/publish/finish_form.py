@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.actions.publish import finishing
-from cockpit.actions.publish.finishing import Outdated, Outlook
+from cockpit.actions.publish.finishing import FinishPreview, Outdated
 from cockpit.actions.rounds.record import Plan
 from cockpit.errors import CockpitError
 from cockpit.review.model.merging import both_texts
@@ -69,11 +69,11 @@ class FinishForm(Dialog[Finish]):
         amends: bool,
         push: Offer | None,
         send: Offer | None,
-        outlook: Outlook | None = None,
+        outlook: FinishPreview | None = None,
         kept: Kept | None = None,
     ) -> None:
         """`record` is called on enter. `kept` remembers a choice to comment, as a draft cannot."""
-        self.shown = outlook or Outlook(row, plan, amends)
+        self.shown = outlook or FinishPreview(row, plan, amends)
         self._record, self._kept = record, kept
         self._problem = ""
         # Without a forge a comment goes nowhere, so it is only there to keep a question from approving.
@@ -197,7 +197,7 @@ class FinishForm(Dialog[Finish]):
         self._redraw()
         return not self._problem
 
-    def _take(self, now: Outlook) -> None:
+    def _take(self, now: FinishPreview) -> None:
         """Show the review as it is now. What I typed stays, beside what was written elsewhere."""
         was, self.shown = self.shown, now
         if now.summary != was.summary:

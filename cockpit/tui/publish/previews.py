@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.style import Style
 from textual.strip import Strip
 
-from cockpit.actions.publish.send import Letter
+from cockpit.actions.publish.send import OutgoingReview
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.round import Round
@@ -28,7 +28,7 @@ def notice_lines(texts: Iterable[str], style: Style, width: int) -> list[Strip]:
     ]
 
 
-def letter_lines(letter: Letter, width: int, palette: Palette) -> list[Strip]:
+def letter_lines(letter: OutgoingReview, width: int, palette: Palette) -> list[Strip]:
     """Every text that will be posted, as it is written, under where it goes."""
     review, pending = letter.review, letter.pending
     notices = list(review.notices)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.actions.publish.send import Letter
+from cockpit.actions.publish.send import OutgoingReview
 from cockpit.review.model.request import Stance
 from cockpit.review.model.round import Verdict, earned_verdict
 from cockpit.text import short
@@ -15,11 +15,11 @@ from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.publish.previews import letter_lines
 
 
-class SendPreview(Dialog[Letter]):
+class SendPreview(Dialog[OutgoingReview]):
     DEFAULT_CLASSES = "tall"
     DEFAULT_CSS = "SendPreview Reader { height: 1fr; background: $background; }"
 
-    def __init__(self, letter: Letter) -> None:
+    def __init__(self, letter: OutgoingReview) -> None:
         super().__init__(f"Send to {letter.row.request.id}, on {short(letter.round.commit)}")
         self._letter = letter
         can_approve = earned_verdict(letter.round.findings) is Verdict.APPROVE

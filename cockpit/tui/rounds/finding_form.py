@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 from cockpit.review.model.finding import CATEGORIES, Finding, Severity
 from cockpit.review.rounds.findings import ReasonNeeded
 from cockpit.text import fenced, one_line
@@ -139,7 +139,7 @@ class FindingForm(Dialog[bool]):
 
     def do_suggest(self) -> None:
         if not self._code:
-            raise CockpitError("A suggestion replaces lines of the new side.", "Comment on some.")
+            raise Refused("A suggestion replaces lines of the new side.", "Comment on some.")
         self.set_focus(self._body)
         self._body.append(fenced("\n".join(self._code), "suggestion"))
         last = self._body.document.line_count - 2

@@ -5,7 +5,7 @@ from functools import partial
 
 from cockpit.actions.code.read import Code
 from cockpit.actions.rounds import findings
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Finding, Severity
 from cockpit.review.proposals.collection import Group
@@ -101,7 +101,7 @@ async def edit(page: RequestPage) -> None:
             was, seen = seen, now
             newer = {n: getattr(now, n) for n in touched if getattr(now, n) != getattr(was, n)}
             if newer:
-                raise CockpitError(changed_elsewhere(newer))
+                raise Refused(changed_elsewhere(newer))
             moved = now if anchor == shown else replace(now, anchor=anchor, origin=None)
             return replace(moved, **touched)
 
@@ -133,7 +133,7 @@ async def go_to_code(page: RequestPage) -> None:
     if isinstance(page, DiffScreen):
         await (proposals(page) if isinstance(at, Group) else edit(page))
     elif subject.anchor is None:
-        raise CockpitError(f"{subject.id} is about the request as a whole, so it has no code.")
+        raise Refused(f"{subject.id} is about the request as a whole, so it has no code.")
     else:
         place = (
             page.pile.place_of(at.lead, page.row)

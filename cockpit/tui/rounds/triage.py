@@ -6,7 +6,7 @@ from functools import partial
 
 from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.rounds import findings as rules
 from cockpit.text import count
@@ -126,7 +126,7 @@ async def split(page: RequestPage) -> None:
     app, key, group = page.cockpit, page.row.key, page.groups[0]
     ids = [proposal.id for proposal in group.proposals]
     if len(ids) == 1 and not group.like:
-        raise CockpitError(f"{ids[0]} is in no group.")
+        raise Refused(f"{ids[0]} is in no group.")
     options = [
         Option(ids, "All of them"),
         *(Option([p.id], f"{p.id} {p.title}", p.source) for p in group.proposals),

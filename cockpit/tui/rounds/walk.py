@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 
 from cockpit.actions.code.read import Code, mark_read
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Comment, Conversation, Thread
 from cockpit.review.model.finding import Finding
@@ -142,7 +142,7 @@ class WalkScreen(RequestPage):
     def thread(self) -> Thread:
         if thread := self.thread_at_cursor:
             return thread
-        raise CockpitError(
+        raise NotFound(
             f"{self.at_cursor.id} has no thread on a forge.",
             f"Answer with a remark: {self.cockpit.keymap.label('add')} adds one.",
         )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import App, SuspendNotSupported
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.text import decode_saved, encode, visible_line
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | Non
                 raise
             cockpit.warn(f"{error.cause} What it had saved is kept.")
         if not path.exists():
-            raise CockpitError("The editor removed the file.", "The text is kept.")
+            raise Unavailable("The editor removed the file.", "The text is kept.")
         after = path.read_bytes()
     if after == before and time.monotonic() - started < _TOO_QUICK:
         cockpit.warn("The editor ended at once. If it opens a window, have it wait, as by --wait.")
@@ -71,7 +71,7 @@ def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
     if not getattr(app.screen, "is_dialog", False):
         app.keyboard.back_from_editor()
     if problem:
-        raise CockpitError(
+        raise Unavailable(
             f"The editor, {editor}, {problem}.",
             "Check git's core.editor and $EDITOR. The text is kept.",
         )
@@ -98,7 +98,7 @@ def _run_editor(editor: str, path: Path, line: int | None, folder: Path) -> str:
 
 def open_in_browser(url: str) -> None:
     if not url.startswith(("https://", "http://")):
-        raise CockpitError("This has no web page.")
+        raise Refused("This has no web page.")
     # In a process of its own, so that nothing a browser prints lands on the screen.
     opener = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
     process = subprocess.Popen(
@@ -110,7 +110,7 @@ def open_in_browser(url: str) -> None:
     )
     with suppress(subprocess.TimeoutExpired):  # some browsers stay in the foreground
         if process.wait(timeout=2):
-            raise CockpitError("No browser could be opened.", f"Set $BROWSER, or go to {url}")
+            raise Unavailable("No browser could be opened.", f"Set $BROWSER, or go to {url}")
 
 
 def copy(app: App[Any], text: str) -> None:

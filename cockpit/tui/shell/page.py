@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeGuard, cast
 from textual.screen import Screen
 from textual.widget import Widget
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Row
@@ -103,7 +103,7 @@ class RequestPage(Page):
     @property
     def row(self) -> Row:
         if self.current is None:
-            raise CockpitError("There is no request here.")
+            raise NotFound("There is no request here.")
         return self.current
 
     @property
@@ -129,7 +129,7 @@ class RequestPage(Page):
         at = self.at_cursor
         if is_group(at):
             keep = self.cockpit.keymap.label("keep")
-            raise CockpitError(f"{at.lead.id} is only a proposal.", f"Keep it first, with {keep}.")
+            raise Refused(f"{at.lead.id} is only a proposal.", f"Keep it first, with {keep}.")
         assert isinstance(at, Finding)
         return at
 

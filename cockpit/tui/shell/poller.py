@@ -7,7 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from cockpit.actions.inbox.listing import standing
+from cockpit.actions.inbox.listing import poll_status
 from cockpit.tui.shell.jobs import in_thread
 from cockpit.workspace.workspace import Workspace
 
@@ -58,7 +58,7 @@ class Poller:
                 code, said = await in_thread(run)
         finally:
             self._asked -= 1
-        explained = said in (*standing(workspace).faults, *standing(workspace).notices)
+        explained = said in (*poll_status(workspace).faults, *poll_status(workspace).notices)
         self.fault = f"The poll failed. {said}" if code and not explained else ""
 
     def stop(self) -> None:

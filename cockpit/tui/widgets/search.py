@@ -1,6 +1,6 @@
 """Searching a list of blocks."""
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.tui.shell.page import cockpit_of
 from cockpit.tui.widgets.blocks import BlockList, Spot
 
@@ -42,7 +42,7 @@ class SearchableList(BlockList):
     def _find(self, step: int) -> None:
         """Go round once, from the cursor back to it."""
         if not self.needle:
-            raise CockpitError(f"Search first, with {cockpit_of(self).keymap.label('search')}.")
+            raise Refused(f"Search first, with {cockpit_of(self).keymap.label('search')}.")
         self._failed = False
         here, sections = self.cursor, 0 if self.is_empty else self.sections()
         for turn in range(sections + 1) if sections else ():
@@ -55,4 +55,4 @@ class SearchableList(BlockList):
                     self.go_to((section, index))
                     return
         self._failed = True
-        raise CockpitError(f"Nothing matches “{self.needle}”.")
+        raise NotFound(f"Nothing matches “{self.needle}”.")

@@ -8,7 +8,7 @@ from rich.style import Style
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from cockpit.errors import CockpitError
+from cockpit.errors import NotFound, Refused
 from cockpit.review.model.finding import Severity
 from cockpit.store.settings import Table, nearest, read_toml
 
@@ -70,16 +70,14 @@ def theme_files(own: Path) -> dict[str, Path]:
 def load_look(name: str, own: Path | None = None) -> Look:
     files = theme_files(own or _shipped())
     if name not in files:
-        raise CockpitError(
-            f"There is no theme {name}.", f"The nearest is {nearest(name, [*files])}."
-        )
+        raise NotFound(f"There is no theme {name}.", f"The nearest is {nearest(name, [*files])}.")
     path = files[name]
     table = {key.lower(): value for key, value in read_toml(path).items()}
     dark, ansi = table.get("dark", True), table.get("ansi", False)
     if not (isinstance(dark, bool) and isinstance(ansi, bool)):
-        raise CockpitError(f"{path}: `dark` and `ansi` are true or false.")
+        raise Refused(f"{path}: `dark` and `ansi` are true or false.")
     if stray := table.keys() - {"dark", "ansi", "colors"}:
-        raise CockpitError(f"{path}: unknown key `{min(stray)}`.", "Colours go under [colors].")
+        raise Refused(f"{path}: unknown key `{min(stray)}`.", "Colours go under [colors].")
     # A theme need only say how it differs from the shipped one of its kind.
     kin = "terminal" if ansi else DEFAULT_THEME if dark else "cockpit-light"
     colors = _colors(table, path)
@@ -92,20 +90,18 @@ def _colors(table: Table, path: Path) -> dict[str, Color]:
     known = Palette._fields
     given = table.get("colors", {})
     if not isinstance(given, dict):
-        raise CockpitError(f"{path}: `colors` must be a table.")
+        raise Refused(f"{path}: `colors` must be a table.")
     colors = {}
     for key, value in given.items():
         name = key.lower().replace("-", "_")
         if name not in known:
-            raise CockpitError(
+            raise Refused(
                 f"{path}: unknown colour `{key}`.", f"The nearest is `{nearest(name, known)}`."
             )
         try:
             colors[name] = Color.parse(str(value).strip().lower())
         except ColorParseError:
-            raise CockpitError(
-                f"{path}: `{key}` is not a colour.", 'Write it as "#rrggbb".'
-            ) from None
+            raise Refused(f"{path}: `{key}` is not a colour.", 'Write it as "#rrggbb".') from None
     return colors
 
 

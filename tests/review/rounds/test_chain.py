@@ -1,7 +1,13 @@
 import pytest
 
 from cockpit.review.model.round import fold
-from cockpit.review.rounds.chain import belongs, identify, split_lives, stuck, with_distinct_ids
+from cockpit.review.rounds.chain import (
+    belongs,
+    is_stuck,
+    split_by_branch_reuse,
+    with_distinct_ids,
+    with_uids,
+)
 from tests.support.values import FIRST, SECOND, THIRD, finding, request, round_on
 
 
@@ -28,14 +34,14 @@ def test_which_request_a_round_belongs_to(noted, branch, is_its_commit, expected
 def test_a_round_with_no_previous_starts_a_new_request_under_the_same_name():
     first, second = round_on(FIRST), round_on(SECOND, number=2, previous=FIRST)
     again = round_on(THIRD, number=3)
-    assert split_lives([again, second, first]) == [[first, second], [again]]
+    assert split_by_branch_reuse([again, second, first]) == [[first, second], [again]]
 
 
 def test_a_plain_writer_inherits_what_it_left_out():
     told = finding(severity="nit", body="Why", category="wording")
     plain = finding(severity="minor", outcome="fixed", uid="")
     rounds = [round_on(FIRST, "approve", told), round_on(SECOND, "approve", plain, number=2)]
-    (now,) = fold(identify(rounds))
+    (now,) = fold(with_uids(rounds))
     assert (now.uid, now.severity, now.body, now.outcome) == (told.uid, "nit", "Why", "fixed")
 
 
@@ -58,4 +64,4 @@ def test_of_two_findings_under_one_id_the_unpushed_one_is_renumbered():
 def test_the_third_round_with_a_major_is_stuck(count, severity, expected):
     open_one = finding(severity=severity)
     rounds = [round_on(str(n) * 40, "approve", open_one, number=n + 1) for n in range(count)]
-    assert stuck(rounds) is expected
+    assert is_stuck(rounds) is expected

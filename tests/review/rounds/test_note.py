@@ -8,12 +8,12 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.round import Round, Verdict, fold
-from cockpit.review.rounds.chain import identify
+from cockpit.review.rounds.chain import with_uids
 from cockpit.review.rounds.note.labels import label, labels_of
 from cockpit.review.rounds.note.merge import merge_notes
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES, Unreadable, check_note, read_note
 from cockpit.review.rounds.note.writer import write_note
-from cockpit.review.rounds.remarks import told_apart
+from cockpit.review.rounds.remarks import with_distinct_remark_ids
 from cockpit.text import one_line
 
 HEAD, BASE = "a" * 40, "b" * 40
@@ -174,7 +174,7 @@ def rounds(draw):
         3,
         draw(st.sampled_from(Verdict)),
         findings=tuple(findings),
-        remarks=told_apart(remarks),
+        remarks=with_distinct_remark_ids(remarks),
         summary=draw(texts),
         reviewers=("Me <me@example.com>",),
         base=BASE,
@@ -208,7 +208,7 @@ HEADER = "branch: a\nround: 1\nverdict: approve\n"
 def test_a_finding_copied_with_its_uid_is_still_a_finding_of_its_own():
     item = "  - id: {}\n    severity: major\n    title: {}\n    status: {}\n    uid: abc\n"
     text = item.format("F1", "One", "open") + item.format("F2", "Two", "resolved")
-    found = fold(identify([read(f"{HEADER}findings:\n{text}")]))
+    found = fold(with_uids([read(f"{HEADER}findings:\n{text}")]))
     assert [(f.id, f.title, f.is_open) for f in found] == [
         ("F1", "One", True),
         ("F2", "Two", False),

@@ -15,9 +15,9 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.actions.inbox.poll import poll
 from cockpit.actions.proposals.importing import import_files
 from cockpit.actions.publish import share
-from cockpit.actions.rounds import findings as triage
+from cockpit.actions.rounds import findings
 from cockpit.actions.rounds.record import record
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import GitError, run_git
 from cockpit.review.model.finding import Finding, Severity
@@ -63,14 +63,14 @@ class _Step:
 def build_demo(folder: Path, home: Home) -> Workspace:
     """Make `folder` a clone with requests and earlier rounds. Its remote is inside its `.git`."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise CockpitError(f"{folder} is not an empty folder.", "Name a new one for the demo.")
+        raise Refused(f"{folder} is not an empty folder.", "Name a new one for the demo.")
     clone = _init(folder)
     remote = _init(clone.git_dir / "demo-remote.git", "--bare")
     for key, value in (("user.name", "Demo reviewer"), ("user.email", "reviewer@parcel.example")):
         clone.git("config", key, value)
     clone.git("remote", "add", "origin", str(remote.git_dir))
     clone.git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/pull/*/head")
-    workspace = Workspace(folder, home, local_only=True)
+    workspace = Workspace.open(folder, home, local_only=True)
     demos(workspace).set(str(clone.common_dir), True)
     story = tomllib.loads(files(__package__).joinpath("story.toml").read_text("utf-8"))
     trees: dict[str, dict[str, str]] = {}
@@ -122,12 +122,12 @@ def _review(workspace: Workspace, step: _Step) -> None:
     code = open_code(workspace, find(workspace, step.review).row.key)
     for told in step.findings:
         finding = Finding(
-            "", "", told.severity, told.title, triage.locate(code, told.at), told.body
+            "", "", told.severity, told.title, findings.locate(code, told.at), told.body
         )
-        triage.add(workspace, code.row.key, finding, code)
+        findings.add(workspace, code.row.key, finding, code)
     record(workspace, code, summary=step.summary)
     if code.clone.notes_remote == "origin":  # never to a remote that the user's own settings name
-        share.push(code.clone, workspace)
+        share.push_notes(code.clone, workspace)
 
 
 def _import(workspace: Workspace, step: _Step, path: Path) -> None:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import zip_longest
 
 from cockpit.review.model.finding import Outcome
-from cockpit.review.model.proposal import Kind, Nature, Notice
+from cockpit.review.model.proposal import Nature, Notice, PostKind
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile, answers, outcomes
 from cockpit.review.proposals.scores.tally import (
@@ -75,7 +75,7 @@ def _noted_only(pile: Pile, row: Row) -> Iterator[Record]:
     for finding in row.findings:
         for source in finding.sources:
             if source not in sources:
-                yield Record(source, Kind.UNKNOWN, _resolution(finding.outcome), True)
+                yield Record(source, PostKind.UNKNOWN, _resolution(finding.outcome), True)
 
 
 def _resolution(outcome: Outcome) -> str:

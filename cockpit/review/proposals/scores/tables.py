@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 from cockpit.review.proposals.scores.retro import Retro, Reviewer
 from cockpit.review.proposals.scores.stats import AgentStats, Stats
 from cockpit.text import count, one_line
@@ -84,7 +84,10 @@ def retro_tables(retro: Retro) -> list[Table]:
         Table(
             "Where it was said",
             ("Reviewer", "Inline", "Review body", "Issue comment", "Unknown"),
-            [_cells(r.name, *(r.tally.by_kind.get(kind, 0) for kind in Kind)) for r in measured],
+            [
+                _cells(r.name, *(r.tally.by_kind.get(kind, 0) for kind in PostKind))
+                for r in measured
+            ],
         ),
         _others(retro.reviewers),
     )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from cockpit.review.model.proposal import Kind
+from cockpit.review.model.proposal import PostKind
 
 DECIDED = ("fixed", "accepted", "taken_into_account", "rejected", "suppressed")
 PENDING = "pending"
@@ -18,7 +18,7 @@ class Record:
     """One thing that a reviewer said."""
 
     author: str = "unattributed"
-    kind: str = Kind.UNKNOWN
+    kind: str = PostKind.UNKNOWN
     resolution: str = PENDING
     is_finding: bool | None = None
     """None when no dialect has read it. It is then judged by its kind, body and bot."""
@@ -31,7 +31,7 @@ class Record:
             return self.is_finding
         bot = (self.bot_kind or self.author).casefold().removesuffix("[bot]")
         status = bot in ("coderabbit", "coderabbitai") and _STATUS_LINE.match(self.body)
-        return self.kind == Kind.INLINE or (self.kind == Kind.REVIEW_BODY and not status)
+        return self.kind == PostKind.INLINE or (self.kind == PostKind.REVIEW_BODY and not status)
 
 
 class Participation(StrEnum):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cockpit.review.model.anchor import Side, parse_anchor
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.round import Round
-from cockpit.review.rounds.remarks import told_apart
+from cockpit.review.rounds.remarks import with_distinct_remark_ids
 
 _OLD_SIDE = " (old side)"
 _HEADING = re.compile(
@@ -65,7 +65,9 @@ def read_body(round: Round, body: str) -> Round:
             remarks.append(_remark(round, heading["remark"], heading["at"], text))
     findings = tuple(replace(f, body=prose.get(f.id, "")) for f in round.findings)
     summary = between(0, starts[0])
-    return replace(round, summary=summary, findings=findings, remarks=told_apart(remarks))
+    return replace(
+        round, summary=summary, findings=findings, remarks=with_distinct_remark_ids(remarks)
+    )
 
 
 def _remark(round: Round, id: str, at: str | None, text: str) -> Finding:

@@ -16,10 +16,10 @@ from cockpit.review.model.merging import (
 )
 from cockpit.review.model.round import NO_PREVIOUS, Round, Verdict, earned_verdict, fold
 from cockpit.review.rounds.authorship import insisting, with_insisting
-from cockpit.review.rounds.chain import identify, split_lives
+from cockpit.review.rounds.chain import split_by_branch_reuse, with_uids
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES, read_note
 from cockpit.review.rounds.note.writer import write_note
-from cockpit.review.rounds.remarks import told_apart
+from cockpit.review.rounds.remarks import with_distinct_remark_ids
 
 T = TypeVar("T")
 NoteMap = Mapping[str, bytes]
@@ -84,14 +84,14 @@ def _fit(one: bytes, other: bytes) -> bool:
 
 
 def _last_life(rounds: list[Round], of: Round) -> dict[str, Finding]:
-    lives = split_lives(rounds) if of.previous != NO_PREVIOUS else []
+    lives = split_by_branch_reuse(rounds) if of.previous != NO_PREVIOUS else []
     return {finding.uid: finding for finding in fold(lives[-1])} if lives else {}
 
 
 def _rounds(notes: NoteMap) -> dict[str, Round]:
     read = (read_note(commit, data) for commit, data in notes.items())
     rounds = [round for round in read if isinstance(round, Round)]
-    return {round.commit: round for chain in chains(rounds) for round in identify(chain)}
+    return {round.commit: round for chain in chains(rounds) for round in with_uids(chain)}
 
 
 def chains(rounds: Iterable[Round]) -> list[list[Round]]:
@@ -101,7 +101,7 @@ def chains(rounds: Iterable[Round]) -> list[list[Round]]:
     groups = defaultdict(list)
     for round in rounds:
         groups[round.pr or numbers.get(round.branch) or round.branch].append(round)
-    return [life for group in groups.values() for life in split_lives(group)]
+    return [life for group in groups.values() for life in split_by_branch_reuse(group)]
 
 
 def same_request(one: Round, other: Round) -> bool:
@@ -184,4 +184,4 @@ def _all_remarks(one: Round, other: Round) -> tuple[Finding, ...]:
 
     theirs = set(map(said, other.remarks))
     mine = (remark for remark in one.remarks if said(remark) not in theirs)
-    return in_id_order(told_apart((*other.remarks, *mine)))
+    return in_id_order(with_distinct_remark_ids((*other.remarks, *mine)))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, digest
 from cockpit.review.model.round import NO_PREVIOUS, Fault, Round, Verdict
@@ -110,24 +110,22 @@ def _parts_findings(lines: list[str], blank: int) -> bool:
 
 def check_size(data: bytes, remedy: str) -> None:
     if len(data) > MAX_NOTE_BYTES:
-        raise CockpitError(f"A note holds {MAX_NOTE_BYTES >> 20} MB at most.", remedy)
+        raise Refused(f"A note holds {MAX_NOTE_BYTES >> 20} MB at most.", remedy)
 
 
 def check_note(data: bytes) -> None:
     """Raise unless the protocol's `write` may attach these bytes."""
     check_size(data, "Check the file.")
     if b"\r" in data and b"\n" not in data:
-        raise CockpitError("The note's lines end in CR alone.", "Save it with LF or CRLF endings.")
+        raise Refused("The note's lines end in CR alone.", "Save it with LF or CRLF endings.")
     header = _split(data)[0]
     if missing := [key for key in _REQUIRED if not header.value(key)]:
-        raise CockpitError(
+        raise Refused(
             f"The note has no {' and no '.join(f'`{key}`' for key in missing)}.",
             "It must open with the lines `branch: NAME`, `round: 1` and `verdict: approve`.",
         )
     if (verdict := header.value("verdict") or "").lower() not in tuple(Verdict):
-        raise CockpitError(
-            f"`{verdict}` is not a verdict.", "Write `approve` or `request-changes`."
-        )
+        raise Refused(f"`{verdict}` is not a verdict.", "Write `approve` or `request-changes`.")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textual.strip import Strip
 
-from cockpit.review.inbox.history import Entry
+from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.finding import Finding, describe_open
@@ -31,7 +31,7 @@ _MOST_FILES = 8
 class Detail(NamedTuple):
     pen: Pen
     row: Row
-    history: Callable[[], Sequence[Entry]]
+    history: Callable[[], Sequence[HistoryEntry]]
     conversation: Conversation
     conversation_fault: str
     pile: Pile

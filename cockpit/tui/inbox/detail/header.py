@@ -9,7 +9,7 @@ from textual.strip import Strip
 from cockpit.review.inbox.summary import why_here
 from cockpit.review.model.request import Stance
 from cockpit.review.model.row import Row, Tab
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, stuck
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import ago, count, short
 from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verdict_part
 from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, flowed, hanging, wrapped
@@ -79,6 +79,6 @@ def _warnings(row: Row) -> Iterator[str]:
         yield f"It conflicts with {row.request.target}."
     if row.read_head != row.request.head:
         yield f"I read {short(row.read_head)}, and the head has moved since."
-    if stuck(row.rounds):
+    if is_stuck(row.rounds):
         yield UPSTREAM_WARNING
     yield from (f"Cannot read {fault}" for fault in row.note_faults)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from textual.strip import Strip
 
-from cockpit.review.inbox.history import Entry
+from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.model.round import Round
 from cockpit.text import count, short
 from cockpit.tui.inbox.detail.block import HISTORY, Pen
@@ -38,7 +38,7 @@ def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:
     return [line(title, width), *indented(["  "], inner)]
 
 
-def history_card(pen: Pen, read: Callable[[], Sequence[Entry]], width: int) -> list[Strip]:
+def history_card(pen: Pen, read: Callable[[], Sequence[HistoryEntry]], width: int) -> list[Strip]:
     palette, entries = pen.palette, read()
     title = f"{pen.arrow(HISTORY)}History ", palette.accent + BOLD
     lines = [line([title, (count(len(entries), "entry", "entries"), palette.muted)], width)]

@@ -1,0 +1,63 @@
+"""The sentences for what actions return, where the commands and the app say the same."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from cockpit.text import count, short
+
+if TYPE_CHECKING:
+    from cockpit.actions.code.checkout import TreeReport
+    from cockpit.actions.publish.send import Delivery
+    from cockpit.actions.publish.share import Pushed, Synced
+
+
+def describe_push(pushed: "Pushed") -> str:
+    if not pushed.notes:
+        return f"{pushed.remote} has every note already."
+    return f"Pushed {count(pushed.notes, 'note')} to {pushed.remote}."
+
+
+def describe_sync(synced: "Synced") -> list[str]:
+    remote = synced.remote
+    if synced.arrived is None:
+        return [f"Nothing new on {remote}."]
+    return [
+        f"Took {count(len(synced.arrived), 'note')} from {remote}.",
+        *(f"Merged two notes on {short(commit)} into one." for commit in synced.joined),
+        *(f"{branch}: {f.was} is now {f.id}." for branch, f in synced.renumbered),
+        *(
+            f"The notes on {short(commit)} cannot merge. {remote}'s stays; mine is parked as {ref}"
+            for commit, ref in synced.parked
+        ),
+    ]
+
+
+def describe_delivery(delivery: "Delivery") -> str:
+    name, review = delivery.request.id, delivery.review
+    if delivery.was_there:
+        return f"{name} has this review already, so nothing was posted."
+    told = [f"Sent to {name}: {review.stance}, {count(len(review.uids), 'finding')}."]
+    if delivery.inline_declined:
+        told += ["The forge would not place the findings inline, so they are in its body."]
+    return " ".join([*told, *delivery.notices])
+
+
+def describe_tree(tree: "TreeReport") -> list[str]:
+    """How the working tree stood before a checkout."""
+    whose = f"not the request's branch, {tree.request.branch}"
+    whose = "the request's branch" if tree.is_requests_branch else whose
+    lines = [f"branch: {tree.branch or 'detached'} ({whose})", f"relation: {tree.relation}"]
+    if tree.is_requests_branch and tree.relation.startswith(("ahead", "diverged")):
+        lines.append("The commits that only this branch has are not pushed, and not under review.")
+    return lines
+
+
+def describe_checkout(tree: "TreeReport") -> list[str]:
+    """What a checkout did, and the way back. Empty if it did nothing."""
+    if not tree.moved:
+        return []
+    back = f"--detach {tree.commit}"
+    if tree.branch:  # one without commits is no ref yet, so it has to be started again
+        back = ("" if tree.commit else "--orphan ") + shlex.quote(tree.branch)
+    earlier = [f"Before it was detached, HEAD was on {tree.last_branch}."] * bool(tree.last_branch)
+    return [*earlier, f"Detached at {short(tree.request.head)}. The way back: git switch {back}"]

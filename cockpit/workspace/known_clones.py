@@ -1,0 +1,111 @@
+"""The clones that cockpit knows, and which of them serves a row."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Lock
+
+from cockpit.git.repo import NoRepository, Repo
+from cockpit.git.run import GitError
+from cockpit.review.model.repo_id import RepoId
+from cockpit.review.model.request import Request
+from cockpit.review.model.row import Row
+from cockpit.store.database import Database
+from cockpit.store.fact_kinds import FactKind
+from cockpit.store.facts import Facts
+from cockpit.store.home import Home
+from cockpit.store.rows import Rows
+from cockpit.store.settings import Settings
+from cockpit.workspace.clones import Clone, credentials, own_clone_path
+from cockpit.workspace.connections import Connections
+
+
+@dataclass(frozen=True)
+class KnownClone:
+    repos: tuple[str, ...]
+    renamed: tuple[str, ...] = ()
+    """What the forge now calls those repositories, while the remotes keep the old names."""
+
+
+class Clones:
+    """The clone that cockpit runs in, those that it has run in, and those that it has made."""
+
+    def __init__(
+        self,
+        current: Clone | None,
+        home: Home,
+        settings: Settings,
+        database: Database,
+        forges: Connections,
+    ) -> None:
+        self.current = current
+        self.known = Facts(database, FactKind.CLONE, KnownClone)
+        self._home, self._settings, self._forges = home, settings, forges
+        self._opened: dict[str, Clone] = {}
+        self._lock = Lock()
+
+    def of(self, row: Row) -> Clone | None:
+        """The best clone that exists for a row. One that holds its unpushed rounds comes first."""
+        request, here = row.request, self.current
+        current = [here.path] if here and request.repo in here.repos else []
+        if not request.hosted:
+            paths = [request.clone_url, *current]
+        else:
+            known = self.known.all().items()
+            others = (path for path, c in known if request.repo in c.repos + c.renamed)
+            paths = [row.clone, *current, *others]
+        for path in filter(None, paths):
+            if clone := self._open(path, request):
+                return clone
+        # A clone of a local mirror names no forge, but it can be told by its commits.
+        may_mirror = here and request.hosted and not here.id.host
+        if here and may_mirror and any(map(here.repo.has, (request.head, request.target_tip))):
+            return here
+        return self._open(str(own_clone_path(self._home, request.repo)), request)
+
+    def repos_of(self, clone: Clone) -> tuple[str, ...]:
+        known = self.known.get(clone.path)
+        return clone.repos + (known.renamed if known else ())
+
+    def follow_rename(self, old: str, new: str) -> None:
+        """Have the clones of a repository also serve its new name."""
+        for path, known in self.known.all().items():
+            if old in known.repos + known.renamed and new not in known.repos + known.renamed:
+                self.known.set(path, replace(known, renamed=(*known.renamed, new)))
+
+    def remember(self, clone: Clone, rows: Rows) -> None:
+        """Note a clone for later. If its name has changed, its branches' rows go with it."""
+        before = self.known.get(clone.path)
+        old_name = before.repos[0] if before else str(clone.id.short)
+        if old_name != clone.name:
+            from cockpit.workspace.renaming import carry_rows_over
+
+            known = self.known.all().items()
+            others = (path for path, c in known if str(RepoId.parse(c.repos[0]).short) == old_name)
+            carry_rows_over(rows, clone, old_name, others)
+        if not before or before.repos != clone.repos:
+            self.known.set(clone.path, KnownClone(clone.repos))
+
+    def _open(self, path: str, request: Request) -> Clone | None:
+        if self.current and path == self.current.path:
+            return self.current
+        with self._lock:
+            if path not in self._opened:
+                try:
+                    repo = Repo.find(Path(path), exactly=True)
+                except (NoRepository, GitError):
+                    return None
+                if str(repo.common_dir) != str(Path(path).resolve()):
+                    return None  # it was deleted, and git found a repository further up
+                own = Path(path).resolve().is_relative_to(self._home.clones.resolve())
+                if own:
+                    self._lend_identity(repo, request)
+                self._opened[path] = Clone.of(repo, self._settings, request.repo if own else "")
+            return self._opened[path]
+
+    def _lend_identity(self, repo: Repo, request: Request) -> None:
+        """Give a clone of cockpit's own the forge's token, and the current clone's user."""
+        if host := self._forges.named(request.host):
+            repo.env |= credentials(host, request.clone_url)
+        for key in ("name", "email"):
+            if self.current and (value := self.current.repo.config.get(f"user.{key}")):
+                repo.env[f"GIT_AUTHOR_{key.upper()}"] = repo.config.get(f"user.{key}", value)
