@@ -1,1 +1,1 @@
-"""The commands."""
+"""The command line, by subject. `parser` lists every command and its module."""

@@ -1,4 +1,4 @@
-"""review, export and verify."""
+"""The commands that run an agent's review, and export and verify its documents."""
 
 import sys
 from argparse import Namespace
@@ -12,12 +12,42 @@ from cockpit.actions.agent.results import closing_report, names_of
 from cockpit.actions.agent.review import run_review as review
 from cockpit.actions.agent.verify import verify
 from cockpit.actions.code.read import open_code
+from cockpit.cli.arguments import Commands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.review.model.run import Mode, Run
 from cockpit.store.home import Home
 from cockpit.store.settings import load_settings
 from cockpit.text import count, visible_line
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.bind("review", run_review, pr=False)
+    parser.set_defaults(misuse=parser.error)
+    request = parser.add_argument("request", metavar="[PR]")
+    focus = parser.add_argument("focus", metavar="[FOCUS]", help="what to look at; `;` parts it")
+    # With nargs="?", argparse would give up on a FOCUS that comes after a flag.
+    request.required = focus.required = False
+    kind = parser.add_mutually_exclusive_group()
+    for flag, help in (
+        ("--quick", "one reader, and the checks"),
+        ("--recheck", "only what changed since the last round"),
+        ("--resume", "go on with the run that failed, whatever its kind"),
+        ("--cancel", "end the run that is under way"),
+        ("--report", "print all that the last run found, dismissed and covered"),
+    ):
+        kind.add_argument(flag, action="store_true", help=help)
+    kind.add_argument("--doc", metavar="FILE", nargs="+", help="read a plan instead of a request")
+    parser.add_argument(
+        "--spec", metavar="FILE", action="append", default=[], help="requirements to check"
+    )
+    parser.flag("--record", "write the result as a round, marked as the agent's")
+    parser.flag("--receipt", "post a PASS comment if a full review earns one")
+    parser.flag("--fresh", "start over, although a failed run could be resumed")
+    parser.flag("--force", "run a fourth round or a third reading, or amend an agent's round")
+    for command in (parser, commands.bind("export", run_export)):
+        command.add_argument("--out", metavar="DIR", help="for documents; default: review-docs")
+    commands.bind("verify", run_verify, pr=False).add_argument("files", metavar="FILE", nargs="+")
 
 
 def run_review(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""The app, and the demo that opens it."""
+"""Opens the app, on the user's own requests or on the demo."""
 
 from __future__ import annotations
 
@@ -13,7 +13,13 @@ from cockpit.errors import Refused
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from cockpit.cli.arguments import Commands
     from cockpit.workspace.workspace import Workspace
+
+
+def add_commands(commands: Commands) -> None:
+    demo = commands.bind("demo", run_demo, pr=False)
+    demo.add_argument("folder", metavar="DIR", nargs="?", help="build it here and keep it")
 
 
 def _has_terminal() -> bool:
@@ -36,7 +42,7 @@ def run_app(args: Namespace) -> int:
 
 
 def _workspace_while_loading(args: Namespace) -> Workspace:
-    """Opening it is mostly waiting for git and the disk, and Textual can load meanwhile."""
+    """Open the workspace while Textual loads, since opening is mostly waiting for git and disk."""
     from concurrent.futures import ThreadPoolExecutor
 
     from cockpit.workspace.workspace import Workspace
@@ -52,7 +58,7 @@ def run_demo(args: Namespace) -> int:
     from pathlib import Path
 
     from cockpit.actions.admin.demo.build import build_demo
-    from cockpit.cli.inbox import print_inbox
+    from cockpit.cli.inbox.rows import print_inbox
     from cockpit.cli.output import warn
     from cockpit.store.home import Home
 

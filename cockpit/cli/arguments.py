@@ -1,46 +1,66 @@
-"""What the commands are declared with."""
+"""The argparse classes that commands are declared with."""
 
 import argparse
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 from cockpit.text import visible_line
 
+Handler = Callable[[argparse.Namespace], int | None]
+"""Runs a command and returns its exit code. None means 0."""
+
+VERDICTS = ("approve", "request-changes")
+
 
 class Parser(argparse.ArgumentParser):
+    load: Callable[[], None] | None = None
+    """Declares the command's arguments, once the command line has named it."""
+
+    def parse_known_args(self, *args: Any, **options: Any) -> Any:
+        if self.load:
+            self.load()
+        return super().parse_known_args(*args, **options)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {visible_line(message)}\nSee `{self.prog} --help`.\n")
+
+    def flag(self, name: str, help: str) -> None:
+        self.add_argument(name, action="store_true", help=help)
 
 
 class Commands:
     """The subcommands of one parser."""
 
-    def __init__(self, parser: Parser, module: str = "", *, required: bool = True) -> None:
+    def __init__(self, parser: Parser, *, required: bool = True) -> None:
         self._group = parser.add_subparsers(metavar="COMMAND", title="commands", required=required)
-        self._module = module
 
-    def add(
-        self, name: str, help: str, module: str = "", *, pr: bool = True, json: bool = False
-    ) -> Parser:
-        parser: Parser = self._group.add_parser(
-            name, help=help, description=help, allow_abbrev=False
-        )
-        parser.set_defaults(run=f"{module or self._module}:{name}", cause=parser.prog)
-        parser.add_argument(
-            "-C",
-            dest="more_folders",
-            action="append",
-            help=argparse.SUPPRESS,
-            default=argparse.SUPPRESS,
-        )
+    def announce(self, name: str, help: str) -> Parser:
+        """Put a command in `--help`, without its arguments or its handler."""
+        return self._group.add_parser(name, help=help, description=help)
+
+    def bind(self, name: str, run: Handler, *, pr: bool = True, json: bool = False) -> Parser:
+        """Give an announced command its handler, and if asked a request argument and `--json`."""
+        parser = self._group.choices[name]
+        parser.allow_abbrev = False
+        parser.set_defaults(run=run, cause=parser.prog)
+        hidden = argparse.SUPPRESS
+        parser.add_argument("-C", dest="more_folders", action="append", help=hidden, default=hidden)
         if pr:
             parser.add_argument("request", metavar="PR")
         if json:
-            parser.add_argument("--json", action="store_true", help="print JSON")
+            parser.flag("--json", "print JSON")
         return parser
 
-    def group(self, name: str, help: str, module: str) -> "Commands":
-        return Commands(self._group.add_parser(name, help=help, description=help), module)
+    def add(self, name: str, help: str, run: Handler, *, pr: bool = True) -> Parser:
+        """Announce and bind a command at once."""
+        self.announce(name, help)
+        return self.bind(name, run, pr=pr)
+
+    def group(self, name: str) -> "Commands":
+        """Make an announced command hold others, as `cockpit note` does."""
+        return Commands(self._group.choices[name])
 
 
 def word(text: str) -> str:
+    """Read a choice in any letter case, with `_` or `-`."""
     return text.strip().lower().replace("_", "-")

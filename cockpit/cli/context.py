@@ -1,4 +1,4 @@
-"""What most commands start with."""
+"""Opens the workspace and the row that a command's arguments name, and prints any warnings."""
 
 from argparse import Namespace
 

@@ -6,11 +6,11 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, cast
 
+from cockpit.cli.app import run_app
 from cockpit.cli.output import warn
 from cockpit.errors import CockpitError
 from cockpit.store.writer import writing_as
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit 0 is success, 1 is nothing found, refused or failed, and 2 is wrong usage."""
+    """Run one command. Exit 0 is success, 1 is not found, refused or failed, 2 is wrong usage."""
     if argv is None and sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         _restart_in_utf8()
     for stream in (sys.stdout, sys.stderr):
@@ -67,12 +67,12 @@ def _restart_in_utf8() -> None:
 def _parse(words: Sequence[str]) -> Namespace:
     if not words:  # the usual way to open the app, which need not wait for argparse
         flags: dict[str, object] = {"folders": [], "pr": None, "local": False, "debug": False}
-        return cast("Namespace", SimpleNamespace(run="app:app", cause="cockpit", **flags))
+        return cast("Namespace", SimpleNamespace(run=run_app, cause="cockpit", **flags))
     from cockpit.cli.parser import build_parser
 
-    parser = build_parser()
+    parser = build_parser(lazy=True)
     args = parser.parse_args(words)
-    if args.pr is not None and args.run != "app:app":
+    if args.pr is not None and args.run is not run_app:
         parser.error("--pr opens the app, so it takes no command")
     return args
 
@@ -88,8 +88,7 @@ def _run(args: Namespace) -> int:
 
 
 def _dispatch(args: Namespace) -> int:
-    module, _, name = args.run.partition(":")
     with writing_as("cli", args.cause):
-        code: int = getattr(import_module(f"cockpit.cli.{module}"), f"run_{name}")(args) or 0
+        code: int = args.run(args) or 0
     sys.stdout.flush()
     return code

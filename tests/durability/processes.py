@@ -18,12 +18,14 @@ import pytest
 
 # Loaded once here, so that no child has to.
 import cockpit.actions.publish.share
-import cockpit.cli.finding
-import cockpit.cli.inbox
-import cockpit.cli.note
-import cockpit.cli.round
-import cockpit.cli.send
-import cockpit.cli.show
+import cockpit.cli.code
+import cockpit.cli.gate
+import cockpit.cli.inbox.rows
+import cockpit.cli.inbox.show
+import cockpit.cli.publish
+import cockpit.cli.rounds.finding
+import cockpit.cli.rounds.note
+import cockpit.cli.rounds.record
 import cockpit.forges.github.forge
 import cockpit.forges.http
 from cockpit.git.objects.library import LibraryObjects

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.grouping import count_pairs, score
-from cockpit.cli.reviewers import tally_document
+from cockpit.cli.proposals import tally_document
 from cockpit.review.model.proposal import PostKind
 from cockpit.review.proposals.scores.tally import Record, comparison, tallies
 from tests.importers.samples import DATA, read, said

@@ -1,4 +1,4 @@
-"""Shell completion, generated from the parser."""
+"""The command that prints shell completion, generated from the parser."""
 
 import re
 from argparse import ArgumentParser, Namespace, _SubParsersAction
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from cockpit.actions.admin.config import settings_in_force
+from cockpit.cli.arguments import Commands
 from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
 from cockpit.errors import CockpitError
@@ -15,6 +16,15 @@ from cockpit.workspace.workspace import Workspace
 
 _SAFE_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./#-]*")
 """A shell expands what it is offered, and a branch can be called `$(anything)`."""
+
+
+def add_commands(commands: Commands) -> None:
+    completion = commands.bind("completion", run_completion, pr=False)
+    completion.add_argument(
+        "shell",
+        choices=("bash", "zsh", "fish", "requests", "settings"),
+        help="`requests` and `settings` list the names that the scripts offer",
+    )
 
 
 def run_completion(args: Namespace) -> None:

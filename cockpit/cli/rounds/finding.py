@@ -1,7 +1,7 @@
-"""finding add, set, edit, remove and split."""
+"""The `finding` commands, which change the draft's findings and triage proposals."""
 
 import re
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +9,7 @@ from dataclasses import replace
 from cockpit.actions.code.read import Code, open_code
 from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
+from cockpit.cli.arguments import Commands, word
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.errors import Refused
@@ -17,6 +18,51 @@ from cockpit.review.model.finding import Finding, Outcome, Severity
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.findings import ReasonNeeded, parse_category
 from cockpit.workspace.workspace import Workspace
+
+_SEVERITIES = (*map(str, Severity), "none")
+_OUTCOMES = ("open", "fixed", "accepted", "taken-into-account", "suppressed", "rejected")
+
+
+def add_commands(commands: Commands) -> None:
+    group = commands.group("finding")
+    add = group.add("add", "add a finding to the draft, and print its id", run_add)
+    triage = group.add("set", "give a finding, or a proposal and its group, an outcome", run_set)
+    edit = group.add("edit", "change a finding", run_edit)
+    remove = group.add("remove", "take a finding that nobody has seen out of the draft", run_remove)
+    split = group.add("split", "take proposals out of their group of duplicates", run_split)
+    split.add_argument("ids", metavar="ID", nargs="+")
+    for parser in (triage, edit, remove):
+        parser.add_argument("id", metavar="ID")
+    triage.add_argument(
+        "outcome", type=word, choices=_OUTCOMES, metavar="OUTCOME", help=", ".join(_OUTCOMES)
+    )
+    for parser in (add, edit):
+        new = parser is add
+        parser.add_argument(
+            "--at", metavar="PATH:LINE", help="also PATH:FIRST-LAST, or PATH for a whole file"
+        )
+        parser.add_argument(
+            "--side",
+            type=word,
+            choices=("new", "old"),
+            default="new",
+            help="old for a deleted line",
+        )
+        parser.add_argument(
+            "--severity", type=word, choices=_SEVERITIES, required=new, help="none makes a remark"
+        )
+        parser.add_argument("--title", required=new)
+        parser.add_argument("--body", help="markdown")
+        parser.add_argument("--category", help="such as functional-bug or test-coverage")
+        parser.add_argument(
+            "--regression",
+            action=BooleanOptionalAction,
+            help="it changes behaviour without saying so",
+        )
+    for parser in (add, triage, edit):
+        parser.add_argument(
+            "--reason", default="", help="needed to dismiss, or to regrade a blocker"
+        )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The notes protocol. These need a repository and nothing else."""
+"""The `note` commands, which read, write and share notes. They need only a repository."""
 
 import sys
 from argparse import Namespace
@@ -6,24 +6,37 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cockpit.actions.rounds import notes
+from cockpit.cli.arguments import Commands
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
 from cockpit.errors import CockpitError
 from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES
 from cockpit.text import short
-from cockpit.wording import (
-    describe_push,
-    describe_sync,
-)
+from cockpit.wording import describe_push, describe_sync
 
 if TYPE_CHECKING:
     from cockpit.workspace.clones import Clone
     from cockpit.workspace.workspace import Workspace
 
 
+def add_commands(commands: Commands) -> None:
+    group = commands.group("note")
+    show = group.add("show", "print the note on a commit", run_show, pr=False)
+    show.add_argument("commit", metavar="COMMIT", nargs="?", default="HEAD")
+    write = group.add("write", "attach a file to HEAD as its note", run_write, pr=False)
+    write.add_argument("file", metavar="FILE", help="- is standard input")
+    write.flag("--force", "replace an existing note")
+    latest = group.add("latest", "print a branch's highest round", run_latest, pr=False)
+    latest.add_argument("branch", metavar="BRANCH", nargs="?")
+    group.add("push", "push the notes, never forced", run_push, pr=False)
+    group.add("sync", "fetch the remote's notes and merge them", run_sync, pr=False)
+    log = group.add("log", "list a request's rounds", run_log, pr=False)
+    log.add_argument("request", metavar="PR", nargs="?")
+
+
 def _repo(args: Namespace) -> Repo:
-    """For the few objects that these commands touch, starting git beats loading libgit2."""
+    """Open the repository through git itself: for a few objects, that beats loading libgit2."""
     repo = Repo.find(args.cwd)
     repo.objects = ExecutableObjects(repo)
     return repo

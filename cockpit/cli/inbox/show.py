@@ -1,4 +1,4 @@
-"""show."""
+"""The command that prints all that is known of one request."""
 
 from argparse import Namespace
 from textwrap import indent
@@ -6,6 +6,7 @@ from textwrap import indent
 from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
+from cockpit.cli.arguments import Commands
 from cockpit.cli.context import open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import show_document
@@ -20,6 +21,10 @@ from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import count, short
 from cockpit.workspace.ui_state import conversations
+
+
+def add_commands(commands: Commands) -> None:
+    commands.bind("show", run_show, json=True)
 
 
 def run_show(args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""poll, inbox, history, skip, done and reopen."""
+"""The commands that fill the inbox, list its rows and settle them."""
 
 import sys
 import time
@@ -7,6 +7,7 @@ from collections import Counter
 
 from cockpit.actions.inbox import listing, settle
 from cockpit.actions.inbox.poll import poll
+from cockpit.cli.arguments import Commands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import entry_document, row_document
@@ -14,6 +15,19 @@ from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
 from cockpit.review.model.row import Tab
 from cockpit.text import age, count
 from cockpit.workspace.workspace import Workspace
+
+
+def add_commands(commands: Commands) -> None:
+    poll = commands.bind("poll", run_poll, pr=False)
+    poll.flag("--watch", "keep polling, and print arrivals")
+    poll.flag("--timed", "give way to a running poll and to a back-off, as the timer does")
+    inbox = commands.bind("inbox", run_inbox, pr=False, json=True)
+    inbox.flag("--all", "also list archived and muted rows")
+    inbox.flag("--muted", "also list muted rows")
+    commands.bind("history", run_history, json=True)
+    commands.bind("skip", run_skip)
+    commands.bind("done", run_done)
+    commands.bind("reopen", run_reopen)
 
 
 def run_poll(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""config, with get, set and unset."""
+"""The `config` commands, which show and save settings."""
 
 import json
 import re
@@ -6,11 +6,23 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from cockpit.actions.admin import config
+from cockpit.cli.arguments import Commands
 from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.errors import Refused
 from cockpit.store.home import Home
 from cockpit.store.saved import forget_setting
 from cockpit.store.settings import full_name, load_settings
+
+
+def add_commands(commands: Commands) -> None:
+    listing = commands.bind("config", run_config, pr=False, json=True)
+    settings = Commands(listing, required=False)
+    get = settings.add("get", "print one setting", run_get, pr=False)
+    save = settings.add("set", "save a setting in saved.toml", run_set, pr=False)
+    unset = settings.add("unset", "remove a setting from saved.toml", run_unset, pr=False)
+    for parser in (get, save, unset):
+        parser.add_argument("name", metavar="SETTING", help="such as theme or agent.kind")
+    save.add_argument("value", metavar="VALUE", help="TOML, or plain text")
 
 
 def _spelled(name: config.Name) -> str:
@@ -58,7 +70,7 @@ def run_unset(args: Namespace) -> None:
 
 
 def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
-    """Only the app knows its themes and keys, and it would not complain until it starts."""
+    """Refuse a theme or a key that the app cannot use, rather than wait until it starts."""
     if name == ("theme",):
         from cockpit.tui.widgets.theme import load_look
 

@@ -1,4 +1,4 @@
-"""send, thread reply and thread resolve."""
+"""The commands that post a review or a reply on the forge."""
 
 import sys
 from argparse import Namespace
@@ -8,6 +8,7 @@ from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
+from cockpit.cli.arguments import VERDICTS, Commands, word
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
 from cockpit.errors import Refused
@@ -15,10 +16,30 @@ from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
-from cockpit.wording import (
-    describe_delivery,
-)
+from cockpit.wording import describe_delivery
 from cockpit.workspace.forge_access import require_hosted
+
+
+def add_commands(commands: Commands) -> None:
+    send = commands.bind("send", run_send)
+    send.flag("--dry-run", "only show what would be posted")
+    send.flag("--yes", "do not ask")
+    send.add_argument("--as", dest="stance", type=word, choices=(*VERDICTS, "comment"))
+    send.add_argument(
+        "--pick",
+        metavar="ID",
+        action="append",
+        default=[],
+        help="also post this teammate's finding",
+    )
+    send.flag("--submit-pending", "first publish a review that I began on the forge")
+    group = commands.group("thread")
+    reply = group.add("reply", "post a reply", run_reply)
+    resolve = group.add("resolve", "resolve a thread", run_resolve)
+    for parser in (reply, resolve):
+        parser.add_argument("thread", metavar="THREAD", help="such as T1, from `cockpit show`")
+    reply.add_argument("text", metavar="TEXT")
+    resolve.flag("--undo", "open it again")
 
 
 def run_send(args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""import, retro and stats."""
+"""The commands that import other reviewers' findings and score the reviewers."""
 
 import shutil
 import sys
@@ -11,6 +11,7 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals.importing import Imported, import_files
 from cockpit.actions.proposals.retro import retrospective
 from cockpit.actions.proposals.stats import stats
+from cockpit.cli.arguments import Commands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.review.model.proposal import Nature
@@ -26,6 +27,16 @@ _FIGURES = (
     *(*DECIDED, "pending", "positives_count", "false_positives_count"),
     *("resolved_actionable_count", "actionable_fixed_count", "pct_resolved_as_fixed", "by_kind"),
 )
+
+
+def add_commands(commands: Commands) -> None:
+    load = commands.bind("import", run_import)
+    load.add_argument(
+        "files", metavar="FILE", nargs="+", help="SARIF, rdjson, rdjsonl or saved GitHub comments"
+    )
+    retro = commands.bind("retro", run_retro, json=True)
+    retro.flag("--judge", "add the agent's assessment")
+    commands.bind("stats", run_stats, pr=False, json=True)
 
 
 def run_import(args: Namespace) -> None:

@@ -1,0 +1,57 @@
+"""The commands that print or check out a request's code."""
+
+import sys
+from argparse import Namespace
+
+from cockpit.actions.code.checkout import check_out
+from cockpit.actions.code.read import mark_read, open_code
+from cockpit.cli.arguments import Commands
+from cockpit.cli.context import open_row
+from cockpit.cli.output import say, say_bytes, show_progress, warn
+from cockpit.text import decode, encode, visible, visible_line
+from cockpit.wording import describe_checkout, describe_tree
+
+
+def add_commands(commands: Commands) -> None:
+    diff = commands.bind("diff", run_diff)
+    diff.flag("--since-review", "only what the author changed since my last round")
+    diff.flag("--raw", "the exact bytes, for `git apply`")
+    checkout = commands.bind("checkout", run_checkout)
+    checkout.flag("--check", "only report")
+
+
+def run_diff(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    code = open_code(workspace, row.key, show_progress)
+    span = code.since_review() if args.since_review else code.whole()
+    patch = (
+        code.raw_patch(span) if args.raw else b"".join(f.patch or b"" for f in code.patches(span))
+    )
+    mark_read(workspace, code)
+    # With a patch to print, standard output stays a patch.
+    tell = warn if patch or args.raw else say
+    if args.since_review and not patch and not span.notices:
+        tell(f"The author has changed nothing {span.title}.")
+    for notice in span.notices:
+        tell(notice)
+    if args.raw or sys.stdout.isatty():
+        say_bytes(patch)
+        return
+    # A CRLF file's patch has to keep its endings to apply.
+    shown = encode("\r\n".join(map(visible, decode(patch).split("\r\n"))))
+    say_bytes(shown)
+    if shown != patch:
+        warn("Control characters and bytes that are not UTF-8 were marked. --raw keeps them.")
+    elif b"\nBinary files " in patch:
+        warn("Binary files were left out of the patch. --raw has them.")
+
+
+def run_checkout(args: Namespace) -> int:
+    workspace, row = open_row(args)
+    result = check_out(workspace, row.key, check=args.check)
+    for line in (*describe_tree(result), *result.obstacles, *describe_checkout(result)):
+        say(visible_line(line))
+    if result.obstacles and not args.check:
+        warn("The working tree is in use, so it was not moved. Commit, stash or finish that first.")
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""The commands that write a review: findings, rounds and their notes."""

@@ -1,0 +1,41 @@
+"""The commands that record a round and hand its findings to the author."""
+
+from argparse import Namespace
+
+from cockpit.actions.code.read import open_code
+from cockpit.actions.rounds.brief import brief
+from cockpit.actions.rounds.record import record
+from cockpit.cli.arguments import VERDICTS, Commands, word
+from cockpit.cli.context import open_row
+from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.errors import CockpitError
+from cockpit.review.model.round import Verdict
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.bind("record", run_record)
+    parser.add_argument(
+        "--verdict", type=word, choices=VERDICTS, help="default: what the findings give"
+    )
+    parser.add_argument("--summary", help="the round's prose, in markdown")
+    parser.flag("--force", "amend my note on this commit")
+    commands.bind("brief", run_brief)
+
+
+def run_record(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    code = open_code(workspace, row.key, show_progress)
+    verdict = Verdict(args.verdict) if args.verdict else None
+    recorded = record(workspace, code, verdict=verdict, summary=args.summary, force=args.force)
+    say(f"{recorded.step.label}.")
+    warn_all(recorded.notices)
+
+
+def run_brief(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    try:
+        code = open_code(workspace, row.key, show_progress)
+    except CockpitError as error:
+        warn(f"The brief has no code. {error}")
+        code = None
+    say(brief(code.row if code else row, code), end="")

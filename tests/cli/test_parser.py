@@ -1,0 +1,42 @@
+"""The list of commands, and what starting one of them loads."""
+
+import subprocess
+import sys
+from argparse import _SubParsersAction
+
+import pytest
+
+from cockpit.cli.parser import build_parser
+
+
+def commands_of(parser):
+    for action in parser._actions:
+        if isinstance(action, _SubParsersAction):
+            for command in action.choices.values():
+                yield command
+                yield from commands_of(command)
+
+
+def test_every_listed_command_has_its_own_handler_or_holds_others():
+    leaves = [command for command in commands_of(build_parser()) if not any(commands_of(command))]
+    handlers = {command.prog: command.get_default("run") for command in leaves}
+    assert [name for name, run in handlers.items() if run is None] == []
+    assert len(set(handlers.values())) == len(handlers) > 30
+
+
+@pytest.mark.parametrize(
+    ("words", "subjects"),
+    [
+        ([], set()),
+        (["-C", "gate", "note", "show"], {"rounds", "rounds.note"}),
+        (["gate", "inbox"], {"context", "gate"}),
+    ],
+)
+def test_only_the_named_command_is_loaded(words, subjects):
+    probe = (
+        "import sys; from cockpit.cli.parser import build_parser;"
+        "build_parser(lazy=True).parse_args(); print(*sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", probe, *words], text=True).split()
+    loaded = {name.removeprefix("cockpit.cli.") for name in printed if "cockpit.cli." in name}
+    assert loaded - {"app", "arguments", "output", "parser"} == subjects
