@@ -6,7 +6,7 @@ import logging
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -14,7 +14,7 @@ from textual import events
 from textual.app import App
 from textual.binding import BindingType
 from textual.filter import LineFilter, Monochrome, NoColor
-from textual.notifications import Notification
+from textual.notifications import Notification, SeverityLevel
 
 from cockpit.actions.inbox import listing
 from cockpit.errors import CockpitError, Unavailable
@@ -23,18 +23,19 @@ from cockpit.review.model.finding import Outcome
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import visible
 from cockpit.tui.inbox.screen import InboxScreen
+from cockpit.tui.keyboard import Keyboard
 from cockpit.tui.shell.held import Input
+from cockpit.tui.shell.host import Question
 from cockpit.tui.shell.jobs import Jobs, in_thread
-from cockpit.tui.shell.keyboard import Keyboard
 from cockpit.tui.shell.keymap import Keymap
 from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.poller import Poller
 from cockpit.tui.shell.preload import preload
 from cockpit.tui.shell.terminal import ClosableDriver, on_signals
+from cockpit.tui.shell.theme import DEFAULT_THEME, Look, load_look
 from cockpit.tui.widgets.bars import Hints, StatusLine
 from cockpit.tui.widgets.blocks import BlockList
 from cockpit.tui.widgets.paint import ControlFilter
-from cockpit.tui.widgets.theme import DEFAULT_THEME, Look, load_look
 from cockpit.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ class Cockpit(App[None], inherit_bindings=False):
         self.standing = listing.poll_status(workspace)
         self.steps: list[list[Step]] = []
         self.last_dismissal: tuple[Outcome, str] | None = None
+        self.ahead: object = None
+        """The diff of the row that the cursor last rested on, as a `Sheet`."""
         self.activity = ""
         self.message = ""
         self.home = InboxScreen(request)
@@ -104,7 +107,7 @@ class Cockpit(App[None], inherit_bindings=False):
                 async with asyncio.timeout(_LAST_WRITE):
                     if jobs.writing:
                         await jobs.until(lambda: not jobs.writing and not jobs.holding)
-                    if getattr(self.screen, "is_dialog", False):
+                    if keyboard.page.is_dialog:
                         await jobs.until(lambda: not keyboard.is_draining)
             kept = self._keep_typing()
             self.exit(return_code=return_code, message=Text(visible(kept)) if kept else None)
@@ -142,7 +145,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def on_ready(self) -> None:
         for warning in self._warnings:
-            self.notify(visible(warning), severity="warning", timeout=12, markup=False)
+            self.announce("", warning, 12, "warning")
         self.jobs.start(self._get_going())
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)
         self.set_interval(_STORE_CHECK_SECONDS, self._check_store)
@@ -172,10 +175,6 @@ class Cockpit(App[None], inherit_bindings=False):
         else:
             await super().on_event(event)
 
-    @property
-    def is_home(self) -> bool:
-        return self.screen is self.home and self.home.is_at_rest
-
     def wear(self, look: Look) -> None:
         self.palette = look.palette
         self.register_theme(look.theme)
@@ -192,8 +191,8 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def perform(self, id: str, cause: str) -> None:
         """Run an action as its key would."""
-        page, action = self.screen, self.keymap.actions[id]
-        if isinstance(page, Page) and not self.jobs.holding:
+        page, action = self.keyboard.page, self.keymap.actions[id]
+        if not self.jobs.holding:
             if page.is_dialog or action.scope in page.scopes:
                 self.keyboard.run(page, action, cause)
             else:  # keys that came before the click have moved the cursor
@@ -201,14 +200,15 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def activate(self) -> None:
         """Do what `enter` does here by default, whichever key has that now."""
-        if isinstance(page := self.screen, Page):
-            for action in Keymap().within(page.scopes):
-                if "enter" in action.keys and self.keyboard.handler(page, action):
-                    self.perform(action.id, "click")
-                    return
+        page = self.keyboard.page
+        for action in Keymap().within(page.scopes):
+            if "enter" in action.keys and self.keyboard.handler(page, action):
+                self.perform(action.id, "click")
+                return
 
-    async def ask(self, dialog: "Dialog[T]") -> T | None:
+    async def ask(self, dialog: Question[T]) -> T | None:
         """Show a dialog and wait for its answer. None means that it was cancelled."""
+        dialog = cast("Dialog[T]", dialog)
         dialog.opened_by = current_writer().cause
         await self.push_screen(dialog)
         self.keyboard.opened(dialog)
@@ -250,7 +250,7 @@ class Cockpit(App[None], inherit_bindings=False):
             self.report("")
 
     @contextmanager
-    def hurrying(self) -> Iterator[None]:
+    def gc_paused(self) -> Iterator[None]:
         """No garbage is looked for until the next frame. That is a tenth of opening a screen."""
         collecting = gc.isenabled()
         gc.disable()
@@ -282,12 +282,20 @@ class Cockpit(App[None], inherit_bindings=False):
     def _refresh_notifications(self) -> None:
         # Textual has no public way to hear of notices, and a dialog shows them in its own frame.
         super()._refresh_notifications()
-        if self.screen_stack and isinstance(self.screen, Page):
-            self.screen.show_notices()
+        if self.screen_stack:
+            self.keyboard.page.show_notices()
+
+    def announce(
+        self, title: str, text: str, seconds: int, severity: SeverityLevel = "information"
+    ) -> None:
+        """Show a notice for some seconds. Its words are never read as markup."""
+        self.notify(
+            visible(text), title=visible(title), severity=severity, timeout=seconds, markup=False
+        )
 
     def warn(self, *texts: str) -> None:
         for text in texts:
-            self.notify(visible(text), severity="warning", timeout=8, markup=False)
+            self.announce("", text, 8, "warning")
 
     def did(self, *steps: "Step") -> None:
         """Show what steps did, and remember them as one for undo."""
@@ -314,17 +322,17 @@ class Cockpit(App[None], inherit_bindings=False):
             self.call_later(self.show_hints)
             await self.poller.poll(timed=timed)
             self.reload()
-            self._announce()
+            self._announce_arrivals()
 
         if not (timed and self.poller.running):
             self.jobs.start(poll())
 
-    def _announce(self) -> None:
+    def _announce_arrivals(self) -> None:
         if arrivals := listing.take_arrivals(self.workspace):
             from cockpit.tui.shell.outside import notify_terminal
 
             notice = arrival_notice(arrivals)
-            self.notify(visible(notice), title="My turn", timeout=8, markup=False)
+            self.announce("My turn", notice, 8)
             if self.workspace.settings.notify:
                 notify_terminal(self, notice)
 
@@ -347,7 +355,7 @@ class Cockpit(App[None], inherit_bindings=False):
                 f"{error.filename or 'A file'}: {error.strerror}.", "Check the disk."
             )
         if isinstance(error, CockpitError):
-            self.notify(visible(str(error)), severity="error", timeout=10, markup=False)
+            self.announce("", str(error), 10, "error")
             self.show_hints()
         else:
             self.call_later(_raise, error)

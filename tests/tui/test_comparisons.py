@@ -2,8 +2,8 @@
 
 import pytest
 
+from cockpit.tui.shell.theme import DEFAULT_THEME, load_look
 from cockpit.tui.widgets.markdown import prose, unwrapped
-from cockpit.tui.widgets.theme import DEFAULT_THEME, load_look
 from tests.support.driver import app_of
 from tests.support.world import CHANGED, SOURCE
 

@@ -72,7 +72,7 @@ def run_unset(args: Namespace) -> None:
 def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
     """Refuse a theme or a key that the app cannot use, rather than wait until it starts."""
     if name == ("theme",):
-        from cockpit.tui.widgets.theme import load_look
+        from cockpit.tui.shell.theme import load_look
 
         load_look(value.strip("\"' ").lower(), home.themes)
     elif name[0] == "keys" and len(name) == 2 and not value.startswith(('["', '"')):

@@ -2,7 +2,6 @@
 
 from functools import cache, partial
 from subprocess import Popen
-from typing import TYPE_CHECKING
 
 from cockpit.actions.agent import background, live
 from cockpit.actions.agent.exchanges import Subject, exchanges, put_question, settle
@@ -15,25 +14,22 @@ from cockpit.review.model.run import CANCELLED, Mode
 from cockpit.review.proposals.collection import Group
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
-from cockpit.text import visible
 from cockpit.tui.agent.talk import Talk
 from cockpit.tui.dialogs.confirm import Confirm
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.jobs import in_thread
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import wrapped
 from cockpit.workspace.runs import mark_cut_off
 
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
-
 _FOCUSED = "focused"
 
 
-def _require_agent(app: "Cockpit") -> None:
+def _require_agent(app: Host) -> None:
     from cockpit.agents.runtime.program import Program
 
     app.workspace.read_settings_again()
@@ -59,7 +55,7 @@ async def agent_review(page: RequestPage) -> None:
         app.tell(f"The agent is reviewing {row.request.id}. It goes on if I quit.")
 
 
-async def _offer_cancel(app: "Cockpit", row: Row) -> None:
+async def _offer_cancel(app: Host, row: Row) -> None:
     text = "Its ledger is kept, so it can be resumed without paying for any answer twice."
     title = f"The agent is reviewing {row.request.id}"
     if await app.ask(Confirm(title, partial(wrapped, [text]), "end the run")):
@@ -83,7 +79,7 @@ def _choices(row: Row) -> list[Option[str]]:
     ]
 
 
-async def _choose(app: "Cockpit", row: Row) -> Order | None:
+async def _choose(app: Host, row: Row) -> Order | None:
     force, focus = is_stuck(row.rounds), ""
     warning = partial(wrapped, [UPSTREAM_WARNING])
     if force and not await app.ask(Confirm("An agent runs no fourth round", warning, "force it")):
@@ -99,7 +95,7 @@ async def _choose(app: "Cockpit", row: Row) -> Order | None:
     return Order(row.key, Mode(choice), focus, force=force, fresh=True) if choice else None
 
 
-async def _see_out(app: "Cockpit", process: "Popen[bytes]", key: int) -> None:
+async def _see_out(app: Host, process: "Popen[bytes]", key: int) -> None:
     def wait() -> None:
         process.wait()
         mark_cut_off(app.workspace, [key])
@@ -108,14 +104,14 @@ async def _see_out(app: "Cockpit", process: "Popen[bytes]", key: int) -> None:
     app.tell("")
     app.reload()
     row = app.workspace.rows.get(key)
-    run, title = row.run, visible(f"Agent review of {row.request.id}")
+    run, title = row.run, f"Agent review of {row.request.id}"
     if run is None or run.is_running or run.fault == CANCELLED:
         return
     if run.fault:
-        app.notify(visible(run.fault), title=title, severity="error", timeout=12, markup=False)
+        app.announce(title, run.fault, 12, "error")
     else:
         told = f"{run.verdict}: {', '.join(run.facts)}" if run.verdict else run.summary
-        app.notify(visible(told), title=title, timeout=8, markup=False)
+        app.announce(title, told, 8)
 
 
 async def agent_report(page: RequestPage) -> None:
@@ -143,7 +139,7 @@ async def ask_agent(page: RequestPage) -> None:
     await app.ask(talk)
 
 
-async def _hear_out(app: "Cockpit", key: int, id: str, talk: Talk) -> None:
+async def _hear_out(app: Host, key: int, id: str, talk: Talk) -> None:
     def wait() -> None:
         fault = "It was cut off before it answered."
         try:
@@ -156,10 +152,7 @@ async def _hear_out(app: "Cockpit", key: int, id: str, talk: Talk) -> None:
     app.reload()
     if talk.answer.done():
         said = next(it for it in exchanges(app.workspace, key) if it.id == id)
-        title = visible(f"The agent, on {said.subject.title}")
-        app.notify(
-            visible((said.answer or said.fault)[:300]), title=title, timeout=12, markup=False
-        )
+        app.announce(f"The agent, on {said.subject.title}", (said.answer or said.fault)[:300], 12)
 
 
 def _subject(page: RequestPage) -> Subject:

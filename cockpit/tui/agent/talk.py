@@ -8,7 +8,7 @@ from textual.widget import Widget
 from cockpit.actions.agent.exchanges import Exchange, Subject, exchanges
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import LineField, Reader
-from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
 

@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input
 
-from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.widgets.bars import Bar
 from cockpit.tui.widgets.blocks import START
 from cockpit.tui.widgets.leaf import Leaf

@@ -2,8 +2,10 @@
 
 from cockpit.actions.code.editing import keep_copy, working_file
 from cockpit.actions.code.progress import toggle_reviewed
+from cockpit.actions.code.read import Span
 from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side
+from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.diff.pointing import file_anchor
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.rounds import findings
@@ -49,12 +51,46 @@ def editor(page: DiffScreen) -> None:
     app, anchor, file = page.cockpit, page.view.pointed_at()[0], page.view.file
     at_head = anchor.side is Side.NEW and page.sheet.span.new == page.code.head
     if at_head and (real := working_file(page.code, file.path)):
-        edit_file(app, real, anchor.line)
+        edit_file(page.app, real, anchor.line)
         app.tell(f"That was {file.path} in the working tree. The diff shows only commits.")
         return
     text = "".join(f"{row}\n" for row in page.sheet.source(file, anchor.side))
     name = file.path.rpartition("/")[2]
-    after = edit_text(app, text, name, anchor.line)
+    after = edit_text(page.app, text, name, anchor.line)
     if after != text.replace("\r\n", "\n").removeprefix("\ufeff"):
         kept = keep_copy(app.workspace, name, after)
         app.warn(f"That was a copy, as this version is not checked out. The edit is in {kept}")
+
+
+async def since_review(page: DiffScreen) -> None:
+    if page.sheet.span.is_since_review:
+        await page.compare(page.code.whole())
+    else:
+        await page.compare(await page.cockpit.read("Comparing", page.code.since_review))
+
+
+async def _spans(page: DiffScreen) -> list[Span]:
+    return [page.code.whole(), *await page.cockpit.read("Listing commits", page.code.commits)]
+
+
+async def _turn(page: DiffScreen, step: int) -> None:
+    spans = await _spans(page)
+    here = spans.index(page.sheet.span) if page.sheet.span in spans else 0
+    index = (here + step) % len(spans)
+    await page.compare(spans[index])
+    page.cockpit.tell(f"Commit {index} of {len(spans) - 1}." if index else "The whole diff.")
+
+
+async def next_commit(page: DiffScreen) -> None:
+    await _turn(page, 1)
+
+
+async def previous_commit(page: DiffScreen) -> None:
+    await _turn(page, -1)
+
+
+async def pick_commit(page: DiffScreen) -> None:
+    whole, *commits = await _spans(page)
+    options = [Option(whole, "The whole diff"), *(Option(span, span.title) for span in commits)]
+    if span := await page.cockpit.ask(Picker("Commits", options)):
+        await page.compare(span)

@@ -9,8 +9,8 @@ from cockpit.review.model.diff import FileDiff, Hunk, Line, LineKind
 from cockpit.tui.diff.layout import pairs
 from cockpit.tui.diff.lines import CodePainter
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import indented
-from cockpit.tui.widgets.theme import Palette
 
 _NEAR = 3
 _DIGITS = 4

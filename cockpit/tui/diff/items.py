@@ -8,11 +8,11 @@ from cockpit.review.proposals.collection import Group
 from cockpit.text import count
 from cockpit.tui.diff.layout import Card, Fact, Gap, Header
 from cockpit.tui.diff.sheet import Sheet
-from cockpit.tui.inbox.lines import size_parts
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.cards import finding_card, thread_card
 from cockpit.tui.widgets.paint import BOLD, Parts, filled, indented, line
+from cockpit.tui.widgets.parts import size_parts
 from cockpit.tui.widgets.proposal_cards import group_heading
-from cockpit.tui.widgets.theme import Palette
 
 
 def item_lines(

@@ -15,8 +15,8 @@ from cockpit.review.model.anchor import Side
 from cockpit.review.model.diff import Line, LineKind
 from cockpit.tui.diff.layout import Pair
 from cockpit.tui.diff.syntax import Highlighter, cleaned
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import PLAIN
-from cockpit.tui.widgets.theme import Palette
 
 Stretch = tuple[int, int]
 _WORDS = re.compile(r"\w+|\s+|.")

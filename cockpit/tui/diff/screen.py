@@ -21,23 +21,24 @@ from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.jobs import in_thread
-from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
 from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
 from cockpit.tui.widgets.paint import BOLD, hanging, line
 from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
     from cockpit.tui.shell.page import Subject
 
 _TREE_AND_TWO_SIDES = 170
 
 
-def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
-    sheet, app.home.ahead = app.home.ahead, None
-    if not sheet or (sheet.code.row.key, sheet.span, sheet.start) != (code.row.key, span, start):
+def _read_sheet(app: Host, code: Code, span: Span, start: str) -> Sheet:
+    sheet, app.ahead = app.ahead, None
+    wanted = code.row.key, span, start
+    if not isinstance(sheet, Sheet) or (sheet.code.row.key, sheet.span, sheet.start) != wanted:
         sheet = Sheet(code, span, start)
     sheet.code = code
     sheet.side_by_side = app.workspace.settings.side_by_side
@@ -48,9 +49,12 @@ def _read_sheet(app: "Cockpit", code: Code, span: Span, start: str) -> Sheet:
 
 
 class DiffScreen(RequestPage):
+    own_scopes = (Scope.DIFF,)
+    hidden = ("diff", "go_to_code", "skip", "history")
+
     def __init__(self, sheet: Sheet) -> None:
         super().__init__()
-        self.code: Code = sheet.code
+        self.code = self.shown_code = sheet.code
         self.current = sheet.code.row
         self.view = DiffView(sheet)
         self.files = FileTree(sheet)
@@ -62,9 +66,7 @@ class DiffScreen(RequestPage):
         self._notices = Reader(self._draw_notices, scrolls=False)
 
     @classmethod
-    async def open(
-        cls, app: "Cockpit", code: Code, card: str = "", place: Place | None = None
-    ) -> None:
+    async def open(cls, app: Host, code: Code, card: str = "", place: Place | None = None) -> None:
         """On the card with that uid, which is at `place`; otherwise where the reading stopped."""
         start = place.anchor if place else reading_of(app.workspace, code.row.key).place
 
@@ -72,7 +74,7 @@ class DiffScreen(RequestPage):
             mark_read(app.workspace, code)
             return _read_sheet(app, code, code.whole(), start.path if start else "")
 
-        with app.hurrying():
+        with app.gc_paused():
             screen = cls(await app.read("Reading the diff", read))
             await app.push_screen(screen)
         if start:
@@ -205,14 +207,6 @@ class DiffScreen(RequestPage):
             keep_place(self.cockpit.workspace, self.code.row.key, self.view.pointed_at()[0])
 
     @property
-    def shown_code(self) -> Code:
-        return self.code
-
-    @property
-    def scopes(self) -> list[Scope]:
-        return self.scopes_around(Scope.DIFF)
-
-    @property
     def handlers(self) -> list[object]:
         return [self, self.focused, self.view]
 
@@ -237,9 +231,6 @@ class DiffScreen(RequestPage):
     def copyable(self) -> str:
         anchor, lines = self.view.pointed_at()
         return "\n".join(lines) if self.view.range_start else str(anchor)
-
-    def offers(self, action: Action) -> bool:
-        return action.id not in ("diff", "go_to_code", "skip", "history") and super().offers(action)
 
     def do_next_pane(self) -> None:
         pane = self.view if self.focused is self.files else self.files

@@ -3,9 +3,9 @@
 from textual.strip import Strip
 
 from cockpit.tui.diff.sheet import Sheet
-from cockpit.tui.inbox.lines import letter_part, size_parts
 from cockpit.tui.widgets.blocks import BlockList, Spot
 from cockpit.tui.widgets.paint import PLAIN, Part, line
+from cockpit.tui.widgets.parts import letter_part, size_parts
 
 _COUNTS = 18
 

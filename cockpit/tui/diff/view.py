@@ -9,17 +9,17 @@ from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.diff import FileDiff
 from cockpit.text import decode
+from cockpit.tui.dialogs.search import SearchableList
 from cockpit.tui.diff import syntax
 from cockpit.tui.diff.items import item_lines
 from cockpit.tui.diff.layout import Card, Gap, Header, Item, Pair, is_same
 from cockpit.tui.diff.lines import CodePainter
 from cockpit.tui.diff.pointing import file_anchor, lines_anchor, side_of
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.shell.jobs import in_thread
-from cockpit.tui.shell.page import cockpit_of
 from cockpit.tui.widgets.blocks import Spot
 from cockpit.tui.widgets.paint import BLANK, indented, wrapped
-from cockpit.tui.widgets.search import SearchableList
 
 
 class DiffView(SearchableList):

@@ -1,17 +1,23 @@
 """The keys that act on a request as a whole."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from cockpit.actions.code import checkout as working_tree
-from cockpit.actions.code.read import Code, open_code
+from cockpit.actions.code.checkout import TreeReport, check_out
 from cockpit.actions.inbox import settle
 from cockpit.errors import NotFound, Refused
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
+from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.diff.screen import DiffScreen
+from cockpit.tui.diff.walk import WalkScreen
+from cockpit.tui.inbox.screen import home_of
+from cockpit.tui.proposals.commands import proposals
+from cockpit.tui.rounds.findings import edit
 from cockpit.tui.shell import outside
+from cockpit.tui.shell.code import code_of
 from cockpit.tui.shell.page import RequestPage
+from cockpit.tui.widgets.paint import wrapped
 from cockpit.wording import (
     describe_checkout,
     describe_tree,
@@ -20,19 +26,11 @@ from cockpit.workspace import undo
 from cockpit.workspace.workspace import Workspace
 
 
-async def code_of(page: RequestPage) -> Code:
-    """The code on this screen, or else the request's code, fetched if need be."""
-    app, key = page.cockpit, page.row.key
-    if shown := page.shown_code:
-        return replace(shown, row=replace(page.row, request=shown.row.request))
-    return await app.read("Fetching the code", lambda: open_code(app.workspace, key, app.progress))
-
-
 async def _settle(page: RequestPage, action: Callable[[Workspace, int], undo.Step]) -> None:
-    app, keys = page.cockpit, page.chosen
+    app, home, keys = page.cockpit, home_of(page), page.chosen
     taken = await app.work("Saving", lambda: [action(app.workspace, key) for key in keys])
-    await app.home.come_home()
-    app.home.list.marked.clear()
+    await home.come_home()
+    home.list.marked.clear()
     app.did(*taken)
     if len(taken) > 3:
         app.tell(f"{len(taken)} rows changed.")
@@ -51,15 +49,13 @@ async def reopen(page: RequestPage) -> None:
 
 
 async def history(page: RequestPage) -> None:
-    home, key = page.cockpit.home, page.row.key
+    home, key = home_of(page), page.row.key
     await home.come_home()
     home.open_row(key)
     home.detail.toggle_history()
 
 
 async def diff(page: RequestPage) -> None:
-    from cockpit.tui.diff.screen import DiffScreen
-
     if isinstance(page, DiffScreen):
         await page.show_new_head()
     else:
@@ -67,8 +63,6 @@ async def diff(page: RequestPage) -> None:
 
 
 async def walk(page: RequestPage) -> None:
-    from cockpit.tui.rounds.walk import WalkScreen
-
     if not page.row.still_open:
         raise NotFound("No finding is open from an earlier round.")
     if not isinstance(page, WalkScreen):
@@ -76,15 +70,12 @@ async def walk(page: RequestPage) -> None:
 
 
 async def checkout(page: RequestPage) -> None:
-    from cockpit.tui.dialogs.confirm import Confirm
-    from cockpit.tui.widgets.paint import wrapped
-
     app, row = page.cockpit, page.row
 
-    def run(*, check: bool) -> working_tree.TreeReport:
-        return working_tree.check_out(app.workspace, row.key, check=check)
+    def run(*, check: bool) -> TreeReport:
+        return check_out(app.workspace, row.key, check=check)
 
-    async def show(result: working_tree.TreeReport, deed: str = "") -> bool | None:
+    async def show(result: TreeReport, deed: str = "") -> bool | None:
         stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
         text = "\n".join(
             describe_checkout(result) or [*describe_tree(result), *stop, *result.obstacles]
@@ -121,5 +112,21 @@ def copy(page: RequestPage) -> None:
         text = f"{at.lead.id} {where(page.pile.place_of(at.lead, row))}: {at.lead.title}\n\n{at.lead.body}".strip()
     elif at:
         text = at.comments[0].url
-    outside.copy(page.cockpit, text)
+    outside.copy(page.app, text)
     page.cockpit.tell(f"Copied {text.strip().splitlines()[0] if text.strip() else 'a blank line'}")
+
+
+async def go_to_code(page: RequestPage) -> None:
+    at = page.at_cursor
+    subject = at.lead if isinstance(at, Group) else page.finding
+    if isinstance(page, DiffScreen):
+        await (proposals(page) if isinstance(at, Group) else edit(page))
+    elif subject.anchor is None:
+        raise Refused(f"{subject.id} is about the request as a whole, so it has no code.")
+    else:
+        place = (
+            page.pile.place_of(at.lead, page.row)
+            if isinstance(at, Group)
+            else page.row.place_of(page.finding)
+        )
+        await DiffScreen.open(page.cockpit, await code_of(page), subject.uid, place)

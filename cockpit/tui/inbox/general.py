@@ -3,9 +3,10 @@
 from cockpit.errors import CockpitError
 from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
+from cockpit.tui.inbox.screen import InboxScreen
 from cockpit.tui.shell.keymap import spell
 from cockpit.tui.shell.page import Page
-from cockpit.tui.widgets.theme import DEFAULT_THEME, load_look, theme_files
+from cockpit.tui.shell.theme import DEFAULT_THEME, load_look, theme_files
 from cockpit.workspace.undo import undo as undo_step
 
 
@@ -28,8 +29,8 @@ async def undo(page: Page) -> None:
 
     await app.work("Undoing", take_back)
     app.reload()
-    if page is app.home:
-        app.home.show_row(taken[0].after.key)
+    if isinstance(page, InboxScreen):
+        page.show_row(taken[0].after.key)
     app.tell(told)
 
 
@@ -51,7 +52,7 @@ async def palette(page: Page) -> None:
 
 async def theme(page: Page) -> None:
     app = page.cockpit
-    home, before = app.workspace.home, app.theme
+    home, before = app.workspace.home, page.app.theme
     looks = {DEFAULT_THEME: load_look(DEFAULT_THEME)}
     for name in theme_files(home.themes):
         try:

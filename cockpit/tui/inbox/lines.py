@@ -6,12 +6,12 @@ from textual.strip import Strip
 
 from cockpit.review.inbox.summary import why_here
 from cockpit.review.model.finding import open_counts
-from cockpit.review.model.request import Checks, Size
-from cockpit.review.model.round import Verdict
+from cockpit.review.model.request import Checks
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.text import age, count
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BOLD, PLAIN, Part, Parts, joined, line, strip
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.widgets.parts import size_parts, verdict_part
 
 _MARKS = {
     Status.AWAITING: "●",
@@ -36,19 +36,6 @@ def status_style(row: Row, palette: Palette) -> Style:
     }.get(row.status, palette.muted)
 
 
-def size_parts(size: Size | None, palette: Palette) -> list[Part]:
-    if size is None:
-        return []
-    return [(f"+{size.added:,}", palette.good), " ", (f"−{size.removed:,}", palette.danger)]
-
-
-def letter_part(letter: str, palette: Palette) -> Part:
-    """Git's letter for how a file changed."""
-    return letter, {"A": palette.good, "D": palette.danger, "R": palette.warning}.get(
-        letter, palette.muted
-    )
-
-
 def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
     looks: dict[Checks, list[Part]] = {
         Checks.PASSING: [("✓ checks", palette.good)],
@@ -56,12 +43,6 @@ def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
         Checks.PENDING: [("… checks", palette.warning)],
     }
     return looks.get(checks, [])
-
-
-def verdict_part(verdict: Verdict, palette: Palette, *, brief: bool = False) -> Part:
-    if verdict is Verdict.APPROVE:
-        return "✓ approve", palette.good
-    return "✗ changes" if brief else "✗ request changes", palette.danger
 
 
 def row_lines(

@@ -8,7 +8,7 @@ from textual.strip import Strip
 from cockpit.errors import CockpitError
 from cockpit.review.model.row import Row
 from cockpit.tui.inbox.lines import row_lines
-from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.widgets.blocks import BlockList, Spot
 from cockpit.tui.widgets.paint import BLANK, Parts, indented, wrapped
 

@@ -1,6 +1,6 @@
 """The first screen: the inbox on the left, the detail pane on the right."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -16,7 +16,7 @@ from cockpit.tui.inbox.detail.pane import DetailPane
 from cockpit.tui.inbox.rows import RowList
 from cockpit.tui.shell.jobs import Rest, in_thread
 from cockpit.tui.shell.keys import Action, Scope
-from cockpit.tui.shell.page import NARROW, RequestPage
+from cockpit.tui.shell.page import NARROW, Page, RequestPage
 from cockpit.tui.widgets.bars import Hints, StatusLine
 from cockpit.tui.widgets.paint import Parts
 from cockpit.tui.widgets.tabs import TabBar
@@ -44,8 +44,6 @@ class InboxScreen(RequestPage):
         self.list = RowList()
         self.detail = DetailPane()
         self._tabs = TabBar("cockpit", lambda tab: self.pick_tab(Tab(tab)))
-        self.ahead: Sheet | None = None
-        """The diff of the row that the cursor last rested on."""
         self._rest = Rest(self._read_ahead)
         self._wanted = request
         self._lingers = False
@@ -77,13 +75,12 @@ class InboxScreen(RequestPage):
                     f"Looking up {request}", lambda: find(app.workspace, request, network=False)
                 )
         except CockpitError as error:
-            app.exit(return_code=1, message=Text(f"cockpit: {visible_line(str(error))}"))
+            self.app.exit(return_code=1, message=Text(f"cockpit: {visible_line(str(error))}"))
             return
         self.open_row(found.row.key)
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether there is nothing left to go back from."""
         return not (self.focused is self.detail or self.filter or self.list.marked)
 
     @property
@@ -178,9 +175,9 @@ class InboxScreen(RequestPage):
             return read_ahead(workspace, row) if row else None
 
         if self.is_current:
-            self.ahead = await in_thread(read)
-            if row and self.ahead:
-                self.detail.show_files(row, list(self.ahead.files))
+            self.cockpit.ahead = sheet = await in_thread(read)
+            if row and sheet:
+                self.detail.show_files(row, list(sheet.files))
 
     def show_row(self, key: int) -> None:
         """Put the cursor on a row, wherever it is."""
@@ -288,3 +285,8 @@ class InboxScreen(RequestPage):
 
     async def triaged(self) -> None:
         self.detail.go_to_open_finding()
+
+
+def home_of(page: Page) -> InboxScreen:
+    """The inbox, which lies under every other screen."""
+    return cast(InboxScreen, page.app.screen_stack[0])

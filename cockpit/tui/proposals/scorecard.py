@@ -15,11 +15,11 @@ from cockpit.text import visible_line
 from cockpit.tui.shell import outside
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import Page
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
 from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import BLANK, BOLD, CONSOLE, PLAIN, line, rule, wrapped
-from cockpit.tui.widgets.theme import Palette
 
 _WIDEST = 110
 
@@ -98,7 +98,7 @@ class ScorecardScreen(Page):
         return action.scope is Scope.SCORECARD and (action.id != "judge" or has_agent)
 
     def do_copy_report(self) -> None:
-        outside.copy(self.cockpit, self._card.markdown)
+        outside.copy(self.app, self._card.markdown)
         self.cockpit.tell("Copied the report, as markdown.")
 
     async def do_judge(self) -> None:

@@ -1,7 +1,6 @@
 """Triage: the groups of proposals by severity, each beside its code."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -17,19 +16,20 @@ from cockpit.review.proposals.collection import Group, Pile, groups_to_triage
 from cockpit.text import count, visible_line
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.proposals.panes import GroupList, GroupView
-from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.host import Host
+from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
 from cockpit.tui.widgets.bars import Hints, StatusLine
 from cockpit.tui.widgets.tabs import TabBar
 from cockpit.workspace.ui_state import conversations, piles
 
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
-
 _ALL = "all reviewers"
 
 
 class TriageScreen(RequestPage):
+    own_scopes = (Scope.TRIAGE,)
+    hidden = ("proposals", "skip", "history", "walk", "send", "push", "reply", "resolve")
+
     def __init__(self, row: Row, pile: Pile, sheet: Sheet | None, start: str) -> None:
         super().__init__()
         self.current, self._pile, self._start = row, pile, start
@@ -41,7 +41,7 @@ class TriageScreen(RequestPage):
         self._view = GroupView(sheet)
 
     @classmethod
-    async def open(cls, app: "Cockpit", key: int, start: str = "") -> None:
+    async def open(cls, app: Host, key: int, start: str = "") -> None:
         """On the proposal whose uid is `start`. Without the code, the proposals still show."""
         workspace = app.workspace
 
@@ -124,10 +124,6 @@ class TriageScreen(RequestPage):
         self._view.show(group, self._place_of(group) if group else None, self.thread_at_cursor)
 
     @property
-    def scopes(self) -> list[Scope]:
-        return self.scopes_around(Scope.TRIAGE)
-
-    @property
     def pile(self) -> Pile:
         return self._pile
 
@@ -143,10 +139,6 @@ class TriageScreen(RequestPage):
     @property
     def groups(self) -> list[Group]:
         return [g for g in self._list.groups if g.lead.uid in self._list.marked] or super().groups
-
-    def offers(self, action: Action) -> bool:
-        hidden = ("proposals", "skip", "history", "walk", "send", "push", "reply", "resolve")
-        return action.id not in hidden and super().offers(action)
 
     def _pick_source(self, source: str) -> None:
         self._source = source

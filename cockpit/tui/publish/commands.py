@@ -1,7 +1,6 @@
 """Pushing and syncing notes, and sending reviews. Each leaves the machine only when confirmed."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
@@ -13,12 +12,13 @@ from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
 from cockpit.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm
-from cockpit.tui.inbox.commands import code_of
-from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.publish.send_form import SendPreview
+from cockpit.tui.shell.code import code_of
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.page import Page, RequestPage
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.widgets.parts import verdict_part
 from cockpit.wording import (
     describe_delivery,
     describe_push,
@@ -26,9 +26,6 @@ from cockpit.wording import (
 )
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import require_hosted
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
 
 
 def _clone(page: Page) -> Clone:
@@ -70,7 +67,7 @@ async def push(page: Page) -> None:
         app.tell(await push_now(app, clone))
 
 
-async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
+async def confirm_push(app: Host, clone: Clone) -> bool:
     preview = await app.read("Asking the remote", lambda: share.preview_push(clone))
     if not preview.notes:
         app.tell(f"{preview.remote} has every note already.")
@@ -79,7 +76,7 @@ async def confirm_push(app: "Cockpit", clone: Clone) -> bool:
     return bool(await app.ask(Confirm(title, partial(_draw_preview, preview, app.palette), "push")))
 
 
-async def push_now(app: "Cockpit", clone: Clone) -> str:
+async def push_now(app: Host, clone: Clone) -> str:
     """Push, offering the way forward when the remote says no. Returns what happened."""
     try:
         return describe_push(
@@ -102,7 +99,7 @@ async def push_now(app: "Cockpit", clone: Clone) -> str:
     return "Not pushed."
 
 
-async def _sync(app: "Cockpit", clone: Clone) -> None:
+async def _sync(app: Host, clone: Clone) -> None:
     synced = await app.work("Syncing", lambda: share.sync_notes(clone, app.workspace))
     first, *details = describe_sync(synced)
     app.reload()
@@ -120,7 +117,7 @@ async def send(page: RequestPage) -> None:
     page.cockpit.tell(await send_now(page.cockpit, await code_of(page), preview=True))
 
 
-async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | None = None) -> str:
+async def send_now(app: Host, code: Code, *, preview: bool, seen: Review | None = None) -> str:
     """Without `preview` it asks only if the review is not the one `seen`, or out of the ordinary."""
     letter = await app.read(
         "Reading the forge", lambda: sending.prepare(app.workspace, code, refresh=True)
@@ -128,7 +125,7 @@ async def send_now(app: "Cockpit", code: Code, *, preview: bool, seen: Review | 
     return await post(app, letter, None if preview else seen or letter.review) or "Not sent."
 
 
-async def post(app: "Cockpit", letter: sending.OutgoingReview, seen: Review | None) -> str:
+async def post(app: Host, letter: sending.OutgoingReview, seen: Review | None) -> str:
     """Post a review, after a preview unless I have just `seen` it. Empty if I then decline."""
     is_seen = seen and finishing.reads_alike(seen, letter.review)
     if not is_seen or letter.pending or letter.round.commit != letter.row.request.head:

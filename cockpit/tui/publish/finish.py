@@ -7,10 +7,11 @@ from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError, Refused
 from cockpit.review.model.row import Row, Tab
 from cockpit.text import count
-from cockpit.tui.dialogs.kept import Kept
-from cockpit.tui.inbox.commands import code_of
+from cockpit.tui.inbox.screen import home_of
 from cockpit.tui.publish import commands
 from cockpit.tui.publish.finish_form import Finish, FinishForm, Offer
+from cockpit.tui.shell.code import code_of
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 
 
@@ -91,7 +92,7 @@ async def _move_on(page: RequestPage, recorded: record.Recorded) -> None:
 
 async def _to_next_row(page: RequestPage, finished: Row) -> None:
     """Back to the inbox, on the row after this one."""
-    home = page.cockpit.home
+    home = home_of(page)
     await home.come_home()
     page.cockpit.reload()
     if finished.tab is Tab.MY_TURN and home.tab is not Tab.MY_TURN:

@@ -19,9 +19,10 @@ from cockpit.store.writer import writing_as
 from cockpit.text import short, visible_line
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
-from cockpit.tui.publish.previews import letter_lines, notice_lines, round_lines
+from cockpit.tui.publish.previews import letter_lines, round_lines
+from cockpit.tui.shell.kept import Kept
+from cockpit.tui.widgets.paint import notice_lines
 from cockpit.workspace.ui_state import Typing
 
 _STANCES = (

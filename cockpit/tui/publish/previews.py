@@ -1,9 +1,7 @@
 """How a review looks before it is posted, and a round before it is recorded."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 
-from rich.style import Style
 from textual.strip import Strip
 
 from cockpit.actions.publish.send import OutgoingReview
@@ -12,20 +10,14 @@ from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.round import Round
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import count
-from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.cards import finding_card
 from cockpit.tui.widgets.markdown import prose
-from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, indented, line, wrapped
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.widgets.paint import BLANK, BOLD, indented, line, notice_lines, wrapped
+from cockpit.tui.widgets.parts import verdict_part
 
 _KEPT = 512
 """How many findings stay laid out, since a preview is drawn again at each key."""
-
-
-def notice_lines(texts: Iterable[str], style: Style, width: int) -> list[Strip]:
-    return [
-        row for text in texts if text for row in hanging([("! ", style)], [(text, style)], width)
-    ]
 
 
 def letter_lines(letter: OutgoingReview, width: int, palette: Palette) -> list[Strip]:

@@ -9,8 +9,8 @@ from cockpit.review.model.conversation import Thread
 from cockpit.review.publish.threads import without_markers
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Reader
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.widgets.paint import wrapped
 
 

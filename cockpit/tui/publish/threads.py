@@ -1,8 +1,8 @@
 """Replying to and resolving threads."""
 
 from cockpit.actions.publish import threads
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.publish.reply_form import ReplyForm
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 
 

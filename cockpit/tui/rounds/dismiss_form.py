@@ -9,7 +9,7 @@ from cockpit.errors import CockpitError
 from cockpit.review.model.finding import Outcome
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader
-from cockpit.tui.dialogs.kept import Kept
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.widgets.paint import hanging
 from cockpit.workspace.ui_state import Typing
 

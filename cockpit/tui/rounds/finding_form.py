@@ -12,8 +12,8 @@ from cockpit.review.rounds.findings import ReasonNeeded
 from cockpit.text import fenced, one_line
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Choice, Labelled, LineField, Reader, Tick
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.text_field import TextField
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.widgets.paint import line, wrapped
 from cockpit.workspace.ui_state import Typing
 

@@ -8,10 +8,8 @@ from cockpit.actions.rounds import findings
 from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Finding, Severity
-from cockpit.review.proposals.collection import Group
-from cockpit.tui.dialogs.kept import Kept
-from cockpit.tui.inbox.commands import code_of
-from cockpit.tui.proposals.commands import proposals
+from cockpit.tui.shell.code import code_of
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 from cockpit.workspace.undo import Step
 
@@ -123,21 +121,3 @@ async def remove(page: RequestPage) -> None:
             "Saving", partial(findings.remove, app.workspace, page.row.key, page.finding.uid)
         )
     )
-
-
-async def go_to_code(page: RequestPage) -> None:
-    from cockpit.tui.diff.screen import DiffScreen
-
-    at = page.at_cursor
-    subject = at.lead if isinstance(at, Group) else page.finding
-    if isinstance(page, DiffScreen):
-        await (proposals(page) if isinstance(at, Group) else edit(page))
-    elif subject.anchor is None:
-        raise Refused(f"{subject.id} is about the request as a whole, so it has no code.")
-    else:
-        place = (
-            page.pile.place_of(at.lead, page.row)
-            if isinstance(at, Group)
-            else page.row.place_of(page.finding)
-        )
-        await DiffScreen.open(page.cockpit, await code_of(page), subject.uid, place)

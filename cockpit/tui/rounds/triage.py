@@ -10,10 +10,10 @@ from cockpit.errors import Refused
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.rounds import findings as rules
 from cockpit.text import count
-from cockpit.tui.dialogs.kept import Kept
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.rounds.dismiss_form import DismissForm
+from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 from cockpit.workspace.undo import Step
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.widget import Widget
 
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keymap import Keymap
 from cockpit.tui.shell.keys import Action
 
 if TYPE_CHECKING:
     from cockpit.review.model.row import Row
-    from cockpit.tui.app import Cockpit
-    from cockpit.tui.dialogs.kept import Kept
+    from cockpit.tui.shell.kept import Kept
 
 Input = events.Key | events.Paste | events.MouseEvent
 OPEN_A_FORM = (
@@ -89,13 +89,15 @@ def first_text(keymap: Keymap, held: Sequence[Held]) -> tuple[str, int] | None:
 class Aside:
     """Text that was meant for the form of one key, on the request in view. It outlasts the app."""
 
-    def __init__(self, app: "Cockpit", key: str) -> None:
+    def __init__(self, app: Host, key: str) -> None:
         self._app, self._key = app, key
-        rows = (getattr(screen, "current", None) for screen in reversed(app.screen_stack))
+        rows = (
+            getattr(screen, "current", None) for screen in reversed(app.screen.app.screen_stack)
+        )
         self._row: Row | None = next(filter(None, rows), None)
 
     def _kept(self, row: "Row | None") -> "Kept":
-        from cockpit.tui.dialogs.kept import Kept
+        from cockpit.tui.shell.kept import Kept
 
         return Kept(self._app, row.key if row else 0, "typed ahead", self._key)
 

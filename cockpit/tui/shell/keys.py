@@ -60,7 +60,13 @@ ACTIONS = (
     *_group(
         Scope.FINDING, "rounds.findings",
         ("edit", "e", "Edit it", "edit"),
+    ),
+    *_group(
+        Scope.FINDING, "inbox.commands",
         ("go_to_code", "enter", "Go to its code", "code"),
+    ),
+    *_group(
+        Scope.FINDING, "rounds.findings",
         ("remove", "delete", "Remove it from the draft"),
     ),
     *_group(
@@ -91,9 +97,6 @@ ACTIONS = (
         ("comment_on_file", "C", "Add a finding or remark on the file"),
         ("file_reviewed", "r", "Mark the file reviewed, and go to the next", "reviewed"),
         ("editor", "e", "Edit the file, in git's editor"),
-    ),
-    *_group(
-        Scope.DIFF, "diff.comparing",
         ("since_review", "i", "Only what changed since my last round", "since round"),
         ("next_commit", ".", "Next commit, on its own"),
         ("previous_commit", ",", "Previous commit, on its own"),

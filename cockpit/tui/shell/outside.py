@@ -8,15 +8,13 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from textual.app import App, SuspendNotSupported
 
 from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.text import decode_saved, encode, visible_line
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
+from cockpit.tui.shell.host import Host
 
 _TOO_QUICK = 1
 """An editor that ends within this many seconds may have left its window open."""
@@ -36,14 +34,14 @@ _TAKES_A_LINE = (
 
 def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | None = None) -> str:
     """The text after the user's editor has had it. What it saved counts, even if it then failed."""
-    cockpit = cast("Cockpit", app)
+    cockpit = cast(Host, app)
     with tempfile.TemporaryDirectory(prefix="cockpit-") as folder:
         # The name is someone else's, and only its ending matters to an editor.
         path = Path(folder, "".join(c if c.isalnum() or c in "._-" else "_" for c in name)[-80:])
         path.write_bytes(before := encode(text))
         started = time.monotonic()
         try:
-            edit_file(cockpit, path, line)
+            edit_file(app, path, line)
         except CockpitError as error:
             if not path.exists() or path.read_bytes() in (before, b""):
                 raise
@@ -56,11 +54,12 @@ def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | Non
     return decode_saved(after).replace("\r\n", "\n")
 
 
-def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
+def edit_file(app: App[Any], path: Path, line: int | None = None) -> None:
     """Hand the terminal to the editor that git would use, until that ends."""
     from cockpit.actions.code.editing import editor_command
 
-    workspace = app.workspace
+    cockpit = cast(Host, app)
+    workspace = cockpit.workspace
     editor = editor_command(workspace)
     folder = workspace.clone.repo.folder if workspace.clone else workspace.folder
     try:
@@ -69,7 +68,7 @@ def edit_file(app: "Cockpit", path: Path, line: int | None = None) -> None:
     except SuspendNotSupported:
         problem = "cannot run without a terminal"
     if not getattr(app.screen, "is_dialog", False):
-        app.keyboard.back_from_editor()
+        cockpit.keyboard.back_from_editor()
     if problem:
         raise Unavailable(
             f"The editor, {editor}, {problem}.",

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeGuard, cast
+from typing import TYPE_CHECKING, TypeGuard
 
 from textual.screen import Screen
-from textual.widget import Widget
 
 from cockpit.errors import NotFound, Refused
+from cockpit.review.inbox.available import Verb, available, is_group
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Row
+from cockpit.tui.shell.host import Host, cockpit_of
 from cockpit.tui.shell.keys import Action, Scope
 
 if TYPE_CHECKING:
     from cockpit.actions.code.read import Code
     from cockpit.review.model.conversation import Thread
     from cockpit.review.proposals.collection import Group, Pile
-    from cockpit.tui.app import Cockpit
 
     Subject = Finding | Group | Thread
 
@@ -25,17 +25,8 @@ NARROW = 100
 """Below this many columns, panes take turns or stack."""
 
 
-def is_group(subject: Subject | None) -> TypeGuard[Group]:
-    """Told by its shape, since the first frame is drawn before the class is loaded."""
-    return hasattr(subject, "proposals")
-
-
 def _is_thread(subject: Subject | None) -> TypeGuard[Thread]:
     return hasattr(subject, "comments")
-
-
-def cockpit_of(widget: Widget) -> Cockpit:
-    return cast("Cockpit", widget.app)
 
 
 class Page(Screen[None]):
@@ -50,13 +41,18 @@ class Page(Screen[None]):
     """For a form, the key under which text that is meant for it is set aside."""
 
     @property
-    def cockpit(self) -> Cockpit:
+    def cockpit(self) -> Host:
         return cockpit_of(self)
 
     @property
     def scopes(self) -> list[Scope]:
         """Those in force, the most specific first."""
         return [Scope.EVERYWHERE]
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether there is nothing left to go back from, so that `q` quits."""
+        return False
 
     @property
     def handlers(self) -> list[object]:
@@ -95,10 +91,11 @@ class Page(Screen[None]):
 class RequestPage(Page):
     """A screen on which the keys of a request work."""
 
-    @property
-    def shown_code(self) -> Code | None:
-        """The head that this screen shows, which the author may have moved on from."""
-        return None
+    shown_code: Code | None = None
+    """The head that this screen shows, which the author may have moved on from."""
+    own_scopes: tuple[Scope, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """The actions that this screen leaves out of the footer. Their keys still work."""
 
     @property
     def row(self) -> Row:
@@ -154,6 +151,10 @@ class RequestPage(Page):
         """What `y` copies here, if it is more specific than the request."""
         return ""
 
+    @property
+    def scopes(self) -> list[Scope]:
+        return self.scopes_around(*self.own_scopes)
+
     def scopes_around(self, *own: Scope) -> list[Scope]:
         at = self.at_cursor
         cursor = [
@@ -161,29 +162,15 @@ class RequestPage(Page):
             *([Scope.FINDING] if isinstance(at, Finding) or is_group(at) else []),
             *([Scope.THREAD] if self.thread_at_cursor else []),
         ]
-        return [*cursor, *own, *([Scope.REQUEST] if self.current else []), Scope.EVERYWHERE]
+        request = [Scope.REQUEST] if self.current else []
+        return list(dict.fromkeys([*cursor, *own, *request, Scope.EVERYWHERE]))
 
     def offers(self, action: Action) -> bool:
-        row, at = self.current, self.at_cursor
-        if row is None:
+        if self.current is None or action.id in self.hidden:
             return False
-        is_open = isinstance(at, Finding) and at.is_open and not at.is_remark
-        return {
-            "fixed": is_open,
-            "dismiss": is_open or is_group(at),
-            "dismiss_again": bool(self.cockpit.last_dismissal) and is_group(at),
-            "split": is_group(at) and len(at.proposals) > 1,
-            "edit": isinstance(at, Finding),
-            "proposals": row.to_triage > 0,
-            "agent_report": bool(row.run),
-            "open_again": isinstance(at, Finding) and not at.is_open,
-            "walk": bool(row.still_open) and not row.round_on(row.request.head),
-            "since_review": bool(row.rounds),
-            "skip": row.status.my_turn,
-            "reopen": not row.status.my_turn and not at,
-            "send": row.request.hosted and bool(row.draft or row.unsent),
-            "push": any(not round.pushed for round in row.rounds),
-        }.get(action.id, True)
+        has_dismissed = bool(self.cockpit.last_dismissal)
+        verbs = available(self.current, self.at_cursor, has_dismissed=has_dismissed)
+        return action.id in verbs or action.id not in set(Verb)
 
     async def triaged(self) -> None:
         """The finding at the cursor was just fixed or dismissed."""

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from cockpit.tui.shell.keys import ACTIONS
 
-_SCREENS = ("diff.screen", "rounds.finding_form")
+_SCREENS = ("rounds.finding_form",)
 
 
 def preload() -> None:

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable
+from typing import cast
 
 from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.text import ago, count
-from cockpit.tui.shell.page import Page, cockpit_of
+from cockpit.tui.shell.host import cockpit_of
+from cockpit.tui.shell.page import Page
 from cockpit.tui.widgets.paint import (
     BLANK,
     BOLD,
@@ -62,14 +64,17 @@ class Hints(Widget):
             self.refresh()
 
     def _cells(self) -> list[tuple[str, Strip]]:
-        app = cockpit_of(self)
+        app, page = cockpit_of(self), cast(Page, self.screen)
 
         def cell(id: str, hint: str) -> tuple[str, Strip]:
             key = app.keymap.label(id), app.palette.accent + BOLD
             return id, strip([" ", key, (f" {hint} ", app.palette.muted)])
 
         cells = [cell(*hint) for hint in self._shown]
-        last = (("help", "help"), ("quit", "quit" if app.is_home else "back"))
+        last = (
+            ("help", "help"),
+            ("quit", "quit" if page.is_at_rest and page.is_active else "back"),
+        )
         always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
         while cells and sum(row.cell_length for _, row in cells + always) > self.size.width:
             cells.pop()

@@ -15,9 +15,9 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.shell.host import cockpit_of
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, PLAIN, filled, tinted
-from cockpit.tui.widgets.theme import Palette
 
 Spot = tuple[int, int]
 """A section, and a block within it."""

@@ -13,9 +13,9 @@ from cockpit.review.model.identity import name_of
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import ago, count
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import BOLD, Part, flowed, hanging, indented, line
-from cockpit.tui.widgets.theme import Palette
 
 _OLD_LINES = 4
 

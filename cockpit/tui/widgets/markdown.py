@@ -18,8 +18,8 @@ from rich.theme import Theme
 from textual.strip import Strip
 
 from cockpit.text import visible, visible_line
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BOLD, PLAIN, wrapped
-from cockpit.tui.widgets.theme import Palette
 
 _LONGEST = 70_000
 _FENCE_OR_COMMENT = re.compile(

@@ -15,7 +15,7 @@ from textual.filter import LineFilter
 from textual.strip import Strip
 
 from cockpit.text import UNSAFE, visible, visible_line
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.shell.theme import Palette
 
 T = TypeVar("T")
 Part = str | tuple[str, Style]
@@ -134,3 +134,9 @@ class ControlFilter(LineFilter):
 
 def _blot(match: re.Match[str]) -> str:
     return "�" * cell_len(match[0])  # the same width, since layout is already done
+
+
+def notice_lines(texts: Iterable[str], style: Style, width: int) -> list[Strip]:
+    return [
+        row for text in texts if text for row in hanging([("! ", style)], [(text, style)], width)
+    ]

@@ -11,6 +11,7 @@ from cockpit.review.model.anchor import Place
 from cockpit.review.model.proposal import Nature, Proposal
 from cockpit.review.proposals.bot_summary import describe_notice
 from cockpit.review.proposals.collection import Group, Pile
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import (
     BLANK,
@@ -24,7 +25,6 @@ from cockpit.tui.widgets.paint import (
     line,
     wrapped,
 )
-from cockpit.tui.widgets.theme import Palette
 
 
 def grade_of(group: Group) -> str:

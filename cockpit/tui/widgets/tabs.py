@@ -7,7 +7,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.widgets.paint import BOLD, Part, cell_at, filled, line, strip
 
 

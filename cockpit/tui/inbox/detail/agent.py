@@ -4,10 +4,10 @@ from textual.strip import Strip
 
 from cockpit.review.model.run import Run, RunState
 from cockpit.text import short
-from cockpit.tui.inbox.lines import verdict_part
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import BOLD, Part, flowed, hanging, line, wrapped
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.widgets.parts import verdict_part
 
 
 def run_lines(run: Run, head: str, width: int, palette: Palette) -> list[Strip]:

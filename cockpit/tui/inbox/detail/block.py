@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.strip import Strip
 
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, rule, wrapped
-from cockpit.tui.widgets.theme import Palette
 
 if TYPE_CHECKING:
     from cockpit.review.model.conversation import Thread

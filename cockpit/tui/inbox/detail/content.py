@@ -18,10 +18,10 @@ from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.inbox.detail.header import header
 from cockpit.tui.inbox.detail.others import proposals, talk
 from cockpit.tui.inbox.detail.past import history_card, round_card
-from cockpit.tui.inbox.lines import letter_part, size_parts
 from cockpit.tui.widgets.cards import finding_card
 from cockpit.tui.widgets.markdown import passages, prose, unwrapped
 from cockpit.tui.widgets.paint import line, wrapped
+from cockpit.tui.widgets.parts import letter_part, size_parts
 
 _CLOSED, _FILES = "closed proposals", "files"
 _MOST_CLOSED = 3

@@ -11,9 +11,10 @@ from cockpit.review.model.request import Stance
 from cockpit.review.model.row import Row, Tab
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import ago, count, short
-from cockpit.tui.inbox.lines import checks_parts, size_parts, status_style, verdict_part
+from cockpit.tui.inbox.lines import checks_parts, status_style
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, flowed, hanging, wrapped
-from cockpit.tui.widgets.theme import Palette
+from cockpit.tui.widgets.parts import size_parts, verdict_part
 
 if TYPE_CHECKING:
     from cockpit.review.model.conversation import Conversation

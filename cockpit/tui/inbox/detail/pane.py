@@ -8,16 +8,17 @@ from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.errors import CockpitError
+from cockpit.review.inbox.available import is_group
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Row
 from cockpit.store.writer import writing_as
 from cockpit.text import visible_line
+from cockpit.tui.dialogs.search import SearchableList
 from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.inbox.detail.header import header
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.shell.jobs import Rest, in_thread
-from cockpit.tui.shell.page import cockpit_of, is_group
 from cockpit.tui.widgets.blocks import START, Spot
-from cockpit.tui.widgets.search import SearchableList
 
 if TYPE_CHECKING:
     from cockpit.review.model.diff import FileDiff
@@ -169,7 +170,7 @@ class DetailPane(SearchableList):
     def do_expand(self) -> None:
         if not self.block.folds:
             app = cockpit_of(self)
-            app.keyboard.run(app.home, app.keymap.actions["diff"], "enter")
+            app.keyboard.run(self.screen, app.keymap.actions["diff"], "enter")
             return
         self._unfolded ^= {self.block.name}
         self.show(self._row)

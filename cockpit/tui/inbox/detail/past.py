@@ -9,9 +9,9 @@ from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.model.round import Round
 from cockpit.text import count, short
 from cockpit.tui.inbox.detail.block import HISTORY, Pen
-from cockpit.tui.inbox.lines import verdict_part
 from cockpit.tui.widgets.markdown import prose
 from cockpit.tui.widgets.paint import BOLD, Part, hanging, indented, line
+from cockpit.tui.widgets.parts import verdict_part
 
 
 def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:

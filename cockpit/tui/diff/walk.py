@@ -2,7 +2,6 @@
 
 import re
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.strip import Strip
@@ -17,6 +16,7 @@ from cockpit.review.publish.threads import threads_of, without_markers
 from cockpit.text import count
 from cockpit.tui.diff.excerpt import Excerpt
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import RequestPage
 from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
@@ -24,9 +24,6 @@ from cockpit.tui.widgets.cards import comment_card, finding_card
 from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.paint import BLANK, BOLD, PLAIN, hanging, indented, line
 from cockpit.workspace.ui_state import conversations
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
 
 _SHOWN = 20
 _TWO_COLUMNS = 110
@@ -81,10 +78,14 @@ class _Step(Leaf):
 
 
 class WalkScreen(RequestPage):
+    # A thread's keys apply also without one, so that `c` can say why it cannot answer.
+    own_scopes = (Scope.THREAD, Scope.WALK)
+    hidden = ("walk", "skip", "history", "resolve")
+
     def __init__(self, sheet: Sheet) -> None:
         super().__init__()
         self.sheet = sheet
-        self.code: Code = sheet.code
+        self.code = self.shown_code = sheet.code
         self.current = sheet.code.row
         self._uids = [finding.uid for finding in self.row.still_open]
         self._index = 0
@@ -93,7 +94,7 @@ class WalkScreen(RequestPage):
         self._step = _Step(self)
 
     @classmethod
-    async def open(cls, app: "Cockpit", code: Code) -> None:
+    async def open(cls, app: Host, code: Code) -> None:
         def read() -> Sheet:
             mark_read(app.workspace, code)
             sheet = Sheet(code, code.since_review())
@@ -119,15 +120,6 @@ class WalkScreen(RequestPage):
         progress = f" re-review {self._index + 1} of {len(self._uids)} "
         title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
         return line(title, width, [(progress, palette.warning + BOLD)])
-
-    @property
-    def shown_code(self) -> Code:
-        return self.code
-
-    @property
-    def scopes(self) -> list[Scope]:
-        # Also without a thread, so that `c` can say why it cannot answer.
-        return list(dict.fromkeys(self.scopes_around(Scope.THREAD, Scope.WALK)))
 
     @property
     def at_cursor(self) -> Finding:
@@ -163,7 +155,7 @@ class WalkScreen(RequestPage):
         # A narrow footer has room for the reply only in place of another key.
         if action.id in ("reply", "edit"):
             return bool(self.thread_at_cursor) == (action.id == "reply")
-        return action.id not in ("walk", "skip", "history", "resolve") and super().offers(action)
+        return super().offers(action)
 
     def reload(self) -> None:
         workspace, key = self.cockpit.workspace, self.code.row.key

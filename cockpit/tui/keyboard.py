@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from itertools import takewhile
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from textual import events
 from textual.errors import NoWidget
@@ -27,12 +27,10 @@ from cockpit.tui.shell.held import (
     key_of,
     text_of,
 )
+from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import Page
 from cockpit.tui.widgets.bars import Hints
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -58,7 +56,7 @@ _ONLY_EDIT = ("next_field", "previous_field", "new_line")
 
 
 class Keyboard:
-    def __init__(self, app: "Cockpit", forward: Callable[[events.Event], Awaitable[None]]) -> None:
+    def __init__(self, app: Host, forward: Callable[[events.Event], Awaitable[None]]) -> None:
         self._app = app
         self._forward = forward
         self._waiting: deque[Held] = deque()
@@ -73,6 +71,11 @@ class Keyboard:
         """The key of a form that did not open, and the time until which text is meant for it."""
         self.ready = asyncio.Event()
         """Keys typed before the inbox is whole wait for it."""
+
+    @property
+    def page(self) -> Page:
+        """The screen on top. Every screen is a `Page`."""
+        return cast(Page, self._app.screen)
 
     def take(self, event: Input) -> None:
         held = self._hold(event)
@@ -104,7 +107,7 @@ class Keyboard:
         if key != "escape" and not is_plain_q:
             return False
         # A form that is being saved has to hear how that went, or it could be saved twice.
-        if isinstance(app.screen, Page) and app.screen.is_dialog and app.jobs.writing:
+        if self.page.is_dialog and app.jobs.writing:
             return False
         if not app.jobs.abandon_slow(_PATIENCE):
             return False
@@ -114,12 +117,12 @@ class Keyboard:
 
     def set_aside(self) -> str:
         """Forget the held input, but keep the text in it. Returns how to get that back, if any."""
-        held, page = list(self._waiting), self._app.screen
+        held, page = list(self._waiting), self.page
         found = (self._awaited, 0) if self._awaited else first_text(self._app.keymap, held)
         if held and not self._awaited:
             if held[0].at < self._missed[1]:
                 found = self._missed[0], 0
-            elif isinstance(page, Page) and page.form_key and self._only_edits(held[0]):
+            elif page.form_key and self._only_edits(held[0]):
                 found = page.form_key, 0
         self._waiting.clear()
         self._awaited = ""
@@ -138,8 +141,8 @@ class Keyboard:
         return self._draining
 
     def _only_edits(self, held: Held) -> bool:
-        page, actions = self._app.screen, self._app.keymap.within([Scope.DIALOG])
-        if not (isinstance(page, Page) and page.is_dialog):
+        page, actions = self.page, self._app.keymap.within([Scope.DIALOG])
+        if not page.is_dialog:
             return False
         if not held.key:
             return isinstance(held.event, events.Paste)
@@ -174,24 +177,24 @@ class Keyboard:
         self._app.message = ""
         if held.key:
             await self._press(held)
-        elif isinstance(page := self._app.screen, Page):
-            page.paste(held.text)
+        else:
+            self.page.paste(held.text)
 
     async def _point(self, held: Held, event: events.MouseEvent) -> None:
-        app, page = self._app, self._app.screen
+        page = self.page
         # A click must not press what had not been drawn yet, such as a form's "record".
         with suppress(NoWidget):
-            target = app.mouse_captured or page.get_widget_at(event.x, event.y)[0]
-            presses = getattr(page, "is_dialog", False) or isinstance(target, Hints)
+            target = page.app.mouse_captured or page.get_widget_at(event.x, event.y)[0]
+            presses = page.is_dialog or isinstance(target, Hints)
             unseen = held.under and held.screen is not page
             if not (unseen and (presses or isinstance(held.under, Hints))):
                 await self._hand_to(target, event)
 
     async def _press(self, held: Held) -> None:
-        page, name = self._app.screen, held.key
+        page, name = self.page, held.key
         if name == "escape":  # a notice may be covering what I am going back to
-            self._app.clear_notifications()
-        if isinstance(page, Page) and not page.takes_as_text(name):
+            page.app.clear_notifications()
+        if not page.takes_as_text(name):
             for action in self._app.keymap.within(page.scopes):
                 if name in action.keys and self.handler(page, action):
                     self.run(page, action, name)
@@ -285,7 +288,7 @@ class Keyboard:
     def _catch_stray_text(self) -> bool:
         """Open a field for text that has none to go to, so that it cannot run as keys."""
         app, first, key = self._app, self._waiting[0], self._missed[0]
-        if getattr(app.screen, "is_dialog", False):
+        if self.page.is_dialog:
             return False
         if first.key == "escape":
             self._missed = "", 0.0

@@ -1,22 +1,18 @@
 """Keeping what is typed into a form, so that it is there after esc, quit or a kill."""
 
-from typing import TYPE_CHECKING
-
 from cockpit.errors import CockpitError
+from cockpit.tui.shell.host import Host
 from cockpit.workspace.ui_state import Typing, typing
-
-if TYPE_CHECKING:
-    from cockpit.tui.app import Cockpit
 
 
 class Kept:
-    def __init__(self, app: "Cockpit", *name: object) -> None:
+    def __init__(self, app: Host, *name: object) -> None:
         self._app = app
         self._name = " ".join(map(str, name))
         self._warned = False
 
     @classmethod
-    def unfinished(cls, app: "Cockpit", *name: object) -> list[str]:
+    def unfinished(cls, app: Host, *name: object) -> list[str]:
         """The last part of the name of each form under `name` that holds something."""
         start = f"{cls(app, *name)._name} "
         forms = typing(app.workspace).all().items()

@@ -1,7 +1,7 @@
 """Searching a list of blocks."""
 
 from cockpit.errors import NotFound, Refused
-from cockpit.tui.shell.page import cockpit_of
+from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.widgets.blocks import BlockList, Spot
 
 
