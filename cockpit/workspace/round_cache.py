@@ -19,7 +19,10 @@ from cockpit.workspace.workspace import Workspace
 
 @contextmanager
 def notes_lock(workspace: Workspace) -> Iterator[None]:
-    """Without it, a slow reader could save older rounds over newer ones."""
+    """A lock across processes. Hold it from reading the notes until the rows are saved.
+
+    Without it, a slow reader could save older rounds over newer ones.
+    """
     with locked(workspace.home, "notes"):
         yield
 
@@ -88,7 +91,7 @@ def refresh_clone(workspace: Workspace, clone: Clone) -> None:
 
 
 def fetch_notes(clone: Clone) -> None:
-    """The local ref is only ever fast-forwarded by this. A real merge waits for a sync."""
+    """Fetch the remote's notes, and fast-forward mine if that is enough. A merge waits for a sync."""
     if remote := clone.notes_remote:
         note_remote.fast_forward(clone.repo, note_remote.fetch_notes(clone.repo, remote))
 

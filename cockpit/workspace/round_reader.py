@@ -8,11 +8,13 @@ from cockpit.git.notes import remote as note_remote
 from cockpit.git.notes.index import NoteIndex
 from cockpit.git.notes.tree import Notes
 from cockpit.git.run import GitError
+from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
-from cockpit.review.rounds.chain import belongs, split_by_branch_reuse, with_distinct_ids, with_uids
-from cockpit.review.rounds.note.labels import label
+from cockpit.review.rounds.belonging import belongs, branch_names, has_its_number, latest_chain
+from cockpit.review.rounds.chain import with_distinct_ids, with_uids
+from cockpit.review.rounds.note.labels import labels_for
 from cockpit.review.rounds.note.merge import merge_notes
 from cockpit.review.rounds.note.reader import Unreadable, read_note
 from cockpit.review.rounds.recording import with_rounds
@@ -57,9 +59,14 @@ class RoundReader:
         news = self.theirs.blob_id(commit) != self._common.blob_id(commit)
         return self.theirs.read(commit) if news else None
 
+    def joined_by(self, row: Row) -> tuple[str, ...]:
+        """The `joins` of the row's next round: the unmerged note that it is added to, if any."""
+        theirs = self.unmerged(row.read_head) if row.round_on(row.read_head) else None
+        return (digest(theirs),) if theirs else ()
+
     def notes_about(self, request: Request) -> dict[str, bytes]:
-        names = {request.branch, request.branch.rpartition(":")[2], f"pull/{request.number}"}
-        labels = [label("pr", request.number), *(label("branch", name) for name in names)]
+        """The notes that may be a request's, by commit, as they would be after a sync."""
+        labels = labels_for(request.number, branch_names(request))
         mine, theirs = self._indexes
         notes = mine.about(labels)
         if theirs is None:
@@ -88,8 +95,8 @@ class RoundReader:
         rounds = [round for round in read if isinstance(round, Round)]
         own = [r for r in rounds if belongs(r, request, lambda c: self._is_its_commit(c, request))]
         namesakes = [round for round in rounds if round.branch == request.branch]
-        lives = split_by_branch_reuse(round for round in own if round.number >= row.first_number)
-        chain = [round for round in (lives[-1] if lives else ()) if not self._is_old(round, row)]
+        latest = latest_chain(round for round in own if round.number >= row.first_number)
+        chain = [round for round in latest if not self._is_old(round, row)]
         if chain and not row.rounds and self._was_squashed(chain[-1], request):
             row, chain = replace(row, first_number=chain[-1].number + 1), []
         chain = [replace(r, pushed=r.commit not in self.unpushed) for r in with_uids(chain)]
@@ -110,14 +117,14 @@ class RoundReader:
     def _is_old(self, round: Round, row: Row) -> bool:
         """Whether a round judged earlier work under this branch name, which is merged by now."""
         request = row.request
-        proven = round.pr is not None and round.pr == request.number
+        proven = has_its_number(round, request)
         if proven or request.state is not State.OPEN or round.commit == request.head:
             return False
         return self._repo.contains(request.base or request.target_tip, round.commit)
 
     def _was_squashed(self, round: Round, request: Request) -> bool:
         repo = self._repo
-        proven = round.pr is not None and round.pr == request.number
+        proven = has_its_number(round, request)
         if proven or request.state is not State.OPEN or self._is_its_commit(round.commit, request):
             return False
         base = repo.objects.merge_base(round.commit, request.target_tip)

@@ -1,18 +1,18 @@
-"""Who wrote a round or a finding, also where a plain note does not say."""
+"""Asking the notes' history who wrote a plain note. `review.rounds.authorship` decides from that."""
 
 from dataclasses import replace
+from functools import partial
 
 from cockpit.review.model.finding import Finding
-from cockpit.review.model.identity import same_person
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
-from cockpit.review.rounds.authorship import owner_of_remark
+from cockpit.review.rounds import authorship
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.round_reader import RoundReader
 
 
 def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
-    """A plain note names no reviewer, so the notes' history is asked."""
+    """A round's reviewers. For a plain note, which names none, whoever last wrote it."""
     if round.reviewers:
         return round.reviewers
     reader = RoundReader(clone)
@@ -21,16 +21,12 @@ def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
 
 
 def is_my_round(clone: Clone, round: Round) -> bool:
-    return any(same_person(writer, clone.repo.user) for writer in writers_of(clone, round))
+    return replace(round, reviewers=writers_of(clone, round)).is_by(clone.repo.user)
 
 
 def owner_of(clone: Clone, row: Row, finding: Finding) -> str:
     """Who made it a finding or a remark."""
-    if finding.is_remark:
-        return owner_of_remark(row, finding, clone.repo.user)
-    first = (round for round in row.rounds if any(f.uid == finding.uid for f in round.findings))
-    round = None if finding.by else next(first, None)
-    return next(iter(writers_of(clone, round)), "") if round else finding.by
+    return authorship.owner_of(row, finding, clone.repo.user, partial(writers_of, clone))
 
 
 def with_writers(clone: Clone, row: Row) -> Row:

@@ -34,7 +34,7 @@ def export(workspace: Workspace, code: Code, out: Path | None) -> tuple[list[Pat
     if not (round or any(run.head == code.head for run in runs)):
         round = row.last_round
     if round:  # an agent's round says less than its ledger, which is there if it was run here
-        runs = [run for run in runs if ("run", run.id) in round.extras and round.by_agent]
+        runs = [run for run in runs if run.id in round.runs and round.by_agent]
     else:
         runs = [run for run in runs if run.head == code.head] or runs
     if ledger := ledgers(workspace).get(runs[-1].id) if runs else None:

@@ -14,7 +14,6 @@ from cockpit.review.inbox.status import after_record
 from cockpit.review.model.finding import Finding, Outcome, describe_open, next_id
 from cockpit.review.model.row import Draft, Row
 from cockpit.review.rounds.findings import triaged
-from cockpit.review.rounds.note.merge import joins
 from cockpit.review.rounds.note.reader import check_size
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.text import one_line, short
@@ -33,10 +32,7 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
         theirs = replace(row, draft=_draft_of(ledger, row))
         round = plan(code, theirs).round(theirs)
         agent = " ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
-        extras = [("agent", agent), ("run", ledger.id)]
-        if row.round_on(head) and (unmerged := reader.unmerged(head)):
-            extras.append(joins(unmerged))
-        round = replace(round, extras=(*round.extras, *extras))
+        round = replace(round, agents=(agent,), runs=(ledger.id,), joins=reader.joined_by(row))
         expected = reader.mine.read(head) if row.round_on(head) else None
 
         def swap(current: bytes | None) -> bytes:

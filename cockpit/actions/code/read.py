@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cockpit.errors import NotFound
 from cockpit.git import diffs, interdiff
 from cockpit.git.repo import NoIdentity
 from cockpit.git.run import GitError
+from cockpit.review.code.subject import Subject
 from cockpit.review.model.diff import FileDiff
-from cockpit.review.model.round import Round
+from cockpit.review.model.round import Round, latest_round
 from cockpit.review.model.row import Row
 from cockpit.text import count, short
 from cockpit.workspace.clones import Clone, Progress, make_own_clone
@@ -38,19 +39,24 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Code:
-    """A row whose head and merge base are in a clone."""
+class SubjectCode:
+    """The code of a subject whose head and base are in a clone. It needs no inbox row."""
 
     clone: Clone
-    row: Row
+    subject: Subject
 
     @property
     def head(self) -> str:
-        return self.row.request.head
+        return self.subject.head
 
     @property
     def base(self) -> str:
-        return self.row.request.base
+        return self.subject.base
+
+    @property
+    def remote(self) -> str:
+        """Where an earlier head may still be fetched."""
+        return self.clone.remotes[0].name if self.clone.remotes else ""
 
     def whole(self) -> Span:
         return Span(
@@ -58,7 +64,7 @@ class Code:
         )
 
     def files(self, span: Span) -> list[FileDiff]:
-        """Without their patches."""
+        """The changed files, without their patches."""
         return self._within(span, diffs.changed_files(self.clone.repo, span.old, span.new))
 
     def patches(self, span: Span, only: Sequence[FileDiff] = ()) -> list[FileDiff]:
@@ -74,7 +80,7 @@ class Code:
         return [file for file in files if span.paths is None or file.path in span.paths]
 
     def lines(self, commit: str, path: str, blob: str = "") -> list[str] | None:
-        """None when there is no such file. Knowing its `blob` saves starting git."""
+        """A file's lines, or None if it is not there. Knowing its `blob` saves starting git."""
         if blob.strip("0"):
             with suppress(GitError):  # a submodule's id is no blob
                 return diffs.lines_of(next(self.clone.repo.objects.blobs([blob])))
@@ -82,7 +88,7 @@ class Code:
         return None if data is None else diffs.lines_of(data)
 
     def commits(self) -> list[Span]:
-        """Oldest first. Merges are left out, since their diff is what they brought in."""
+        """A span for each commit, oldest first. Merges are left out, since their diff is what they brought in."""
         listing = ("rev-list", "--reverse", "--topo-order", "--no-merges", "--format=%P%x00%s")
         lines = self.clone.repo.git(*listing, f"{self.base}..{self.head}").text.split("\n")
         spans = []
@@ -102,16 +108,17 @@ class Code:
         return repo.objects.merge_base(head, self.base) or ""
 
     def my_last_round(self) -> Round:
-        """Not one that my agent recorded. Without one, the last that anyone recorded."""
-        if not self.row.last_round:
+        """The last round that I recorded in person, or else the last that anyone recorded."""
+        last = latest_round(self.subject.rounds, self.head)
+        if not last:
             raise NotFound(
-                f"{self.row.request.id} has no round to compare with yet.", "Read the whole diff."
+                f"{self.subject.name} has no round to compare with yet.", "Read the whole diff."
             )
-        return self._my_last_round or self.row.last_round
+        return self._my_last_round or last
 
     @cached_property
     def _my_last_round(self) -> Round | None:
-        by_people = (round for round in reversed(self.row.rounds) if not round.by_agent)
+        by_people = (round for round in reversed(self.subject.rounds) if not round.by_agent)
         with suppress(NoIdentity):  # git may not know who I am
             return next((round for round in by_people if is_my_round(self.clone, round)), None)
         return None
@@ -132,7 +139,7 @@ class Code:
         if round.commit == self.head:
             notice = f"Nothing has changed since round {round.number}: it judged this very head."
             return Span(self.head, self.head, title, (notice,))
-        fetch_commit(self.clone, home_remote(self.clone, self.row.request), round.commit)
+        fetch_commit(self.clone, self.remote, round.commit)
         old_base = self.base_of(round.commit, round.base)
         if not old_base:
             notice = (
@@ -161,6 +168,21 @@ class Code:
                 "Where it did, the author's lines are compared with the target's.",
             )
         return Span(replayed.commit, self.head, title, notices)
+
+
+@dataclass(frozen=True)
+class Code(SubjectCode):
+    """The code of an inbox row."""
+
+    subject: Subject = field(init=False)
+    row: Row
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "subject", Subject.of(self.row))
+
+    @property
+    def remote(self) -> str:
+        return home_remote(self.clone, self.row.request)
 
 
 def clone_of(workspace: Workspace, row: Row, progress: Progress) -> Clone:
@@ -198,7 +220,7 @@ def open_code(workspace: Workspace, key: int, progress: Progress = lambda _: Non
 
 
 def mark_read(workspace: Workspace, code: Code) -> None:
-    """I have seen this head, so it is the one that my round will be recorded on."""
+    """Remember that I have seen this head, which makes it the one that my round is recorded on."""
 
     def read(row: Row) -> Row:
         return replace(row, draft=replace(row.draft, head=code.head, base=code.base))

@@ -19,7 +19,7 @@ from cockpit.review.model.round import Round, Verdict, earned_verdict, settle_ve
 from cockpit.review.model.row import Row, Sent
 from cockpit.review.publish import compose
 from cockpit.review.publish.compose import Review
-from cockpit.review.rounds.authorship import my_side, own_verdict
+from cockpit.review.rounds.authorship import is_mine, my_side, own_verdict
 from cockpit.review.rounds.remarks import remark_uid, with_distinct_remark_ids
 from cockpit.store.locks import locked
 from cockpit.text import count, short
@@ -71,7 +71,7 @@ class OutgoingReview:
     def teammates_findings(self) -> list[Finding]:
         posted = compose.posted(self.conversation)
         unsent = (f for f in self.round.findings if f.is_open and f.uid not in posted)
-        return [f for f in unsent if not compose.is_mine(f, self.round, self.me)]
+        return [f for f in unsent if not is_mine(f, self.round, self.me)]
 
     def with_stance(self, stance: Stance) -> "OutgoingReview":
         if stance is Stance.APPROVE:

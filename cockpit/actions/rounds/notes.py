@@ -6,7 +6,7 @@ from cockpit.git.notes.tree import Notes, change_note, park
 from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
 from cockpit.review.model.round import Fault, Round
-from cockpit.review.rounds.note.labels import label
+from cockpit.review.rounds.note.labels import label, labels_for
 from cockpit.review.rounds.note.reader import Unreadable, check_note, read_note
 from cockpit.text import short
 
@@ -85,6 +85,7 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
     # Imported late, since scripts call `latest` in loops and start-up is most of its time.
     from cockpit.git.notes.remote import fetched_notes
     from cockpit.review.model.reference import parse_reference
+    from cockpit.review.rounds.belonging import is_named
     from cockpit.review.rounds.chain import in_order, with_uids
 
     name = _branch_or_current(repo, request)
@@ -100,12 +101,7 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
     number, branches = reference.number, {reference.branch, f"pull/{reference.number}"}
     if number is not None:
         branches |= {round.branch for round in rounds(label("pr", number)) if round.pr == number}
-    found = [
-        round
-        for round in rounds(label("pr", number), *(label("branch", name) for name in branches))
-        if round.branch == reference.branch
-        or (round.pr == number if round.pr and number else round.branch in branches)
-    ]
+    found = [r for r in rounds(*labels_for(number, branches)) if is_named(r, reference, branches)]
     if not found:
         raise NotFound(
             f"No round is recorded for {name}.", "`cockpit note sync` fetches the remote's."

@@ -17,7 +17,6 @@ from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Draft, Row
 from cockpit.review.publish.compose import marker_of
 from cockpit.review.rounds.authorship import my_side, own_verdict, part_after_record
-from cockpit.review.rounds.note.merge import joins
 from cockpit.review.rounds.note.reader import check_size, read_note
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.review.rounds.recording import draft_left_after, next_round, verdict_notices
@@ -85,7 +84,10 @@ def record(
     summary: str | None = None,
     force: bool = False,
 ) -> Recorded:
-    """Write the note first and then clear the draft, so that a retry after a kill finishes the job."""
+    """Write the draft as a round.
+
+    The note is written before the draft is cleared, so that a retry after a kill finishes the job.
+    """
     clone, key = code.clone, code.row.key
     with notes_lock(workspace):
         reader = RoundReader(clone)
@@ -103,8 +105,7 @@ def record(
         if not (round and begun and _round_contains_draft(round, wanted)):
             _check_replaceable(clone, reader, row, force or begun)
             round = planned.round(with_writers(clone, _without_noted_remarks(row)))
-            if row.round_on(head) and (theirs := reader.unmerged(head)):
-                round = replace(round, extras=(*round.extras, joins(theirs)))
+            round = replace(round, joins=reader.joined_by(row))
             workspace.rows.update(key, partial(_marked, head, round.date))
             clone.repo.pin(head)
             _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
@@ -155,14 +156,17 @@ def _gist(finding: Finding) -> object:
 
 
 def _round_contains_draft(round: Round, draft: Draft) -> bool:
-    """A date alone cannot prove it: dates count in seconds, and the draft may have grown since."""
+    """True if the round already has every drafted finding, the summary and the verdict.
+
+    Its date alone cannot prove that: dates count in seconds, and the draft may have grown since.
+    """
     noted = set(map(_gist, (*round.findings, *round.remarks)))
     whole = all(_gist(finding) in noted for finding in draft.findings)
     return whole and draft.summary in round.summary and draft.verdict in (None, round.verdict)
 
 
 def _without_noted_remarks(row: Row) -> Row:
-    """A record that was cut off leaves its remarks in both the note and the draft."""
+    """Drop from the draft the remarks that a record, cut off halfway, has put in the note."""
     round = row.round_on(row.read_head)
     noted = set(map(_gist, round.remarks if round else ()))
     findings = tuple(f for f in row.draft.findings if _gist(f) not in noted)

@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.round import Round, Verdict, fold
 
 
+class GateResult(StrEnum):
+    """The first word that the gate prints."""
+
+    PASSED = "passed"
+    RULED = "ruled"
+    BLOCKED = "blocked"
+    UNREVIEWED = "unreviewed"
+
+
 @dataclass(frozen=True)
 class Gate:
-    word: str
+    """Whether a head may be merged, with the round and the findings that decide it."""
+
+    word: GateResult
     round: Round | None = None
     findings: tuple[Finding, ...] = ()
     """The rulings, or what blocks."""
@@ -18,13 +30,12 @@ class Gate:
 
     @property
     def opens(self) -> bool:
-        return self.word in ("passed", "ruled")
+        return self.word in (GateResult.PASSED, GateResult.RULED)
 
     @property
     def headline(self) -> str:
-        return (
-            f"{self.word} {len(self.findings)}" if self.word in ("ruled", "blocked") else self.word
-        )
+        counted = self.word in (GateResult.RULED, GateResult.BLOCKED)
+        return f"{self.word} {len(self.findings)}" if counted else str(self.word)
 
 
 def gate_of(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
@@ -32,12 +43,12 @@ def gate_of(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
     rounds = [round for round in rounds if not (human and round.by_agent)]
     round = next((round for round in rounds if round.commit == head), None)
     if round is None:
-        return Gate("unreviewed")
+        return Gate(GateResult.UNREVIEWED)
     findings = fold(rounds)
     blocking = tuple(f for f in findings if f.blocks)
     if blocking or round.verdict is Verdict.REQUEST_CHANGES:
-        return Gate("blocked", round, blocking)
+        return Gate(GateResult.BLOCKED, round, blocking)
     rulings = tuple(f for f in findings if f.outcome is Outcome.ACCEPTED)
     grave = (f for f in findings if f.severity and f.severity.blocks and f not in rulings)
     dismissed = tuple(f for f in grave if f.outcome.dismisses)
-    return Gate("ruled" if rulings else "passed", round, rulings, dismissed)
+    return Gate(GateResult.RULED if rulings else GateResult.PASSED, round, rulings, dismissed)

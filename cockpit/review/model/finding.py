@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from cockpit.review.model.anchor import Anchor
 from cockpit.text import count, encode
@@ -61,10 +62,20 @@ FLOORED_CATEGORIES = (
 )
 CATEGORIES = (*FLOORED_CATEGORIES, "observability", "test-coverage", "wording", "maintainability")
 
-GRADED = "graded"
-
 Extras = tuple[tuple[str, str], ...]
 """Keys of a note that cockpit does not know, kept in order."""
+
+
+def take_extras(value: Any, *keys: str) -> dict[str, tuple[str, ...]]:
+    """Remove these keys from a new value's `extras`, and return their values.
+
+    Notes and older stored rows give them as extras. This is how they reach fields of their own.
+    """
+    found = {key for key, _ in value.extras if key in keys}
+    taken = {key: tuple(text for k, text in value.extras if k == key) for key in found}
+    if taken:
+        object.__setattr__(value, "extras", tuple(p for p in value.extras if p[0] not in taken))
+    return taken
 
 
 @dataclass(frozen=True)
@@ -87,7 +98,20 @@ class Finding:
     origin: Anchor | None = None
     """Where the code last certainly was, once `anchor` is only a guess."""
     was: str = ""
+    """Its id before a sync renumbered it."""
     extras: Extras = ()
+    graded: str = ""
+    """Why it has its severity, once `reason` is taken by an outcome."""
+    thread: str = ""
+    """The forge's id of the thread that it was taken from."""
+    link: str = ""
+    covers: tuple[str, ...] = ()
+    """The uids of the other proposals that were triaged with the one it came from."""
+
+    def __post_init__(self) -> None:
+        for key, values in take_extras(self, "graded", "thread", "link", "covers").items():
+            uids = tuple(" ".join(values).split())
+            object.__setattr__(self, key, uids if key == "covers" else values[-1])
 
     @property
     def is_remark(self) -> bool:
@@ -114,14 +138,9 @@ class Finding:
         return self.source.split(", ") if self.source else []
 
     @property
-    def covers(self) -> list[str]:
-        """The uids of the other proposals that were triaged with the one it came from."""
-        return [uid for key, value in self.extras if key == "covers" for uid in value.split()]
-
-    @property
     def grading(self) -> str:
         """Why it has its severity. That is its `reason`, until an outcome needs one of its own."""
-        return dict(self.extras).get(GRADED) or (self.reason if self.is_open else "")
+        return self.graded or (self.reason if self.is_open else "")
 
     @property
     def grade(self) -> str:
@@ -129,8 +148,7 @@ class Finding:
 
 
 def with_grading(finding: Finding, grading: str) -> Finding:
-    others = tuple(pair for pair in finding.extras if pair[0] != GRADED)
-    return replace(finding, extras=(*others, (GRADED, grading)) if grading else others)
+    return replace(finding, graded=grading)
 
 
 def digest(*parts: object) -> str:

@@ -65,6 +65,10 @@ def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding
         source=pick(lambda f: f.source, either),
         by=pick(lambda f: f.by, either),
         extras=merge_extras(base.extras if base else (), one.extras, other.extras),
+        graded=pick(lambda f: f.graded, either),
+        thread=pick(lambda f: f.thread, either),
+        link=pick(lambda f: f.link, either),
+        covers=pick(lambda f: f.covers, lambda a, b: tuple(sorted({*a, *b}))),
     )
     if len(standing) == 1 and not merged.is_open:  # the other side may have regraded it
         gradings = (f.grading for f in (one, other) if f.severity is severity)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import groupby
 
 from cockpit.errors import Refused
-from cockpit.review.model.finding import Extras, Finding, in_id_order
+from cockpit.review.model.finding import Extras, Finding, in_id_order, take_extras
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import merge_finding
 
@@ -29,6 +29,8 @@ class Fault:
 
 
 NO_PREVIOUS = "none"
+REPEATED_KEYS = {"agent": "agents", "run": "runs", "insists": "insists", "joins": "joins"}
+"""The header keys that a note may give several times, each with its field of a round."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,18 @@ class Round:
     extras: Extras = ()
     faults: tuple[Fault, ...] = ()
     pushed: bool = False
+    agents: tuple[str, ...] = ()
+    """The agents that recorded it. Empty once a person has a part in it."""
+    runs: tuple[str, ...] = ()
+    """The ids of the agent runs that it came from."""
+    insists: tuple[str, ...] = ()
+    """Who asks for changes whatever the findings, where the rest of the note would not tell."""
+    joins: tuple[str, ...] = ()
+    """The digests of the unsynced notes that it was added to."""
+
+    def __post_init__(self) -> None:
+        for key, values in take_extras(self, *REPEATED_KEYS).items():
+            object.__setattr__(self, REPEATED_KEYS[key], values)
 
     def is_by(self, person: str) -> bool:
         return any(same_person(person, reviewer) for reviewer in self.reviewers)
@@ -61,7 +75,12 @@ class Round:
 
     @property
     def by_agent(self) -> bool:
-        return any(key == "agent" for key, _ in self.extras)
+        return bool(self.agents)
+
+
+def latest_round(rounds: Sequence[Round], head: str) -> Round | None:
+    """The highest round; of two with one number, the one on `head`."""
+    return max(reversed(rounds), key=lambda r: (r.number, r.commit == head), default=None)
 
 
 def earned_verdict(findings: Iterable[Finding]) -> Verdict:

@@ -7,7 +7,7 @@ from functools import cached_property
 from cockpit.review.model.anchor import Drift, Place
 from cockpit.review.model.finding import Finding, in_id_order
 from cockpit.review.model.request import Checks, Event, Request, Stance, State
-from cockpit.review.model.round import Round, Verdict, fold
+from cockpit.review.model.round import Round, Verdict, fold, latest_round
 from cockpit.review.model.run import Run, RunState
 
 
@@ -188,12 +188,7 @@ class Row:
 
     @property
     def last_round(self) -> Round | None:
-        """The latest round; of two with one number, the one on the current head."""
-        return max(
-            reversed(self.rounds),
-            key=lambda round: (round.number, round.commit == self.request.head),
-            default=None,
-        )
+        return latest_round(self.rounds, self.request.head)
 
     def round_on(self, commit: str) -> Round | None:
         return next((round for round in self.rounds if round.commit == commit), None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.errors import NotFound
-from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, in_id_order
+from cockpit.review.model.finding import Finding, Outcome, Severity, in_id_order
 from cockpit.review.model.proposal import Proposal
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Group, Pile
@@ -61,8 +61,6 @@ def _as_finding(group: Group, pile: Pile, row: Row) -> Finding:
     lead, place = group.lead, pile.place_of(group.lead, row)
     guessed = place and not place.drift.certain and place.anchor != lead.anchor
     posted = next((p for p in group.proposals if p.thread), None)
-    url = (posted or lead).url
-    extras: Extras = (("thread", posted.thread if posted else ""), ("link", one_line(url)))
     finding = Finding(
         id=lead.id,
         uid=lead.uid,
@@ -74,12 +72,11 @@ def _as_finding(group: Group, pile: Pile, row: Row) -> Finding:
         category=lead.category,
         regression=lead.regression,
         source=", ".join(group.sources),
-        extras=tuple(pair for pair in extras if pair[1]),
+        thread=posted.thread if posted else "",
+        link=one_line((posted or lead).url),
     )
     return _covering(finding, group.proposals[1:])
 
 
 def _covering(finding: Finding, proposals: Sequence[Proposal]) -> Finding:
-    uids = " ".join([*finding.covers, *(proposal.uid for proposal in proposals)])
-    others = tuple(pair for pair in finding.extras if pair[0] != "covers")
-    return replace(finding, extras=(*others, ("covers", uids))) if uids else finding
+    return replace(finding, covers=(*finding.covers, *(proposal.uid for proposal in proposals)))

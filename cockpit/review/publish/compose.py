@@ -7,10 +7,10 @@ from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, PendingReview
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.finding import Finding, digest
-from cockpit.review.model.identity import same_person
 from cockpit.review.model.request import Stance, Who
 from cockpit.review.model.round import Round
 from cockpit.review.publish.threads import FINDING_MARKER, threads_of
+from cockpit.review.rounds.authorship import is_mine
 from cockpit.text import count, short
 
 MAX_BODY = 65_536
@@ -50,10 +50,6 @@ def posted(conversation: Conversation) -> dict[str, str]:
     }
 
 
-def is_mine(finding: Finding, round: Round, me: str) -> bool:
-    return same_person(finding.by, me) if finding.by else finding.is_remark or round.is_by(me)
-
-
 def _marker(round: Round, stance: Stance, findings: Iterable[Finding]) -> str:
     """The same verdict, words and findings on the same commit make the same one, on any machine."""
     return digest(round.commit, stance, round.summary, *sorted(f.uid for f in findings))
@@ -81,8 +77,8 @@ def compose(
     for finding in round.findings:
         if thread := threads.get(finding.uid):
             links[finding.uid] = thread.comments[0].url
-        elif link := dict(finding.extras).get("link"):  # a bot said it in a review's body
-            links[finding.uid] = link
+        elif finding.link:  # a bot said it in a review's body
+            links[finding.uid] = finding.link
     standing = [f for f in (*round.findings, *round.remarks) if f.is_open]
     wanted = [f for f in standing if is_mine(f, round, me) or f.id in picked]
     # Gitea keeps the comments of a review that broke off as a pending one, which goes out first.

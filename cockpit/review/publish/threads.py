@@ -25,9 +25,7 @@ def threads_of(findings: Iterable[Finding], conversation: Conversation) -> dict[
         for thread in reversed(conversation.threads)
         if (match := FINDING_MARKER.search(thread.comments[0].body))
     }
-    found = {
-        f.uid: sent.get(f.uid) or by_id.get(dict(f.extras).get("thread", "")) for f in findings
-    }
+    found = {f.uid: sent.get(f.uid) or by_id.get(f.thread) for f in findings}
     return {uid: thread for uid, thread in found.items() if thread}
 
 

@@ -1,6 +1,6 @@
-"""Whose verdict and words are whose, in a round that several reviewers share."""
+"""Whose a finding, a verdict or a summary is, also in a round that several reviewers share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from cockpit.review.model.finding import Finding
@@ -9,14 +9,12 @@ from cockpit.review.model.round import Round, Verdict, earned_verdict
 from cockpit.review.model.row import Part, Row
 from cockpit.review.rounds.remarks import remark_uid
 
-_INSISTS = "insists"
-
 
 def insisting(round: Round | None) -> list[str]:
     """Who asks for changes whatever the findings come to. Where the note does not say, all may."""
     if not round or round.verdict is Verdict.APPROVE:
         return []
-    return [who for key, who in round.extras if key == _INSISTS] or _stricter_than_findings(round)
+    return list(round.insists) or _stricter_than_findings(round)
 
 
 def _stricter_than_findings(round: Round) -> list[str]:
@@ -32,13 +30,11 @@ def teammates_insisting(round: Round | None, me: str) -> list[str]:
 
 
 def with_insisting(round: Round, people: Iterable[str]) -> Round:
-    """They are named only where the rest of the note would not tell."""
+    """The round with these people insisting. They are named only where the note would not tell."""
     named = sorted(set(people))
-    extras = [pair for pair in round.extras if pair[0] != _INSISTS]
-    if named != sorted(_stricter_than_findings(round)):
-        extras += ((_INSISTS, who) for who in named)
     verdict = Verdict.REQUEST_CHANGES if named else round.verdict
-    return replace(round, verdict=verdict, extras=tuple(extras))
+    is_plain = named == sorted(_stricter_than_findings(round))
+    return replace(round, verdict=verdict, insists=() if is_plain else tuple(named))
 
 
 def own_verdict(round: Round, me: str) -> Verdict:
@@ -86,6 +82,20 @@ def joint_summary(noted: str, was_mine: str, mine: str) -> str:
     if was_mine:
         return f"\n\n{noted}\n\n".replace(f"\n\n{was_mine}\n\n", f"\n\n{mine}\n\n", 1)[2:-2]
     return mine if noted in mine else f"{noted}\n\n{mine}"
+
+
+def is_mine(finding: Finding, round: Round, me: str) -> bool:
+    """Whether I made it. One that names nobody is its round's."""
+    return same_person(finding.by, me) if finding.by else finding.is_remark or round.is_by(me)
+
+
+def owner_of(row: Row, finding: Finding, me: str, writers: Callable[[Round], Sequence[str]]) -> str:
+    """Who made a finding or a remark. `writers` says who wrote a round, where the finding does not."""
+    if finding.is_remark:
+        return owner_of_remark(row, finding, me)
+    first = (round for round in row.rounds if any(f.uid == finding.uid for f in round.findings))
+    round = None if finding.by else next(first, None)
+    return next(iter(writers(round)), "") if round else finding.by
 
 
 def owner_of_remark(row: Row, remark: Finding, me: str) -> str:

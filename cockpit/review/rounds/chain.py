@@ -1,14 +1,12 @@
 """The rounds of one request, and what they add up to."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from cockpit.review.model.anchor import Side
-from cockpit.review.model.finding import GRADED, Finding, Outcome, Severity, digest
+from cockpit.review.model.finding import Finding, Outcome, Severity, digest
 from cockpit.review.model.merging import settle_ids, with_ids
-from cockpit.review.model.request import Request
-from cockpit.review.model.round import NO_PREVIOUS, Round, fold
+from cockpit.review.model.round import Round, fold
 
 UPSTREAM_WARNING = (
     "A blocker or major is still open after three rounds or more. "
@@ -17,29 +15,8 @@ UPSTREAM_WARNING = (
 
 
 def in_order(rounds: Iterable[Round]) -> list[Round]:
+    """Sort rounds, oldest first."""
     return sorted(rounds, key=lambda round: (round.number, round.date, round.commit))
-
-
-def belongs(round: Round, request: Request, is_its_commit: Callable[[str], bool]) -> bool:
-    """Notes go by `pr`, then by `branch`."""
-    if round.pr is not None and request.number is not None:
-        return round.pr == request.number
-    if round.branch in (request.branch, f"pull/{request.number}"):
-        return True
-    # Every fork has a `patch-1`, so the bare name alone proves nothing.
-    return round.branch == request.branch.partition(":")[2] != "" and is_its_commit(round.commit)
-
-
-def split_by_branch_reuse(rounds: Iterable[Round]) -> list[list[Round]]:
-    """Cut a branch's rounds wherever its name was used again: `previous: none` past round 1."""
-    lives: list[list[Round]] = []
-    for _, group in groupby(in_order(rounds), key=lambda round: round.number):
-        level = list(group)
-        numbers = {round.pr for round in lives[-1]} - {None} if lives else set()
-        if not lives or all(r.previous == NO_PREVIOUS and r.pr not in numbers for r in level):
-            lives.append([])
-        lives[-1] += level
-    return lives
 
 
 def with_uids(rounds: Iterable[Round]) -> list[Round]:
@@ -71,9 +48,15 @@ def with_uids(rounds: Iterable[Round]) -> list[Round]:
 
 
 def _inherit_prose(finding: Finding, earlier: Finding) -> Finding:
-    own = {GRADED, *(key for key, _ in finding.extras)}
-    extras = (*finding.extras, *(pair for pair in earlier.extras if pair[0] not in own))
-    return replace(finding, body=finding.body or earlier.body, extras=extras)
+    own = {key for key, _ in finding.extras}
+    return replace(
+        finding,
+        body=finding.body or earlier.body,
+        thread=finding.thread or earlier.thread,
+        link=finding.link or earlier.link,
+        covers=finding.covers or earlier.covers,
+        extras=(*finding.extras, *(pair for pair in earlier.extras if pair[0] not in own)),
+    )
 
 
 def _inherit(finding: Finding, earlier: Finding) -> Finding:

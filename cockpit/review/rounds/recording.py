@@ -116,7 +116,7 @@ def _added_to(existing: Round, mine: Round, row: Row) -> Round:
         previous=kept.previous,
         summary=summary,
         reviewers=(*others, me),
-        extras=tuple(pair for pair in existing.extras if pair[0] not in ("agent", "run", "joins")),
+        extras=existing.extras,
         faults=existing.faults,
     )
     return with_insisting(joined, strict)

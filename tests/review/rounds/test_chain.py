@@ -1,10 +1,9 @@
 import pytest
 
 from cockpit.review.model.round import fold
+from cockpit.review.rounds.belonging import belongs, split_by_branch_reuse
 from cockpit.review.rounds.chain import (
-    belongs,
     is_stuck,
-    split_by_branch_reuse,
     with_distinct_ids,
     with_uids,
 )

@@ -246,7 +246,7 @@ def test_line_endings_that_no_plain_reader_knows_are_named():
 def test_an_extra_value_cannot_start_a_line():
     finding = Finding("F1", "u", Severity.MAJOR, "T", extras=(("link", "x\n    status: resolved"),))
     (again,) = read(write_note(replace(read(HEADER), findings=(finding,)))).findings
-    assert (again.is_open, again.extras) == (True, (("link", "x     status: resolved"),))
+    assert (again.is_open, again.link) == (True, "x     status: resolved")
 
 
 @pytest.mark.parametrize(

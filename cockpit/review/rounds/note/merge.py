@@ -1,7 +1,6 @@
 """Merging two writers' notes so that no note and no finding is lost."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -16,7 +15,8 @@ from cockpit.review.model.merging import (
 )
 from cockpit.review.model.round import NO_PREVIOUS, Round, Verdict, earned_verdict, fold
 from cockpit.review.rounds.authorship import insisting, with_insisting
-from cockpit.review.rounds.chain import split_by_branch_reuse, with_uids
+from cockpit.review.rounds.belonging import chains, latest_chain, same_request
+from cockpit.review.rounds.chain import with_uids
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES, read_note
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.review.rounds.remarks import with_distinct_remark_ids
@@ -37,11 +37,6 @@ class Merged:
     """The findings that took a new id, each with its branch."""
 
 
-def joins(note: bytes) -> tuple[str, str]:
-    """The header by which a round says that it was added to this note before any sync."""
-    return "joins", digest(note)
-
-
 def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
     """Different commits merge as a union, and two notes on one commit as one valid note."""
     merged = Merged({**mine, **theirs})
@@ -52,13 +47,14 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
         if mine[commit] in (theirs[commit], base.get(commit)):
             rounds.pop(commit, None)
             rounds |= {commit: other} if other else {}
-        elif theirs[commit] == base.get(commit) or (one and joins(theirs[commit]) in one.extras):
+        elif theirs[commit] == base.get(commit) or (one and digest(theirs[commit]) in one.joins):
             merged.notes[commit] = mine[commit]
             rounds.pop(commit, None)
             rounds |= {commit: one} if one else {}
         elif one and other and same_request(one, other) and _fit(mine[commit], theirs[commit]):
             before = [r for r in old.values() if same_request(r, one) and r.number < one.number]
-            rounds[commit] = merge_rounds(old.get(commit), one, other, _last_life(before, one))
+            earlier = _findings_before(before, one)
+            rounds[commit] = merge_rounds(old.get(commit), one, other, earlier)
             merged.joined.append(commit)
         else:
             merged.parked[commit] = mine[commit]
@@ -83,34 +79,16 @@ def _fit(one: bytes, other: bytes) -> bool:
     return len(one) + len(other) <= MAX_NOTE_BYTES
 
 
-def _last_life(rounds: list[Round], of: Round) -> dict[str, Finding]:
-    lives = split_by_branch_reuse(rounds) if of.previous != NO_PREVIOUS else []
-    return {finding.uid: finding for finding in fold(lives[-1])} if lives else {}
+def _findings_before(rounds: list[Round], of: Round) -> dict[str, Finding]:
+    """How the findings stood before the round `of`, by uid."""
+    earlier = latest_chain(rounds) if of.previous != NO_PREVIOUS else []
+    return {finding.uid: finding for finding in fold(earlier)}
 
 
 def _rounds(notes: NoteMap) -> dict[str, Round]:
     read = (read_note(commit, data) for commit, data in notes.items())
     rounds = [round for round in read if isinstance(round, Round)]
     return {round.commit: round for chain in chains(rounds) for round in with_uids(chain)}
-
-
-def chains(rounds: Iterable[Round]) -> list[list[Round]]:
-    """Sort rounds by the request that they belong to."""
-    rounds = sorted(rounds, key=lambda round: round.number)
-    numbers = {round.branch: round.pr for round in rounds if round.pr is not None}
-    groups = defaultdict(list)
-    for round in rounds:
-        groups[round.pr or numbers.get(round.branch) or round.branch].append(round)
-    return [life for group in groups.values() for life in split_by_branch_reuse(group)]
-
-
-def same_request(one: Round, other: Round) -> bool:
-    if one.pr is not None and other.pr is not None:
-        return one.pr == other.pr
-    # These are on one commit, where a fork's bare branch name is enough.
-    return one.branch.rpartition(":")[2] == other.branch.rpartition(":")[2] or any(
-        a.branch == f"pull/{b.pr}" for a, b in ((one, other), (other, one))
-    )
 
 
 def merge_rounds(
@@ -146,11 +124,10 @@ def merge_rounds(
         date=max(one.date, other.date),
         pr=one.pr or other.pr,
         base=max(one.base, other.base),
-        extras=tuple(
-            (key, value)
-            for key, value in merge_extras(base.extras if base else (), one.extras, other.extras)
-            if key != "agent" or (one.by_agent and other.by_agent)
-        ),
+        extras=merge_extras(base.extras if base else (), one.extras, other.extras),
+        agents=pick(lambda r: r.agents, _union) if one.by_agent and other.by_agent else (),
+        runs=pick(lambda r: r.runs, _union),
+        joins=pick(lambda r: r.joins, _union),
         faults=tuple(dict.fromkeys((*one.faults, *other.faults))),
     )
     return with_insisting(merged, strict)
@@ -172,6 +149,10 @@ def _verdict(
     return verdict, {
         who for side in (one, other) if side.verdict is verdict for who in side.reviewers
     }
+
+
+def _union(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({*one, *other}))
 
 
 def _how_telling(branch: str) -> tuple[bool, bool, str]:

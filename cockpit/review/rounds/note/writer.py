@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from cockpit.review.model.anchor import Side
-from cockpit.review.model.finding import Extras, Finding, Severity
-from cockpit.review.model.round import NO_PREVIOUS, Round
+from cockpit.review.model.finding import Finding, Severity
+from cockpit.review.model.round import NO_PREVIOUS, REPEATED_KEYS, Round
 from cockpit.review.rounds.note.body import write_body
 from cockpit.review.rounds.note.reader import FIRST_ITEM
 from cockpit.text import encode, one_line
@@ -20,6 +20,9 @@ def write_note(round: Round) -> bytes:
         *_reviewer_lines(round),
         *_present((("date", round.date), ("pr", round.pr), ("base", round.base))),
         *_extra_lines(round.extras),
+        *_extra_lines(
+            (key, value) for key, field in REPEATED_KEYS.items() for value in getattr(round, field)
+        ),
         "findings:",
     ]
     for finding in round.findings:
@@ -39,7 +42,7 @@ def _reviewer_lines(round: Round) -> list[str]:
     return lines or (["reviewer:"] if FIRST_ITEM.match(round.summary.lstrip()) else [])
 
 
-def _extra_lines(extras: Extras) -> Iterator[str]:
+def _extra_lines(extras: Iterable[tuple[str, str]]) -> Iterator[str]:
     return (f"{key}: {one_line(value)}".rstrip() for key, value in extras)
 
 
@@ -67,6 +70,10 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
             ("scope", anchor and not anchor.line and "file"),
             ("origin", origin and f"{origin.commit}:{origin}"),
             ("was", finding.was),
+            ("thread", finding.thread),
+            ("link", finding.link),
+            ("covers", " ".join(finding.covers)),
+            ("graded", finding.graded),
         )
     )
     yield from _extra_lines(finding.extras)
