@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from cockpit.errors import Refused
+from cockpit.fences import blank_fences
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Deed, Event, Request, Stance, State, Who
@@ -13,7 +14,7 @@ GHOST = "ghost"
 """The name for a deleted account."""
 
 _EVENTS_KEPT = 50
-_NOT_SPOKEN = re.compile(r"```.*?```|`[^`\n]*`|<!--.*?-->|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_SPOKEN = re.compile(r"`[^`\n]*`|<!--.*?-->|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
 
 
 def seconds(stamp: str | None) -> float:
@@ -29,7 +30,8 @@ def who_is(login: str, me: str, *, bot: bool = False) -> Who:
 def mentions(texts: Iterable[str], login: str) -> bool:
     """Whether a text addresses `@login`, outside code and quotations."""
     mention = re.compile(rf"(?<![\w/@.-])@{re.escape(login)}(?![\w/-]|\.\w)", re.IGNORECASE)
-    return any(mention.search(_NOT_SPOKEN.sub(" ", text)) for text in texts if "@" in text)
+    naming = (text for text in texts if f"@{login}".lower() in text.lower())
+    return any(mention.search(_NOT_SPOKEN.sub(" ", blank_fences(text))) for text in naming)
 
 
 def event(

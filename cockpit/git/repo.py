@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cockpit.errors import NotFound
-from cockpit.git.objects.opening import open_objects
+from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.objects.protocol import Objects
 from cockpit.git.run import DURABLY, LOCAL_SECONDS, GitError, Result, run_git
 from cockpit.text import encode
@@ -17,6 +17,7 @@ _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout
 _SIGNS_OF_A_FETCH = ("promisor remote", "read from remote repository", "unable to access 'http")
 _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
 _IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
+_SIGNS_OF_NO_IDENTITY = ("identity unknown", "who you are", "empty ident", "name consists only")
 _UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
 
 
@@ -104,6 +105,8 @@ class Repo:
     def user(self) -> str:
         """`Name <address>`, as git would sign a commit."""
         result = self.attempt("var", "GIT_AUTHOR_IDENT")
+        if result.code and not any(words in result.err for words in _SIGNS_OF_NO_IDENTITY):
+            raise GitError(f"git var failed in {self.folder}: {result.reason}.")
         if result.code:
             raise NoIdentity(
                 "Git does not know who you are, and a round names its reviewer.",
@@ -169,3 +172,13 @@ class Repo:
     @property
     def is_partial(self) -> bool:
         return any(key.endswith((".promisor", ".partialclone")) for key in self.config)
+
+
+def open_objects(repo: Repo) -> Objects:
+    """Open a repository's objects: through libgit2 where it can, which is far faster than git."""
+    # libgit2 cannot fetch what a partial clone lacks, nor notice that a shallow one was deepened.
+    if repo.is_partial or repo.is_shallow or "extensions.objectformat" in repo.config:
+        return ExecutableObjects(repo)
+    from cockpit.git.objects.library import LibraryObjects  # slow to import
+
+    return LibraryObjects.open(repo.common_dir) or ExecutableObjects(repo)

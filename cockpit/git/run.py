@@ -1,17 +1,15 @@
 """Running the git executable: never through a shell, never with a prompt, never for ever."""
 
-import atexit
 import os
 import re
-import select
-import signal
 import subprocess
+import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from cockpit.errors import Unavailable
+from cockpit.process import Supervised
 from cockpit.text import decode
 
 LOCAL_SECONDS = 300
@@ -30,7 +28,6 @@ _QUIET = {
 }
 _UNWANTED = ("GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")
-_running: set[int] = set()
 
 
 class Result(NamedTuple):
@@ -72,61 +69,42 @@ def run_git(
     timeout: float = LOCAL_SECONDS,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
-    """Run git to its end. A variable set to None in `env` is taken out of the environment."""
+    """Run git to its end. A variable set to None in `env` is taken out of the environment.
+
+    `progress` is for a command that reads no input, such as a clone.
+    """
     wanted = {**os.environ, **_QUIET, **dict.fromkeys(_UNWANTED), **(env or {})}
+    variables = {name: value for name, value in wanted.items() if value is not None}
     try:
-        process = subprocess.Popen(
-            ["git", *args],
-            cwd=cwd,
-            env={name: value for name, value in wanted.items() if value is not None},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,  # without a terminal, ssh cannot ask for a passphrase
-        )
+        process = Supervised(["git", *args], cwd, variables, subprocess.PIPE)
     except OSError as error:
         if not cwd.is_dir():
             raise GitError(f"The folder {cwd} does not exist.", "Check the path.") from None
         raise GitError(f"Cannot run git: {error.strerror}.", "Install git 2.31 or later.") from None
     except ValueError:
         raise GitError("A name holds a character that git cannot take.", "Check it.") from None
-    _running.add(process.pid)
-    try:
-        told = _relay(process, progress, timeout) if progress else b""
-        out, err = process.communicate(input, timeout)
-        err = told + err
-    except subprocess.TimeoutExpired:
-        return Result(124, b"", f"no answer in {timeout:.0f} seconds")
-    finally:
-        if process.returncode is None:
-            _end(process.pid)
-            process.wait()
-        _running.discard(process.pid)
+    with process:
+        try:
+            out, err = (
+                _relay(process, progress, timeout)
+                if progress
+                else process.communicate(input, timeout)
+            )
+        except subprocess.TimeoutExpired:
+            return Result(124, b"", f"no answer in {timeout:.0f} seconds")
     return Result(process.returncode, out, without_credentials(err.decode("utf-8", "replace")))
 
 
 def _relay(
-    process: subprocess.Popen[bytes], progress: Callable[[str], None], timeout: float
-) -> bytes:
+    process: Supervised, progress: Callable[[str], None], timeout: float
+) -> tuple[bytes, bytes]:
     """Pass on git's progress lines. Here the timeout is for silence, since a clone can be long."""
-    assert process.stderr
-    told = b""
-    while select.select([process.stderr], [], [], timeout)[0]:
-        chunk = os.read(process.stderr.fileno(), 4096)
-        if not chunk:
-            return b"\n".join(line for line in told.split(b"\n") if b"\r" not in line)
-        told += chunk
-        if lines := chunk.decode("utf-8", "replace").strip().splitlines():
+    out, err, heard_at = b"", b"", time.monotonic()
+    for printed, told in process.chunks():
+        out, err = out + printed, err + told
+        if lines := told.decode("utf-8", "replace").strip().splitlines():
             progress(without_credentials(lines[-1]))
-    raise subprocess.TimeoutExpired(process.args, timeout)
-
-
-def _end(group: int) -> None:
-    with suppress(OSError):
-        os.killpg(group, signal.SIGTERM)
-
-
-@atexit.register
-def _end_all() -> None:
-    for group in list(_running):
-        _end(group)
+            heard_at = time.monotonic()
+        elif time.monotonic() - heard_at > timeout:
+            raise subprocess.TimeoutExpired(process.args, timeout)
+    return out, b"\n".join(line for line in err.split(b"\n") if b"\r" not in line)

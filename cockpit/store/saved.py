@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from cockpit.errors import NotFound
+from cockpit.files import replacing
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
 from cockpit.store.settings import Table, check_setting, full_name, read_settings, read_toml
@@ -18,9 +19,8 @@ def _rewriting(home: Home) -> Iterator[Table]:
         table = read_toml(home.saved)
         yield table
         home.saved.parent.mkdir(parents=True, exist_ok=True)
-        pending = home.saved.with_suffix(".tmp")
-        pending.write_text(tomli_w.dumps(table), encoding="utf-8")
-        pending.replace(home.saved)
+        with replacing(home.saved) as pending:
+            pending.write_text(tomli_w.dumps(table), encoding="utf-8")
 
 
 def save_setting(home: Home, keys: Sequence[str], value: object) -> str:

@@ -1,6 +1,7 @@
 """Sending, against GitHub's refusals and faults."""
 
 import pytest
+from markdown_it import MarkdownIt
 
 from cockpit.actions.code.read import open_code
 from cockpit.actions.inbox.lookup import find
@@ -221,3 +222,14 @@ def test_a_shared_round_sends_only_my_verdict_and_words(github):
     assert (review.stance, len(review.inline)) == ("approve", 1)
     assert "Fine by me" in review.body
     assert "Their" not in str(review)
+
+
+@pytest.mark.parametrize("code", ["never closed", "long\n" * MAX_BODY + "```"], ids=["open", "cut"])
+def test_a_code_block_left_open_swallows_nothing_after_it(me, code):
+    me.add("First", "major", "app.py:30", "--body", f"```py\n{code}")
+    me.add("Second", "minor", "app.py:31")
+    body = letter_of(me)[1].review.body
+    (block,) = (token for token in MarkdownIt().parse(body) if token.type == "fence")
+    assert "cockpit:" not in block.content
+    assert "Second" not in block.content
+    assert len(body) <= MAX_BODY

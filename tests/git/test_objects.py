@@ -92,3 +92,11 @@ def test_a_ref_is_swapped_only_from_the_value_that_was_read(repo):
     assert repo.swap_ref("refs/notes/review", one, other)
     assert not repo.swap_ref("refs/notes/review", one, one)
     assert repo.ref("refs/notes/review") == other
+
+
+def test_a_failure_of_git_is_not_taken_for_a_missing_identity(tmp_path):
+    git(tmp_path, "init", "--quiet", "repo")
+    repo = Repo.find(tmp_path / "repo")
+    (repo.git_dir / "config").write_text("[broken")
+    with pytest.raises(GitError, match="bad config"):
+        _ = repo.user

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
-from cockpit.actions.inbox.listing import is_muted
+from cockpit.review.inbox.listing import is_muted, mute_labels
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row, Status, Tab
 from cockpit.review.model.run import CANCELLED, Mode, RunState
@@ -48,7 +48,8 @@ def due_rows(workspace: Workspace) -> list[Row]:
     """In the inbox's order, with those that have failed last. The others' history says why not."""
     waits, due = backoffs(workspace).all(), []
     for row in workspace.rows.in_scope(workspace.scopes):
-        if row.tab is not Tab.MY_TURN or row.status is Status.RUNNING or is_muted(workspace, row):
+        muted = is_muted(mute_labels(row), workspace.settings.mute)
+        if row.tab is not Tab.MY_TURN or row.status is Status.RUNNING or muted:
             continue
         retry_at = max(waits.get(name, Backoff()).retry_at for name in (str(row.key), _ALL))
         reason = _reason_to_leave(workspace, row, retry_at)

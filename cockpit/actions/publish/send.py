@@ -9,6 +9,7 @@ from cockpit.actions.code.read import Code, Span
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.rounds import record
 from cockpit.errors import NotFound, Refused, Unavailable
+from cockpit.fences import close_fence
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.inbox.status import after_send
 from cockpit.review.model.conversation import Conversation, PendingReview
@@ -65,6 +66,7 @@ class OutgoingReview:
             own_request=self.row.request.mine,
             picked=self.picked,
             most_inline=self.conversation.inline_at_once if moved else None,
+            close_fence=close_fence,
         )
 
     @property

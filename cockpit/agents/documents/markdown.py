@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cockpit.agents.documents.document import Document, Item, Section
+from cockpit.fences import close_fence, fences
 from cockpit.text import fenced, visible, visible_line
 
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _ROW = re.compile(r"\| *([^|]+?) *\| *(.*?) *\|")
 _ITEM = re.compile(r"#{3,6} +(\S+)(?: +· *(.*)|.*)")
 _FIELD = re.compile(r"- \*\*([^*]+)\*\*: *(.*)")
@@ -47,20 +47,17 @@ def as_shown(lines: list[str]) -> list[str]:
 
 
 def _prose(text: str) -> str:
-    read = list(_with_fences(visible(text).strip().split("\n")))
-    lines = [line if fence or not _STRUCTURE.match(line) else f"\\{line}" for line, fence in read]
-    left_open = read[-1][1]
-    return "\n".join([*lines, left_open] if left_open else lines)
+    """Make text safe to embed: escape what looks like structure, and close an open code block."""
+    read = _with_fences(close_fence(visible(text).strip(), flat=True))
+    return "\n".join(
+        line if fenced or not _STRUCTURE.match(line) else f"\\{line}" for line, fenced in read
+    )
 
 
-def _with_fences(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """Each line, with the fence that is open after it."""
-    fence = ""
-    for line in lines:
-        if found := _FENCE.match(line):
-            closes = fence and found[1].startswith(fence) and line.strip() == found[1]
-            fence = "" if closes else fence or found[1]
-        yield line, fence
+def _with_fences(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether a code block is open after it."""
+    inside = {n for f in fences(text, flat=True) for n in (f.lines if f.missing else f.lines[:-1])}
+    return ((line, n in inside) for n, line in enumerate(text.split("\n")))
 
 
 @dataclass
@@ -93,7 +90,7 @@ class _Draft:
 def read_document(text: str) -> Document:
     title, header, fenced_before = "", [], False
     sections: list[tuple[str, list[str], list[_Draft]]] = []
-    for line, fence in _with_fences(text.replace("\r\n", "\n").split("\n")):
+    for line, fence in _with_fences(text.replace("\r\n", "\n")):
         plain = not (fence or fenced_before)
         if plain and line.startswith("## "):
             sections.append((line[3:].strip(), [], []))
@@ -104,10 +101,10 @@ def read_document(text: str) -> Document:
         elif plain and (heading := _ITEM.fullmatch(line)):
             sections[-1][2].append(_Draft(heading[1], heading[2] or ""))
         elif drafts := sections[-1][2]:
-            drafts[-1].take(line, fenced_before, bool(fence))
+            drafts[-1].take(line, fenced_before, fence)
         else:
             sections[-1][1].append(line)
-        fenced_before = bool(fence)
+        fenced_before = fence
     return Document(
         title,
         tuple(header),

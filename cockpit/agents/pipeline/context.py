@@ -8,6 +8,7 @@ from itertools import groupby
 from cockpit.agents.pipeline.ledger import Briefing, Known, Point, Said, some
 from cockpit.agents.runtime.room import is_withheld
 from cockpit.agents.runtime.source import Source
+from cockpit.fences import blank_fences
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.diff import FileDiff, LineKind, fingerprint
@@ -23,7 +24,6 @@ _MAX_COMMITS = 250
 _MAX_GUIDANCE = 50_000
 _CHECKLIST = "REVIEW.md"
 _ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?(\S.*(?:\n +\S.*)*)", re.MULTILINE)
-_FENCE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
 
 def brief(
@@ -109,7 +109,7 @@ def _points(letter: str, texts: Mapping[str, str], whole: str = "") -> list[Poin
     found = [
         (name, " ".join(item.split()))
         for name, text in texts.items()
-        for item in _ITEM.findall(_FENCE.sub("", text.replace("\r", ""))) or filter(None, [whole])
+        for item in _ITEM.findall(blank_fences(text, nested=False)) or filter(None, [whole])
     ]
     return [Point(f"{letter}{n}", name, text) for n, (name, text) in enumerate(found, 1)]
 

@@ -1,28 +1,20 @@
 """Running somebody else's program: within a time and a size, and leaving nothing of it behind."""
 
-import os
-import selectors
-import signal
-import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 
 from cockpit.errors import Unavailable
+from cockpit.process import Supervised
 from cockpit.text import one_line
 
 MAX_OUTPUT = 64 << 20
 """All that a program may print in one call, its log and its tools' results included."""
 
-_TICK = 0.05
-_GRACE = 1
 _KEPT_OF_ERRORS = 4000
-# Its input closes when cockpit ends, however it ends, and then the program's group goes too.
-_GUARD = 'read -r _ || kill -s KILL -- "-$0"'
 
 
 class AgentError(Unavailable):
@@ -68,32 +60,14 @@ def run_program(
         prompt.write(input)
         prompt.seek(0)
         try:
-            process = subprocess.Popen(
-                command,
-                cwd=cwd,
-                env=env,
-                stdin=prompt,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            process = Supervised(command, cwd, env, prompt)
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise AgentError(f"Cannot run {command[0]}: {cause}.", "Check the settings.") from None
-    with process, _ending(process):
-        errors = _listen(process, take, timeout, stop)
-    return Exit(process.returncode, errors)
-
-
-def _listen(
-    process: subprocess.Popen[bytes], take: Callable[[bytes], None], timeout: float, stop: Event
-) -> bytes:
-    assert process.stdout and process.stderr
     deadline, errors, size = time.monotonic() + timeout, b"", 0
-    with selectors.DefaultSelector() as pipes:
-        for pipe in (process.stdout, process.stderr):
-            pipes.register(pipe, selectors.EVENT_READ)
-        while True:
+    with process:
+        process.contain()
+        for out, err in process.chunks():
             if stop.is_set():
                 raise Stopped
             if time.monotonic() > deadline:
@@ -101,25 +75,13 @@ def _listen(
                     f"The agent timed out: no answer in {timeout:g} seconds.",
                     "Raise `timeout_seconds` under [agent] if it needs longer.",
                 )
-            # A child that it left behind can hold the pipes open, so its exit is what counts.
-            ended = process.poll() is not None
-            ready = pipes.select(0 if ended or not pipes.get_map() else _TICK)
-            if ended and not ready:
-                return errors
-            for key, _ in ready:
-                chunk = os.read(key.fd, 1 << 16)
-                size += len(chunk)
-                if size > MAX_OUTPUT:
-                    raise too_much(MAX_OUTPUT)
-                if not chunk:
-                    pipes.unregister(key.fileobj)
-                elif key.fileobj is process.stdout:
-                    take(chunk)
-                else:
-                    errors = (errors + chunk)[-_KEPT_OF_ERRORS:]
-            if not pipes.get_map():
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_TICK)
+            size += len(out) + len(err)
+            if size > MAX_OUTPUT:
+                raise too_much(MAX_OUTPUT)
+            errors = (errors + err)[-_KEPT_OF_ERRORS:]
+            if out:
+                take(out)
+    return Exit(process.returncode, errors)
 
 
 def too_much(limit: int) -> AgentError:
@@ -127,30 +89,3 @@ def too_much(limit: int) -> AgentError:
         f"The agent printed more than {limit >> 20} MiB, which is the limit.",
         "Check that it prints its answer and nothing else.",
     )
-
-
-@contextmanager
-def _ending(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    guard = None
-    try:
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, str(process.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        yield
-    finally:
-        if process.poll() is None:
-            _signal(process.pid, signal.SIGTERM)  # a chance to end what it started elsewhere
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_GRACE)
-        _signal(process.pid, signal.SIGKILL)
-        if guard:
-            guard.communicate(b"done\n")
-
-
-def _signal(group: int, number: int) -> None:
-    with suppress(OSError):
-        os.killpg(group, number)

@@ -1,14 +1,14 @@
 """An answer's JSON schema, and reading an answer against it."""
 
 import json
-import re
 from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
+from cockpit.fences import fences
+
 T = TypeVar("T")
-_FENCED = re.compile(r"\s*```(?:json)?\n(.*)\n```\s*", re.DOTALL)
 # A service may take a pattern for the whole string, so those are only checked here.
 _UNSAID = ("title", "default", "pattern")
 
@@ -41,11 +41,19 @@ def schema_of(kind: type) -> Any:
     return strict({"$ref": whole["$ref"]})
 
 
+def _unfenced(text: str) -> str:
+    """The code, if the text is one closed block of JSON and nothing else."""
+    for fence in fences(text.strip(), flat=True):
+        whole = len(fence.lines) == text.strip().count("\n") + 1
+        if whole and fence.language in ("", "json") and not fence.missing:
+            return fence.code
+    return text
+
+
 def read_answer(text: str, kind: type[T]) -> T:
-    fenced = _FENCED.fullmatch(text)
     try:
         # The standard decoder, since a path that is not UTF-8 comes back as a lone surrogate.
-        return msgspec.convert(json.loads(fenced[1] if fenced else text), kind)
+        return msgspec.convert(json.loads(_unfenced(text)), kind)
     except msgspec.ValidationError as error:
         raise BadAnswer(f"it does not fit the schema: {str(error)[:300]}") from None
     except (ValueError, RecursionError):

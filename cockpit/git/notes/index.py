@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from cockpit.files import replacing
 from cockpit.git.notes.tree import Notes
 from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
@@ -95,12 +96,9 @@ def _from_cache(notes: Notes) -> tuple[list[bytes], Mapping[str, str | None]] | 
 
 
 def _save(repo: Repo, tip: str, lines: Sequence[bytes]) -> None:
-    """Writers may race or be cut off: a reader then finds the seal broken, and starts again."""
-    body, pending = b"\n".join(lines), cache_folder(repo) / "notes.pending"
+    """Write the cache. If a power cut damages it, a reader finds the seal broken and starts again."""
+    body = b"\n".join(lines)
     with suppress(OSError):  # a repository that cannot be written can still be read
-        pending.parent.mkdir(exist_ok=True)
-        try:
+        cache_folder(repo).mkdir(exist_ok=True)
+        with replacing(cache_folder(repo) / "notes") as pending:
             pending.write_bytes(_seal(tip, body) + b"\n" + body)
-            pending.replace(pending.with_name("notes"))
-        finally:
-            pending.unlink(missing_ok=True)

@@ -1,18 +1,31 @@
 """Objects through the git executable, for reftable, SHA-256, partial and shallow repositories."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 from cockpit.git.objects.protocol import FOLDER, GITLINK, OBJECT_ID, Commit, TreeEntry
-from cockpit.git.run import DURABLY, GitError
+from cockpit.git.run import DURABLY, GitError, Result
 from cockpit.text import encode
 
-if TYPE_CHECKING:
-    from cockpit.git.repo import Repo
+
+class _Repo(Protocol):
+    """The part of a repository that runs git in it."""
+
+    common_dir: Path
+
+    @property
+    def is_partial(self) -> bool: ...
+
+    def git(self, *args: str, input: bytes = b"") -> Result: ...
+
+    def attempt(
+        self, *args: str, input: bytes = b"", env: dict[str, str] | None = None
+    ) -> Result: ...
 
 
 class ExecutableObjects:
-    def __init__(self, repo: "Repo") -> None:
+    def __init__(self, repo: _Repo) -> None:
         self._repo = repo
 
     def commit(self, id: str) -> Commit | None:
@@ -27,19 +40,17 @@ class ExecutableObjects:
         tree, *parents = facts.split()
         return Commit(tree, tuple(parents))
 
-    def _listing(self, *args: str) -> list[TreeEntry]:
+    def tree(self, id: str, *flags: str) -> list[TreeEntry]:
         entries = []
-        for line in self._repo.git("ls-tree", "-z", "--full-tree", *args).text.split("\0")[:-1]:
+        listed = self._repo.git("ls-tree", "-z", "--full-tree", *flags, id).text
+        for line in listed.split("\0")[:-1]:
             facts, _, name = line.partition("\t")
             mode, _, id = facts.split()
             entries.append(TreeEntry(name, int(mode, 8), id))
         return entries
 
-    def tree(self, id: str) -> list[TreeEntry]:
-        return self._listing(id)
-
     def files(self, tree: str) -> Iterator[tuple[str, str]]:
-        return ((e.name, e.id) for e in self._listing("-r", tree) if e.mode != GITLINK)
+        return ((e.name, e.id) for e in self.tree(tree, "-r") if e.mode != GITLINK)
 
     def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
         asked = "".join(f"{id}\n" for id in ids)

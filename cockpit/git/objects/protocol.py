@@ -1,13 +1,8 @@
 """Reading and writing git objects, behind the one interface that the rest of cockpit sees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
-
-if TYPE_CHECKING:
-    pass
+from typing import NamedTuple, Protocol
 
 FILE, FOLDER, GITLINK = 0o100644, 0o040000, 0o160000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

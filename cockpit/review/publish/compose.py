@@ -1,6 +1,6 @@
 """Composing the one review that is posted on a forge."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.review.model.anchor import Anchor
@@ -71,6 +71,7 @@ def compose(
     own_request: bool = False,
     picked: Collection[str] = (),
     most_inline: int | None = None,
+    close_fence: Callable[[str], str] = str,
 ) -> Review:
     """The review for a round. A finding goes inline only where `files` show its lines."""
     links, threads = posted(conversation), threads_of(round.findings, conversation)
@@ -88,7 +89,7 @@ def compose(
     marker = _marker(round, stance, wanted)
     marked = f"<!-- cockpit:review:{marker} -->"
     notices = []
-    parts = [_fitted(round.summary, _ROOM // 2)] if round.summary.strip() else []
+    parts = [_fitted(round.summary, _ROOM // 2, close_fence)] if round.summary.strip() else []
     if own_request and stance is not Stance.COMMENT:
         parts.insert(0, f"Verdict: **{_VERDICT_LINES[stance]}**")
         notices.append("This is my own request, so the verdict goes out as a comment.")
@@ -99,9 +100,9 @@ def compose(
     uids, left_over = [], 0
     for finding in fresh:
         if len(inline) != most_inline and (anchor := _placeable(finding, by_path)):
-            inline.append(Inline(anchor, _text(finding, "")))
+            inline.append(Inline(anchor, _text(finding, "", close_fence)))
         else:
-            text = _text(finding, _where(finding))
+            text = _text(finding, _where(finding), close_fence)
             if parts and sum(len(part) + 2 for part in parts) + len(text) > _ROOM:
                 left_over += 1
                 continue
@@ -184,14 +185,19 @@ def _where(finding: Finding) -> str:
     return f" at `{finding.anchor}`" if finding.anchor else ""
 
 
-def _text(finding: Finding, where: str) -> str:
+def _text(finding: Finding, where: str, close_fence: Callable[[str], str]) -> str:
     label = "" if finding.is_remark else f"**{finding.id} · {finding.severity}**"
     lead = f"{label}{where}".strip()
     text = "\n\n".join(
         filter(None, [f"{lead}: {finding.title}" if lead else finding.title, finding.body])
     )
-    return f"{_fitted(text, _ROOM - 200)}\n\n<!-- cockpit:finding:{finding.uid} -->"
+    return f"{_fitted(text, _ROOM - 200, close_fence)}\n\n<!-- cockpit:finding:{finding.uid} -->"
 
 
-def _fitted(text: str, room: int) -> str:
-    return text if len(text) <= room else text[: room - len(_CUT)] + _CUT
+def _fitted(text: str, room: int, close_fence: Callable[[str], str] = str) -> str:
+    """Cut a text to `room`, and leave no code block open to swallow what follows it."""
+    fitted = close_fence(text)
+    while len(fitted) > room:
+        text = text[: max(len(text) - (len(fitted) - room), 0)]
+        fitted = close_fence(text) + _CUT
+    return fitted

@@ -17,23 +17,16 @@ from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
+from cockpit.fences import blank_fences
 from cockpit.text import visible, visible_line
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BOLD, PLAIN, wrapped
 
 _LONGEST = 70_000
-_FENCE_OR_COMMENT = re.compile(
-    r"^[ \t]*(?:(?P<fence>`{3,}|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)|<!--(?:(?!<!--).)*?-->[ \t]*$)",
-    re.DOTALL | re.MULTILINE,
-)
-
-_UNBROKEN_OR_BREAK = re.compile(
-    rf"{_FENCE_OR_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _FENCE_OR_COMMENT.flags
-)
+_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.DOTALL | re.MULTILINE)
+_BREAK = re.compile(rf"{_COMMENT.pattern}|(?P<break>\n\n(?=[\w#]))", _COMMENT.flags)
+_WRAP = re.compile(rf"{_COMMENT.pattern}|^\S[^\n]{{59,}}(?P<wrap>\n)(?=[a-z])", _COMMENT.flags)
 _REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
-_UNBROKEN_OR_WRAPPED = re.compile(
-    rf"{_FENCE_OR_COMMENT.pattern}|^(?P<full>\S[^\n]{{59,}})\n(?=[a-z])", _FENCE_OR_COMMENT.flags
-)
 _DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _PASSAGE = 250
 
@@ -120,10 +113,16 @@ def _console(palette: Palette) -> Console:
     return Console(theme=theme, color_system="truecolor", force_terminal=True, legacy_windows=False)
 
 
+def _replaced(text: str, pattern: re.Pattern[str], group: str | int, new: str) -> str:
+    """The text with `new` in place of a group of each match outside code blocks."""
+    matches = pattern.finditer(blank_fences(text)) if pattern.search(text) else ()
+    cuts = [0, *(at for match in matches if match[group] for at in match.span(group)), len(text)]
+    return new.join(text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+
+
 def prose(text: str, width: int, palette: Palette) -> list[Strip]:
     """A comment on lines of its own is hidden, as on the forge, unless it is in a code block."""
-    shown = _FENCE_OR_COMMENT.sub(lambda match: match[0] if match["fence"] else "", visible(text))
-    shown = shown.strip("\n")
+    shown = _replaced(visible(text), _COMMENT, 0, "").strip("\n")
     if not shown.strip():
         return []
     if len(shown) > _LONGEST or width < 10:
@@ -139,7 +138,7 @@ def prose(text: str, width: int, palette: Palette) -> list[Strip]:
 
 def unwrapped(message: str) -> str:
     """A commit message without the breaks that only keep a sentence within git's usual width."""
-    return _UNBROKEN_OR_WRAPPED.sub(lambda m: f"{m['full']} " if m["full"] else m[0], message)
+    return _replaced(message, _WRAP, "wrap", " ")
 
 
 def passages(text: str) -> list[str]:
@@ -147,7 +146,7 @@ def passages(text: str) -> list[str]:
     if _REFERENCE.search(text):  # a link may be defined anywhere
         return [text]
     cuts = [0]
-    for match in _UNBROKEN_OR_BREAK.finditer(text):
+    for match in _BREAK.finditer(blank_fences(text)):
         if match["break"] and match.end() - cuts[-1] >= _PASSAGE:
             cuts.append(match.end())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

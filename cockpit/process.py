@@ -1,0 +1,86 @@
+"""Starting a program in a process group of its own, reading its output, and ending the group."""
+
+import atexit
+import os
+import selectors
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import IO
+
+_TICK = 0.05
+_GRACE = 1
+# Its input closes when cockpit ends, however it ends, and then the program's group goes too.
+_GUARD = 'read -r _ || kill -s KILL -- "-$0"'
+_running: set["Supervised"] = set()
+
+
+class Supervised(subprocess.Popen[bytes]):
+    """A program that is told to end, if it still runs, when its `with` block or cockpit ends.
+
+    It has no terminal, so neither it nor an ssh that it starts can prompt.
+    """
+
+    _guard: subprocess.Popen[bytes] | None = None
+
+    def __init__(
+        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | int
+    ) -> None:
+        super().__init__(
+            command, cwd=cwd, env=env, stdin=stdin, stdout=PIPE, stderr=PIPE, start_new_session=True
+        )
+        _running.add(self)
+
+    def contain(self) -> None:
+        """Have its whole group killed at the end, even if cockpit itself is killed.
+
+        This is not for git, which has locks to remove and may leave a credential cache running.
+        """
+        guard = ["/bin/sh", "-c", _GUARD, str(self.pid)]
+        self._guard = subprocess.Popen(
+            guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+        )
+
+    def chunks(self) -> Iterator[tuple[bytes, bytes]]:
+        """Yield (output, errors) as they arrive, until it exits. In a silence, both are empty."""
+        assert self.stdout and self.stderr
+        with selectors.DefaultSelector() as pipes:
+            for pipe in (self.stdout, self.stderr):
+                pipes.register(pipe, selectors.EVENT_READ)
+            while True:
+                # A child that it left behind can hold the pipes open, so its exit is what counts.
+                ended = self.poll() is not None
+                ready = pipes.select(0 if ended or not pipes.get_map() else _TICK)
+                if ended and not ready:
+                    return
+                read = {key.fileobj: os.read(key.fd, 1 << 16) for key, _ in ready}
+                for closed in (pipe for pipe, chunk in read.items() if not chunk):
+                    pipes.unregister(closed)
+                yield read.get(self.stdout, b""), read.get(self.stderr, b"")
+                if not pipes.get_map():
+                    with suppress(subprocess.TimeoutExpired):
+                        self.wait(_TICK)
+
+    def signal_group(self, number: int) -> None:
+        with suppress(OSError):
+            os.killpg(self.pid, number)
+
+    def __exit__(self, *_: object) -> None:
+        if self.poll() is None:
+            self.signal_group(signal.SIGTERM)  # a chance to end what it started elsewhere
+            with suppress(subprocess.TimeoutExpired):
+                self.wait(_GRACE)
+        if self._guard:
+            self.signal_group(signal.SIGKILL)
+            self._guard.communicate(b"done\n")
+        super().__exit__(None, None, None)
+        _running.discard(self)
+
+
+@atexit.register
+def _end_all() -> None:
+    for process in list(_running):
+        process.signal_group(signal.SIGTERM)
