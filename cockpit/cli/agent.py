@@ -12,7 +12,7 @@ from cockpit.actions.agent.results import closing_report, names_of
 from cockpit.actions.agent.review import run_review as review
 from cockpit.actions.agent.verify import verify
 from cockpit.actions.code.read import open_code
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.review.model.run import Mode, Run
@@ -21,7 +21,7 @@ from cockpit.store.settings import load_settings
 from cockpit.text import count, visible_line
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     parser = commands.bind("review", run_review, pr=False)
     parser.set_defaults(misuse=parser.error)
     request = parser.add_argument("request", metavar="[PR]")

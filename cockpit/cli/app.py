@@ -13,11 +13,11 @@ from cockpit.errors import Refused
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from cockpit.cli.arguments import Commands
+    from cockpit.cli.arguments import Subcommands
     from cockpit.workspace.workspace import Workspace
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     demo = commands.bind("demo", run_demo, pr=False)
     demo.add_argument("folder", metavar="DIR", nargs="?", help="build it here and keep it")
 

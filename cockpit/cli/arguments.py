@@ -28,7 +28,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(name, action="store_true", help=help)
 
 
-class Commands:
+class Subcommands:
     """The subcommands of one parser."""
 
     def __init__(self, parser: Parser, *, required: bool = True) -> None:
@@ -56,9 +56,9 @@ class Commands:
         self.announce(name, help)
         return self.bind(name, run, pr=pr)
 
-    def group(self, name: str) -> "Commands":
+    def group(self, name: str) -> "Subcommands":
         """Make an announced command hold others, as `cockpit note` does."""
-        return Commands(self._group.choices[name])
+        return Subcommands(self._group.choices[name])
 
 
 def word(text: str) -> str:

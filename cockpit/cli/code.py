@@ -5,14 +5,14 @@ from argparse import Namespace
 
 from cockpit.actions.code.checkout import check_out
 from cockpit.actions.code.read import mark_read, open_code
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, say_bytes, show_progress, warn
 from cockpit.text import decode, encode, visible, visible_line
 from cockpit.wording import describe_checkout, describe_tree
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     diff = commands.bind("diff", run_diff)
     diff.flag("--since-review", "only what the author changed since my last round")
     diff.flag("--raw", "the exact bytes, for `git apply`")

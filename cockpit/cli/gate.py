@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 
 from cockpit.actions.gate.check import check_gate
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_workspace
 from cockpit.cli.output import say, warn_all
 from cockpit.review.inbox.summary import where
@@ -14,7 +14,7 @@ from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import short, visible_line
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     gate = commands.bind("gate", run_gate)
     gate.flag("--human", "do not count an agent's round")
 

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from cockpit import __version__
 from cockpit.cli.app import run_app
-from cockpit.cli.arguments import Commands, Parser
+from cockpit.cli.arguments import Parser, Subcommands
 
 _COMMANDS = (
     ("demo", "app", "build a scratch repository and open the app on it"),
@@ -76,7 +76,7 @@ def build_parser(*, lazy: bool = False) -> Parser:
     parser.flag("--local", "work on this clone's branches, without a forge")
     parser.flag("--debug", "keep a log in the data folder")
     parser.set_defaults(run=run_app, cause="cockpit")
-    commands = Commands(parser, required=False)
+    commands = Subcommands(parser, required=False)
 
     @cache
     def load(module: str) -> None:

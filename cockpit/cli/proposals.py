@@ -11,7 +11,7 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals.importing import Imported, import_files
 from cockpit.actions.proposals.retro import retrospective
 from cockpit.actions.proposals.stats import stats
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.review.model.proposal import Nature
@@ -29,7 +29,7 @@ _FIGURES = (
 )
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     load = commands.bind("import", run_import)
     load.add_argument(
         "files", metavar="FILE", nargs="+", help="SARIF, rdjson, rdjsonl or saved GitHub comments"

@@ -8,7 +8,7 @@ from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
-from cockpit.cli.arguments import VERDICTS, Commands, word
+from cockpit.cli.arguments import VERDICTS, Subcommands, word
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
 from cockpit.errors import Refused
@@ -20,7 +20,7 @@ from cockpit.wording import describe_delivery
 from cockpit.workspace.forge_access import require_hosted
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     send = commands.bind("send", run_send)
     send.flag("--dry-run", "only show what would be posted")
     send.flag("--yes", "do not ask")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from cockpit.actions.admin.config import settings_in_force
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.output import say
 from cockpit.cli.parser import build_parser
 from cockpit.errors import CockpitError
@@ -18,7 +18,7 @@ _SAFE_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./#-]*")
 """A shell expands what it is offered, and a branch can be called `$(anything)`."""
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     completion = commands.bind("completion", run_completion, pr=False)
     completion.add_argument(
         "shell",

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from cockpit.actions.admin import config
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.errors import Refused
 from cockpit.store.home import Home
@@ -14,9 +14,9 @@ from cockpit.store.saved import forget_setting
 from cockpit.store.settings import full_name, load_settings
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     listing = commands.bind("config", run_config, pr=False, json=True)
-    settings = Commands(listing, required=False)
+    settings = Subcommands(listing, required=False)
     get = settings.add("get", "print one setting", run_get, pr=False)
     save = settings.add("set", "save a setting in saved.toml", run_set, pr=False)
     unset = settings.add("unset", "remove a setting from saved.toml", run_unset, pr=False)

@@ -4,12 +4,12 @@ from argparse import Namespace
 
 from cockpit.actions.admin.doctor import examine
 from cockpit.actions.admin.prune import prune
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.output import say, say_table, warn_all
 from cockpit.workspace.workspace import Workspace
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     commands.bind("doctor", run_doctor, pr=False)
     parser = commands.bind("prune", run_prune, pr=False)
     parser.flag("--all", "also the clones of open requests")

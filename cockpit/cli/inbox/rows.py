@@ -7,7 +7,7 @@ from collections import Counter
 
 from cockpit.actions.inbox import listing, settle
 from cockpit.actions.inbox.poll import poll
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import entry_document, row_document
@@ -17,7 +17,7 @@ from cockpit.text import age, count
 from cockpit.workspace.workspace import Workspace
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     poll = commands.bind("poll", run_poll, pr=False)
     poll.flag("--watch", "keep polling, and print arrivals")
     poll.flag("--timed", "give way to a running poll and to a back-off, as the timer does")

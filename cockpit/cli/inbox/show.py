@@ -6,7 +6,7 @@ from textwrap import indent
 from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import show_document
@@ -23,7 +23,7 @@ from cockpit.text import count, short
 from cockpit.workspace.ui_state import conversations
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     commands.bind("show", run_show, json=True)
 
 

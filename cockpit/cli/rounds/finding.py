@@ -9,7 +9,7 @@ from dataclasses import replace
 from cockpit.actions.code.read import Code, open_code
 from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
-from cockpit.cli.arguments import Commands, word
+from cockpit.cli.arguments import Subcommands, word
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.errors import Refused
@@ -23,7 +23,7 @@ _SEVERITIES = (*map(str, Severity), "none")
 _OUTCOMES = ("open", "fixed", "accepted", "taken-into-account", "suppressed", "rejected")
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     group = commands.group("finding")
     add = group.add("add", "add a finding to the draft, and print its id", run_add)
     triage = group.add("set", "give a finding, or a proposal and its group, an outcome", run_set)

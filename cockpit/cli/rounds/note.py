@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cockpit.actions.rounds import notes
-from cockpit.cli.arguments import Commands
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.output import say, say_bytes, say_table, warn_all
 from cockpit.errors import CockpitError
 from cockpit.git.objects.executable import ExecutableObjects
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cockpit.workspace.workspace import Workspace
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     group = commands.group("note")
     show = group.add("show", "print the note on a commit", run_show, pr=False)
     show.add_argument("commit", metavar="COMMIT", nargs="?", default="HEAD")

@@ -5,14 +5,14 @@ from argparse import Namespace
 from cockpit.actions.code.read import open_code
 from cockpit.actions.rounds.brief import brief
 from cockpit.actions.rounds.record import record
-from cockpit.cli.arguments import VERDICTS, Commands, word
+from cockpit.cli.arguments import VERDICTS, Subcommands, word
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.errors import CockpitError
 from cockpit.review.model.round import Verdict
 
 
-def add_commands(commands: Commands) -> None:
+def add_commands(commands: Subcommands) -> None:
     parser = commands.bind("record", run_record)
     parser.add_argument(
         "--verdict", type=word, choices=VERDICTS, help="default: what the findings give"

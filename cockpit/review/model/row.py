@@ -121,8 +121,6 @@ class Row:
     """The reasons for doing nothing that were already given at this head and status."""
     news: str = ""
     """What has arrived on a request of my own since I last opened it."""
-    fault: str = ""
-    """Why the last poll could not read its request."""
     draft: Draft = Draft()
     rounds: tuple[Round, ...] = ()
     """A copy of this request's notes, so that the screen can paint without git."""
@@ -145,6 +143,8 @@ class Row:
     """The agent's latest run."""
     key: int = 0
     """Its id in the store; 0 until it is saved."""
+    fault: str = ""
+    """Why the last poll could not read its request."""
 
     @property
     def tab(self) -> Tab:
