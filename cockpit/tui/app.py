@@ -23,14 +23,13 @@ from cockpit.review.model.finding import Outcome
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import visible
 from cockpit.tui.inbox.screen import InboxScreen
-from cockpit.tui.keyboard import Keyboard
+from cockpit.tui.keyboard import Keyboard, preload
 from cockpit.tui.shell.held import Input
 from cockpit.tui.shell.host import Question
 from cockpit.tui.shell.jobs import Jobs, in_thread
 from cockpit.tui.shell.keymap import Keymap
 from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.poller import Poller
-from cockpit.tui.shell.preload import preload
 from cockpit.tui.shell.terminal import ClosableDriver, on_signals
 from cockpit.tui.shell.theme import DEFAULT_THEME, Look, load_look
 from cockpit.tui.widgets.bars import Hints, StatusLine
@@ -138,7 +137,7 @@ class Cockpit(App[None], inherit_bindings=False):
         super().exit(result, return_code, message)
 
     def panic(self, *renderables: RenderableType) -> None:
-        """Textual's way out after a crash, or when the terminal can no longer be read."""
+        """Keep what was typed. Textual calls this after a crash, or on losing the terminal."""
         with suppress(Exception):  # the first fault is the one to report
             self._keep_typing()
         super().panic(*renderables)
@@ -146,12 +145,12 @@ class Cockpit(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         for warning in self._warnings:
             self.announce("", warning, 12, "warning")
-        self.jobs.start(self._get_going())
+        self.jobs.start(self._poll_and_preload())
         self.set_interval(self.workspace.settings.poll_seconds, self.poll)
         self.set_interval(_STORE_CHECK_SECONDS, self._check_store)
 
-    async def _get_going(self) -> None:
-        """Only once the inbox is drawn whole, since both would slow that down."""
+    async def _poll_and_preload(self) -> None:
+        """Start both once the inbox is drawn whole, since they would slow that down."""
         await self.keyboard.ready.wait()
         self.poll()
         await asyncio.sleep(_QUICK)
@@ -235,7 +234,7 @@ class Cockpit(App[None], inherit_bindings=False):
         return await self._reporting(activity, lambda: self.jobs.write(work, when_late))
 
     async def read(self, activity: str, work: Callable[[], T]) -> T:
-        """Like `work`, for what only reads or fills a cache. It can be given up at any point."""
+        """Run what only reads or fills a cache, on a thread. It can be given up at any point."""
         return await self._reporting(activity, lambda: in_thread(work))
 
     async def _reporting(self, activity: str, start: Callable[[], Awaitable[T]]) -> T:
@@ -251,7 +250,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     @contextmanager
     def gc_paused(self) -> Iterator[None]:
-        """No garbage is looked for until the next frame. That is a tenth of opening a screen."""
+        """Turn garbage collection off until the next frame. It is a tenth of opening a screen."""
         collecting = gc.isenabled()
         gc.disable()
         try:
@@ -265,7 +264,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.show_hints()
 
     def progress(self, activity: str) -> None:
-        """`report`, from the thread that does the work."""
+        """Put an activity on the status line, from the thread that does the work."""
         if self.is_running:
             self.call_later(self.report, activity)
 
@@ -276,7 +275,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     @property
     def notices(self) -> list[Notification]:
-        """Those that have not timed out, the oldest first."""
+        """The notices that have not timed out, the oldest first."""
         return list(self._notifications)
 
     def _refresh_notifications(self) -> None:
@@ -337,7 +336,7 @@ class Cockpit(App[None], inherit_bindings=False):
                 notify_terminal(self, notice)
 
     def _check_store(self) -> None:
-        """Rows show up while a poll is still running, and when a command changes them."""
+        """Reload if the store has changed, as it does during a poll or after a command."""
         try:
             if not self.jobs.holding and self.workspace.database.version != self._store_version:
                 self.reload()

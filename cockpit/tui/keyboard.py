@@ -1,4 +1,4 @@
-"""From a key, a paste or a click to its action, strictly in the order given."""
+"""The keyboard: it runs the action of each key, paste and click, strictly in the order given."""
 
 import asyncio
 import inspect
@@ -28,7 +28,7 @@ from cockpit.tui.shell.held import (
     text_of,
 )
 from cockpit.tui.shell.host import Host
-from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.keys import ACTIONS, Action, Scope
 from cockpit.tui.shell.page import Page
 from cockpit.tui.widgets.bars import Hints
 
@@ -60,7 +60,7 @@ class Keyboard:
         self._app = app
         self._forward = forward
         self._waiting: deque[Held] = deque()
-        self._draining = False
+        self.is_draining = False
         self._closed = False
         self._pointing: Held | None = None
         self._after_keys = False
@@ -70,7 +70,7 @@ class Keyboard:
         self._missed = "", 0.0
         """The key of a form that did not open, and the time until which text is meant for it."""
         self.ready = asyncio.Event()
-        """Keys typed before the inbox is whole wait for it."""
+        """Set once the inbox is drawn whole. Keys typed earlier wait for it."""
 
     @property
     def page(self) -> Page:
@@ -83,8 +83,8 @@ class Keyboard:
             self._app.leave()
         elif not self._closed and not self._stops_waiting(held.key):
             self._waiting.append(held)
-            if not self._draining:
-                self._draining = True
+            if not self.is_draining:
+                self.is_draining = True
                 self._app.jobs.start(self._drain())
 
     def _hold(self, event: Input) -> Held:
@@ -97,7 +97,7 @@ class Keyboard:
         return Held(event, time.monotonic(), screen, under, aim)
 
     def aim(self, widget: Widget, now: T) -> T:
-        """What a widget's `aimed_at` said when the click in hand was made. Or else `now`."""
+        """What a widget showed under the click in hand, when it was made. Or else `now`."""
         held = self._pointing
         return cast("T", held.aim) if held and held.under is widget else now
 
@@ -136,10 +136,6 @@ class Keyboard:
         """Take no more input. Of what is held, only the typing into an open form goes on."""
         self._closed = True
 
-    @property
-    def is_draining(self) -> bool:
-        return self._draining
-
     def _only_edits(self, held: Held) -> bool:
         page, actions = self.page, self._app.keymap.within([Scope.DIALOG])
         if not page.is_dialog:
@@ -163,7 +159,7 @@ class Keyboard:
                 if not self._catch_stray_text():
                     await self._deliver(self._waiting.popleft())
         finally:
-            self._draining = False
+            self.is_draining = False
 
     async def _deliver(self, held: Held) -> None:
         if isinstance(held.event, events.MouseEvent):
@@ -248,14 +244,14 @@ class Keyboard:
         self._app.jobs.start(flow(), holds_keys=True)
 
     def opened(self, dialog: Page) -> None:
-        """A dialog is up. It gets any text that was set aside for it."""
+        """Give a dialog that has just opened any text that was set aside for it."""
         key, self._awaited, self._last_action = self._awaited, "", ""
         dialog.form_key = key
         if key and dialog.paste("") and (text := Aside(self._app, key).take()):
             dialog.paste(text)
 
     def back_from_editor(self) -> None:
-        """What was typed before the editor had the terminal was meant for it, and is no command."""
+        """Treat the keys that arrive now as text: they were typed for the editor."""
         self._missed = key_of(self._app.keymap.actions["add"]), time.monotonic() + _ARRIVING
 
     def _miss(self, key: str) -> None:
@@ -263,7 +259,7 @@ class Keyboard:
         self._app.jobs.start(asyncio.sleep(_NOTICING))  # the app is not at rest until then
 
     def _skip_to_text(self) -> None:
-        """After a failure, a form that was typed ahead would open on the wrong line or request."""
+        """Drop the held keys before a form's text. After a failure it would open in the wrong place."""
         held = list(self._waiting)
         found = first_text(self._app.keymap, held)
         if found and (len(text := text_of(held[found[1] :])) > 1 or text == "\n"):
@@ -278,7 +274,7 @@ class Keyboard:
         return text_of(takewhile(lambda it: it.at < until and it.key != "escape", self._waiting))
 
     async def _tell_key_from_word(self) -> None:
-        """One letter after a form that did not open is a key, unless another soon follows it."""
+        """Wait for a second letter after a form that did not open. One alone is a key."""
         if len(self._stray) == 1 and self._waiting[0].key:
             until = max(self._missed[1], self._waiting[0].at + _NOTICING)
             self._missed = self._missed[0], until
@@ -313,6 +309,12 @@ class Keyboard:
                 why = _NEEDS.get(action.scope, "That does not apply here")
                 self._app.tell(f"{why}. {name}: {action.help.lower()}.")
                 return
+
+
+def preload() -> None:
+    """Import every command and the finding form, so that no key waits. For a background thread."""
+    for module in ("rounds.finding_form", *(action.flow for action in ACTIONS if action.flow)):
+        import_module(f"cockpit.tui.{module}")
 
 
 async def _until_called(schedule: Callable[[Callable[[], None]], bool]) -> None:

@@ -1,4 +1,4 @@
-"""The keys of agent reviews. The work itself is done by another process."""
+"""The commands of agent reviews. The work itself is done by another process."""
 
 from functools import cache, partial
 from subprocess import Popen
@@ -65,7 +65,7 @@ async def _offer_cancel(app: Host, row: Row) -> None:
 
 
 def _choices(row: Row) -> list[Option[str]]:
-    """The one that fits comes first."""
+    """The kinds of review on offer. The one that fits comes first."""
     options = []
     if row.run and can_resume(row):
         options.append(Option("resume", f"Resume the {row.run.mode} review", "reuses its answers"))

@@ -1,4 +1,4 @@
-"""Asking the agent about one thing. Answers arrive here, or after it is closed."""
+"""The dialog for asking the agent about one thing. Answers arrive here, or after it is closed."""
 
 from collections.abc import Callable, Iterable
 
@@ -23,7 +23,7 @@ class Talk(Dialog[bool]):
         self._kept = kept
         self._ask = ask
         self._said: list[Exchange] = []
-        self._reader = Reader(self._draw, scrolls=False)
+        self.arrows = self._reader = Reader(self._draw, scrolls=False)
         self._field = LineField(kept.text, "A question")
 
     def body(self) -> Iterable[Widget]:
@@ -57,12 +57,6 @@ class Talk(Dialog[bool]):
 
     def keep(self) -> None:
         self._kept.keep(self._field.value)
-
-    def do_next_choice(self) -> None:
-        self._reader.scroll_lines(1)
-
-    def do_previous_choice(self) -> None:
-        self._reader.scroll_lines(-1)
 
     def do_accept(self) -> None:
         if question := self._field.value.strip():

@@ -1,4 +1,4 @@
-"""Showing something, and asking whether to go on."""
+"""The dialog that shows something and asks whether to go on."""
 
 from collections.abc import Callable, Iterable
 
@@ -14,7 +14,7 @@ class Confirm(Dialog[bool]):
     DEFAULT_CSS = "Confirm Reader { margin-bottom: 1; }"
 
     def __init__(self, title: str, draw: Callable[[int], list[Strip]], deed: str = "") -> None:
-        """Without a `deed` it is only there to be read."""
+        """`deed` is the word for going on. Without one, the dialog is only there to be read."""
         super().__init__(title)
         self._reader = Reader(draw)
         self._deed = deed
@@ -24,11 +24,9 @@ class Confirm(Dialog[bool]):
 
     def hints(self) -> list[tuple[str, str]]:
         scroll = self._reader.scroll_hint
-        return (
-            [("accept", self._deed), ("cancel", "cancel"), *scroll]
-            if self._deed
-            else [("cancel", "close"), *scroll]
-        )
+        if self._deed:
+            return [("accept", self._deed), ("cancel", "cancel"), *scroll]
+        return [("cancel", "close"), *scroll]
 
     def do_accept(self) -> None:
         self.close(True)

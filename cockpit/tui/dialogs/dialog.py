@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -18,33 +17,24 @@ from cockpit.text import one_line, visible_line
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import Page
-from cockpit.tui.widgets.bars import Bar
-from cockpit.tui.widgets.paint import BOLD, cell_at, strip, wrapped
+from cockpit.tui.widgets.bars import ButtonBar
+from cockpit.tui.widgets.paint import BOLD, strip, wrapped
 
 T = TypeVar("T")
 _NOTICE_LINES = 3
 
 
-class _HintBar(Bar):
-    """The keys at the foot of a dialog."""
-
-    def __init__(self, cells: Callable[[int], list[tuple[str, Strip]]]) -> None:
-        super().__init__(lambda width: Strip.join(cell for _, cell in cells(width)))
-        self._cells = cells
-
-    def aimed_at(self, x: int, y: int) -> str | None:
-        return cell_at(x, self._cells(self.size.width))
-
-
 class Dialog(Page, Generic[T]):
     CSS_PATH = Path(__file__).with_suffix(".tcss")
     is_dialog = True
+    arrows: Widget | None = None
+    """The field that the arrow keys work, when the one with the focus has no use for them."""
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self._title = title
         self._answered: Callable[[], None] = lambda: None
-        self.hint_bar = _HintBar(self._hint_cells)
+        self.hint_bar = ButtonBar(self._hint_cells, self._press_hint)
         self._notice_bar = Reader(self._draw_notice_bar, scrolls=False)
         self._notice_bar.display = False
 
@@ -76,7 +66,7 @@ class Dialog(Page, Generic[T]):
         self.set_focus(next((field for field in self.query("*") if field.can_focus), None))
 
     def show_notices(self) -> None:
-        """The newest notice goes inside the frame, where it covers no field."""
+        """Show the newest notice inside the frame, where it covers no field."""
         shown = bool(self.cockpit.notices)
         if shown or self._notice_bar.display:
             self._notice_bar.display = shown
@@ -91,7 +81,7 @@ class Dialog(Page, Generic[T]):
         return []
 
     def paste(self, text: str) -> bool:
-        """Into the field that has the focus, or else into the first that takes text."""
+        """Paste into the field that has the focus, or else into the first that takes text."""
         for field in (self.focused, *self.focus_chain):
             if field and (paste := getattr(field, "paste", None)):
                 self.set_focus(field)
@@ -108,32 +98,26 @@ class Dialog(Page, Generic[T]):
         if not self.answer.done():
             self.keep()
 
-    def on_input_changed(self) -> None:
-        self.changed()
-
-    def on_text_area_changed(self) -> None:
-        self.changed()
+    on_input_changed = on_text_area_changed = changed
 
     def on_descendant_focus(self) -> None:
         self.hint_bar.refresh()
 
-    def _hint_cells(self, width: int) -> list[tuple[str, Strip]]:
+    def _hint_cells(self) -> list[tuple[str, Strip]]:
         keymap, palette = self.cockpit.keymap, self.cockpit.palette
 
         def cell(id: str, word: str) -> tuple[str, Strip]:
             key = keymap.label(id) if id in keymap.actions else id
             return id, strip([(key, palette.accent + BOLD), (f" {word}  ", palette.muted)])
 
-        cells = [cell(*hint) for hint in self.hints()]
+        cells, width = [cell(*hint) for hint in self.hints()], self.hint_bar.size.width
         while len(cells) > 2 and sum(each.cell_length for _, each in cells) - 2 > width:
             del cells[-2]  # the last one says how to leave
         return cells
 
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is (bar := self.hint_bar):
-            id = self.cockpit.keyboard.aim(bar, bar.aimed_at(event.screen_x - bar.region.x, 0))
-            if id and id in self.cockpit.keymap.actions:
-                self.cockpit.perform(id, "click")
+    def _press_hint(self, id: str) -> None:
+        if id in self.cockpit.keymap.actions:
+            self.cockpit.perform(id, "click")
 
     @property
     def scopes(self) -> list[Scope]:
@@ -141,7 +125,7 @@ class Dialog(Page, Generic[T]):
 
     @property
     def handlers(self) -> list[object]:
-        return [self.focused, self]
+        return [self.focused, self, self.arrows]
 
     def takes_as_text(self, key: str) -> bool:
         wants: Callable[[str], bool] | None = getattr(self.focused, "takes_as_text", None)

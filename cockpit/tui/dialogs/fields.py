@@ -79,14 +79,20 @@ class Labelled(Horizontal):
     def on_descendant_focus(self) -> None:
         self._label.refresh()
 
-    def on_descendant_blur(self) -> None:
-        self._label.refresh()
+    on_descendant_blur = on_descendant_focus
 
 
-class Choice(Widget, Generic[T], can_focus=True):
+class _Control(Widget, can_focus=True):
+    DEFAULT_CSS = "_Control { height: 1; width: 1fr; }"
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    on_blur = on_focus
+
+
+class Choice(_Control, Generic[T]):
     """One of a few values, all in view."""
-
-    DEFAULT_CSS = "Choice { height: 1; width: 1fr; }"
 
     def __init__(
         self, options: Sequence[tuple[T, str]], value: T, on_change: Callable[[], object] = _nothing
@@ -97,7 +103,7 @@ class Choice(Widget, Generic[T], can_focus=True):
         self.value = value
 
     def _cells(self) -> list[tuple[int, Strip]]:
-        """Each with the option that a click on it picks. Without room for all, arrows step."""
+        """The cells, each with the option that a click picks. Without room for all, arrows step."""
         palette, here = cockpit_of(self).palette, self._index
         chosen = palette.accent + BOLD + Style(reverse=self.has_focus)
         parts: list[Part] = [
@@ -140,15 +146,8 @@ class Choice(Widget, Generic[T], can_focus=True):
         if (index := cell_at(event.x, self._cells())) is not None:
             self.pick(index)
 
-    def on_focus(self) -> None:
-        self.refresh()
 
-    on_blur = on_focus
-
-
-class Tick(Widget, can_focus=True):
-    DEFAULT_CSS = "Tick { height: 1; width: 1fr; }"
-
+class Tick(_Control):
     def __init__(
         self, label: str, value: bool = False, on_change: Callable[[], object] = _nothing
     ) -> None:
@@ -170,13 +169,7 @@ class Tick(Widget, can_focus=True):
         self.refresh()
         self._on_change()
 
-    def on_click(self) -> None:
-        self.do_toggle()
-
-    def on_focus(self) -> None:
-        self.refresh()
-
-    on_blur = on_focus
+    on_click = do_toggle
 
 
 class Reader(Leaf):
@@ -193,7 +186,7 @@ class Reader(Leaf):
 
     @property
     def scroll_hint(self) -> list[tuple[str, str]]:
-        """For the foot of its dialog, if there is more than fits."""
+        """The hint to scroll, for the foot of its dialog, if there is more than fits."""
         self._fit()
         return [("↑↓", "scroll")] if len(self._strips(START)) > self.size.height else []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
@@ -19,6 +20,7 @@ class Help(Confirm):
 
     def __init__(self, in_force: Sequence[Scope]) -> None:
         super().__init__("Keys", self._draw)
+        self.arrows = self._reader
         self._listed = list(dict.fromkeys([*in_force, *Scope]))
         self._query = LineField(placeholder="Type to narrow the list")
         self._query.display = self._query.can_focus = False
@@ -42,7 +44,8 @@ class Help(Confirm):
                 rows += [BLANK, line([(scope, palette.accent + BOLD)], width)]
             for action in found:
                 keys = spell(action.keys) or "(palette)"
-                rows += hanging([(f"  {keys:<20}", palette.warning)], [action.help], width)
+                keys = set_cell_size(keys, max(cell_len(keys), 20))
+                rows += hanging([(f"  {keys}", palette.warning)], [action.help], width)
         return rows[1:] or [line([("Nothing matches.", palette.muted)], width)]
 
     def on_key(self, event: events.Key) -> None:
@@ -62,9 +65,3 @@ class Help(Confirm):
             self.set_focus(self._reader)
         else:
             self.close(None)
-
-    def do_next_choice(self) -> None:
-        self._reader.do_next_choice()
-
-    def do_previous_choice(self) -> None:
-        self._reader.do_previous_choice()

@@ -1,4 +1,4 @@
-"""Picking one of a list, by arrows or by typing part of its name."""
+"""The dialog that picks one of a list, by arrows or by typing part of its name."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

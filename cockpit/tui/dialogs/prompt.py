@@ -1,4 +1,4 @@
-"""Asking for one line of text."""
+"""The dialog that asks for one line of text."""
 
 from collections.abc import Callable, Iterable
 

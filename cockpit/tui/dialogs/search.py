@@ -1,4 +1,4 @@
-"""Searching a list of blocks."""
+"""A list of blocks that asks for a text and finds it."""
 
 from cockpit.errors import NotFound, Refused
 from cockpit.tui.shell.host import cockpit_of

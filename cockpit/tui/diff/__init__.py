@@ -1,1 +1,1 @@
-"""The diff screen, and the walk over open findings."""
+"""The diff screen with its keys, and the re-review walk over open findings."""

@@ -13,7 +13,7 @@ from cockpit.workspace.workspace import Workspace
 
 
 def read_ahead(workspace: Workspace, row: Row) -> Sheet | None:
-    """Only from a clone that has the code: moving the cursor never fetches."""
+    """Read a row's diff, if a clone has the code: moving the cursor never fetches."""
     request, clone = row.request, workspace.clones.of(row)
     if clone is None or clone.repo.is_partial:
         return None

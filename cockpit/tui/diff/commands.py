@@ -1,4 +1,7 @@
-"""Acting on the lines and the file at the diff's cursor."""
+"""The commands of the diff screen: on the lines or file at the cursor, and on what is compared.
+
+A new key that saves or asks goes here. One that only moves the cursor is a `do_` method in `view`.
+"""
 
 from cockpit.actions.code.editing import keep_copy, working_file
 from cockpit.actions.code.progress import toggle_reviewed

@@ -1,4 +1,4 @@
-"""From the rows that I point at in a diff to their anchor."""
+"""Turning the rows that I point at in a diff into their anchor."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def file_anchor(sheet: Sheet, file: FileDiff) -> Anchor:
 def lines_anchor(
     sheet: Sheet, file: FileDiff, pairs: Sequence[Pair], wanted: Side
 ) -> tuple[Anchor, list[str]]:
-    """With the lines' text. Rows of both sides stand for the new one."""
+    """The anchor of some rows, and their text. Rows of both sides stand for the new one."""
     changes = [pair for pair in pairs if pair.is_change] or pairs[:1]
     side = Side.NEW if any(side_of(pair, wanted) is Side.NEW for pair in changes) else Side.OLD
     lines = [line for pair in pairs if (line := pair.line(side))]

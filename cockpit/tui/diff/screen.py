@@ -1,5 +1,6 @@
 """The diff screen: the file tree, and the diff with its findings."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.actions.code.progress import keep_place, reading_of
-from cockpit.actions.code.read import Code, Span, mark_read, open_code
+from cockpit.actions.code.read import Code, Span, mark_read
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Place
@@ -21,12 +22,13 @@ from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
+from cockpit.tui.shell.code import fetch_code
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.jobs import in_thread
 from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
 from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
-from cockpit.tui.widgets.paint import BOLD, hanging, line
+from cockpit.tui.widgets.paint import BOLD, line, notice_lines
 from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
@@ -67,7 +69,7 @@ class DiffScreen(RequestPage):
 
     @classmethod
     async def open(cls, app: Host, code: Code, card: str = "", place: Place | None = None) -> None:
-        """On the card with that uid, which is at `place`; otherwise where the reading stopped."""
+        """Open the diff on the `card` with that uid, at `place`; or else where the reading stopped."""
         start = place.anchor if place else reading_of(app.workspace, code.row.key).place
 
         def read() -> Sheet:
@@ -114,18 +116,22 @@ class DiffScreen(RequestPage):
 
     async def _read_the_rest(self, sheet: Sheet) -> None:
         patched = await in_thread(lambda: self.code.patches(sheet.span))
+        if self.is_attached:
+            self._change(sheet, lambda: sheet.take(patched))
 
-        def change() -> None:
-            sheet.take(patched)
+    def _change(self, sheet: Sheet, change: Callable[[], None]) -> None:
+        """Make a change to a sheet and show it, with the cursor kept on its line."""
+
+        def changed() -> None:
+            change()
             self._mark_reviewed(sheet)
 
-        if self.is_attached:
-            self.view.relay(change)
-            self.files.redraw()
-            self._show_bars()
+        self.view.relay(changed)
+        self.files.redraw()
+        self._show_bars()
 
     def _mark_reviewed(self, sheet: Sheet) -> None:
-        """A mark is about the file's whole change, so only the whole diff can tell if it holds."""
+        """Mark the reviewed files. A mark is about a file's whole change, so the whole diff decides."""
         reading = reading_of(self.cockpit.workspace, self.code.row.key)
         sheet.reviewed = reading.still_reviewed(self.whole.files)
         sheet.forget()
@@ -134,14 +140,8 @@ class DiffScreen(RequestPage):
         workspace = self.cockpit.workspace
         with suppress(NotFound):
             self.current = workspace.rows.get(self.code.row.key)
-
-        def change() -> None:
-            self.sheet.place(self.row, conversations(workspace).get(self.row.key), self.pile)
-            self._mark_reviewed(self.sheet)
-
-        self.view.relay(change)
-        self.files.redraw()
-        self._show_bars()
+        conversation = conversations(workspace).get(self.row.key)
+        self._change(self.sheet, lambda: self.sheet.place(self.row, conversation, self.pile))
 
     def _show_bars(self) -> None:
         sheet = self.sheet
@@ -169,13 +169,7 @@ class DiffScreen(RequestPage):
             notices.append(
                 f"The author has pushed since this was opened. {app.keymap.label('diff')} shows the new head."
             )
-        return (
-            hanging(
-                [("! ", app.palette.warning)], [(" ".join(notices), app.palette.warning)], width
-            )[:3]
-            if notices
-            else []
-        )
+        return notice_lines([" ".join(notices)], app.palette.warning, width)[:3]
 
     def _follow_view(self) -> None:
         section = self.view.cursor[0]
@@ -271,7 +265,7 @@ class DiffScreen(RequestPage):
 
     async def compare(self, span: Span) -> None:
         app, code, side_by_side = self.cockpit, self.code, self.sheet.side_by_side
-        place = None if self.view.is_empty else self.view.pointed_at()[0]
+        place = self.anchor_at_cursor
         if span == self.whole.span:
             sheet = self.whole
         else:
@@ -285,10 +279,7 @@ class DiffScreen(RequestPage):
             self.view.show(place)
 
     async def show_new_head(self) -> None:
-        app, key = self.cockpit, self.row.key
         if self.row.request.head != self.code.head:
-            code = await app.read(
-                "Fetching the code", lambda: open_code(app.workspace, key, app.progress)
-            )
-            await app.pop_screen()
-            await DiffScreen.open(app, code)
+            code = await fetch_code(self)
+            await self.cockpit.pop_screen()
+            await DiffScreen.open(self.cockpit, code)

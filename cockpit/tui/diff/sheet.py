@@ -29,7 +29,7 @@ _MORE_CONTEXT = 20
 
 class Sheet:
     def __init__(self, code: Code, span: Span, start: str = "") -> None:
-        """Reads git, so it is made off the screen's thread. `start` is the path to be shown first."""
+        """`start` is the path to be shown first. This reads git, so call it off the screen's thread."""
         self.code, self.span, self.start = code, span, start
         self.placer = Placer(code, span)
         self.files = sorted(code.files(span), key=lambda file: _tree_order(file.path))
@@ -118,7 +118,7 @@ class Sheet:
         return self.folds.get(file.path, by_default)
 
     def unfold(self, file: FileDiff, item: Item) -> None:
-        """At its header a file folds or unfolds. At a line or a gap, more of it is shown."""
+        """Fold or unfold a file at its header. At a line or a gap, show more of it."""
         more = _MORE_CONTEXT
         if isinstance(item, Header):
             self.folds[file.path] = not self.is_folded(file)
@@ -168,7 +168,7 @@ class Sheet:
         return items
 
     def is_side_by_side(self, file: FileDiff) -> bool:
-        """A file that has only one side gets the whole width."""
+        """Whether a file is drawn in two columns. One that has only one side gets the whole width."""
         return self.side_by_side and file.letter not in "AD"
 
     def source(self, file: FileDiff, side: Side) -> list[str]:
@@ -189,6 +189,6 @@ class Sheet:
 
 
 def _tree_order(path: str) -> tuple[list[str], str]:
-    """A folder's own files before its subfolders, so that each folder is listed once."""
+    """A sort key: a folder's own files before its subfolders, so that each is listed once."""
     *folders, name = path.split("/")
     return folders, name

@@ -74,7 +74,7 @@ def is_loaded(language: str) -> bool:
 
 
 def load(language: str) -> None:
-    """Compiling a lexer takes up to 100 ms, so this is for a background thread."""
+    """Compile a lexer. That takes up to 100 ms, so it is for a background thread."""
     if not is_loaded(language):
         _ready[language] = get_lexer_by_name(
             language, stripnl=False, ensurenl=False, startinline=True

@@ -1,10 +1,11 @@
 """The file tree beside the diff."""
 
+from rich.cells import cell_len
 from textual.strip import Strip
 
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.widgets.blocks import BlockList, Spot
-from cockpit.tui.widgets.paint import PLAIN, Part, line
+from cockpit.tui.widgets.paint import PLAIN, Part, line, strip
 from cockpit.tui.widgets.parts import letter_part, size_parts
 
 _COUNTS = 18
@@ -15,7 +16,6 @@ class FileTree(BlockList):
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(id="tree")
-        self.add_class("pane")
         self.sheet = sheet
 
     def _folder(self, section: int) -> str:
@@ -23,10 +23,10 @@ class FileTree(BlockList):
 
     @property
     def wanted_width(self) -> int:
-        """Enough for its names, their marks and their counts."""
+        """The width that fits its names, their marks and their counts."""
         parts = (file.path.rpartition("/") for file in self.sheet.files)
         return max(
-            (max(len(folder) + 4, len(name) + _COUNTS) for folder, _, name in parts),
+            (max(cell_len(folder) + 4, cell_len(name) + _COUNTS) for folder, _, name in parts),
             default=_COUNTS,
         )
 
@@ -43,13 +43,11 @@ class FileTree(BlockList):
         if not self.is_empty and (section != self.cursor[0] or not self.is_stop(self.cursor)):
             self.go_to((section, 1))
 
-    def do_top(self) -> None:
-        self.go_to((0, 1))
-
     def draw(self, spot: Spot, width: int) -> list[Strip]:
         palette, file, folder = self.palette, self.sheet.files[spot[0]], self._folder(spot[0])
         if not self.is_stop(spot):
-            shown = folder if len(folder) < width - 1 else "…" + folder[3 - width :]
+            end = strip([folder]).crop(cell_len(folder) + 3 - width).text
+            shown = folder if cell_len(folder) < width - 1 else f"…{end}"
             return [line([(f"{shown}/", palette.muted)], width)]
         reviewed = file.path in self.sheet.reviewed
         letter = file.letter if spot[0] < self.sheet.changed else "·"

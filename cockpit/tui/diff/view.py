@@ -19,7 +19,7 @@ from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.shell.jobs import in_thread
 from cockpit.tui.widgets.blocks import Spot
-from cockpit.tui.widgets.paint import BLANK, indented, wrapped
+from cockpit.tui.widgets.paint import empty_lines
 
 
 class DiffView(SearchableList):
@@ -28,7 +28,6 @@ class DiffView(SearchableList):
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(id="diff")
-        self.add_class("pane")
         self.sheet = sheet
         self.side = Side.NEW
         self.range_start: Spot | None = None
@@ -66,7 +65,7 @@ class DiffView(SearchableList):
 
     def draw_empty(self, width: int) -> list[Strip]:
         told = " ".join(self.sheet.span.notices) or "No file differs."
-        return [BLANK, *indented(["  "], wrapped([(told, self.palette.muted)], width - 4))]
+        return empty_lines([(told, self.palette.muted)], width)
 
     def draw(self, spot: Spot, width: int) -> list[Strip]:
         file, item = self.sheet.files[spot[0]], self.item_at(spot)
@@ -234,7 +233,7 @@ class DiffView(SearchableList):
             self.point_at(spot)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        """Dragging picks a range, within the file that it began in."""
+        """Pick a range by dragging, within the file that it began in."""
         spot = self.spot_under(event) if event.button else None
         if spot and spot != self.cursor and spot[0] == self.cursor[0]:
             self.range_start = self.range_start or self.cursor

@@ -19,6 +19,7 @@ from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import RequestPage
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
 from cockpit.tui.widgets.cards import comment_card, finding_card
 from cockpit.tui.widgets.leaf import Leaf
@@ -29,52 +30,46 @@ _SHOWN = 20
 _TWO_COLUMNS = 110
 
 
-class _Step(Leaf):
-    def __init__(self, screen: "WalkScreen") -> None:
-        super().__init__(self._draw_step)
-        self.add_class("pane")
-        self._walk_screen = screen
+def _draw_step(screen: "WalkScreen", width: int) -> list[Strip]:
+    finding, palette = screen.finding, screen.cockpit.palette
+    place = screen.row.place_of(finding)
+    beside = width >= _TWO_COLUMNS
+    left = width * 2 // 5 if beside else width
+    card = finding_card(finding, place, screen.thread_at_cursor, left - 2, palette)
+    for comment in screen.mentions:
+        card += indented(["  "], comment_card(comment, left - 4, palette))
+    code = _changes(screen.sheet, place, width - left if beside else width, palette)
+    if not beside:
+        return [*card, BLANK, *code]
+    rows = zip_longest(card, code, fillvalue=BLANK)
+    return [Strip.join([one.adjust_cell_length(left, PLAIN), other]) for one, other in rows]
 
-    def _draw_step(self, width: int) -> list[Strip]:
-        screen, palette = self._walk_screen, self.palette
-        finding = screen.finding
-        place = screen.row.place_of(finding)
-        beside = width >= _TWO_COLUMNS
-        left = width * 2 // 5 if beside else width
-        card = finding_card(finding, place, screen.thread_at_cursor, left - 2, palette)
-        for comment in screen.mentions:
-            card += indented(["  "], comment_card(comment, left - 4, palette))
-        code = self._code(screen.sheet, place, width - left if beside else width)
-        if not beside:
-            return [*card, BLANK, *code]
-        rows = zip_longest(card, code, fillvalue=BLANK)
-        return [Strip.join([one.adjust_cell_length(left, PLAIN), other]) for one, other in rows]
 
-    def _code(self, sheet: Sheet, place: Place | None, width: int) -> list[Strip]:
-        palette, since = self.palette, sheet.span.title
-        notices = [
-            row
-            for text in sheet.span.notices
-            for row in hanging(["! "], [(text, palette.warning)], width)
+def _changes(sheet: Sheet, place: Place | None, width: int, palette: Palette) -> list[Strip]:
+    since = sheet.span.title
+    notices = [
+        row
+        for text in sheet.span.notices
+        for row in hanging(["! "], [(text, palette.warning)], width)
+    ]
+    if place is None:
+        return [
+            line([(f"{count(sheet.changed, 'file')} changed {since}.", palette.muted)], width),
+            *notices,
         ]
-        if place is None:
-            return [
-                line([(f"{count(sheet.changed, 'file')} changed {since}.", palette.muted)], width),
-                *notices,
-            ]
-        excerpt = Excerpt(sheet, place.anchor)
-        hunks, elsewhere = excerpt.changes, len(excerpt.file.hunks)
-        if hunks:
-            touched = not place.drift.certain or not excerpt.on_lines
-            told = f"Changed {'here' if touched else 'nearby'} {since}"
-        else:
-            told = f"Nothing changed here {since}"
-            told += f"; the file did, in {count(elsewhere, 'place')}" if elsewhere else ""
-            hunks = [excerpt.as_it_is()] if excerpt.on_lines else []
-        rows = [line([(told, palette.accent + BOLD)], width), *notices]
-        for hunk in hunks[:3]:
-            rows += [BLANK, *excerpt.lines(hunk, width, palette, _SHOWN, 2 * _SHOWN)]
-        return rows
+    excerpt = Excerpt(sheet, place.anchor)
+    hunks, elsewhere = excerpt.changes, len(excerpt.file.hunks)
+    if hunks:
+        touched = not place.drift.certain or not excerpt.on_lines
+        told = f"Changed {'here' if touched else 'nearby'} {since}"
+    else:
+        told = f"Nothing changed here {since}"
+        told += f"; the file did, in {count(elsewhere, 'place')}" if elsewhere else ""
+        hunks = [excerpt.as_it_is()] if excerpt.on_lines else []
+    rows = [line([(told, palette.accent + BOLD)], width), *notices]
+    for hunk in hunks[:3]:
+        rows += [BLANK, *excerpt.lines(hunk, width, palette, _SHOWN, 2 * _SHOWN)]
+    return rows
 
 
 class WalkScreen(RequestPage):
@@ -91,7 +86,7 @@ class WalkScreen(RequestPage):
         self._index = 0
         self._conversation = Conversation()
         self._title = Bar(self._draw_title, "top")
-        self._step = _Step(self)
+        self._step = Leaf(lambda width: _draw_step(self, width), id="text")
 
     @classmethod
     async def open(cls, app: Host, code: Code) -> None:
@@ -111,7 +106,6 @@ class WalkScreen(RequestPage):
         yield Hints()
 
     def on_mount(self) -> None:
-        self._step.styles.height = "1fr"
         self.set_focus(self._step)
         self.reload()
 

@@ -1,1 +1,1 @@
-"""The inbox screen."""
+"""The inbox screen, its detail pane, and the commands that start from a request."""

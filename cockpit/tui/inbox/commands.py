@@ -1,4 +1,4 @@
-"""The keys that act on a request as a whole."""
+"""The commands that act on a request as a whole, or open one of its screens."""
 
 from collections.abc import Callable
 
@@ -18,10 +18,7 @@ from cockpit.tui.shell import outside
 from cockpit.tui.shell.code import code_of
 from cockpit.tui.shell.page import RequestPage
 from cockpit.tui.widgets.paint import wrapped
-from cockpit.wording import (
-    describe_checkout,
-    describe_tree,
-)
+from cockpit.wording import describe_checkout, describe_tree
 from cockpit.workspace import undo
 from cockpit.workspace.workspace import Workspace
 

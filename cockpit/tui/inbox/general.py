@@ -1,5 +1,6 @@
-"""Undo, poll, help, the palette and the theme."""
+"""The commands that work everywhere: undo, poll, help, the palette and the theme."""
 
+import cockpit.workspace.undo
 from cockpit.errors import CockpitError
 from cockpit.tui.dialogs.help import Help
 from cockpit.tui.dialogs.picker import Option, Picker
@@ -7,7 +8,6 @@ from cockpit.tui.inbox.screen import InboxScreen
 from cockpit.tui.shell.keymap import spell
 from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.theme import DEFAULT_THEME, load_look, theme_files
-from cockpit.workspace.undo import undo as undo_step
 
 
 async def undo(page: Page) -> None:
@@ -24,7 +24,7 @@ async def undo(page: Page) -> None:
         # Taken off only now, since a write that is given up before it begins never runs.
         app.steps.remove(taken)
         for step in reversed(taken):
-            undo_step(app.workspace, step)
+            cockpit.workspace.undo.undo(app.workspace, step)
         return told
 
     await app.work("Undoing", take_back)

@@ -48,7 +48,7 @@ def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
 def row_lines(
     row: Row, width: int, palette: Palette, *, here: str, now: float, marked: bool
 ) -> list[Strip]:
-    """Title; why it is here; and where its review stands, once there is one. `here` is this clone."""
+    """A row's lines: its title, why it is here, and where its review stands. `here` is this clone."""
     request, last, muted = row.request, row.last_round, palette.muted
     mark: Part = (_MARKS[row.status], status_style(row, palette))
     if marked or row.news:

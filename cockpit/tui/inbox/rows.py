@@ -10,7 +10,7 @@ from cockpit.review.model.row import Row
 from cockpit.tui.inbox.lines import row_lines
 from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.widgets.blocks import BlockList, Spot
-from cockpit.tui.widgets.paint import BLANK, Parts, indented, wrapped
+from cockpit.tui.widgets.paint import Parts, empty_lines
 
 
 class RowList(BlockList):
@@ -18,7 +18,6 @@ class RowList(BlockList):
 
     def __init__(self) -> None:
         super().__init__(id="inbox")
-        self.add_class("pane")
         self.keys: list[int] = []
         self.marked: set[int] = set()
         self.empty_notice: Parts = ()
@@ -34,7 +33,7 @@ class RowList(BlockList):
             return None  # a poll has just merged it into another, and a reload follows
 
     def show(self, keys: list[int], follow: int | None) -> None:
-        """The cursor stays on the row `follow`; if that has left, on the one that came after it."""
+        """Show these rows, with the cursor on `follow` or, if that has left, on the one after it."""
         present = set(keys)
         later = self.keys[self.cursor[1] :] if follow == self.key else []
         target = next((key for key in (follow, *later) if key in present), None)
@@ -69,4 +68,4 @@ class RowList(BlockList):
         return row_lines(row, width, self.palette, here=here, now=time.time(), marked=marked)
 
     def draw_empty(self, width: int) -> list[Strip]:
-        return [BLANK, *indented(["  "], wrapped(self.empty_notice, width - 4))]
+        return empty_lines(self.empty_notice, width)

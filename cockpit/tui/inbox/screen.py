@@ -128,7 +128,7 @@ class InboxScreen(RequestPage):
             self.reload()
 
     def _show(self, listing: Listing, follow: int | None, *, lingers: bool = False) -> None:
-        """With `lingers`, `follow` has left this tab, and keeps its place only while it is open."""
+        """Show the tab, on the row `follow`. With `lingers` that has left, and stays while open."""
         keys, self._lingers = list(listing.tabs[self.tab]), lingers
         if lingers and follow:
             keys.insert(self.list.cursor[1], follow)

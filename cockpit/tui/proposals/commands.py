@@ -1,4 +1,4 @@
-"""Other reviewers: their proposals, the retrospective and the statistics."""
+"""The commands that open triage, the retrospective and the statistics."""
 
 from cockpit.errors import NotFound
 from cockpit.text import count, short
@@ -41,12 +41,12 @@ async def retro(page: RequestPage) -> None:
 
 
 async def stats(page: Page) -> None:
-    from cockpit.actions.proposals.stats import stats as across_requests
+    import cockpit.actions.proposals.stats
     from cockpit.review.proposals.scores.tables import stats_tables
     from cockpit.tui.proposals.scorecard import Scorecard, ScorecardScreen
 
     app = page.cockpit
-    found = await app.read("Counting", lambda: across_requests(app.workspace))
+    found = await app.read("Counting", lambda: cockpit.actions.proposals.stats.stats(app.workspace))
     card = Scorecard(
         "Reviewers",
         f"across {count(found.requests, 'request')}",

@@ -13,7 +13,7 @@ from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.widgets.blocks import BlockList, Spot
 from cockpit.tui.widgets.cards import comment_card, old_lines, thread_code
 from cockpit.tui.widgets.leaf import Leaf
-from cockpit.tui.widgets.paint import BLANK, indented, rule, wrapped
+from cockpit.tui.widgets.paint import BLANK, empty_lines, rule
 from cockpit.tui.widgets.proposal_cards import grade_of, group_heading, group_row, group_words
 
 _CODE_ABOVE = 3
@@ -31,7 +31,6 @@ class GroupList(BlockList):
 
     def __init__(self, place_of: Callable[[Group], Place | None]) -> None:
         super().__init__(id="groups")
-        self.add_class("pane")
         self.marked: set[str] = set()
         self.empty_notice = ""
         self._place_of = place_of
@@ -48,7 +47,7 @@ class GroupList(BlockList):
         return item if isinstance(item, Group) else None
 
     def show(self, groups: Sequence[Group], follow: str = "") -> None:
-        """The cursor goes to the proposal `follow`; else it stays, or moves on if its group left."""
+        """Show these groups, on the proposal `follow`, or else on the nearest that is still there."""
         items: list[Group | str] = []
         for index, group in enumerate(groups):
             if not index or _section(group) != _section(groups[index - 1]):
@@ -72,9 +71,6 @@ class GroupList(BlockList):
     def is_stop(self, spot: Spot) -> bool:
         return isinstance(self._items[spot[1]], Group)
 
-    def do_top(self) -> None:
-        self.go_to((0, 1))
-
     def draw(self, spot: Spot, width: int) -> list[Strip]:
         item, palette = self._items[spot[1]], self.palette
         if not isinstance(item, Group):
@@ -85,16 +81,12 @@ class GroupList(BlockList):
         return rows[:1] if self.size.height < _ROOMY else rows
 
     def draw_empty(self, width: int) -> list[Strip]:
-        return [
-            BLANK,
-            *indented(["  "], wrapped([(self.empty_notice, self.palette.muted)], width - 4)),
-        ]
+        return empty_lines([(self.empty_notice, self.palette.muted)], width)
 
 
 class GroupView(Leaf):
     def __init__(self, sheet: Sheet | None) -> None:
         super().__init__(self._draw_group, id="group")
-        self.add_class("pane")
         self._sheet = sheet
         self._shown: tuple[Group, Place | None, Thread | None] | None = None
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+import rich.table
 from rich.segment import Segment
-from rich.table import Table as Grid
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.strip import Strip
@@ -35,8 +35,8 @@ class Scorecard:
 
 
 def _grid(table: Table, width: int, palette: Palette) -> list[Strip]:
-    """A column without a header holds bars."""
-    grid = Grid(box=None, pad_edge=False, header_style=palette.muted)
+    """Draw a table. A column without a header holds bars."""
+    grid = rich.table.Table(box=None, pad_edge=False, header_style=palette.muted)
     for index, name in enumerate(table.header):
         numeric = all(row[index].replace(",", "").isdigit() for row in table.rows)
         style = PLAIN if name else palette.good
@@ -60,8 +60,7 @@ class ScorecardScreen(Page):
     ) -> None:
         super().__init__()
         self._card, self._judge = card, judge
-        self._leaf = Leaf(self._draw)
-        self._leaf.add_class("pane")
+        self._leaf = Leaf(self._draw, id="text")
 
     def compose(self) -> ComposeResult:
         yield Bar(self._draw_title, "top")
@@ -70,7 +69,6 @@ class ScorecardScreen(Page):
         yield Hints()
 
     def on_mount(self) -> None:
-        self._leaf.styles.height = "1fr"
         self.set_focus(self._leaf)
 
     def _draw_title(self, width: int) -> Strip:

@@ -14,6 +14,7 @@ from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Group, Pile, groups_to_triage
 from cockpit.text import count, visible_line
+from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.proposals.panes import GroupList, GroupView
 from cockpit.tui.shell.host import Host
@@ -42,7 +43,7 @@ class TriageScreen(RequestPage):
 
     @classmethod
     async def open(cls, app: Host, key: int, start: str = "") -> None:
-        """On the proposal whose uid is `start`. Without the code, the proposals still show."""
+        """Open triage on the proposal whose uid is `start`. It opens even without the code."""
         workspace = app.workspace
 
         def read() -> tuple[Sheet | None, Pile, str]:
@@ -158,7 +159,7 @@ class TriageScreen(RequestPage):
             self._list.do_down()
 
     def do_mark_all(self) -> None:
-        """Not what its reviewers have closed, while there is more: my outcome would replace theirs."""
+        """Mark all but what its reviewers closed, if there is more: my outcome would replace theirs."""
         listed = self._list.groups
         shown = {group.lead.uid for group in [g for g in listed if not g.is_past] or listed}
         self._mark(set() if shown == self._list.marked else shown)
@@ -178,11 +179,8 @@ class TriageScreen(RequestPage):
         self.set_focus(self._view if self.focused is self._list else self._list)
 
     async def do_search(self) -> None:
-        from cockpit.tui.dialogs.prompt import Prompt
-
-        self._set_filter(
-            await self.cockpit.ask(Prompt("Filter", self._filter, on_change=self._set_filter)) or ""
-        )
+        typed = await self.cockpit.ask(Prompt("Filter", self._filter, on_change=self._set_filter))
+        self._set_filter(typed or "")
 
     def _set_filter(self, text: str) -> None:
         self._filter = text.strip()

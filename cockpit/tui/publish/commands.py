@@ -1,4 +1,4 @@
-"""Pushing and syncing notes, and sending reviews. Each leaves the machine only when confirmed."""
+"""The commands that push and sync notes and send reviews. Nothing leaves the machine unconfirmed."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from textual.strip import Strip
 
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing, share
-from cockpit.actions.publish import send as sending
+from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
 from cockpit.errors import NotFound
 from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
@@ -19,11 +19,7 @@ from cockpit.tui.shell.page import Page, RequestPage
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
 from cockpit.tui.widgets.parts import verdict_part
-from cockpit.wording import (
-    describe_delivery,
-    describe_push,
-    describe_sync,
-)
+from cockpit.wording import describe_delivery, describe_push, describe_sync
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import require_hosted
 
@@ -118,14 +114,12 @@ async def send(page: RequestPage) -> None:
 
 
 async def send_now(app: Host, code: Code, *, preview: bool, seen: Review | None = None) -> str:
-    """Without `preview` it asks only if the review is not the one `seen`, or out of the ordinary."""
-    letter = await app.read(
-        "Reading the forge", lambda: sending.prepare(app.workspace, code, refresh=True)
-    )
+    """Send the review. Without `preview`, ask only if it is not the one `seen`, or is unusual."""
+    letter = await app.read("Reading the forge", lambda: prepare(app.workspace, code, refresh=True))
     return await post(app, letter, None if preview else seen or letter.review) or "Not sent."
 
 
-async def post(app: Host, letter: sending.OutgoingReview, seen: Review | None) -> str:
+async def post(app: Host, letter: OutgoingReview, seen: Review | None) -> str:
     """Post a review, after a preview unless I have just `seen` it. Empty if I then decline."""
     is_seen = seen and finishing.reads_alike(seen, letter.review)
     if not is_seen or letter.pending or letter.round.commit != letter.row.request.head:
@@ -134,7 +128,7 @@ async def post(app: Host, letter: sending.OutgoingReview, seen: Review | None) -
             return ""
         letter = confirmed
     try:
-        send = partial(sending.send_review, submit_pending=bool(letter.pending))
+        send = partial(send_review, submit_pending=bool(letter.pending))
         return describe_delivery(await app.work("Sending", lambda: send(app.workspace, letter)))
     finally:
         app.reload()

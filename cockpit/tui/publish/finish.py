@@ -1,4 +1,4 @@
-"""Writing the round, and what follows from it."""
+"""The commands that record a round, and then push and send it."""
 
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing
@@ -56,7 +56,7 @@ async def write(page: RequestPage) -> None:
 
 
 def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offer | None]:
-    """Pushing and sending, where each can be done, ticked as they were saved."""
+    """The ticks for pushing and sending, where each can be done, as they were saved."""
     app, clone = page.cockpit, code.clone
     ticks = app.workspace.settings.for_repo(clone.name, clone.repo.folder)
     others = app.standing.unpushed - sum(
@@ -91,7 +91,7 @@ async def _move_on(page: RequestPage, recorded: record.Recorded) -> None:
 
 
 async def _to_next_row(page: RequestPage, finished: Row) -> None:
-    """Back to the inbox, on the row after this one."""
+    """Go back to the inbox, on the row after this one."""
     home = home_of(page)
     await home.come_home()
     page.cockpit.reload()

@@ -1,4 +1,4 @@
-"""Replying to and resolving threads."""
+"""The commands that reply to a thread and resolve it."""
 
 from cockpit.actions.publish import threads
 from cockpit.tui.publish.reply_form import ReplyForm

@@ -1,1 +1,1 @@
-"""Adding and closing findings, and the re-review walk."""
+"""The commands and forms that add, edit and close findings."""

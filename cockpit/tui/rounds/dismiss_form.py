@@ -1,4 +1,4 @@
-"""Dismissing, with a kind and a reason."""
+"""The form that dismisses a finding or proposals, with a kind and a reason."""
 
 from collections.abc import Awaitable, Callable, Iterable
 
@@ -38,6 +38,7 @@ class DismissForm(Dialog[bool]):
         self._reason = LineField(kept.text, "Why; it goes into the note")
         kind = next((k for k in _MEANINGS if k == kept.load().values.get("kind")), kind)
         self._kind = Choice([(k, k.replace("-", " ")) for k in _MEANINGS], kind, self._explain)
+        self.arrows = self._kind
         self._meaning = Reader(self._draw_meaning, scrolls=False)
 
     def body(self) -> Iterable[Widget]:
@@ -62,12 +63,6 @@ class DismissForm(Dialog[bool]):
     def keep(self) -> None:
         text = self._reason.value
         self._kept.save(Typing({"text": text, "kind": str(self._kind.value)} if text else {}))
-
-    def do_next_choice(self) -> None:
-        self._kind.do_next_choice()
-
-    def do_previous_choice(self) -> None:
-        self._kind.do_previous_choice()
 
     async def do_accept(self) -> None:
         try:

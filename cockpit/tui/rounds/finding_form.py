@@ -67,7 +67,7 @@ class FindingForm(Dialog[bool]):
         )
         if newer := [n for n, now in self._fresh.items() if left.get(f"{n} was", now) != now]:
             self.notice = changed_elsewhere({name: self._fresh[name] for name in newer})
-        self._severity = Choice(_SEVERITIES, values["severity"], self.changed)
+        self.arrows = self._severity = Choice(_SEVERITIES, values["severity"], self.changed)
         self._body = TextField(values["body"], "Why it matters and what to do, in markdown")
         self._title_field = LineField(
             values["title"], "What is wrong, in one line", overflow=self._body.append
@@ -127,12 +127,6 @@ class FindingForm(Dialog[bool]):
         before = {f"{name} was": self._fresh[name] for name in touched if self._finding.uid}
         worth_it = touched and (values["title"] or values["body"] or values["reason"])
         self._kept.save(Typing(self._also_kept | touched | before if worth_it else {}))
-
-    def do_next_choice(self) -> None:
-        self._severity.do_next_choice()
-
-    def do_previous_choice(self) -> None:
-        self._severity.do_previous_choice()
 
     def do_compose(self) -> None:
         self._body.do_compose()

@@ -1,4 +1,4 @@
-"""Adding, editing and removing findings, on whichever screen they are."""
+"""The commands that add, edit and remove findings, on whichever screen they are."""
 
 from dataclasses import replace
 from functools import partial
@@ -116,8 +116,5 @@ async def edit(page: RequestPage) -> None:
 
 async def remove(page: RequestPage) -> None:
     app = page.cockpit
-    app.did(
-        await app.work(
-            "Saving", partial(findings.remove, app.workspace, page.row.key, page.finding.uid)
-        )
-    )
+    action = partial(findings.remove, app.workspace, page.row.key, page.finding.uid)
+    app.did(await app.work("Saving", action))

@@ -1,14 +1,14 @@
-"""Giving an outcome or a severity to the finding or the proposals at the cursor."""
+"""The commands that give an outcome or a severity to the finding or the proposals at the cursor."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from cockpit.actions.proposals import triage as proposals
+from cockpit.actions.proposals import triage
 from cockpit.actions.rounds import findings
 from cockpit.errors import Refused
 from cockpit.review.model.finding import Outcome, Severity
-from cockpit.review.rounds import findings as rules
+from cockpit.review.rounds.findings import ReasonNeeded, with_outcomes
 from cockpit.text import count
 from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
@@ -25,7 +25,7 @@ def _deed(page: RequestPage, outcome: Outcome, severity: Severity | None = None)
     workspace, key = page.cockpit.workspace, page.row.key
     if groups := page.groups:
         return partial(
-            proposals.triage_groups, workspace, key, page.pile, groups, outcome, severity=severity
+            triage.triage_groups, workspace, key, page.pile, groups, outcome, severity=severity
         )
     return partial(findings.set_outcome, workspace, key, page.finding.uid, outcome)
 
@@ -40,7 +40,7 @@ async def _take(page: RequestPage, deed: Deed) -> Step | None:
     app, kept = page.cockpit, _kept_reason(page)
     try:
         return await app.work("Saving", partial(deed, ""))
-    except rules.ReasonNeeded as needed:
+    except ReasonNeeded as needed:
         prompt = Prompt(needed.cause, kept.text, on_change=kept.keep, required=True)
     if not (reason := await app.ask(prompt)):
         return None
@@ -78,7 +78,7 @@ async def dismiss(page: RequestPage) -> None:
     if len(groups) > 1:
         what = count(sum(len(group.proposals) for group in groups), "proposal")
     else:
-        subject = groups[0].lead if groups else rules.with_outcomes(page.finding)
+        subject = groups[0].lead if groups else with_outcomes(page.finding)
         what = f"{subject.id}: {subject.title}"
     # A poll can move the list under the form, so what it acts on is fixed now.
     deeds = {kind: _deed(page, kind) for kind in Outcome}
@@ -133,4 +133,4 @@ async def split(page: RequestPage) -> None:
     ]
     picker = Picker("Split off", options)
     if chosen := ids if len(ids) <= 2 else await app.ask(picker):
-        app.did(await app.work("Grouping", lambda: proposals.split(app.workspace, key, chosen)))
+        app.did(await app.work("Grouping", lambda: triage.split(app.workspace, key, chosen)))

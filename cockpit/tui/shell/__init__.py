@@ -1,1 +1,1 @@
-"""What every screen stands on: the keyboard, jobs, and the table of keys."""
+"""What every screen stands on: the Host, the table of keys, jobs and themes."""

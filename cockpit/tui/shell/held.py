@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.widget import Widget
 
+from cockpit.review.model.row import Row
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keymap import Keymap
 from cockpit.tui.shell.keys import Action
 
 if TYPE_CHECKING:
-    from cockpit.review.model.row import Row
     from cockpit.tui.shell.kept import Kept
 
 Input = events.Key | events.Paste | events.MouseEvent
@@ -24,7 +24,7 @@ OPEN_A_FORM = (
 
 
 def key_name(event: events.Key) -> str:
-    """`?` and `G` as themselves, where Textual says `question_mark`."""
+    """A key's name in the keymap: `?` and `G` as themselves, where Textual says `question_mark`."""
     printable = event.is_printable and event.character != " " and "+" not in event.key[1:]
     return event.character if printable and event.character else event.key
 
@@ -96,7 +96,7 @@ class Aside:
         )
         self._row: Row | None = next(filter(None, rows), None)
 
-    def _kept(self, row: "Row | None") -> "Kept":
+    def _kept(self, row: Row | None) -> "Kept":
         from cockpit.tui.shell.kept import Kept
 
         return Kept(self._app, row.key if row else 0, "typed ahead", self._key)

@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -21,21 +21,23 @@ _REST_SECONDS = 0.2
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, on a daemon thread, so that quitting never waits for a remote."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[T] = loop.create_future()
+    future, run = _packaged(work)
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
-    def deliver(settle: Callable[[Any], None], value: object) -> None:
-        with suppress(RuntimeError):  # the app has quit
-            loop.call_soon_threadsafe(lambda: None if future.done() else settle(value))
+
+def _packaged(work: Callable[[], T]) -> tuple[Future[T], Callable[[], None]]:
+    """A future, and the function that fills it by running `work` in the caller's context."""
+    future: Future[T] = Future()
 
     def run() -> None:
-        try:
-            deliver(future.set_result, work())
-        except Exception as error:
-            deliver(future.set_exception, error)
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return await future
+    return future, partial(contextvars.copy_context().run, run)
 
 
 class _Worker:
@@ -46,16 +48,8 @@ class _Worker:
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        future: Future[T] = Future()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work())
-                except Exception as error:
-                    future.set_exception(error)
-
-        self._queue.put(partial(contextvars.copy_context().run, run))
+        future, run = _packaged(work)
+        self._queue.put(run)
         if self._thread.ident is None:
             self._thread.start()
         return future
@@ -69,7 +63,7 @@ class _Worker:
 
 
 class Jobs:
-    """Keys typed while a flow runs wait their turn, so typing ahead does what it would have."""
+    """The running tasks. Keys typed during a flow wait, so typing ahead does what it would have."""
 
     def __init__(self, on_error: Callable[[BaseException], None]) -> None:
         self._on_error = on_error
@@ -163,7 +157,7 @@ class Jobs:
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:
-        """Only in here can a flow be abandoned. Elsewhere it might leave half a screen behind."""
+        """Let the flow be abandoned in here. Elsewhere it might leave half a screen behind."""
         task = asyncio.current_task()
         self._stoppable.add(task)
         try:

@@ -1,4 +1,8 @@
-"""The one table of actions. Bindings, the footer, help, the palette and the docs come from it."""
+"""The one table of actions. Bindings, the footer, help, the palette and the docs come from it.
+
+To add a key, add a row and its handler. In a group that names a module, that is a function there
+with the row's id, which takes the screen. Otherwise it is a method `do_<id>` of a screen or pane.
+"""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -28,7 +32,7 @@ class Action(NamedTuple):
     help: str
     scope: Scope
     flow: str = ""
-    """The module under `flows` that has its function. Without one, a pane has a `do_` method."""
+    """The module under `cockpit.tui` that has its function. It is imported only when needed."""
     hint: str = ""
     """Its word in the footer, if it is shown there."""
 

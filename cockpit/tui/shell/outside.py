@@ -113,7 +113,7 @@ def open_in_browser(url: str) -> None:
 
 
 def copy(app: App[Any], text: str) -> None:
-    """By OSC 52, which crosses SSH. tmux ignores that by default, so it is told as well."""
+    """Copy text by OSC 52, which crosses SSH. tmux ignores that by default, so it is told too."""
     app.copy_to_clipboard(encode(text).decode("utf-8", "replace"))
     if os.environ.get("TMUX"):
         with suppress(OSError, subprocess.TimeoutExpired):
@@ -122,7 +122,7 @@ def copy(app: App[Any], text: str) -> None:
 
 
 def notify_terminal(app: App[Any], text: str) -> None:
-    """OSC 9, which terminals turn into a desktop notification, and the bell for the rest."""
+    """Send OSC 9, which terminals turn into a desktop notification, and the bell for the rest."""
     if app._driver:  # Textual has no public way to write an escape sequence
         app._driver.write(f"\x1b]9;cockpit: {visible_line(text)[:200]}\x07")
     app.bell()

@@ -1,4 +1,4 @@
-"""What every screen tells the keyboard and the footer."""
+"""The base classes of screens: which keys are in force on one, and what is at its cursor."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Page(Screen[None]):
 
     @property
     def scopes(self) -> list[Scope]:
-        """Those in force, the most specific first."""
+        """The scopes in force, the most specific first."""
         return [Scope.EVERYWHERE]
 
     @property
@@ -67,14 +67,14 @@ class Page(Screen[None]):
         return False
 
     def show_notices(self) -> None:
-        """The app's notices have changed."""
+        """Show the app's notices, which have changed."""
 
     def offers(self, action: Action) -> bool:
         """Whether the footer should show an action that is in force."""
         return True
 
     def reload(self) -> None:
-        """The store has changed."""
+        """Read the store again, which has changed."""
 
     def on_screen_resume(self) -> None:
         self.cockpit.show_hints()
@@ -114,7 +114,7 @@ class RequestPage(Page):
 
     @property
     def thread_at_cursor(self) -> Thread | None:
-        """A thread itself, or that of a finding or a proposal."""
+        """The thread at the cursor, or that of the finding or proposal there."""
         return self.at_cursor if _is_thread(self.at_cursor) else None
 
     @property
@@ -173,4 +173,4 @@ class RequestPage(Page):
         return action.id in verbs or action.id not in set(Verb)
 
     async def triaged(self) -> None:
-        """The finding at the cursor was just fixed or dismissed."""
+        """Move on from the finding at the cursor, which was just fixed or dismissed."""

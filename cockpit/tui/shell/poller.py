@@ -25,7 +25,7 @@ class Poller:
 
     @property
     def running(self) -> bool:
-        """Also between one poll and the next that waits for it."""
+        """Whether a poll is running, or waiting for the one before."""
         return self._asked > 0
 
     async def poll(self, *, timed: bool) -> None:

@@ -1,4 +1,4 @@
-"""The terminal going away, and the signals that end the app."""
+"""A driver that survives a closed terminal, and handlers for the signals that end the app."""
 
 import asyncio
 import io
@@ -29,7 +29,7 @@ class _Output(io.FileIO):
 
 
 class ClosableDriver(LinuxDriver):
-    """Textual's own loses its output thread when the terminal closes, and then blocks for ever."""
+    """A driver that outlasts its terminal. Textual's loses its output thread, and blocks for ever."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

@@ -56,13 +56,13 @@ class Look(NamedTuple):
 
 
 def _shipped() -> Path:
-    """A wheel carries the themes inside the package. A checkout has them beside it."""
+    """The folder of the shipped themes: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[2]
     return package / "_themes" if (package / "_themes").is_dir() else package.parent / "themes"
 
 
 def theme_files(own: Path) -> dict[str, Path]:
-    """By name. One of the user's `own` replaces a shipped one of the same name."""
+    """The theme files by name. One of the user's `own` replaces a shipped one of the same name."""
     paths = (path for folder in (_shipped(), own) for path in sorted(folder.glob("*.toml")))
     return {path.stem.lower(): path for path in paths}
 

@@ -39,25 +39,37 @@ class Bar(Widget):
         return filled(self._draw(self.size.width), self.size.width, self.rich_style)
 
 
-class Hints(Widget):
-    """The keys that apply right now. Each can be clicked."""
+class ButtonBar(Bar):
+    """A line of cells, side by side. A click on one calls `pick` with its name, if it has one."""
 
-    ALLOW_SELECT = False
+    def __init__(
+        self, cells: Callable[[], list[tuple[str, Strip]]], pick: Callable[[str], None]
+    ) -> None:
+        super().__init__(lambda _: Strip.join(cell for _, cell in cells()))
+        self._buttons, self._pick = cells, pick
+
+    def aimed_at(self, x: int, y: int) -> str | None:
+        return cell_at(x, self._buttons())
+
+    def on_click(self, event: events.Click) -> None:
+        if name := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
+            self._pick(name)
+
+
+class Hints(ButtonBar):
+    """The footer: the keys that apply right now. Each can be clicked."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(self._cells, lambda id: cockpit_of(self).perform(id, "click"))
         self._shown: list[tuple[str, str]] = []
 
     def update(self) -> None:
-        page, keymap = self.screen, cockpit_of(self).keymap
-        assert isinstance(page, Page)
+        page, keymap = cast(Page, self.screen), cockpit_of(self).keymap
         hints: dict[str, tuple[str, str]] = {}
         for action in keymap.within(page.scopes):
-            if action.keys:
+            if action.keys:  # the first to claim a key has it
                 hint = action.hint if action.hint and page.offers(action) else ""
-                hints.setdefault(
-                    action.keys[0], (action.id, hint)
-                )  # the first to claim a key has it
+                hints.setdefault(action.keys[0], (action.id, hint))
         shown = [(id, hint) for id, hint in hints.values() if hint]
         if shown != self._shown:
             self._shown = shown
@@ -81,16 +93,6 @@ class Hints(Widget):
         gap = self.size.width - sum(row.cell_length for _, row in cells + always)
         return [*cells, ("", strip([" " * max(gap, 0)])), *always]
 
-    def render_line(self, y: int) -> Strip:
-        return filled(Strip.join(row for _, row in self._cells()), self.size.width, self.rich_style)
-
-    def aimed_at(self, x: int, y: int) -> str | None:
-        return cell_at(x, self._cells())
-
-    def on_click(self, event: events.Click) -> None:
-        if id := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
-            cockpit_of(self).perform(id, "click")
-
 
 class StatusLine(Widget):
     """What is under way, the last poll, any error, and the unpushed notes. An error may wrap."""
@@ -112,11 +114,8 @@ class StatusLine(Widget):
     def _draw(self, width: int) -> list[Strip]:
         app = cockpit_of(self)
         standing, palette = app.standing, app.palette
-        polled = (
-            f"polled {ago(time.time() - standing.polled_at)}"
-            if standing.polled_at
-            else "not polled yet"
-        )
+        at = standing.polled_at
+        polled = f"polled {ago(time.time() - at)}" if at else "not polled yet"
         facts: list[list[Part]] = [[("polling…" if app.poller.running else polled, palette.muted)]]
         if standing.unpushed:
             facts.insert(0, [(count(standing.unpushed, "unpushed note"), palette.warning)])

@@ -36,7 +36,8 @@ class BlockList(Widget, can_focus=True):
     """Set where a key would otherwise act on a line that has left the view."""
 
     def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+        """With an `id` it is a pane of a screen, and has a border."""
+        super().__init__(id=id, classes="pane" if id else None)
         self.cursor = START
         self.on_move: Callable[[], None] = lambda: None
         self._top: Position = (START, 0)
@@ -79,7 +80,7 @@ class BlockList(Widget, can_focus=True):
         return not self.sections() or not self.blocks_in(0)
 
     def redraw(self) -> None:
-        """The blocks have changed. The cursor and the view stay as near as they can."""
+        """Draw the blocks anew. The cursor and the view stay as near as they can."""
         self._drawn.clear()
         self._framed.clear()
         self.cursor = self._valid(self.cursor)
@@ -88,7 +89,7 @@ class BlockList(Widget, can_focus=True):
         self.refresh()
 
     def forget(self, *spots: Spot) -> None:
-        """These blocks look different now, at the same height."""
+        """Drop what was drawn of these blocks, which now look different at the same height."""
         for spot in spots:
             self._drawn.discard(spot)
         self._framed.clear()
@@ -143,7 +144,7 @@ class BlockList(Widget, can_focus=True):
         self._step(-1)
 
     def do_top(self) -> None:
-        self.go_to(START)
+        self.go_to(START if self.is_empty or self.is_stop(START) else (0, 1))  # past a heading
 
     def do_bottom(self) -> None:
         if not self.is_empty:
@@ -158,7 +159,7 @@ class BlockList(Widget, can_focus=True):
         self._page(-1)
 
     def _step(self, step: int) -> None:
-        """A block that is taller than the view is read to its end before the cursor leaves it."""
+        """Move by a block. One that is taller than the view is first scrolled to its end."""
         frame = self._positions()
         if not frame:
             return
@@ -193,7 +194,7 @@ class BlockList(Widget, can_focus=True):
         return strips
 
     def _fit(self) -> None:
-        """A frame can be asked for before the news of a resize arrives, or after it."""
+        """Drop what was drawn at another width. A frame can be asked for before a resize is told."""
         if self._width != self.size.width:
             self._width = self.size.width
             self._drawn.clear()
@@ -256,9 +257,9 @@ class BlockList(Widget, can_focus=True):
             self.refresh(Region(0, rows[0], self.size.width, rows[-1] - rows[0] + 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual frames and filters each line anew after a scroll, which is most of a key's cost.
+        """Keep what Textual made of each line, and ask it only for the lines that are new.
 
-        So what it made of a line is kept, and it is asked only for the lines that are new.
+        It would frame and filter them all after a scroll, which is most of a key's cost.
         """
         self._fit()
         self._ground = self.rich_style  # too slow to look up for each line
@@ -310,8 +311,7 @@ class BlockList(Widget, can_focus=True):
     def on_focus(self) -> None:
         self.refresh()
 
-    def on_blur(self) -> None:
-        self.refresh()
+    on_blur = on_focus
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()

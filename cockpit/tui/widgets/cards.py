@@ -35,12 +35,8 @@ def finding_card(
     outcome: list[Part] = []
     if not finding.is_open:
         fixed = finding.outcome is Outcome.FIXED
-        outcome = [
-            (
-                f"{'✓' if fixed else '–'} {finding.outcome}",
-                palette.good if fixed else palette.warning,
-            )
-        ]
+        mark, style = ("✓", palette.good) if fixed else ("–", palette.warning)
+        outcome = [(f"{mark} {finding.outcome}", style)]
     doubtful = place and finding.is_open and not place.drift.certain
     facts = [
         finding.category,

@@ -22,7 +22,7 @@ class Leaf(BlockList):
         return False
 
     def rewind(self) -> None:
-        """The text is another now."""
+        """Draw the text anew, and scroll to its top."""
         self.redraw()
         self._set_top((START, 0))
 

@@ -73,7 +73,7 @@ def _parser() -> MarkdownIt:
 
 
 def _dunder(state: StateInline, silent: bool) -> bool:
-    """In a review, `__init__` is a name far more often than it is a word in bold."""
+    """Keep `__init__` as typed. In a review it is far more often a name than a word in bold."""
     name = _DUNDER.match(state.src, state.pos, state.posMax)
     if name:
         state.pending += "" if silent else name[0]
@@ -82,7 +82,7 @@ def _dunder(state: StateInline, silent: bool) -> bool:
 
 
 def _as_on_a_forge(tokens: list[Token]) -> Iterator[Token]:
-    """A single line break stays one. An image, which cannot be shown, becomes its name."""
+    """Keep single line breaks, and turn an image, which cannot be shown, into its name."""
     for token in tokens:
         if token.type == "image":
             token = Token("text", "", 0, content=f"[{token.content or 'image'}]")
@@ -121,7 +121,7 @@ def _replaced(text: str, pattern: re.Pattern[str], group: str | int, new: str) -
 
 
 def prose(text: str, width: int, palette: Palette) -> list[Strip]:
-    """A comment on lines of its own is hidden, as on the forge, unless it is in a code block."""
+    """Draw markdown. As on a forge, a comment on lines of its own is hidden outside code blocks."""
     shown = _replaced(visible(text), _COMMENT, 0, "").strip("\n")
     if not shown.strip():
         return []

@@ -1,4 +1,4 @@
-"""From text to strips. Nothing here parses markup, and every control becomes a visible mark."""
+"""Laying text out as strips. Nothing here parses markup, and every control becomes a visible mark."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -140,3 +140,7 @@ def notice_lines(texts: Iterable[str], style: Style, width: int) -> list[Strip]:
     return [
         row for text in texts if text for row in hanging([("! ", style)], [(text, style)], width)
     ]
+
+
+def empty_lines(notice: Parts, width: int) -> list[Strip]:
+    return [BLANK, *indented(["  "], wrapped(notice, width - 4))]

@@ -51,7 +51,7 @@ def group_row(
     marked: bool = False,
     graded: bool = False,
 ) -> list[Strip]:
-    """Two lines, for a list. `graded` spells the severity, where no heading above does."""
+    """A group in two lines, for a list. `graded` spells the severity, where no heading above does."""
     style, muted = group_style(group, palette), palette.muted
     mark: Part = ("■ ", palette.warning + BOLD) if marked else ("◇ ", style)
     title = group.lead.title, muted if group.is_past else PLAIN
@@ -65,7 +65,7 @@ def group_row(
 
 
 def group_heading(group: Group, place: Place | None, width: int, palette: Palette) -> list[Strip]:
-    """Its title, where it is and who said it."""
+    """A group's title, where it is and who said it."""
     lead, like, muted = group.lead, group.like, palette.muted
     name = f"{lead.id} {grade_of(group)}  ", group_style(group, palette) + BOLD
     doubtful = place and not place.drift.certain

@@ -3,21 +3,19 @@
 from collections.abc import Callable, Mapping
 
 from rich.style import Style
-from textual import events
 from textual.strip import Strip
-from textual.widget import Widget
 
 from cockpit.tui.shell.host import cockpit_of
-from cockpit.tui.widgets.paint import BOLD, Part, cell_at, filled, line, strip
+from cockpit.tui.widgets.bars import ButtonBar
+from cockpit.tui.widgets.paint import BOLD, Part, filled, line, strip
 
 
-class TabBar(Widget):
-    ALLOW_SELECT = False
+class TabBar(ButtonBar):
+    DEFAULT_CLASSES = "top"
 
     def __init__(self, title: str, on_pick: Callable[[str], None]) -> None:
-        super().__init__(classes="top")
+        super().__init__(lambda: [(tab, strip([part])) for tab, part in self._cells()], on_pick)
         self._title = title
-        self._on_pick = on_pick
         self._tab = ""
         self._sizes: Mapping[str, int] = {}
         self._aside = ""
@@ -31,7 +29,7 @@ class TabBar(Widget):
         return tabs[(tabs.index(self._tab) + step) % len(tabs)] if self._tab in tabs else tabs[0]
 
     def _cells(self) -> list[tuple[str, Part]]:
-        """Tabs give way from the left, until the chosen one is in view."""
+        """The title and the tabs, which give way from the left until the chosen one is in view."""
         palette = cockpit_of(self).palette
         chosen = palette.accent + Style(reverse=True, bold=True)
         cells: list[tuple[str, Part]] = [("", (f" {self._title}  ", palette.accent + BOLD))]
@@ -50,10 +48,3 @@ class TabBar(Widget):
         fits = strip(tabs).cell_length + aside.cell_length < width
         right = [(aside.text, cockpit_of(self).palette.muted)] if fits else []
         return filled(line(tabs, width, right), width, self.rich_style)
-
-    def aimed_at(self, x: int, y: int) -> str | None:
-        return cell_at(x, ((tab, strip([part])) for tab, part in self._cells()))
-
-    def on_click(self, event: events.Click) -> None:
-        if tab := cockpit_of(self).keyboard.aim(self, self.aimed_at(event.x, event.y)):
-            self._on_pick(tab)

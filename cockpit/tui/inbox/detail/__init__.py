@@ -1,1 +1,1 @@
-"""The detail pane."""
+"""The pane beside the inbox, which shows one request: its header, findings and conversation."""

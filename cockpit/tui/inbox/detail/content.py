@@ -97,7 +97,7 @@ class Detail(NamedTuple):
         return rows + ([line([(f"▸ {more:,} more", palette.muted)], width)] if more else [])
 
     def _findings(self, threads: Threads) -> Iterator[Block]:
-        """Dismissed proposals can run to hundreds, so they fold away."""
+        """The findings' blocks. Dismissed proposals can run to hundreds, so they fold away."""
         pen, findings = self.pen, [*self.row.findings, *self.row.remarks]
         closed = [f for f in findings if f.source and not f.is_open]
         if findings:

@@ -82,7 +82,7 @@ def talk(
 
 
 def _comment(pen: Pen, comment: Comment, width: int) -> list[Strip]:
-    """Long comments start folded. So do my sent reviews, whose findings are listed above."""
+    """A comment. Long ones start folded, as do my sent reviews, whose findings are listed above."""
     lines = comment_card(comment, width, pen.palette)
     sent = comment.who is Who.ME and "<!-- cockpit:review:" in comment.body
     kept = 1 if sent else _FOLDED_COMMENT

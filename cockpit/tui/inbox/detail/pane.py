@@ -1,4 +1,4 @@
-"""The detail pane."""
+"""The detail pane itself: a cursor over the blocks of one request."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 class DetailPane(SearchableList):
     def __init__(self) -> None:
         super().__init__(id="detail")
-        self.add_class("pane")
         self._row: Row | None = None
         self._blocks: list[Block] = []
         self._unfolded: set[str] = set()
@@ -118,7 +117,7 @@ class DetailPane(SearchableList):
         app.reload()
 
     def enter(self) -> None:
-        """Opening a request clears its flag, tries its conversation again, and finds the work."""
+        """Open the request: clear its flag, try its conversation again, and go to the work."""
         app, row = cockpit_of(self), self._row
         if row and row.news:
             from cockpit.actions.inbox.settle import clear_news
