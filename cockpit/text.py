@@ -19,7 +19,7 @@ def _mark(match: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
-    """Swap whatever a terminal would obey for a mark. Newlines and tabs stay."""
+    """Replace each character that a terminal would obey by a mark. Newlines and tabs stay."""
     return UNSAFE.sub(_mark, text.replace("\r\n", "\n"))
 
 
@@ -39,6 +39,7 @@ def decode(data: bytes) -> str:
 
 
 def encode(text: str) -> bytes:
+    """Write text as UTF-8, with the stray bytes that `decode` kept put back."""
     try:
         return text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:  # half of a surrogate pair, which JSON allows
@@ -47,9 +48,9 @@ def encode(text: str) -> bytes:
 
 def decode_saved(data: bytes) -> str:
     """Read a text file as editors save them: UTF-8 or UTF-16, with or without a BOM."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as Windows PowerShell's `>` saves it
         return data.decode("utf-16", "replace")
-    return decode(data).removeprefix("\ufeff")
+    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -72,7 +73,12 @@ def ago(seconds: float) -> str:
     return "just now" if seconds < 60 else f"{age(seconds)} ago"
 
 
+def backticks_around(text: str, least: int = 1) -> str:
+    """A run of backticks that is longer than any in the text."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def fenced(text: str, language: str = "") -> str:
     """A code block that no backticks inside it can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks_around(text, 3)
     return f"{fence}{language}\n{text}\n{fence}"

@@ -11,7 +11,7 @@ _COMMITS_PER_TIP = 200
 
 
 class Ancestry:
-    """The history of some tips. Where they are few or it is long, git is asked about each."""
+    """Answers what contains what, for some tips. If they are few or the history long, git is asked."""
 
     def __init__(self, repo: Repo, tips: Collection[str]) -> None:
         self._repo = repo

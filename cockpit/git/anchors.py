@@ -45,7 +45,7 @@ class Anchors:
         return Place(guess.anchor, drift, missing=place.missing)
 
     def follow_posted(self, anchor: Anchor, base: str = "") -> Place:
-        """A forge names the head, but numbers a deleted line as in the merge base of the time.
+        """Place a forge's anchor, which names the head but numbers deleted lines by its merge base.
 
         `base` is the request's merge base now, where that is not the old side here.
         """
@@ -57,7 +57,7 @@ class Anchors:
         return self.follow(anchor)
 
     def _follow_noted(self, anchor: Anchor) -> Place:
-        """Any tool can write a note, and it may name a line that its commit never had."""
+        """Place an anchor from a note, which any tool can write and may name a line that never was."""
         place = self.follow(anchor)
         if not (anchor.last and place.drift.certain) or self._repo.is_partial:
             return place
@@ -90,7 +90,7 @@ class Anchors:
         return ends.follow(anchor, wary=True)  # the edit may have been reverted since
 
     def _walk(self, anchor: Anchor, steps: list[_Step]) -> Anchor | None:
-        """Small diffs leave less to chance than their sum. None once the lines are lost."""
+        """Follow an anchor commit by commit, which is surer than one diff. None if it is lost."""
         for parent, commit, paths in steps:
             if anchor.path in paths:
                 place = self._follower(parent, commit).follow(anchor)

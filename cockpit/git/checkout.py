@@ -1,4 +1,4 @@
-"""The working tree: how it stands to a request, and the one move that cockpit makes in it."""
+"""The working tree: comparing it with a request's head, and checking that head out."""
 
 import re
 
@@ -29,7 +29,7 @@ def relation(repo: Repo, commit: str | None, head: str) -> str:
 
 
 def obstacles(repo: Repo) -> list[str]:
-    """What a checkout would disturb. Untracked files are none of that."""
+    """What a checkout would disturb: operations under way, and modified tracked files."""
     # Under reftable these heads are refs, not files.
     found = [
         f"{deed} is under way"

@@ -24,7 +24,7 @@ _BATCH = 200
 
 
 def changed_files(repo: Repo, old: str, new: str) -> list[FileDiff]:
-    """The files alone, which takes a few milliseconds however large their patches are."""
+    """List the changed files without patches, which is quick however large those are."""
     return _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new).out)[0]
 
 

@@ -30,7 +30,7 @@ class Replay:
 
 
 def is_same_change(repo: Repo, old_base: str, old_head: str, base: str, head: str) -> bool:
-    """The same added and removed lines, byte for byte, with the same paths and modes."""
+    """Whether two ranges add and remove the same lines, with the same paths and modes."""
     old, new = (
         [file.fingerprint for file in diff(repo, *ends, flags=("-U0",))]
         for ends in ((old_base, old_head), (base, head))
@@ -39,7 +39,7 @@ def is_same_change(repo: Repo, old_base: str, old_head: str, base: str, head: st
 
 
 def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None:
-    """None when this git is too old to merge without a work tree, which came in 2.38."""
+    """Redo a change on a new base. None before git 2.38, which needs a work tree to merge."""
     if old_base == base:
         return Replay(old_head)
 

@@ -45,10 +45,8 @@ def measure_each(
             return {changes[0]: error}
         # A remote that has not answered is not waited for again.
         offline, half = offline or isinstance(error, NotDownloaded), len(changes) // 2
-    first, second = (
-        measure_each(repo, c, offline=offline) for c in (changes[:half], changes[half:])
-    )
-    return first | second
+    first = measure_each(repo, changes[:half], offline=offline)
+    return first | measure_each(repo, changes[half:], offline=offline)
 
 
 def _ends(changes: Iterable[Change]) -> list[tuple[str, str]]:
@@ -58,7 +56,7 @@ def _ends(changes: Iterable[Change]) -> list[tuple[str, str]]:
 def landed(
     repo: Repo, target: str, patches: dict[Change, str], checked_up_to: str = ""
 ) -> set[Change]:
-    """Those of the changes, given with their fingerprints, that the target has under other ids."""
+    """The changes, given with their fingerprints, that the target has under other commit ids."""
     found = find_landed(repo, target, patches, checked_up_to)
     return {change for change, has_landed in found.items() if has_landed}
 
@@ -120,7 +118,7 @@ def _search(
 
 
 def _common_ancestor(repo: Repo, commits: set[str]) -> str:
-    """Empty when they have none."""
+    """The newest commit that all of these contain, or "" if there is none."""
     ancestor, *others = commits
     for start in range(0, len(others), _ON_A_COMMAND_LINE):
         some = others[start : start + _ON_A_COMMAND_LINE]

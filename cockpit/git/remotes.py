@@ -48,7 +48,7 @@ def list_remotes(repo: Repo) -> list[Remote]:
 
 
 def _chosen_in_gh(repo: Repo, remotes: Sequence[Remote]) -> set[str]:
-    """`gh repo set-default` marks a remote as `base`, or with the name of another repository."""
+    """The remotes chosen by `gh repo set-default`, whose mark is `base` or a repository's name."""
     marks = {r.name: repo.config.get(f"remote.{r.name}.gh-resolved", "").lower() for r in remotes}
     slugs = {"/".join(mark.split("/")[-2:]) for mark in marks.values()}
     return {
@@ -85,6 +85,7 @@ def _ssh_host_name(alias: str) -> str:
 
 
 def talk(repo: Repo, *args: str, input: bytes = b"") -> Result:
+    """Run a git command that uses the network, with the network's time limit."""
     return repo.attempt(*args, input=input, timeout=NETWORK_SECONDS)
 
 

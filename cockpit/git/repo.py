@@ -66,7 +66,7 @@ class Repo:
         env: Mapping[str, str | None] | None = None,
         timeout: float = LOCAL_SECONDS,
     ) -> Result:
-        """Run git here, and leave the judging to the caller."""
+        """Run git in this repository. A failure is returned, not raised."""
         where = [*_IN_UTF8, f"--git-dir={self.git_dir}"]
         if self.work_tree:
             where.append(f"--work-tree={self.work_tree}")
@@ -76,6 +76,7 @@ class Repo:
     def git(
         self, *args: str, input: bytes = b"", env: Mapping[str, str | None] | None = None
     ) -> Result:
+        """Run git in this repository, and raise `GitError` if it fails."""
         result = self.attempt(*args, input=input, env=env)
         if result.code:
             verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
@@ -93,7 +94,7 @@ class Repo:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        """Every setting; of one given twice, the last."""
+        """Git's settings, by key. Of a key that is given twice, the last value."""
         entries = self.git("config", "-z", "--list").text.split("\0")
         return dict(entry.partition("\n")[::2] for entry in entries if entry)
 
@@ -143,7 +144,7 @@ class Repo:
             )
 
     def swap_ref(self, name: str, old: str | None, new: str) -> bool:
-        """Compare and swap. False means that another writer got there first."""
+        """Move a ref if it is still at `old`. False means that another writer got there first."""
         result = self.attempt(*_PATIENTLY, *DURABLY, "update-ref", name, new, old or "")
         if result.code and self.ref(name) == old:
             raise GitError(f"Cannot write {name}: {result.reason}.", _UNWRITABLE)
@@ -162,7 +163,7 @@ class Repo:
 
     @property
     def is_bare(self) -> bool:
-        """Also when seen from one of its linked worktrees."""
+        """Whether the repository is bare, also when seen from a linked worktree."""
         return self.config.get("core.bare") == "true"
 
     @property

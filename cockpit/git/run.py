@@ -1,4 +1,4 @@
-"""Running the git executable: never through a shell, never with a prompt, never for ever."""
+"""Running the git executable, with no shell, no prompts and a time limit."""
 
 import os
 import re

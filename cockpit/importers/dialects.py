@@ -96,7 +96,7 @@ def _known() -> dict[str, Dialect]:
 
 
 def _inherit(table: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
-    """A dialect's own markers come first, since they say more."""
+    """Add a base's markers to a dialect. Its own come first, since they say more."""
     merged = dict(table)
     for key, theirs in base.items():
         if isinstance(theirs, list):
@@ -108,7 +108,7 @@ def _inherit(table: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
 
 
 def bare(login: str) -> str:
-    """REST spells a bot's login with `[bot]`, and GraphQL without."""
+    """A login without `@` or `[bot]`, which REST adds to a bot's and GraphQL does not."""
     return login.strip().removeprefix("@").removesuffix("[bot]")
 
 

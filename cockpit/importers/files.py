@@ -124,10 +124,8 @@ class SavedFiles:
 def _documents(data: bytes, name: str) -> Iterator[Any]:
     """JSON values one after another, which covers JSON Lines and `gh api --paginate`."""
     content = data.decode(json.detect_encoding(data), "replace")
-    decoder, at = (
-        json.JSONDecoder(strict=False, object_hook=_counting_hook(name)),
-        _skip(content, 0),
-    )
+    decoder = json.JSONDecoder(strict=False, object_hook=_counting_hook(name))
+    at = _skip(content, 0)
     if at == len(content) and not name.lower().endswith((".rdjsonl", ".jsonl")):
         raise unreadable(name, "it is empty", "Check that the command which wrote it succeeded.")
     while at < len(content):

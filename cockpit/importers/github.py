@@ -40,7 +40,7 @@ class SavedLists:
         return len(self._posts)
 
     def add(self, document: object) -> bool:
-        """Whether the document held any of GitHub's shapes."""
+        """Take in a document's comments, and return whether it held any of GitHub's shapes."""
         known, waiting = document == [], [document]
         while waiting:
             node = waiting.pop()
@@ -118,7 +118,7 @@ class SavedLists:
             )
 
     def _keep(self, post: Post, node: Node) -> None:
-        """REST knows a comment's commit, and GraphQL its thread."""
+        """Store a post, merged with its other copy: REST knows its commit, and GraphQL its thread."""
         if id := number(node, "id", "databaseId"):
             self._by_number[id] = post.comment.id
         if old := self._posts.get((post.kind, post.comment.id)):
@@ -159,7 +159,7 @@ def _comment(node: Node) -> Comment:
 
 
 def _anchor(node: Node) -> Anchor | None:
-    """The original lines go with the original commit. `line` is null once the code has changed."""
+    """A comment's anchor, on its original commit if given. `line` is null once the code changes."""
     original = (
         number(node, "original_start_line", "originalStartLine"),
         number(node, "original_line", "originalLine"),

@@ -27,11 +27,12 @@ _DEEPEST = 20
 
 
 def shield(text: str) -> str:
-    """Also makes each code block one line, and takes the quote marks off a quoted fold."""
+    """Hide the markup in code, make each code block one line, and unquote a quoted fold."""
     lines = iter(_STRAYS.sub("\ufffd", text).replace("\r\n", "\n").split("\n"))
     shielded, quoted_folds = [], 0
     for line in lines:
-        quotes, rest = _quotes_off(line)
+        rest = _QUOTES.sub("", line, count=1)
+        quotes = line.removesuffix(rest)
         if quotes and (quoted_folds or rest.lstrip().startswith("<details")):
             quoted_folds += rest.count("<details") - rest.count("</details")
             quoted_folds, kept = max(quoted_folds, 0), ""
@@ -43,11 +44,6 @@ def shield(text: str) -> str:
         else:
             shielded.append(kept + _SPAN.sub(lambda span: span[0].translate(_SHIELD), rest))
     return "\n".join(shielded)
-
-
-def _quotes_off(line: str) -> tuple[str, str]:
-    quotes = _QUOTES.match(line)
-    return (quotes[0], line[quotes.end() :]) if quotes else ("", line)
 
 
 def _code_block(

@@ -21,7 +21,7 @@ _LAST_LINE = 999_999_999
 def anchor_at(
     path: str, line: int | None, end: int | None, commit: str = "", side: Side = Side.NEW
 ) -> Anchor | None:
-    """None unless the path names something inside a repository."""
+    """Make an anchor, or None unless the path names something inside a repository."""
     inside = not path.startswith("/") and ".." not in path.split("/") and "\0" not in path
     if path in ("", ".") or len(path) > _LONGEST or not inside:
         return None

@@ -33,7 +33,7 @@ class Post:
 
 
 def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
-    """Where there are no real threads, a bot that joins in unasked has made a finding of its own."""
+    """A conversation's posts. Without real threads, a bot's unasked reply counts as a post too."""
     posts = [
         Post(
             c,
@@ -49,25 +49,15 @@ def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
             unasked = comment.author not in spoken and not comment.body.startswith(("@", "`@"))
             spoken.add(comment.author)
             if index == 0 or (bot and unasked and not conversation.threaded):
-                replies = thread.comments[index + 1 :]
-                posts.append(
-                    Post(
-                        comment,
-                        PostKind.INLINE,
-                        thread.anchor,
-                        "",
-                        thread.id,
-                        thread.resolved,
-                        replies,
-                    )
-                )
+                post = Post(comment, PostKind.INLINE, thread.anchor, "", thread.id, thread.resolved)
+                posts.append(replace(post, replies=thread.comments[index + 1 :]))
     return sorted(posts, key=lambda post: post.comment.at)
 
 
 def hear(
     posts: Collection[Post], dialects: Dialects, paths: Paths, ignored: Iterable[str] = ()
 ) -> Heard:
-    """`ignored` are the logins that are no reviewers here, such as the request's author."""
+    """Read posts into proposals and notices, except those by `ignored` logins such as the author's."""
     listener = _Listener(posts, dialects, paths)
     silent = {bare(login).casefold() for login in ignored}
     said = [
@@ -100,7 +90,7 @@ class _Listener:
         return source, int(post.comment.at // _SAME_REVIEW_SECONDS) + shift
 
     def is_a_bots_review(self, post: Post) -> bool:
-        """One login can be a coding agent and its reviewer, or a person and the bot they host."""
+        """Whether a bot wrote it as a reviewer, under a login that an author may also use."""
         reviews = (
             self._dialects.knows(post.comment.author) and post.kind is not PostKind.ISSUE_COMMENT
         )

@@ -46,7 +46,7 @@ class Report:
 
 
 def hear_report(report: Report, paths: Paths) -> tuple[Heard, int]:
-    """Also gives the number of findings whose path is outside the repository."""
+    """Turn a report into proposals, and count those whose path is outside the repository."""
     found = paths.resolve({diagnostic.path for diagnostic in report.diagnostics})
     spots = [(d.rule, d.message, found[d.path] or d.path, d.line or 0) for d in report.diagnostics]
     findings = f"findings of {report.tool}"

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0. Section numbers are those of the OASIS standard."""
+"""Reading SARIF 2.1.0 into reports. Section numbers are those of the OASIS standard."""
 
 import re
 from collections.abc import Iterator
@@ -101,7 +101,7 @@ class _Run:
         )
 
     def _message(self, message: Node, rule: Node) -> str:
-        """3.11: a message is its own text, or one of the rule's or the tool's, with arguments."""
+        """A result's own text, or the rule's or the tool's, with its arguments filled in (3.11)."""
         id, arguments = text(message, "id"), items(message, "arguments")
         stored = table(rule, "messageStrings").get(id)
         stored = stored or table(self._driver, "globalMessageStrings").get(id)
@@ -122,7 +122,7 @@ class _Run:
         )
 
     def _path(self, location: Node) -> str:
-        """3.4.4: a URI can be relative to a base, and that to another."""
+        """A location's path. Its URI can be relative to a base, and that to another (3.4.4)."""
         if not text(location, "uri"):
             location = table(_at(self._artifacts, number(location, "index")), "location")
         uri, bases = text(location, "uri"), table(self._run, "originalUriBaseIds")

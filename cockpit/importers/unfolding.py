@@ -87,7 +87,7 @@ class _Comment:
                 yield from self._sections(fold.children, way)
 
     def _section(self, section: Fold, way: Unfolding, shared: Item) -> Iterator[Item]:
-        """Its findings are listed in it, or else in a fold for each file."""
+        """The findings of a section, which are listed in it or else in a fold for each file."""
         first = section.children[0].start if section.children else section.inside_end
         listed = pattern(way.lead).search(self._quiet, section.inside, first)
         inner = [fold for fold in section.children if not is_noise(fold, self._dialect)]
@@ -126,7 +126,7 @@ class _Comment:
 
 
 def _file_named(summary: str) -> str:
-    """`src/app.py (2)` names a file, and so does `src/app.py-10-12 (1)`."""
+    """The file that a fold's summary names, as in `src/app.py (2)` or `src/app.py-10-12 (1)`."""
     text = unshield(summary[:1000]).replace("`", "").removeprefix("<code>").replace("</code>", "")
     name = re.sub(r"-\d+-\d+$", "", _COUNT.sub("", text))
     return name if name != text or _FILE.fullmatch(name) else ""

@@ -31,7 +31,7 @@ class Wording:
 
 
 def read_wording(text: str, dialect: Dialect) -> Wording:
-    """`text` is shielded. The title is empty only when nothing at all is left to read."""
+    """Split shielded text into title, body and tags. The title is empty only if nothing is left."""
     score = find(dialect.score, text)
     text, tags = _tags_off(_opened(text, markup.folds(text), dialect), dialect)
     title, body = _title_off(_tidy(text, dialect))
@@ -76,7 +76,7 @@ def _opened(text: str, folds: list[Fold], dialect: Dialect, span: range | None =
 
 
 def _tags_off(text: str, dialect: Dialect) -> tuple[str, list[str]]:
-    """Tags open the first line, or have one of the next to themselves."""
+    """Remove and return the tags, which open the first line or have one of the next to themselves."""
     tags: list[str] = []
     for index, line in reversed(list(enumerate(islice(_LINE.finditer(text), 3)))):
         rest, found = line[1].rstrip(), []
@@ -116,7 +116,7 @@ def _tidy(text: str, dialect: Dialect) -> str:
 
 
 def _link(link: re.Match[str]) -> str:
-    """A link with no words was a button. One to lines of code says no more than its words."""
+    """Tidy a link: drop a wordless one, which was a button, and keep only the words of one to code."""
     label, url = link[1], _TRACKING.sub("", link[2]).rstrip("?&")
     if link.string[link.start() - 1 : link.start()] == "!":
         return link[0]
@@ -128,7 +128,7 @@ def _link(link: re.Match[str]) -> str:
 
 
 def _title_off(text: str) -> tuple[str, str]:
-    """A heading or a bold opening is the title. Otherwise the first sentence stands in."""
+    """Split off the title: a heading, a bold opening, or else the first sentence."""
     first, _, rest = text.lstrip().partition("\n")
     title = ""
     if _HEADING.match(first):
@@ -144,13 +144,12 @@ def _title_off(text: str) -> tuple[str, str]:
     title = headline(sentence)
     if sentence and len(sentence) <= LONGEST_TITLE and sentence == plain(text[:1000]):
         return title, text if "](" in text or "`" in text or len(text) > 1000 else ""
-    return title or (
-        "Suggested change" if "```suggestion" in text else ("Comment" if text else "")
-    ), text
+    stand_in = "Suggested change" if "```suggestion" in text else "Comment"
+    return title or (stand_in if text else ""), text
 
 
 def _first_sentence(text: str) -> str:
-    """Of the first paragraph that says something: no code, quotation or greeting."""
+    """The first sentence that is not code, a quotation or a greeting."""
     said = ""
     for paragraph in text.split("\n\n", 12)[:12]:
         prose: list[str] = []

@@ -14,7 +14,7 @@ def dump(value: object) -> str:
 
 
 def load(text: str | bytes, kind: type[T]) -> T | None:
-    """None when the text is not such a value."""
+    """Read a value of this type from JSON. None when the text is not such a value."""
     try:
         return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, UnicodeError):
@@ -26,5 +26,5 @@ def load(text: str | bytes, kind: type[T]) -> T | None:
 
 
 def column(text: str) -> str:
-    """Text that SQLite can hold, whatever bytes it came from."""
+    """Escape the bytes that were not UTF-8, which SQLite's text cannot hold."""
     return text.encode("utf-8", "backslashreplace").decode()

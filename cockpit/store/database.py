@@ -23,7 +23,7 @@ def _is_damage(error: sqlite3.Error) -> bool:
 
 
 class Database:
-    """One connection for each thread, so that a reader never waits for a writer."""
+    """The open database, with a connection for each thread so that reads never wait for writes."""
 
     def __init__(self, home: Home) -> None:
         self._path = home.database
@@ -75,7 +75,7 @@ class Database:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> bool:
-        """False when the file does not hold what its version says."""
+        """Apply the missing schema steps. False when the file does not hold what its version says."""
         version = self._version_of(connection)
         if version < 0 or (version == 0 and _tables(connection)):
             return False
@@ -128,7 +128,7 @@ class Database:
         return connection
 
     def _check_in_place(self) -> None:
-        """SQLite would go on writing to a file that was set aside or deleted, and say nothing."""
+        """Raise if the file was set aside or deleted, since SQLite would silently write on."""
         if not self._path.exists() or self._path.stat().st_ino != self._inode:
             raise StoreError(
                 f"{self._path} was moved or replaced while cockpit was running.",
@@ -141,7 +141,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Take the write lock at once, so that what is read inside is still true at the commit."""
+        """Run a block as one write. It locks at once, so what it reads still holds at the commit."""
         if self._connection.in_transaction:
             yield
             return
@@ -158,7 +158,7 @@ class Database:
 
     @property
     def version(self) -> int:
-        """Changes whenever another thread or process has written."""
+        """A number that changes whenever another thread or process has written."""
         return int(self.run("PRAGMA data_version")[0][0])
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """Rows, and the one path by which they are saved."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ _IN_SCOPE = "scope IN (SELECT value FROM json_each(?))"
 
 
 def scope_of(request: Request) -> str:
-    """A forge's rows show wherever that forge is in use; a clone's branches only in that clone."""
+    """Where a row shows: wherever its forge is in use, or for a branch only in its clone."""
     return request.host if request.hosted else local_scope(request.repo)
 
 
@@ -51,7 +51,7 @@ class Rows:
         return self._select("number = ?", number)
 
     def on_branch(self, branch: str) -> list[Row]:
-        """Newest first. A bare name also finds the forks' branches of that name."""
+        """The rows of a branch, newest first. A bare name also finds forks' branches of that name."""
         name = column(branch)
         sql = "branch = ? OR substr(branch, instr(branch, ':') + 1) = ? ORDER BY key DESC"
         return self._select(sql, name, name)
@@ -119,7 +119,7 @@ class Rows:
         return rows
 
     def _row_of(self, request: Request, key: int) -> Row | None:
-        """A branch and its pull request are one row, whichever was seen first."""
+        """Find a request's row, joining a branch's row with its pull request's if both exist."""
         repo, branch = column(request.repo), column(request.branch)
         by_branch = self._select("repo = ? AND branch = ? AND number IS NULL", repo, branch)
         numbered = None if request.number is None else self.numbered(request.repo, request.number)
@@ -194,5 +194,4 @@ class Rows:
 
 
 def _as_json(scopes: Collection[str]) -> str:
-    names: Sequence[str] = [column(scope) for scope in scopes]
-    return json.dumps(names)
+    return json.dumps([column(scope) for scope in scopes])

@@ -24,7 +24,7 @@ def _rewriting(home: Home) -> Iterator[Table]:
 
 
 def save_setting(home: Home, keys: Sequence[str], value: object) -> str:
-    """Returns a warning if `config.toml` overrules it."""
+    """Write one setting to `saved.toml`. Returns a warning if `config.toml` overrules it."""
     keys = full_name(keys)
     check_setting(keys, value)
     with _rewriting(home) as table:
@@ -51,7 +51,7 @@ def forget_setting(home: Home, keys: Sequence[str]) -> None:
 
 
 def _removed(table: Table, keys: Sequence[str]) -> bool:
-    """A table that is left empty goes too."""
+    """Delete a key, and any table that this leaves empty. False if it was not there."""
     first, *rest = keys
     inner = table.get(first)
     if inner is None or (rest and not (isinstance(inner, dict) and _removed(inner, rest))):

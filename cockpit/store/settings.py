@@ -86,7 +86,7 @@ class RepoSettings:
 
 @dataclass(frozen=True)
 class Settings(RepoSettings):
-    """Both files together."""
+    """The settings in force: `config.toml` over `saved.toml`."""
 
     theme: str = "cockpit-dark"
     poll_seconds: float = 120
@@ -102,7 +102,7 @@ class Settings(RepoSettings):
     repos: dict[str, Table] = field(default_factory=dict)
 
     def for_repo(self, repo: str, folder: Path | None = None) -> RepoSettings:
-        """A `[repos]` table is named by `owner/name`, `host/owner/name` or the clone's folder."""
+        """The settings with each `[repos]` table for `owner/name`, its host or its folder applied."""
         values = {item.name: getattr(self, item.name) for item in fields(RepoSettings)}
         id = RepoId.parse(repo)
         # Several repositories can share a short name, so a table with the whole one wins.
@@ -130,7 +130,7 @@ def load_settings(home: Home) -> tuple[Settings, list[str]]:
 
 
 def check_setting(keys: Sequence[str], value: object) -> Settings:
-    """The settings that this one alone would make."""
+    """Validate one setting, and return the settings that it alone would make."""
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
@@ -205,7 +205,7 @@ def _overlay(under: Table, over: Mapping[str, Any]) -> Table:
 
 
 def _validate(table: Table, path: Path | None) -> Settings:
-    """Without a `path`, the table is about to be saved."""
+    """Check a table and make `Settings` of it. Without a `path`, it is about to be saved."""
 
     def wrong(problem: str) -> CockpitError:
         if path is None:
@@ -281,9 +281,9 @@ def _unknown_keys(table: Table, kind: type = Settings, prefix: str = "") -> Iter
         if key not in known:
             yield f"unknown setting `{prefix}{key}`; the nearest is `{nearest(key, known)}`."
         elif kind is Settings and key in _TABLES and isinstance(value, list | dict):
-            named = key == "repos" and isinstance(value, dict)
-            inner = value.values() if named and isinstance(value, dict) else value
-            for item in [value] if isinstance(value, dict) and not named else inner:
+            if isinstance(value, dict):
+                value = list(value.values()) if key == "repos" else [value]
+            for item in value:
                 if isinstance(item, dict):
                     yield from _unknown_keys(item, _TABLES[key], f"{key}.")
 

@@ -1,4 +1,4 @@
-"""Who is writing, and why. It is ambient, so no write path can forget to say."""
+"""Who is writing and why, for the history. It is a context variable, so no write can omit it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -33,20 +33,16 @@ class Setting:
 def settings_in_force(home: Home) -> tuple[list[Setting], list[str]]:
     """Every setting, and the warnings about the files."""
     settings, warnings = load_settings(home)
-    files = {
-        path.name: {_plain(name) for name, _ in _leaves(read_toml(path))}
-        for path in (home.config, home.saved)
-    }
+    files = (home.saved, home.config)  # the later one wins
+    origins = {_plain(name): path.name for path in files for name, _ in _leaves(read_toml(path))}
     return [
-        Setting(
-            name, value, next((f for f, names in files.items() if _plain(name) in names), "default")
-        )
+        Setting(name, value, origins.get(_plain(name), "default"))
         for name, value in _leaves(msgspec.json.decode(msgspec.json.encode(settings)))
     ], warnings
 
 
 def named(settings: Sequence[Setting], text: str) -> list[Setting]:
-    """One setting, or all of a table's."""
+    """The setting of this name, or all those in the table of this name."""
     name = tuple(full_name(_plain(parse_name(text))))
     if found := [s for s in settings if _plain(s.name)[: len(name)] == name]:
         return found
@@ -55,7 +51,7 @@ def named(settings: Sequence[Setting], text: str) -> list[Setting]:
 
 
 def set_setting(home: Home, name: str, text: str) -> str:
-    """The value is read as TOML, or else taken as a string. Returns a warning, if any."""
+    """Save a setting, reading its value as TOML or else as a string. Returns a warning, if any."""
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

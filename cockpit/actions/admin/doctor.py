@@ -109,7 +109,7 @@ def _notes(clone: Clone) -> Iterator[Check]:
 
 
 def _agent(workspace: Workspace) -> tuple[Grade, str]:
-    """Only looked for, since asking it anything would cost money."""
+    """Check that the agent's program exists. It is not run, since that would cost money."""
     settings = workspace.settings.agent
     if not (settings.is_set_up or settings.auto_review):
         return "note", "none, and none is needed. To have one review, add [agent] to the settings."

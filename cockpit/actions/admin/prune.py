@@ -29,10 +29,12 @@ class Cache:
     free: Callable[[], object]
     kept_for: str = ""
     """Why it stays."""
+    only_in_use: bool = False
+    """Whether it stays only for open requests, so that pruning everything would free it."""
 
 
 def prune(workspace: Workspace, *, everything: bool = False, dry_run: bool = False) -> list[Cache]:
-    """`everything` also frees the clones of open requests, which are made again when needed."""
+    """Free and list the caches. `everything` adds open requests' clones, which can be made again."""
     with notes_lock(workspace):
         scopes = [scope for (scope,) in workspace.database.run("SELECT DISTINCT scope FROM rows")]
         rows = workspace.rows.in_scope(scopes, archived=True)
@@ -59,11 +61,14 @@ def _own_clones(workspace: Workspace, rows: Sequence[Row], everything: bool) -> 
         served = [row for row in rows if paths[row.request.repo] == path]
         name = f"clone of {served[0].request.slug}" if served else f"clone {path.name}"
         unfinished = path.suffix == ".pending"
-        need = "" if unfinished else _need(workspace, path, served, everything)
-        yield Cache(name, _size(path), partial(remove, path), need)
+        need = "" if unfinished else _work_only_in(workspace, path, served)
+        live = 0 if need or everything else sum(row.tab is not Tab.ARCHIVED for row in served)
+        need = count(live, "open request") if live else need
+        yield Cache(name, _size(path), partial(remove, path), need, only_in_use=bool(live))
 
 
-def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: bool) -> str:
+def _work_only_in(workspace: Workspace, path: Path, rows: Sequence[Row]) -> str:
+    """What would be lost with a clone, if anything. One that cannot be checked is kept."""
     try:
         repo = Repo.find(path, exactly=True)
         if unpushed := RoundReader(Clone.of(repo, workspace.settings)).unpushed:
@@ -72,10 +77,7 @@ def _need(workspace: Workspace, path: Path, rows: Sequence[Row], everything: boo
             return "a parked note"
     except CockpitError as error:
         return f"it cannot be checked for unpushed notes: {error.cause}"
-    if any(row.draft or row.status is Status.RUNNING for row in rows):
-        return "a draft"
-    live = sum(row.tab is not Tab.ARCHIVED for row in rows)
-    return f"{count(live, 'open request')}; --all frees it" if live and not everything else ""
+    return "a draft" if any(row.draft or row.status is Status.RUNNING for row in rows) else ""
 
 
 def _note_indexes(workspace: Workspace) -> Iterator[Cache]:

@@ -27,7 +27,7 @@ class Backoff:
 
 
 def backoffs(workspace: Workspace) -> Facts[Backoff]:
-    """By row; and one for them all, since a broken agent would fail on each in turn."""
+    """The waits after failures: by row, and one for all, since a broken agent would fail on each."""
     return Facts(workspace.database, FactKind.AUTO_BACKOFF, Backoff)
 
 
@@ -45,7 +45,7 @@ def note_outcome(workspace: Workspace, key: int, *, failed: bool) -> None:
 
 
 def due_rows(workspace: Workspace) -> list[Row]:
-    """In the inbox's order, with those that have failed last. The others' history says why not."""
+    """The rows to draft, in the inbox's order with failures last. History says why others wait."""
     waits, due = backoffs(workspace).all(), []
     for row in workspace.rows.in_scope(workspace.scopes):
         muted = is_muted(mute_labels(row), workspace.settings.mute)

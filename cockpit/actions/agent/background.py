@@ -15,7 +15,7 @@ STARTED = "started"
 
 @dataclass(frozen=True)
 class Errand:
-    """With neither an order nor a question, it is to draft every row that is due."""
+    """The work for a background process: an order, a question, or else every row that is due."""
 
     folder: str
     config_dir: str
@@ -31,7 +31,7 @@ class Errand:
 def start(
     workspace: Workspace, order: Order | None = None, question: tuple[int, str] | None = None
 ) -> subprocess.Popen[bytes]:
-    """Returns once the work has begun, and raises if it was declined."""
+    """Start the background process. Returns once the work has begun, and raises if it was declined."""
     home = workspace.home
     places = (str(workspace.folder), str(home.config_dir), str(home.data_dir))
     errand = Errand(*places, workspace.local_only, *current_writer(), order, question)

@@ -9,7 +9,7 @@ from cockpit.actions.proposals.comments import read_conversation
 from cockpit.agents.pipeline.context import brief
 from cockpit.agents.pipeline.ledger import Briefing, Ledger
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused, Unavailable
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.run import Mode, Run
@@ -51,7 +51,7 @@ def briefing_of(
     if code.row.request.hosted:
         try:
             conversation = read_conversation(workspace, code.row)
-        except CockpitError as error:
+        except (Unavailable, Refused) as error:  # the forge, or a wrong `dialects` setting
             limits.append(f"The threads are as they were last stored. {error.cause}")
     return brief(
         source,

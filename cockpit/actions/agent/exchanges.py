@@ -53,7 +53,7 @@ def put_question(workspace: Workspace, key: int, subject: Subject, question: str
 def settle(
     workspace: Workspace, key: int, id: str, *, answer: str = "", fault: str = "", aside: str = ""
 ) -> None:
-    """Give an exchange its end, unless it has one."""
+    """Store an exchange's answer or fault, unless it already has one."""
 
     def ended(it: Exchange) -> Exchange:
         due = it.id == id and it.is_pending

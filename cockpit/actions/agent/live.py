@@ -1,4 +1,4 @@
-"""A run while it lives: its lock, its progress on the row, and cancelling it from elsewhere."""
+"""A running review: its lock, its progress on the row, and cancelling it from another process."""
 
 import signal
 import time
@@ -20,12 +20,13 @@ _SAVE_SECONDS = 0.5
 
 
 def _cancels(workspace: Workspace) -> Facts[bool]:
-    """By row. A flag rather than a signal, since a stored process id can come to mean another."""
+    """Cancel flags by row. A signal would need a stored process id, which can be reused."""
     return Facts(workspace.database, FactKind.CANCEL, bool)
 
 
 @contextmanager
 def alone_on(workspace: Workspace, key: int) -> Iterator[None]:
+    """Hold a row's run lock, or refuse if another review has it."""
     mark_cut_off(workspace, [key])
     with ExitStack() as held:
         with locked(workspace.home, STARTS):
@@ -40,7 +41,7 @@ def alone_on(workspace: Workspace, key: int) -> Iterator[None]:
 
 
 def cancel(workspace: Workspace, key: int) -> None:
-    """Returns once the run's processes are gone."""
+    """Cancel a row's running review, and return once its processes are gone."""
     mark_cut_off(workspace, [key])
     row = workspace.rows.get(key)
     if not (row.run and row.run.is_running):

@@ -64,7 +64,7 @@ def objection_to_record(row: Row, head: str, force: bool) -> CockpitError | None
 
 
 def admit(workspace: Workspace, order: Order) -> None:
-    """A refusal goes into the history, under the name of whoever asked."""
+    """Raise if the order is not allowed, and put that refusal into the row's history."""
     if error := objection(workspace.rows.get(order.key), order):
         reason = f"no agent review. {error.cause}"
         workspace.rows.update(order.key, lambda row: left_alone(row, reason))

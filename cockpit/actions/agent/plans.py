@@ -1,4 +1,4 @@
-"""`review --doc`: two readings of a plan at most. Neither report is stored, only that it was read."""
+"""Having an agent read a plan, twice at most. Only the fact of a reading is stored."""
 
 import os
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from threading import Event
 
 from cockpit.actions.agent.verify import read_text
 from cockpit.agents.pipeline.plans import PlanReview, Readback, read_back, review_plan
-from cockpit.agents.runtime.process import run_program
+from cockpit.agents.runtime.process import AgentError, run_program
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.errors import Refused, Unavailable
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.finding import digest
 from cockpit.review.model.run import describe_spend
@@ -45,7 +45,7 @@ class PlanReport:
 
 
 def read_documents(paths: Sequence[Path]) -> dict[str, str]:
-    """By name, or by path where names repeat."""
+    """Read each file's text, keyed by its name, or by its path where names repeat."""
     names = [path.name for path in paths]
     texts = {}
     for path in paths:
@@ -60,10 +60,8 @@ def review_documents(
     home: Home, settings: Settings, folder: Path, paths: Sequence[Path], *, force: bool = False
 ) -> PlanReport:
     paths = list(dict.fromkeys(path.resolve() for path in paths))
-    documents, readings = (
-        read_documents(paths),
-        Facts(Database(home), FactKind.PLAN_READINGS, Readings),
-    )
+    documents = read_documents(paths)
+    readings = Facts(Database(home), FactKind.PLAN_READINGS, Readings)
     contents = dict(zip(paths, map(digest, documents.values()), strict=True))
     before = {path: readings.get(path) or Readings() for path in paths}
     times = max(reading.times for reading in before.values())
@@ -82,7 +80,7 @@ def review_documents(
                 review = asked.result()
                 try:
                     readback: Readback | str = cold.result()
-                except CockpitError as error:
+                except AgentError as error:
                     readback = str(error)
             finally:
                 reviewer.stop.set()

@@ -27,7 +27,7 @@ _VARIANT = re.compile(r"\[.*\]$|-\d{8}$")
 
 
 def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool) -> str:
-    """Says what was done. Raises, with every reason, when nothing was posted."""
+    """Post or update the receipt, and say which. Raises, with every reason, if it is not earned."""
     row, head = workspace.rows.get(key), ledger.briefing.head
     if reasons := list(_objections(row, ledger, verified)):
         raise Refused(" ".join(reasons))

@@ -52,7 +52,7 @@ def with_result(run: Run, ledger: Ledger) -> Run:
 
 
 def offer_findings(workspace: Workspace, key: int, ledger: Ledger) -> None:
-    """A full review has ruled on the last run's findings, so its proposals take their place."""
+    """Add a run's findings as proposals. A full review's replace the last run's, which it ruled on."""
     proposals = tuple(outcome.proposal_of(ledger, found) for found in ledger.result.findings)
     replaced = [ledger.earlier] if ledger.earlier and ledger.mode is Mode.FULL else []
     offer(workspace, key, Heard(proposals, posts=(ledger.id, *replaced)))

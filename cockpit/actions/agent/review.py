@@ -44,7 +44,7 @@ def run_review(
     progress: Callable[[Run], None] = lambda _: None,
     started: Callable[[], None] = lambda: None,
 ) -> Reviewed:
-    """However it ends, the row says so. A failure is raised too."""
+    """Run one agent review, and store on the row how it ended. A failure is also raised."""
     program = program_of(workspace)
     with alone_on(workspace, order.key):
         admit(workspace, order)
@@ -145,7 +145,7 @@ class _Job:
         self._run = replace(self._run, stage=stage)
 
     def _close(self, code: Code, ledger: Ledger) -> None:
-        """The review stands, whatever becomes of these."""
+        """Record, export and post the receipt, as ordered. The review stands even if these fail."""
         workspace, order, verified = self._workspace, self._order, False
         ledger.closing = []
         if order.record:

@@ -8,7 +8,7 @@ from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
 from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.errors import Refused, Unavailable
 from cockpit.review.model.reference import parse_reference
 from cockpit.review.model.row import Row
 from cockpit.text import decode_saved, short
@@ -32,13 +32,13 @@ def read_text(path: Path, limit: int = MAX_FILE) -> str:
 
 
 def verify(workspace: Workspace, paths: Sequence[Path], clone: Clone | None = None) -> list[str]:
-    """Every fault, after the name of its file."""
+    """Check review documents, and return every fault after the name of its file."""
     faults: list[str] = []
     reviews: dict[object, dict[str, Document]] = {}
     for path in paths:
         try:
             document, name = read_document(read_text(path)), path.resolve().name
-        except CockpitError as error:
+        except (Refused, Unavailable) as error:
             faults.append(error.cause)
             continue
         faults += (f"{path.name}: {fault}" for fault in _faults(workspace, document, name, clone))

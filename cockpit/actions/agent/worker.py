@@ -1,4 +1,4 @@
-"""The process that `background.start` starts. Its errand is on its input."""
+"""The entry point of the background process, which reads its errand from standard input."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ _NICENESS = 5
 
 
 def _say(text: str = STARTED) -> None:
-    """Whoever started this reads one line and hangs up. The rest is in the store."""
+    """Print the one line that the starting process waits for. All else goes to the store."""
     with suppress(OSError):
         os.write(sys.stdout.fileno(), encode(one_line(text)) + b"\n")
 

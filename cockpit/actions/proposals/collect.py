@@ -75,7 +75,7 @@ def _anchors(workspace: Workspace, row: Row) -> Anchors | None:
 
 
 def _claims(pile: Pile, row: Row) -> list[Claim]:
-    """A finding that came from proposals in the pile is spoken for by them."""
+    """What to search for duplicates: the proposals, and the findings that did not come from them."""
 
     def claim(uid: str, source: str, title: str, body: str, place: Place | None) -> Claim:
         anchor = place and place.anchor

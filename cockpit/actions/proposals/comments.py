@@ -8,7 +8,7 @@ from cockpit.workspace.workspace import Workspace
 
 
 def read_conversation(workspace: Workspace, row: Row) -> Conversation:
-    """Also takes in the proposals that it holds."""
+    """Fetch and store a request's conversation, and collect the proposals in it."""
     from cockpit.actions.proposals.comment_proposals import collect_from_conversation
 
     with forge_of(workspace, row.request) as forge:

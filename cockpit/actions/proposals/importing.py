@@ -32,7 +32,7 @@ class Imported:
 
 
 def import_files(workspace: Workspace, row: Row, names: Sequence[str]) -> Imported:
-    """All of the files, or else none. `-` is standard input."""
+    """Import proposals from all of the files, or from none if one fails. `-` is standard input."""
     saved = files.SavedFiles(Dialects(workspace.settings.dialects))
     for name in names:
         _add(saved, name, workspace.folder / name)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
-from cockpit.errors import CockpitError
+from cockpit.errors import Refused, Unavailable
 from cockpit.importers.dialects import Dialects
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.scores.retro import Retro, look_back, samples
@@ -16,7 +16,7 @@ from cockpit.workspace.workspace import Workspace
 
 
 def retros(workspace: Workspace) -> Facts[Retro]:
-    """By row, as last made."""
+    """The last retrospective of each row."""
     return Facts(workspace.database, FactKind.RETRO, Retro)
 
 
@@ -27,7 +27,7 @@ def roster(workspace: Workspace) -> list[str]:
 
 
 def retrospective(workspace: Workspace, key: int, *, judge: bool = False) -> Retro:
-    """Reads the forge afresh, since reviewers keep posting until the merge."""
+    """Score a request's reviewers. The forge is read afresh, since they post until the merge."""
     named = roster(workspace)
     row, offline = _read_again(workspace, workspace.rows.get(key))
     pile = current_pile(workspace, row.key)
@@ -43,7 +43,7 @@ def retrospective(workspace: Workspace, key: int, *, judge: bool = False) -> Ret
 
         try:
             judgement = assess(workspace, row, retro_markdown(retro), samples(pile, row))
-        except CockpitError as error:
+        except (Refused, Unavailable) as error:
             fault = str(error)
     retro = replace(retro, judgement=judgement)
     retro = replace(retro, markdown=retro_markdown(retro))
@@ -56,6 +56,6 @@ def _read_again(workspace: Workspace, row: Row) -> tuple[Row, str]:
     if found.row.request.hosted and not found.offline:
         try:
             read_conversation(workspace, found.row)
-        except CockpitError as error:
+        except Unavailable as error:
             return found.row, f"Working offline, from what is stored. {error}"
     return found.row, found.offline

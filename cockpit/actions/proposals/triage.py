@@ -28,7 +28,7 @@ def triage_groups(
     reason: str = "",
     severity: Severity | None = None,
 ) -> Step:
-    """`open` keeps each group as a finding. Any other outcome records it as a closed one."""
+    """Make a finding of each group: an open one for `open`, and otherwise a closed one."""
     me = reviewer_of(workspace, key)
     # Among many, blockers are left for a closer look, rather than holding the rest up.
     rest = [g for g in groups if not (outcome.rules_away and g.severity is Severity.BLOCKER)]

@@ -42,7 +42,7 @@ class Composer:
     caveats: tuple[str, ...] = ()
 
     def of_run(self, ledger: Ledger, names: Mapping[str, str]) -> Document:
-        """`names` has the id that each finding goes by on the request, by uid."""
+        """The document of an agent's run. `names` has each finding's id on the request, by uid."""
         briefing, result, account = ledger.briefing, ledger.result, ledger.result.account
         assert account
         head = briefing.head
@@ -135,7 +135,7 @@ class Composer:
         return Document(f"Review of {request.id}: {request.title}", header, tuple(sections))
 
     def _recorded(self, finding: Finding, head: str) -> Item:
-        """Code that has changed since is quoted from the commit where it last certainly was."""
+        """The item for a recorded finding. Changed code is quoted from where it last certainly was."""
         place, anchor = self.row.place_of(finding), finding.origin or finding.anchor
         if place and place.drift.certain and place.anchor.commit == head:
             anchor = place.anchor

@@ -51,7 +51,7 @@ class Document:
         return [item for section in chosen for item in section.items]
 
     def reworded(self, say: Callable[[str], str]) -> "Document":
-        """With all of its prose passed through `say`, and nothing else."""
+        """A copy with all of its prose, and nothing else, passed through `say`."""
 
         def item(it: Item) -> Item:
             parts = tuple((label, say(text)) for label, text in it.parts)

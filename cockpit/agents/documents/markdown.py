@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cockpit.agents.documents.document import Document, Item, Section
 from cockpit.fences import close_fence, fences
-from cockpit.text import fenced, visible, visible_line
+from cockpit.text import backticks_around, fenced, visible, visible_line
 
 _ROW = re.compile(r"\| *([^|]+?) *\| *(.*?) *\|")
 _ITEM = re.compile(r"#{3,6} +(\S+)(?: +· *(.*)|.*)")
@@ -117,7 +117,7 @@ def read_document(text: str) -> Document:
 
 def code(text: str) -> str:
     """Inline code that no backtick inside it can close."""
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    ticks = backticks_around(text)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 

@@ -41,7 +41,7 @@ def coded(pairs: Pairs, label: str) -> str:
 
 
 def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
-    """`name` is that of its file, which says what commit it is for."""
+    """All that is wrong with one document. `name` is its file's, which says what commit it is for."""
     header, head = document.header, coded(document.header, "Head")
     for label in _ROWS:
         if (rows := len(values(header, label))) != 1:
@@ -86,7 +86,7 @@ def _severity(item: Item) -> Severity | None:
 
 
 def _grade_faults(item: Item, strict: bool) -> Iterator[str]:
-    """A person may leave out what an agent may not."""
+    """Check a finding's fields. `strict` is for an agent's, which may leave none out."""
     for label in ("Severity", "Regression", "Category", "Where"):
         times, needed = len(values(item.fields, label)), strict or label == "Severity"
         if times > 1 or (needed and not times):

@@ -34,7 +34,7 @@ def account_faults(session: Session, account: Account) -> Iterable[Fault]:
 
 
 def note_account(session: Session, account: Account) -> None:
-    """Each changed file ends in exactly one chapter, and no confidence outruns the evidence."""
+    """Store the account, with each file in one chapter and confidence capped by evidence."""
     left, chapters = dict.fromkeys(session.result.files, True), []
     for chapter in account.chapters:
         if files := tuple(path for path in chapter.files if left.pop(path, False)):

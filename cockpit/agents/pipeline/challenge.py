@@ -1,4 +1,4 @@
-"""The challenger: whenever the merge lets the code off, one more call argues the other way."""
+"""The challenger: when the merge dismisses or lowers a claim, one more call argues against that."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -9,7 +9,6 @@ from cockpit.agents.pipeline.answers import Claim
 from cockpit.agents.pipeline.ledger import Candidate, Fate, Result
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.runner import Fault
-from cockpit.review.model.anchor import Side
 from cockpit.review.model.finding import FLOORED_CATEGORIES, Severity
 from cockpit.text import count, one_line, short
 
@@ -32,7 +31,7 @@ def check(session: Session, claim: Claim) -> Checked:
         elif not claim.severity_reason.strip():
             notes.append(f"Raised from {claim.severity}: a regression below major needs a reason.")
         claim = replace(claim, severity=Severity.MAJOR) if notes else claim
-    commit = session.briefing.base if claim.side is Side.OLD else session.briefing.head
+    commit = session.briefing.commit_on(claim.side)
     lines = session.source.lines(commit, claim.path)
     if lines is None:
         return Checked(claim, f"There is no file {claim.path} at {short(commit)}.", notes)
@@ -52,7 +51,7 @@ def check(session: Session, claim: Claim) -> Checked:
 
 
 def find_snippet(lines: list[str], snippet: str) -> tuple[list[int], int]:
-    """Each line where it starts, and its length. Whole lines match, whatever their indentation."""
+    """The lines where a snippet starts, and its length. Whole lines match, whatever their indent."""
     wanted = [line.strip() for line in snippet.strip().split("\n")]
     if not snippet.strip():
         return [], 0
@@ -76,7 +75,7 @@ def claim_faults(session: Session, claims: Iterable[Claim]) -> Iterator[Fault]:
 
 
 def enter(session: Session, reader: str, claim: Claim) -> Candidate:
-    """Put a reader's claim in the ledger. One that the code does not bear out ends here."""
+    """Add a reader's claim to the ledger, marked as unfounded if the code does not bear it out."""
     result, checked = session.result, check(session, claim)
     id = f"C{len(result.candidates) + 1}"
     claim = checked.claim

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cockpit.agents.pipeline.ledger import Briefing, Known, Point, Said, some
 from cockpit.agents.runtime.room import is_withheld
-from cockpit.agents.runtime.source import Source
+from cockpit.agents.runtime.source import Source, patch_text
 from cockpit.fences import blank_fences
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.conversation import Thread
@@ -15,7 +15,7 @@ from cockpit.review.model.diff import FileDiff, LineKind, fingerprint
 from cockpit.review.model.finding import describe_open, digest
 from cockpit.review.model.row import Row
 from cockpit.review.publish.threads import without_markers
-from cockpit.text import count, one_line, short
+from cockpit.text import count, encode, one_line, short
 
 MAX_THREADS = 30
 MAX_THREAD_LENGTH = 1200
@@ -75,9 +75,7 @@ def brief(
         base=request.base,
         target_tip=request.target_tip,
         commits=tuple(log.text.split("\n")),
-        fingerprint=digest(
-            request.description, fingerprint(b"".join(f.patch or b"" for f in files))
-        ),
+        fingerprint=digest(request.description, fingerprint(encode(patch_text(files)))),
         guidance={path: text[:_MAX_GUIDANCE] for path, text in guidance.items()},
         spec=spec,
         focus=focus,
@@ -105,7 +103,7 @@ def _agents_files(files: Sequence[FileDiff]) -> list[str]:
 
 
 def _points(letter: str, texts: Mapping[str, str], whole: str = "") -> list[Point]:
-    """Each top-level list item is a point. A text with none can be one as a `whole`."""
+    """Make a point of each top-level list item. A text with none gets `whole` as its one point."""
     found = [
         (name, " ".join(item.split()))
         for name, text in texts.items()
@@ -115,7 +113,7 @@ def _points(letter: str, texts: Mapping[str, str], whole: str = "") -> list[Poin
 
 
 def _threads(threads: Sequence[Thread]) -> tuple[Said, ...]:
-    """Named as `cockpit show` names them. Open and recent ones come first when some must go."""
+    """The threads to show, named as in `cockpit show`. If some must go, open and recent ones stay."""
     numbered = sorted(enumerate(threads, 1), key=lambda pair: (pair[1].resolved, -pair[0]))
 
     def text(thread: Thread) -> str:
@@ -127,7 +125,7 @@ def _threads(threads: Sequence[Thread]) -> tuple[Said, ...]:
 
 
 def _known(row: Row) -> Iterator[Known]:
-    """What is on record, and the proposals that I have dismissed. My own drafts stay mine."""
+    """The recorded findings and the dismissed proposals. My own drafts are not shown to the agent."""
     dismissed = {f.uid: f for f in row.findings if f.source and f.outcome.dismisses}
     for finding in (dismissed | row.recorded).values():
         place = row.place_of(finding)

@@ -1,4 +1,4 @@
-"""Stages 5 and 6, coverage and convergence. Both are counted, and nobody is asked."""
+"""Stages 5 and 6: checking coverage and convergence, by counting and not by asking the model."""
 
 from cockpit.agents.pipeline.ledger import Result, some
 from cockpit.agents.pipeline.merge import merge
@@ -13,7 +13,7 @@ def newly_grave(result: Result, number: int) -> list[str]:
 
 
 def unmet_conditions(result: Result) -> tuple[str, ...]:
-    """What keeps the pass that just ended from converging. Further minors never do."""
+    """The reasons why the pass that just ended has not converged. New minors are never one."""
     unmet = []
     if new := newly_grave(result, result.passes):
         unmet.append(
@@ -25,7 +25,7 @@ def unmet_conditions(result: Result) -> tuple[str, ...]:
 
 
 def sweep(session: Session) -> None:
-    """One last reader for what is still uncovered. It cannot make a run converge."""
+    """Send one last reader to the files that are still uncovered. It cannot make a run converge."""
     if uncovered := session.result.uncovered:
         reader = Reader("sweep", "sweep", "the files that nobody covered", tuple(uncovered))
         read(session, "last sweep", [reader])

@@ -13,10 +13,11 @@ from cockpit.review.model.run import Mode
 
 
 def inherit(session: Session) -> None:
-    """A false premise is checked again. A dismissal holds as it is only for the very same change.
+    """Take over the last run's results. A dismissal holds as it is only for the very same change.
 
     Otherwise, while its code is still there, a full review puts it to the merge to confirm, as it
-    does the findings that stood: running again is no way to be rid of one.
+    does the findings that stood: running again is no way to be rid of one. A false premise
+    is checked again.
     """
     earlier, result = session.earlier, session.result
     if earlier is None:
@@ -56,7 +57,7 @@ def inherit(session: Session) -> None:
 def _followed(session: Session, claim: Claim) -> Claim | None:
     """The claim at the line where its code now is."""
     renamed = {file.old_path: file.path for file in session.files if claim.side is Side.NEW}
-    commit = session.briefing.base if claim.side is Side.OLD else session.briefing.head
+    commit = session.briefing.commit_on(claim.side)
     for path in (claim.path, renamed.get(claim.path, "")):
         if starts := find_snippet(session.source.lines(commit, path) or [], claim.snippet)[0]:
             return replace(claim, path=path, line=min(starts, key=lambda n: abs(n - claim.line)))
@@ -64,7 +65,7 @@ def _followed(session: Session, claim: Claim) -> Claim | None:
 
 
 def settle_repeats(session: Session) -> None:
-    """What says the same as something already in the ledger, or on record, costs no ruling."""
+    """Mark as duplicates, without asking the agent, the claims that repeat one already known."""
     first: dict[object, Candidate] = {}
     for candidate in session.result.candidates:
         claim = candidate.claim

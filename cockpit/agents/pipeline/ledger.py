@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from cockpit.agents.pipeline.answers import Account, Claim, Rechecked, Risk
 from cockpit.agents.runtime.runner import Spend
-from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.run import Mode
@@ -129,6 +129,9 @@ class Briefing:
     language: str = "en"
     limits: tuple[str, ...] = ()
 
+    def commit_on(self, side: Side) -> str:
+        return self.base if side is Side.OLD else self.head
+
     @property
     def still_open(self) -> list[Known]:
         return [k for k in self.known if k.recorded and k.outcome is Outcome.OPEN]
@@ -147,7 +150,7 @@ class Entry:
 
 @dataclass
 class Result:
-    """Worked out afresh from the answers each time that the pipeline runs."""
+    """What a run found. It is worked out afresh from the answers each time that the pipeline runs."""
 
     files: tuple[str, ...] = ()
     suspicions: list[Suspicion] = field(default_factory=list)
@@ -164,7 +167,7 @@ class Result:
 
     @property
     def findings(self) -> list[Candidate]:
-        """Gravest first, then by file."""
+        """The accepted candidates: gravest first, then by file."""
         standing = (candidate for candidate in self.candidates if candidate.stands)
         return sorted(standing, key=lambda c: (c.claim.severity.rank, c.claim.path, c.claim.line))
 
@@ -208,7 +211,7 @@ class Ledger:
 
     @property
     def severities(self) -> list[Severity]:
-        """Of all that stands, from this run and from earlier rounds."""
+        """The severity of each finding that stands, from this run and from earlier rounds."""
         own = (candidate.claim.severity for candidate in self.result.findings)
         return [*own, *(known.severity for known in self.unaddressed)]
 
@@ -218,15 +221,12 @@ class Ledger:
         return Verdict.REQUEST_CHANGES if blocked else Verdict.APPROVE
 
     def anchor_of(self, claim: Claim) -> Anchor:
-        commit = self.briefing.head if claim.side == "new" else self.briefing.base
-        more = claim.snippet.count("\n")
-        return Anchor(
-            commit, claim.path, claim.line, claim.line + more if more else None, claim.side
-        )
+        end = claim.line + claim.snippet.count("\n") if "\n" in claim.snippet else None
+        return Anchor(self.briefing.commit_on(claim.side), claim.path, claim.line, end, claim.side)
 
 
 def gist(claim: Claim) -> tuple[str, str, str]:
-    """A claim by its content, which outlasts a rebase as its commit and line do not."""
+    """A key for a claim from its content, which outlasts a rebase as its commit and line do not."""
     return claim.path, " ".join(claim.snippet.split()), plain(claim.title)
 
 

@@ -76,7 +76,7 @@ def _ruling_faults(
 
 
 def _rule(session: Session, candidate: Candidate, ruling: Ruling) -> Leniency | None:
-    """Carry a ruling out. One that lets the code off is returned, for a challenger."""
+    """Apply a ruling. One that dismisses or lowers a claim is returned if it needs a challenger."""
     before = candidate.claim
     candidate.fate, candidate.reason = Fate(ruling.outcome), ruling.reason.strip()
     if candidate.fate is Fate.DUPLICATE:
@@ -92,7 +92,7 @@ def _rule(session: Session, candidate: Candidate, ruling: Ruling) -> Leniency | 
 
 
 def _keep_the_graver(session: Session, duplicate: Candidate) -> None:
-    """Calling something a duplicate must not be a way to lower it unchallenged."""
+    """Give the original its duplicate's severity if graver, so that merging never lowers one."""
     severity = duplicate.claim.severity
     original = next((c for c in session.result.candidates if c.id == duplicate.of), None)
     if original:

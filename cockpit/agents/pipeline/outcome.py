@@ -70,7 +70,7 @@ def facts(ledger: Ledger) -> tuple[str, ...]:
 
 
 def regressions(ledger: Ledger, names: Mapping[str, str]) -> list[tuple[str, str]]:
-    """The id and title of each one that stands."""
+    """The id and title of each regression that stands."""
     own = (c for c in ledger.result.findings if c.claim.regression)
     return [
         *((names.get(c.uid, c.id), c.claim.title) for c in own),

@@ -31,7 +31,7 @@ class Reader:
 
     @property
     def covers(self) -> bool:
-        """A reader that looks for one thing has not read a file in full."""
+        """Whether it reads its files in full, rather than looking for one thing."""
         return self.stage in ("read", "sweep")
 
 
@@ -51,7 +51,7 @@ def full_readers(
 
 
 def security_readers(files: Sequence[FileDiff], scan: Scan) -> list[Reader]:
-    """The scan can ask for one, and so can the words of the change, whatever the scan says."""
+    """A security reader, if the scan asks for one or the change has sensitive words in it."""
     paths = tuple(file.path for file in files if _is_sensitive(file))
     if not (paths or scan.sensitive):
         return []
@@ -74,7 +74,7 @@ def risk_readers(suspicions: Sequence[Suspicion]) -> list[Reader]:
 
 
 def read(session: Session, stage: str, readers: Sequence[Reader]) -> None:
-    """Send readers out together. They see the ledger as it is now, and nothing of each other."""
+    """Run readers side by side. They see the ledger as it is now, and nothing of each other."""
     ledger = overview(session.result)
     jobs = [partial(_ask, session, reader, ledger) for reader in readers]
     for reader, reading in zip(readers, session.together(stage, jobs), strict=True):

@@ -62,7 +62,7 @@ def _misplaced(session: Session, risk: Risk) -> str:
 
 
 def check_premise(source: Source, briefing: Briefing, query: Query | None) -> tuple[Premise, str]:
-    """Only a query that ran, and meant something, can make a premise false."""
+    """Run a risk's query against the code. Only a sound query that ran can make a premise false."""
     if query is None or not query.text.strip():
         return Premise.UNCHECKED, "It came with no check."
     commit = briefing.base if query.at == "base" else briefing.head

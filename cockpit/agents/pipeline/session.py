@@ -54,7 +54,7 @@ class Session:
         among: Sequence[FileDiff] | None = None,
         **task: object,
     ) -> Prompt:
-        """The context and a task, with the diff of the files that it is `about`."""
+        """Build a stage's prompt: the context, a task, and the diff of the files that it is `about`."""
         files, room = self.files if among is None else among, self.agent.room
         shown = [f for f in files if about is None or f.path in about or f.old_path in about]
         diff, diff_file, listed = patch_text(shown), room.diff, self._file_list
@@ -77,7 +77,7 @@ class Session:
         kind: type[T],
         check: Callable[[T], Iterable[Fault]] = no_faults,
     ) -> T:
-        """Each call is paid for once: its answer is in the ledger before anything is made of it."""
+        """Ask the agent and save its answer at once, or reuse a saved one: no call costs twice."""
         if call in self.ledger.answers:
             kept = read_answer(self.ledger.answers[call], kind)
             if not any(fault.fatal for fault in check(kept)):

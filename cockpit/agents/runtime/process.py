@@ -1,4 +1,4 @@
-"""Running somebody else's program: within a time and a size, and leaving nothing of it behind."""
+"""Running an agent's program within limits of time and output, leaving no process behind."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence

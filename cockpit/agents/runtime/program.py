@@ -1,5 +1,6 @@
 """The agent program that the settings name."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +37,7 @@ class Program:
 
     @property
     def name(self) -> str:
-        """The source of its proposals. It differs from the names of the makers' review bots."""
+        """The source named on its proposals, which differs from its maker's review bot."""
         return "agent" if self.kind == "command" else f"{self.kind}-agent"
 
     @property
@@ -47,7 +48,7 @@ class Program:
         return paths
 
     def command(self, code: Path | None = None) -> list[str]:
-        """With full paths, so that none of it can mean a file in the export at `code`."""
+        """The command line, with full paths so that no word can mean a file in the export at `code`."""
         first, *rest = self.settings.command or (self.kind,)
         found = shutil.which(self._path(first) if "/" in first else first)
         if found is None:
@@ -58,9 +59,10 @@ class Program:
         return [str(Path(found).absolute()), *(self._argument(word, code) for word in rest)]
 
     def _argument(self, word: str, code: Path | None) -> str:
-        if ("/" in word or "." in word) and _is_file(self.folder / word):
+        # Unlike `Path.is_file`, this does not raise for an argument that is longer than any path.
+        if ("/" in word or "." in word) and os.path.isfile(self.folder / word):  # noqa: PTH113
             return str(self.folder / word)
-        if code and _is_file(code / word):
+        if code and os.path.isfile(code / word):  # noqa: PTH113
             raise AgentError(
                 f"`{word}` in the agent's command would be the request's own file.",
                 "Give the full path of yours.",
@@ -69,10 +71,3 @@ class Program:
 
     def _path(self, name: str) -> Path:
         return self.folder / (Path.home() / name[2:] if name.startswith("~/") else name)
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # an argument can be far longer than any path
-        return False

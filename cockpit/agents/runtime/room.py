@@ -52,7 +52,7 @@ class Room:
         return self.material / "before"
 
     def export(self, source: Source, commit: str) -> None:
-        """From the objects themselves: `git archive` would obey the request's attributes."""
+        """Write out a commit's files. `git archive` would obey the request's attributes."""
         _write(source.repo, self.code, source.blobs(commit))
 
     def lay_out(self, repo: Repo, files: Collection[FileDiff]) -> None:
@@ -67,7 +67,7 @@ def is_withheld(path: str) -> bool:
 
 
 def _write(repo: Repo, folder: Path, blobs: Mapping[str, str]) -> None:
-    """Every blob becomes a plain file that cannot be run. A symlink's holds the link's target."""
+    """Write blobs as plain files that cannot be run. A symlink's file holds the link's target."""
     wanted = {path: blob for path, blob in blobs.items() if not is_withheld(path)}
     made: set[Path] = set()
     for path, data in zip(wanted, repo.objects.blobs(wanted.values()), strict=True):
@@ -85,7 +85,7 @@ def _write(repo: Repo, folder: Path, blobs: Mapping[str, str]) -> None:
 
 @contextmanager
 def open_room(rooms: Path) -> Iterator[Room]:
-    """A room is locked while it is in use, so any other is one that a killed process left."""
+    """Make a locked, empty room, and delete the unlocked ones, which killed processes left."""
     rooms.mkdir(parents=True, exist_ok=True, mode=0o700)
     with ExitStack() as held:
         with _locked(rooms, fcntl.LOCK_EX):
@@ -111,7 +111,7 @@ def _locked(folder: Path, how: int) -> Iterator[None]:
 
 
 def environment(room: Room, secrets: Iterable[str]) -> dict[str, str]:
-    """Mine, which has the agent's own login, less whatever opens a forge or a remote."""
+    """The user's environment, which has the agent's login, without what opens a forge or remote."""
     tokens = [secret for secret in secrets if secret]
 
     def holds_token(value: str) -> bool:

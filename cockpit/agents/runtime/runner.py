@@ -69,7 +69,7 @@ class Agent:
     def ask(
         self, prompt: Prompt, kind: type[T], check: Callable[[T], Iterable[Fault]] = no_faults
     ) -> T:
-        """A bad answer is asked for once more."""
+        """Ask for one answer of this type that passes `check`. A bad one is asked for once more."""
         text, usable = str(prompt), None
         for last in (False, True):
             said = self._call(prompt.stage, text, kind)

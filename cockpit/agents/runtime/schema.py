@@ -14,12 +14,12 @@ _UNSAID = ("title", "default", "pattern")
 
 
 class BadAnswer(Exception):
-    """Says what is wrong in words that the agent can act on."""
+    """An answer that cannot be read. Its text says why, in words that the agent can act on."""
 
 
 @cache
 def schema_of(kind: type) -> Any:
-    """In the strict dialect that model services enforce: inline, closed, and all keys required."""
+    """A type's JSON schema as model services require it: inline, closed, and all keys required."""
     whole = msgspec.json.schema(kind)
 
     def strict(node: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from threading import Lock
 
 from cockpit.git.diffs import lines_of
+from cockpit.git.objects.executable import ExecutableObjects
 from cockpit.git.repo import Repo
 from cockpit.review.model.diff import SUBMODULE, FileDiff
 from cockpit.text import decode, encode
@@ -19,14 +20,10 @@ class Source:
         self._lock = Lock()
 
     def blobs(self, commit: str) -> dict[str, str]:
-        """By path. A path that an agent gives is only ever looked up here."""
+        """The blob id of each file of a commit. An agent's paths are only ever looked up here."""
         with self._lock:
             if commit not in self._trees:
-                listed = self.repo.git("ls-tree", "-r", "-z", "--full-tree", commit).out
-                entries = (decode(entry).partition("\t") for entry in listed.split(b"\0"))
-                self._trees[commit] = {
-                    path: facts.split()[2] for facts, _, path in entries if " blob " in facts
-                }
+                self._trees[commit] = dict(ExecutableObjects(self.repo).files(commit))
             return self._trees[commit]
 
     def lines(self, commit: str, path: str) -> list[str] | None:

@@ -36,7 +36,7 @@ def run_prune(args: Namespace) -> None:
             (
                 "kept" if c.kept_for else deed,
                 _megabytes(c.size),
-                ": ".join(filter(None, [c.name, c.kept_for])),
+                ": ".join(filter(None, [c.name, c.kept_for])) + "; --all frees it" * c.only_in_use,
             )
             for c in caches
         ]

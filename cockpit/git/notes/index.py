@@ -25,12 +25,12 @@ _LONGEST_LABEL = 300
 
 
 def cache_folder(repo: Repo) -> Path:
-    """It can be deleted at any time."""
+    """The folder of cockpit's caches in a repository. It can be deleted at any time."""
     return repo.common_dir / "cockpit-cache"
 
 
 class NoteIndex:
-    """Sorted lines, each a label, a commit and its note's blob."""
+    """Finds notes by label, in sorted lines that each hold a label, a commit and a blob."""
 
     def __init__(self, notes: Notes) -> None:
         self._repo = repo = notes.repo

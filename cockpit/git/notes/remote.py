@@ -34,17 +34,17 @@ class PushRefused(Unavailable):
 
 
 def tracking_ref(remote: str) -> str:
-    """Where a remote's notes are kept. Fetching onto the local ref would drop unpushed ones."""
+    """The ref that a remote's notes are fetched to. Using the local one would drop unpushed notes."""
     return f"{_TRACKING}/{remote if remote.replace('-', '').isalnum() else digest(remote)}"
 
 
 def remote_notes(repo: Repo, remote: str) -> Notes:
-    """As last fetched."""
+    """A remote's notes, as last fetched."""
     return Notes.at(repo, tracking_ref(remote))
 
 
 def fetched_notes(mine: Notes) -> list[Notes]:
-    """Every remote's as last fetched, where they hold something that mine have not taken in."""
+    """The notes last fetched from each remote, except those that `mine` already contain."""
     repo = mine.repo
     tips = repo.refs(_TRACKING).values()
     return [Notes(repo, tip) for tip in tips if not (mine.tip and repo.contains(mine.tip, tip))]
@@ -82,7 +82,7 @@ def unpushed(mine: Notes, theirs: Notes) -> dict[str, str]:
 
 
 def push_notes(repo: Repo, remote: str) -> int:
-    """Push, never forced. Returns how many notes went out."""
+    """Push the notes without force, and return how many went out."""
     mine = Notes.at(repo)
     if mine.tip is None:
         raise NotFound("There are no review notes to push.", "Record a round first.")

@@ -161,7 +161,7 @@ def change_note(
 
 
 def park(repo: Repo, commit: str, note: bytes) -> str:
-    """Keep a note that lost its place. Returns the ref to `git show`."""
+    """Save a displaced note under a ref of its own, and return that ref for `git show`."""
     blob = repo.objects.write_blob(note)
     ref = f"{PARKED}/{commit[:12]}-{blob[:7]}"
     repo.set_refs({ref: blob})

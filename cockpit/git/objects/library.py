@@ -1,4 +1,4 @@
-"""Objects through pygit2."""
+"""Reading and writing objects through pygit2."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -30,7 +30,7 @@ class Objects(Protocol):
     def blobs(self, ids: Iterable[str]) -> Iterator[bytes]: ...
 
     def merge_base(self, one: str, other: str) -> str | None:
-        """None when they share no history here, or one of them is missing."""
+        """The best common ancestor. None if they have none here, or one is missing."""
 
     def write_blob(self, data: bytes) -> str: ...
 

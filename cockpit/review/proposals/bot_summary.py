@@ -1,4 +1,4 @@
-"""A bot's long comment in one line, since what it found is in the pile."""
+"""Summing up a bot's long comment in one line, since its findings are shown as proposals."""
 
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.proposal import Nature, Notice
@@ -14,7 +14,7 @@ def describe_notice(notice: Notice) -> str:
 
 
 def gists_of(conversation: Conversation, pile: Pile) -> dict[str, str]:
-    """By the comment's id. People's comments have none."""
+    """One line for each bot's comment, by the comment's id. People's comments get none."""
     ids: dict[str, list[str]] = {}
     for proposal in pile.proposals:
         ids.setdefault(proposal.post, []).append(proposal.id)

@@ -28,7 +28,7 @@ class Pile:
     """What `places` and `groups` were worked out from."""
 
     def place_of(self, proposal: Proposal, row: Row) -> Place | None:
-        """Until git has followed it to the head, no line is certain."""
+        """Where a proposal is at the head. Its line is uncertain until git has followed it there."""
         is_current = row.request.is_current
         place, anchor = self.places.get(proposal.uid), proposal.anchor
         if place and is_current(place.anchor.commit):
@@ -108,7 +108,7 @@ def _at_head(proposal: Proposal, row: Row) -> Proposal:
 
 
 def _recognised(heard: Iterable[Proposal], pile: Pile, row: Row) -> Iterator[Proposal]:
-    """A tool's finding has no id and names no commit. It is known by the code that it is about.
+    """Match tools' findings, which have no id or commit, to known ones by the code they are about.
 
     So it is the same one when its line has shifted, and a new one when its line has changed.
     """
@@ -129,7 +129,7 @@ def _recognised(heard: Iterable[Proposal], pile: Pile, row: Row) -> Iterator[Pro
 
 
 def _updated(old: Proposal, new: Proposal) -> Proposal:
-    """A saved list knows less than the forge, and what it leaves out stays as it was."""
+    """Update a proposal, keeping what the new copy lacks: a saved list knows less than the forge."""
     unplaced = new.url and new.anchor and not new.anchor.commit
     return replace(
         new,
@@ -142,7 +142,7 @@ def _updated(old: Proposal, new: Proposal) -> Proposal:
 
 
 def _gist(source: str, said: Proposal | Finding, place: Place | None) -> tuple[object, ...]:
-    """With no line to tell them apart, two findings of one title must have the same text too."""
+    """A key for what was said and where. With no line, the body tells two of one title apart."""
     anchor = place.anchor if place else None
     return source, said.title, anchor and anchor.path, (anchor and anchor.line) or said.body
 
@@ -242,7 +242,7 @@ class Group:
 
 
 def groups_to_triage(pile: Pile, row: Row) -> list[Group]:
-    """Gravest first; then those that more reviewers agree on; then in the order of the code."""
+    """The untriaged groups: gravest first, then by how many reviewers agree, then by place."""
 
     def order(group: Group) -> tuple[object, ...]:
         place = pile.place_of(group.lead, row)

@@ -164,7 +164,7 @@ class _Likeness:
 
 
 def _gap(a: Claim, b: Claim) -> int | None:
-    """0 when their lines overlap, and None when one of them has no line."""
+    """The lines between two claims: 0 when they overlap, and None when one has no line."""
     if not (a.line and b.line):
         return None
     return max(a.line - (b.last or b.line), b.line - (a.last or a.line), 0)

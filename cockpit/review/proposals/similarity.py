@@ -41,7 +41,7 @@ _FILLER = frozenset(
 
 @lru_cache(maxsize=50_000)
 def _terms_of(word: str) -> tuple[tuple[str, float], ...]:
-    """An identifier counts whole, and for less by its parts, since prose often spells it out."""
+    """Weigh a word: an identifier whole, and less by its parts, since prose often spells it out."""
     if _IS_UNSPACED.match(word):  # these scripts have no spaces, or glue endings on
         return tuple((word[at : at + 2], 1) for at in range(max(len(word) - 1, 1)))
     parts = [part.lower() for part in _PART.findall(word)] if word.isascii() else [word.casefold()]
@@ -56,7 +56,7 @@ def _terms(text: str) -> list[tuple[str, float]]:
 
 
 def term_counts(title: str, body: str = "") -> Counts:
-    """Code blocks are left out: two findings on one function quote the same code."""
+    """Weigh a finding's terms. Code blocks are left out, as findings on one function share them."""
     prose = _URL.sub(" ", _CODE_BLOCK.sub(" ", body[: 4 * _LONGEST_TEXT]))[:_LONGEST_TEXT]
     head, rest = _terms(title[:_LONGEST_TEXT]), _terms(prose)
     if len(head) > 1 and head[:-1] == rest[: len(head) - 1]:
@@ -69,7 +69,7 @@ def term_counts(title: str, body: str = "") -> Counts:
 
 
 def _led(text: str) -> list[tuple[str, float]]:
-    """A reviewer names the fault first. Its effects and its fix follow, and other faults share those.
+    """Weigh early terms more: a reviewer names the fault first, and other faults share its effects.
 
     An identifier gains nothing by coming first, since it says where the fault is and not what.
     """
@@ -82,7 +82,7 @@ def _led(text: str) -> list[tuple[str, float]]:
 
 
 def named_files(title: str, body: str) -> frozenset[str]:
-    """Each begins with a slash, so that `endswith` compares whole names."""
+    """The files that a text names, each after a slash so that `endswith` compares whole names."""
     return frozenset(f"/{name}" for name in _FILE_NAME.findall(f"{title}\n{body}"[:_LONGEST_TEXT]))
 
 

@@ -59,7 +59,7 @@ class Retro:
 
 
 def records_of(pile: Pile, row: Row) -> list[Record]:
-    """A refusal and a "found nothing" are facts about a reviewer, and no records."""
+    """A record for each finding and summary. A refusal or a "found nothing" makes none."""
     decided = {uid: _resolution(outcome) for uid, outcome in outcomes(pile, row).items()}
     summaries = (notice for notice in pile.notices if notice.nature is Nature.SUMMARY)
     return [
@@ -70,7 +70,7 @@ def records_of(pile: Pile, row: Row) -> list[Record]:
 
 
 def _noted_only(pile: Pile, row: Row) -> Iterator[Record]:
-    """What a teammate triaged from a report that I never imported is known from the notes alone."""
+    """Records known from the notes alone, as when a teammate triaged a report that I never imported."""
     sources = {proposal.source for proposal in pile.proposals}
     for finding in row.findings:
         for source in finding.sources:
@@ -138,7 +138,7 @@ def _silence(grade: Comparison, reviewed: Sequence[str]) -> str:
 
 
 def compare(reviewers: Sequence[Reviewer]) -> str:
-    """Only findings with an outcome say what a reviewer was worth."""
+    """Compare reviewers in a few sentences, counting only the findings that have an outcome."""
     measured = [reviewer.tally for reviewer in reviewers if reviewer.is_measured]
     rated = sorted((t for t in measured if t.resolved_actionable_count), key=_rank)
     waiting = [t.author for t in measured if t.actionable_count and t not in rated]

@@ -94,7 +94,7 @@ def across(reviewed: Iterable[Reviewed], roster: Iterable[str] = ()) -> Stats:
 
 
 def _my_verdict(row: Row, run: Run, me: str) -> Verdict | None:
-    """A round that the agent recorded by itself agrees with it by construction."""
+    """My verdict on a run's head. An agent's own round does not count: it always agrees."""
     round = row.round_on(run.head)
     mine = round and not round.by_agent and (not me or round.is_by(me))
     return round.verdict if round and mine else None

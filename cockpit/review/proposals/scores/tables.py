@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
 
 def bar(part: int, whole: int, width: int = 10) -> str:
-    """Empty when there is nothing to divide by, since a blank track would read as 0%."""
+    """Draw a share as a bar. With no `whole` it is empty, since a blank track would read as 0%."""
     if not whole:
         return ""
     full, eighths = divmod(round(8 * width * part / whole), 8)
@@ -42,15 +42,7 @@ def _cells(*values: object) -> tuple[str, ...]:
 
 
 def _outcomes(measured: Sequence[Reviewer]) -> Table:
-    header = (
-        "Reviewer",
-        "Fixed",
-        "Accepted",
-        "Taken into account",
-        "Suppressed",
-        "Rejected",
-        "Pending",
-    )
+    header = ("Reviewer", *(name.replace("_", " ").capitalize() for name in _OUTCOMES), "Pending")
     rows = [
         _cells(r.name, *(getattr(r.tally, outcome) for outcome in _OUTCOMES), r.tally.undecided)
         for r in measured
@@ -159,5 +151,5 @@ def _table(table: Table) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A tool names itself, so a name can hold anything."""
+    """Escape markdown, since a tool names itself and its name can hold anything."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text))

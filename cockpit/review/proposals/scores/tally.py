@@ -91,14 +91,14 @@ class Tally:
 
     @property
     def fixed_rate(self) -> str:
-        """The rate is never shown without both of its numbers."""
+        """The share fixed as text, always with both of its numbers."""
         rate = self.pct_resolved_as_fixed
         numbers = f"({self.actionable_fixed_count}/{self.resolved_actionable_count})"
         return f"n/a {numbers}" if rate is None else f"{rate}% {numbers}"
 
 
 def tallies(records: Iterable[Record], named: Iterable[str] = ()) -> list[Tally]:
-    """One for each author and each name, in the order of code points, which is no ranking."""
+    """A tally for each author and each name, sorted by code point so that it is no ranking."""
     by_author: dict[str, list[Record]] = {name: [] for name in named}
     for record in records:
         by_author.setdefault(record.author, []).append(record)
@@ -122,7 +122,7 @@ def _tally(author: str, records: list[Record]) -> Tally:
 def comparison(
     records: Collection[Record], roster: Collection[str], reviewed: Iterable[str]
 ) -> Comparison:
-    """Silence is clean only when someone on the roster is known to have looked."""
+    """Say whether reviewers can be compared. Silence is clean only if one on the roster looked."""
     if records:
         return Comparison.MEASURED
     if not roster:
