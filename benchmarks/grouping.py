@@ -23,7 +23,7 @@ from statistics import harmonic_mean
 
 from benchmarks.repos import Site
 from cockpit.importers.paths import Paths
-from cockpit.importers.reports import Diagnostic, Report, hear_report
+from cockpit.importers.reports import Diagnostic, Report, read_report
 from cockpit.review.proposals.duplicates import THRESHOLD, Claim, duplicates
 
 TUNED_ON = ("discourse", "keycloak", "sentry")
@@ -53,7 +53,7 @@ def read_results(folder):
 def claims_of(request):
     """Each finding with the title and body that `cockpit import` gives it."""
     for index, finding in enumerate(request["findings"]):
-        heard, _ = hear_report(Report(finding["source"], [Diagnostic(finding["text"])]), Paths())
+        heard, _ = read_report(Report(finding["source"], [Diagnostic(finding["text"])]), Paths())
         proposal = heard.proposals[0]
         yield Claim(str(index), proposal.source, proposal.title, proposal.body)
 

@@ -84,7 +84,7 @@ def _ssh_host_name(alias: str) -> str:
     return next(names, alias)
 
 
-def talk(repo: Repo, *args: str, input: bytes = b"") -> Result:
+def run_on_network(repo: Repo, *args: str, input: bytes = b"") -> Result:
     """Run a git command that uses the network, with the network's time limit."""
     return repo.attempt(*args, input=input, timeout=NETWORK_SECONDS)
 
@@ -145,7 +145,7 @@ class Advertised(NamedTuple):
 
 
 def advertised(repo: Repo, remote: str, *patterns: str) -> Advertised:
-    result = talk(repo, "ls-remote", "--symref", "--", remote, *patterns)
+    result = run_on_network(repo, "ls-remote", "--symref", "--", remote, *patterns)
     if result.code:
         raise unreachable(remote, result)
     refs, default = {}, ""
@@ -165,7 +165,7 @@ def fetch_as_configured(repo: Repo, remote: str) -> None:
     guards = [
         flag for ref in _NEVER_FETCHED_OVER for flag in ("-c", f"remote.{remote}.fetch=^{ref}")
     ]
-    result = talk(repo, *guards, *_FETCH, "--", remote)
+    result = run_on_network(repo, *guards, *_FETCH, "--", remote)
     if result.code and "cannot lock ref" not in result.err:  # the user's own fetch won that race
         raise unreachable(remote, result)
 
@@ -174,7 +174,7 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *flags: str) -> None
     """Fetch exactly these refspecs, and update no other ref."""
     asked = (*_FETCH, "--no-tags", "--no-prune", "--refmap=", *flags, "--", remote, *refspecs)
     for _ in range(5):
-        result = talk(repo, *asked)
+        result = run_on_network(repo, *asked)
         if "cannot lock ref" not in result.err:  # another cockpit is fetching the same ref
             break
     if result.code:

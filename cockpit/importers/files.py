@@ -12,9 +12,9 @@ from cockpit.importers.dialects import Dialects
 from cockpit.importers.fields import text
 from cockpit.importers.github import SavedLists
 from cockpit.importers.paths import Paths
-from cockpit.importers.posts import hear
+from cockpit.importers.posts import read_posts
 from cockpit.importers.rdjson import is_rdjson, read_rdjson
-from cockpit.importers.reports import Report, hear_report
+from cockpit.importers.reports import Report, read_report
 from cockpit.importers.sarif import is_sarif, read_sarif
 from cockpit.review.model.proposal import Heard
 
@@ -102,10 +102,10 @@ class SavedFiles:
 
     def read(self, paths: Paths, ignored: Iterable[str] = ()) -> Read:
         lists = self._lists
-        parts = [hear(lists.posts(), self._dialects, paths, [*ignored, *lists.authors])]
+        parts = [read_posts(lists.posts(), self._dialects, paths, [*ignored, *lists.authors])]
         outside = 0
         for report in self._reports:
-            heard, astray = hear_report(report, paths)
+            heard, astray = read_report(report, paths)
             parts.append(heard)
             outside += astray
         proposals = {p.uid: p for part in parts for p in part.proposals}

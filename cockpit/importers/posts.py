@@ -54,7 +54,7 @@ def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
     return sorted(posts, key=lambda post: post.comment.at)
 
 
-def hear(
+def read_posts(
     posts: Collection[Post], dialects: Dialects, paths: Paths, ignored: Iterable[str] = ()
 ) -> Heard:
     """Read posts into proposals and notices, except those by `ignored` logins such as the author's."""

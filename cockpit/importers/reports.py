@@ -45,7 +45,7 @@ class Report:
     failed: bool = False
 
 
-def hear_report(report: Report, paths: Paths) -> tuple[Heard, int]:
+def read_report(report: Report, paths: Paths) -> tuple[Heard, int]:
     """Turn a report into proposals, and count those whose path is outside the repository."""
     found = paths.resolve({diagnostic.path for diagnostic in report.diagnostics})
     spots = [(d.rule, d.message, found[d.path] or d.path, d.line or 0) for d in report.diagnostics]

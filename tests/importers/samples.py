@@ -8,7 +8,7 @@ from pathlib import Path
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.files import SavedFiles
 from cockpit.importers.paths import Paths
-from cockpit.importers.posts import Post, hear
+from cockpit.importers.posts import Post, read_posts
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Comment
 from cockpit.review.model.proposal import PostKind
@@ -25,7 +25,7 @@ def comment(login, body, id="C1", at=0):
 def said(login, body, kind=PostKind.ISSUE_COMMENT, *, replies=(), files=(), dialects=None):
     anchor = Anchor("", "app.py", 10) if kind is PostKind.INLINE else None
     post = Post(comment(login, body), kind, anchor, replies=tuple(comment(*r) for r in replies))
-    return hear([post], Dialects(dialects), Paths(lambda: files))
+    return read_posts([post], Dialects(dialects), Paths(lambda: files))
 
 
 def inline(login, body, **more):

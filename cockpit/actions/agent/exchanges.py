@@ -50,7 +50,7 @@ def put_question(workspace: Workspace, key: int, subject: Subject, question: str
     return exchange
 
 
-def settle(
+def finish_exchange(
     workspace: Workspace, key: int, id: str, *, answer: str = "", fault: str = "", aside: str = ""
 ) -> None:
     """Store an exchange's answer or fault, unless it already has one."""

@@ -10,7 +10,7 @@ from cockpit.agents.documents.compose import Composer
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document, write_document
 from cockpit.agents.documents.translate import translate, translated
-from cockpit.agents.documents.verifier import coded
+from cockpit.agents.documents.verifier import first_code_in
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.runtime.runner import Agent
 from cockpit.agents.runtime.source import Source
@@ -135,10 +135,10 @@ def _slug(name: str) -> str:
 
 def _write(folder: Path, stem: str, language: str, document: Document) -> Path:
     """By renaming, which replaces a symlink of that name instead of writing through it."""
-    head = coded(document.header, "Head")
+    head = first_code_in(document.header, "Head")
     path = folder / f"{stem}.{short(head)}.{language}.md"
     if path.is_file() and not path.is_symlink():
-        other = coded(read_document(decode(path.read_bytes())).header, "Head")
+        other = first_code_in(read_document(decode(path.read_bytes())).header, "Head")
         if other and other != head:  # two commits can share their first seven digits
             path = folder / f"{stem}.{head}.{language}.md"
     pending = folder / f".{secrets.token_hex(8)}.pending"

@@ -25,7 +25,7 @@ def _cancels(workspace: Workspace) -> Facts[bool]:
 
 
 @contextmanager
-def alone_on(workspace: Workspace, key: int) -> Iterator[None]:
+def holding_run_lock(workspace: Workspace, key: int) -> Iterator[None]:
     """Hold a row's run lock, or refuse if another review has it."""
     mark_cut_off(workspace, [key])
     with ExitStack() as held:

@@ -6,7 +6,7 @@ from cockpit.actions.agent.exchanges import Exchange, exchanges
 from cockpit.actions.agent.results import names_of
 from cockpit.agents.documents.markdown import code
 from cockpit.agents.pipeline import outcome
-from cockpit.agents.pipeline.ledger import Fate, Ledger, Premise, some
+from cockpit.agents.pipeline.ledger import Fate, Ledger, Premise, name_some
 from cockpit.errors import NotFound
 from cockpit.review.model.run import Run
 from cockpit.text import count, one_line, short
@@ -90,7 +90,7 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
     )
     if account:
         readers = (
-            f"{e.reader}, on {e.task}: {some(list(e.covered), 'file')}"
+            f"{e.reader}, on {e.task}: {name_some(list(e.covered), 'file')}"
             for e in result.entries
             if e.covered
         )

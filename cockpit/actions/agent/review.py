@@ -9,7 +9,7 @@ from threading import Event
 
 from cockpit.actions.agent import export, results
 from cockpit.actions.agent.briefing import change_of, open_ledger
-from cockpit.actions.agent.live import alone_on, watched
+from cockpit.actions.agent.live import holding_run_lock, watched
 from cockpit.actions.agent.order import Order, admit
 from cockpit.actions.agent.receipt import post_receipt
 from cockpit.actions.agent.record import record_run
@@ -46,7 +46,7 @@ def run_review(
 ) -> Reviewed:
     """Run one agent review, and store on the row how it ended. A failure is also raised."""
     program = program_of(workspace)
-    with alone_on(workspace, order.key):
+    with holding_run_lock(workspace, order.key):
         admit(workspace, order)
         row, settings = workspace.rows.get(order.key), program.settings
         run = Run(

@@ -1,7 +1,7 @@
 """Having the agent answer a question. It may revise its own proposals, and never my text."""
 
 from cockpit.actions.agent.briefing import briefing_of, change_of
-from cockpit.actions.agent.exchanges import Exchange, exchanges, settle
+from cockpit.actions.agent.exchanges import Exchange, exchanges, finish_exchange
 from cockpit.actions.agent.order import Order
 from cockpit.actions.agent.results import with_result
 from cockpit.actions.code.read import open_code
@@ -30,9 +30,9 @@ def answer(workspace: Workspace, key: int, id: str) -> None:
         with writing_as("agent", current_writer().cause):
             text, aside = _ask(workspace, key, exchange)
     except CockpitError as error:
-        settle(workspace, key, id, fault=str(error))
+        finish_exchange(workspace, key, id, fault=str(error))
     else:
-        settle(workspace, key, id, answer=text, aside=aside)
+        finish_exchange(workspace, key, id, answer=text, aside=aside)
 
 
 def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:

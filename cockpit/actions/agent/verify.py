@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cockpit.agents.documents.document import Document
 from cockpit.agents.documents.markdown import read_document
-from cockpit.agents.documents.verifier import NAME, coded, disagreements, faults_of
+from cockpit.agents.documents.verifier import NAME, disagreements, faults_of, first_code_in
 from cockpit.agents.runtime.source import Source
 from cockpit.errors import Refused, Unavailable
 from cockpit.review.model.reference import parse_reference
@@ -43,7 +43,7 @@ def verify(workspace: Workspace, paths: Sequence[Path], clone: Clone | None = No
             continue
         faults += (f"{path.name}: {fault}" for fault in _faults(workspace, document, name, clone))
         named = NAME.fullmatch(name)
-        review = named.group(1, 2) if named else coded(document.header, "Head")
+        review = named.group(1, 2) if named else first_code_in(document.header, "Head")
         reviews.setdefault(review, {})[path.name] = document
     return faults + [fault for versions in reviews.values() for fault in disagreements(versions)]
 
@@ -51,7 +51,7 @@ def verify(workspace: Workspace, paths: Sequence[Path], clone: Clone | None = No
 def _faults(
     workspace: Workspace, document: Document, name: str, clone: Clone | None
 ) -> Iterator[str]:
-    head, row = coded(document.header, "Head"), _row_of(workspace, document)
+    head, row = first_code_in(document.header, "Head"), _row_of(workspace, document)
     if not head:
         yield "it is no review document: it has no `Head` row with a commit"
         return
@@ -69,5 +69,5 @@ def _faults(
 
 def _row_of(workspace: Workspace, document: Document) -> Row | None:
     with suppress(Refused):
-        return stored(workspace, parse_reference(coded(document.header, "Request")))
+        return stored(workspace, parse_reference(first_code_in(document.header, "Request")))
     return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cockpit.actions.proposals.collect import offer
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.paths import Paths
-from cockpit.importers.posts import hear, posts_of
+from cockpit.importers.posts import posts_of, read_posts
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.row import Row
 from cockpit.workspace.ui_state import piles
@@ -18,7 +18,7 @@ def collect_from_conversation(
 ) -> None:
     dialects = Dialects(workspace.settings.dialects)
     posts = posts_of(conversation, dialects)
-    heard = hear(posts, dialects, paths_of(workspace, row), [row.request.author])
+    heard = read_posts(posts, dialects, paths_of(workspace, row), [row.request.author])
     # A comment that has been deleted since takes its proposals with it.
     earlier = (comment.id for comment in comments_in(before))
     heard = replace(heard, posts=(*heard.posts, *earlier))

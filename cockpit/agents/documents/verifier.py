@@ -35,14 +35,14 @@ _PASSES = re.compile(r"[1-3] of max 3; converged|3 of max 3; did not converge|no
 _RULINGS = (Outcome.ACCEPTED, Outcome.TAKEN_INTO_ACCOUNT, Outcome.SUPPRESSED)
 
 
-def coded(pairs: Pairs, label: str) -> str:
+def first_code_in(pairs: Pairs, label: str) -> str:
     """The first piece of inline code in a row or a field."""
     return next(iter(read_code(value(pairs, label))), "")
 
 
 def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
     """All that is wrong with one document. `name` is its file's, which says what commit it is for."""
-    header, head = document.header, coded(document.header, "Head")
+    header, head = document.header, first_code_in(document.header, "Head")
     for label in _ROWS:
         if (rows := len(values(header, label))) != 1:
             yield f"it needs one `{label}` row, and has {rows}"
@@ -65,8 +65,8 @@ def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
 
 
 def _head_faults(document: Document, name: str, source: Source) -> Iterator[str]:
-    head, named = coded(document.header, "Head"), NAME.fullmatch(name)
-    base, _, end = coded(document.header, "Range").partition("..")
+    head, named = first_code_in(document.header, "Head"), NAME.fullmatch(name)
+    base, _, end = first_code_in(document.header, "Range").partition("..")
     if not OBJECT_ID.fullmatch(head):
         yield "the head is not a full commit id"
         return
@@ -109,7 +109,10 @@ def _grade_faults(item: Item, strict: bool) -> Iterator[str]:
 
 
 def _anchor_faults(item: Item, document: Document, source: Source, strict: bool) -> Iterator[str]:
-    head, base = coded(document.header, "Head"), coded(document.header, "Range").partition("..")[0]
+    head, base = (
+        first_code_in(document.header, "Head"),
+        first_code_in(document.header, "Range").partition("..")[0],
+    )
     if not values(item.fields, "Where"):
         if item.snippet is not None:
             yield "it has a snippet and no anchor"

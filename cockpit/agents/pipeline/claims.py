@@ -74,7 +74,7 @@ def claim_faults(session: Session, claims: Iterable[Claim]) -> Iterator[Fault]:
             yield Fault(f"{name} rests on a dependency's source, and must name it and its version")
 
 
-def enter(session: Session, reader: str, claim: Claim) -> Candidate:
+def add_candidate(session: Session, reader: str, claim: Claim) -> Candidate:
     """Add a reader's claim to the ledger, marked as unfounded if the code does not bear it out."""
     result, checked = session.result, check(session, claim)
     id = f"C{len(result.candidates) + 1}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
 
-from cockpit.agents.pipeline.ledger import Briefing, Known, Point, Said, some
+from cockpit.agents.pipeline.ledger import Briefing, Known, Point, ThreadText, name_some
 from cockpit.agents.runtime.room import is_withheld
 from cockpit.agents.runtime.source import Source, patch_text
 from cockpit.fences import blank_fences
@@ -59,11 +59,11 @@ def brief(
             f"Only the first {MAX_CHECKPOINTS} of {len(checkpoints)} checkpoints were put."
         )
     if long := [path for path, text in guidance.items() if len(text) > _MAX_GUIDANCE]:
-        limits.append(f"{some(long, 'file')} of guidance had to be cut short.")
+        limits.append(f"{name_some(long, 'file')} of guidance had to be cut short.")
     if len(threads) > MAX_THREADS:
         limits.append(f"Only {MAX_THREADS} of {len(threads)} threads were shown.")
     if withheld := [file.path for file in files if is_withheld(file.path)]:
-        limits.append(f"An agent could obey {some(withheld, 'file')}, seen only as diff text.")
+        limits.append(f"An agent could obey {name_some(withheld, 'file')}, seen only as diff text.")
     parts = filter(None, map(str.strip, re.split(r"[;\n]", focus)))
     span = f"{request.base}..{request.head}"
     log = source.repo.git("rev-list", f"-{_MAX_COMMITS}", "--reverse", "--oneline", span)
@@ -112,7 +112,7 @@ def _points(letter: str, texts: Mapping[str, str], whole: str = "") -> list[Poin
     return [Point(f"{letter}{n}", name, text) for n, (name, text) in enumerate(found, 1)]
 
 
-def _threads(threads: Sequence[Thread]) -> tuple[Said, ...]:
+def _threads(threads: Sequence[Thread]) -> tuple[ThreadText, ...]:
     """The threads to show, named as in `cockpit show`. If some must go, open and recent ones stay."""
     numbered = sorted(enumerate(threads, 1), key=lambda pair: (pair[1].resolved, -pair[0]))
 
@@ -121,7 +121,7 @@ def _threads(threads: Sequence[Thread]) -> tuple[Said, ...]:
         return "\n".join(said)[:MAX_THREAD_LENGTH]
 
     kept = sorted(numbered[:MAX_THREADS], key=lambda pair: pair[0])
-    return tuple(Said(f"T{n}", str(t.anchor), t.resolved, text(t)) for n, t in kept)
+    return tuple(ThreadText(f"T{n}", str(t.anchor), t.resolved, text(t)) for n, t in kept)
 
 
 def _known(row: Row) -> Iterator[Known]:

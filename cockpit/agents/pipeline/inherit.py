@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from cockpit.agents.pipeline.answers import Claim
-from cockpit.agents.pipeline.claims import enter, find_snippet
-from cockpit.agents.pipeline.ledger import Candidate, Fate, Premise, gist, plain, some
+from cockpit.agents.pipeline.claims import add_candidate, find_snippet
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Premise, gist, name_some, plain
 from cockpit.agents.pipeline.risks import check_premise, note_risk
 from cockpit.agents.pipeline.session import Session
 from cockpit.review.model.anchor import Side, quote_path
@@ -42,7 +42,7 @@ def inherit(session: Session) -> None:
         claim = _followed(session, old.claim)
         result.lapsed += dismissed and claim is None
         if claim and (full or (same_change and (dismissed or quick))):
-            candidate = enter(session, "an earlier run", claim)
+            candidate = add_candidate(session, "an earlier run", claim)
             candidate.inherited, candidate.dismissed_before = head, old.reason * dismissed
             candidate.uid = old.uid * old.stands
             if dismissed and same_change:
@@ -50,7 +50,7 @@ def inherit(session: Session) -> None:
         elif claim and old.stands:
             unweighed.append(claim.title)
     if unweighed:
-        told = some(unweighed, "untriaged finding", 3)
+        told = name_some(unweighed, "untriaged finding", 3)
         result.limits.append(f"It leaves out {told} of an earlier run, whose code is still there.")
 
 

@@ -29,7 +29,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Said:
+class ThreadText:
     """A thread on the forge."""
 
     id: str
@@ -123,7 +123,7 @@ class Briefing:
     spec: dict[str, str] = field(default_factory=dict)
     focus: str = ""
     points: tuple[Point, ...] = ()
-    threads: tuple[Said, ...] = ()
+    threads: tuple[ThreadText, ...] = ()
     rounds: tuple[str, ...] = ()
     known: tuple[Known, ...] = ()
     language: str = "en"
@@ -138,7 +138,7 @@ class Briefing:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReaderWork:
     """One reader's work."""
 
     reader: str
@@ -154,7 +154,7 @@ class Result:
 
     files: tuple[str, ...] = ()
     suspicions: list[Suspicion] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ReaderWork] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
     rechecked: list[Rechecked] = field(default_factory=list)
     passes: int = 0
@@ -234,6 +234,6 @@ def plain(title: str) -> str:
     return " ".join(re.findall(r"\w+", title.casefold()))
 
 
-def some(names: list[str], noun: str, most: int = 8) -> str:
+def name_some(names: list[str], noun: str, most: int = 8) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return f"{count(len(names), noun)} ({', '.join(names[:most])}{rest})"

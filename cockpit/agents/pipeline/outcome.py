@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger, Premise, some
+from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger, Premise, name_some
 from cockpit.review.model.finding import Severity
 from cockpit.review.model.proposal import Proposal
 from cockpit.review.model.run import Mode
@@ -55,9 +55,9 @@ def limits(ledger: Ledger) -> Iterator[str]:
         yield "A quick review has one reader: nobody weighed its findings, or rechecked earlier ones."
     yield "The code was read. Nothing was built, run or tested."
     if unchecked := [s.id for s in result.suspicions if s.premise is Premise.UNCHECKED]:
-        yield f"The premise of {some(unchecked, 'risk')} could not be checked."
+        yield f"The premise of {name_some(unchecked, 'risk')} could not be checked."
     if unfounded := [c.id for c in result.candidates if c.fate is Fate.UNFOUNDED]:
-        yield f"{some(unfounded, 'claim')} quoted code that is not there."
+        yield f"{name_some(unfounded, 'claim')} quoted code that is not there."
     yield from ledger.briefing.limits
     yield from result.limits
     yield from result.account.limits if result.account else ()

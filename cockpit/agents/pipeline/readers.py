@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from cockpit.agents.pipeline.answers import Reading, Scan, Slice
-from cockpit.agents.pipeline.claims import claim_faults, enter, overview
-from cockpit.agents.pipeline.ledger import Entry, Suspicion
+from cockpit.agents.pipeline.claims import add_candidate, claim_faults, overview
+from cockpit.agents.pipeline.ledger import ReaderWork, Suspicion
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.diff import FileDiff, LineKind
@@ -98,6 +98,8 @@ def _faults(session: Session, reader: Reader, reading: Reading) -> Iterator[Faul
 def note_reading(session: Session, reader: Reader, reading: Reading) -> None:
     said, result = set(reading.covered), session.result
     covered = tuple(path for path in reader.files if path in said and reader.covers)
-    result.entries.append(Entry(reader.name, result.passes, reader.task, covered, reading.notes))
+    result.entries.append(
+        ReaderWork(reader.name, result.passes, reader.task, covered, reading.notes)
+    )
     for claim in reading.candidates:
-        enter(session, reader.name, claim)
+        add_candidate(session, reader.name, claim)

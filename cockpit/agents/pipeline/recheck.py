@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from cockpit.agents.pipeline.answers import Recheck, Rechecked
-from cockpit.agents.pipeline.claims import check, claim_faults, enter
-from cockpit.agents.pipeline.ledger import Entry
+from cockpit.agents.pipeline.claims import add_candidate, check, claim_faults
+from cockpit.agents.pipeline.ledger import ReaderWork
 from cockpit.agents.pipeline.session import Session, one_each
 from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.finding import Severity
@@ -44,10 +44,10 @@ def recheck(session: Session) -> None:
     alone = session.ledger.mode is Mode.RECHECK
     covered = tuple(path for path in result.files if alone and path in answer.covered)
     result.entries.append(
-        Entry(_NAME, result.passes, "what changed since the last round", covered, "")
+        ReaderWork(_NAME, result.passes, "what changed since the last round", covered, "")
     )
     for claim in answer.candidates:
-        candidate = enter(session, _NAME, claim)
+        candidate = add_candidate(session, _NAME, claim)
         # What the fix did not touch cannot prolong the loop, unless a floor holds it up.
         if alone and claim.path not in changed and claim.severity.blocks:
             reason = "It lies outside what changed since the last round."

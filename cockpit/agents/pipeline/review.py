@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cockpit.agents.pipeline.account import account_faults, give_account, note_account
 from cockpit.agents.pipeline.answers import QuickReading
 from cockpit.agents.pipeline.claims import claim_faults, overview
-from cockpit.agents.pipeline.convergence import newly_grave, sweep, unmet_conditions
+from cockpit.agents.pipeline.convergence import new_blocking_titles, sweep, unmet_conditions
 from cockpit.agents.pipeline.inherit import inherit, name_findings, settle_repeats
 from cockpit.agents.pipeline.ledger import MAX_PASSES, Fate, Result
 from cockpit.agents.pipeline.merge import merge
@@ -50,7 +50,7 @@ def _one_pass(session: Session, number: int) -> None:
     name, result = f"pass {number}", session.result
     sliced, risks = scan(session, number)
     # After a blocker or major, the pass that could converge has to read everything again.
-    due = result.files if newly_grave(result, number - 1) else result.uncovered
+    due = result.files if new_blocking_titles(result, number - 1) else result.uncovered
     full = full_readers(number, sliced.slices, due, result.files)
     if number == 1:
         read(session, f"{name}: readers", full + security_readers(session.files, sliced))

@@ -5,7 +5,7 @@ from functools import partial
 
 from cockpit.agents.pipeline.answers import Query, Risk, Scan
 from cockpit.agents.pipeline.claims import overview
-from cockpit.agents.pipeline.ledger import Briefing, Premise, Suspicion, plain, some
+from cockpit.agents.pipeline.ledger import Briefing, Premise, Suspicion, name_some, plain
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.runner import Fault
 from cockpit.agents.runtime.source import Source
@@ -74,7 +74,7 @@ def check_premise(source: Source, briefing: Briefing, query: Query | None) -> tu
     if query.kind == "search":
         searchable = "\n" not in query.text and "\0" not in query.text
         found = source.search(commit, query.text, path) if searchable else None
-        where = some(found, "file", 3) if found else path or "any file"
+        where = name_some(found, "file", 3) if found else path or "any file"
     else:
         found, where = _read(source, commit, path, query)
     if found is None:

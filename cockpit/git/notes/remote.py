@@ -100,7 +100,7 @@ def push_notes(repo: Repo, remote: str) -> int:
         # A mirror remote refuses a refspec, and the rest keeps the user's tags and submodules home.
         flags = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         command = ("-c", f"remote.{remote}.mirror=false", "push", *flags, "--", remote)
-        result = remotes.talk(repo, *command, f"{tip}:{NOTES_REF}")
+        result = remotes.run_on_network(repo, *command, f"{tip}:{NOTES_REF}")
         if result.code:
             raise _push_error(remote, result)
         repo.set_refs({tracking_ref(remote): tip})

@@ -4,7 +4,7 @@ from functools import cache, partial
 from subprocess import Popen
 
 from cockpit.actions.agent import background, live
-from cockpit.actions.agent.exchanges import Subject, exchanges, put_question, settle
+from cockpit.actions.agent.exchanges import Subject, exchanges, finish_exchange, put_question
 from cockpit.actions.agent.order import Order, can_resume
 from cockpit.errors import CockpitError
 from cockpit.review.model.conversation import Thread
@@ -146,7 +146,7 @@ async def _hear_out(app: Host, key: int, id: str, talk: Talk) -> None:
             background.start(app.workspace, question=(key, id)).wait()
         except CockpitError as error:
             fault = str(error)
-        settle(app.workspace, key, id, fault=fault)
+        finish_exchange(app.workspace, key, id, fault=fault)
 
     await in_thread(wait)
     app.reload()
