@@ -1,7 +1,6 @@
 """Writing a review's documents, one for each language."""
 
 import re
-import secrets
 from pathlib import Path
 
 from cockpit.actions.agent.results import names_of
@@ -14,7 +13,8 @@ from cockpit.agents.documents.verifier import first_code_in
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.runtime.runner import Agent
 from cockpit.agents.runtime.source import Source
-from cockpit.errors import CockpitError, NotFound, Refused
+from cockpit.errors import NotFound, Refused, Unavailable
+from cockpit.files import replacing
 from cockpit.git import checkout
 from cockpit.review.model.request import Request
 from cockpit.text import decode, encode, short
@@ -64,7 +64,7 @@ def _translate(workspace: Workspace, document: Document, known: Translations) ->
             try:
                 with open_agent(workspace.home, workspace.settings) as agent:
                     translate(agent, document, language, known[language])
-            except CockpitError as error:
+            except (Refused, Unavailable) as error:
                 warnings.append(f"There is no `{language}` document. {error}")
                 del known[language]
     return warnings
@@ -134,21 +134,17 @@ def _slug(name: str) -> str:
 
 
 def _write(folder: Path, stem: str, language: str, document: Document) -> Path:
-    """By renaming, which replaces a symlink of that name instead of writing through it."""
+    """Write one document, and link its name without a commit to it. No symlink is written through."""
     head = first_code_in(document.header, "Head")
     path = folder / f"{stem}.{short(head)}.{language}.md"
     if path.is_file() and not path.is_symlink():
         other = first_code_in(read_document(decode(path.read_bytes())).header, "Head")
         if other and other != head:  # two commits can share their first seven digits
             path = folder / f"{stem}.{head}.{language}.md"
-    pending = folder / f".{secrets.token_hex(8)}.pending"
-    try:
+    with replacing(path) as pending:
         pending.write_bytes(encode(write_document(document)))
-        pending.replace(path)
-        newest = folder / f"{stem}.{language}.md"
-        if newest.is_symlink() or not newest.exists():
+    newest = folder / f"{stem}.{language}.md"
+    if newest.is_symlink() or not newest.exists():
+        with replacing(newest) as pending:
             pending.symlink_to(path.name)
-            pending.replace(newest)
-    finally:
-        pending.unlink(missing_ok=True)
     return path
