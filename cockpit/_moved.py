@@ -345,8 +345,8 @@ class _AliasLoader:
     def exec_module(self, module: ModuleType) -> None:
         new, names = resolve(MOVED[self._name]), _NAMES.get(self._name, {})
         clash = any(n in vars(new) and vars(new)[n] is not resolve(names[n]) for n in names)
+        _forward(module, self._name)  # in any case, since another thread may hold it already
         if clash or self._name in _PARENTS:
-            _forward(module, self._name)
             return
         if names:
             _forward(new, self._name)
