@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, cast
@@ -79,16 +80,12 @@ def _parse(words: Sequence[str]) -> Namespace:
 
 def _run(args: Namespace) -> int:
     args.cwd = Path(*args.folders, *getattr(args, "more_folders", ())).absolute()
-    if args.debug or os.environ.get("COCKPIT_DEBUG"):
-        from cockpit.cli.debug import logged
+    with ExitStack() as stack:
+        if args.debug or os.environ.get("COCKPIT_DEBUG"):
+            from cockpit.cli.debug import logged
 
-        with logged(args.cause, announce=args.debug):
-            return _dispatch(args)
-    return _dispatch(args)
-
-
-def _dispatch(args: Namespace) -> int:
-    with writing_as("cli", args.cause):
-        code: int = args.run(args) or 0
-    sys.stdout.flush()
+            stack.enter_context(logged(args.cause, announce=args.debug))
+        with writing_as("cli", args.cause):
+            code: int = args.run(args) or 0
+        sys.stdout.flush()
     return code

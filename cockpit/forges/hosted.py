@@ -69,7 +69,7 @@ def teams_asking(
 
 
 def lately_closed(known: Iterable[Request], most: int) -> list[Request]:
-    """Those worth a look in case they are open again: no search has one that I have reviewed."""
+    """The latest closed requests, in case one is open again: no search has one that I reviewed."""
     closed = (request for request in known if request.state is State.CLOSED)
     return sorted(closed, key=lambda request: -request.updated_at)[:most]
 

@@ -22,6 +22,8 @@ class Login(NamedTuple):
 
 
 class Host(NamedTuple):
+    """One forge's server: its kind, its name in URLs, its API, and where its token is."""
+
     kind: str
     name: str
     api: str
@@ -30,6 +32,11 @@ class Host(NamedTuple):
     login: Login | None = None
     owns_variables: bool = False
     """Whether they are known to be meant for this host, where another would read them too."""
+
+    @property
+    def addresses(self) -> tuple[str, str]:
+        """The host names that its URLs may have: its own, and its API's."""
+        return self.name, self.api.partition("://")[2].partition("/")[0]
 
     @property
     def graphql(self) -> str:

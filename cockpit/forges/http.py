@@ -1,15 +1,15 @@
-"""A forge's HTTP API through ghapi, typed, with every failure put into plain words."""
+"""The HTTP client that hosted forges share, with every failure put into plain words."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from itertools import count
 from typing import Any
 
 import httpx2
-from ghapi.core import APIError, GhApi, GhSyncTransport
+from ghapi.core import APIError, GhSyncTransport
 
 from cockpit import __version__
 from cockpit.forges.hosts import Host, Token
@@ -31,28 +31,18 @@ TIMEOUT_SECONDS = 20
 MOST_PAGES = 200
 
 
-class BrokenClient(Unreachable):
-    """The library that makes the calls cannot be set up."""
-
-
 class Api:
-    def __init__(self, host: Host, token: Token) -> None:
+    def __init__(self, host: Host, token: Token, headers: Mapping[str, str]) -> None:
+        """The token goes in `headers` as Authorization, which a redirect to another host drops."""
         self.host = host
         self._token = token
         if not (token.secret.isascii() and token.secret.isprintable()):
             raise Unauthorized(
                 f"{token.source} holds characters that no token has.", "Set it again."
             )
-        self.withheld: set[str] = set()
-        """What the forge has refused to show this token, so that it is not asked for again."""
         self._network = Network()
-        # httpx drops the Authorization header when a redirect leaves the host.
         self._client = httpx2.Client(
-            headers={
-                "Accept": "application/vnd.github.v3+json",
-                "Authorization": f"token {token.secret}",
-                "User-Agent": f"cockpit/{__version__}",
-            },
+            headers={**headers, "User-Agent": f"cockpit/{__version__}"},
             timeout=_patience(),
             transport=self._network,
             trust_env=False,
@@ -65,31 +55,11 @@ class Api:
         transport.client, transport.retries, transport.debug = self._client, 0, lambda *_: None
         return transport
 
-    @cached_property
-    def _endpoints(self) -> Any:
-        """Built only when needed: it takes a fifth of a second, and a poll can do without it."""
-        # With `authenticate`, ghapi would let GITHUB_JWT_TOKEN replace the token.
-        try:
-            api: Any = GhApi(  # type: ignore[no-untyped-call]
-                gh_host=self.host.api, authenticate=False, sync=True
-            )
-        except (TypeError, AttributeError, ImportError) as error:
-            raise BrokenClient(
-                f"ghapi does not work with the packages installed beside it: {self.quote(error)}.",
-                "Install cockpit again, in an environment of its own.",
-            ) from None
-        self._fitted(api.transport)
-        return api
-
-    def call(self, operation: str, *args: object, **values: object) -> Json:
-        """One of ghapi's generated endpoints, such as `pulls.create_review`."""
-        group, name = operation.split(".")
-        endpoint = getattr(getattr(self._endpoints, group), name)
-        return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
+    def _url(self, path: str) -> str:
+        return self.host.api + path
 
     def request(self, verb: str, path: str, body: Json = None, **query: object) -> httpx2.Response:
-        url = path if path == self.host.graphql else self.host.api + path
-        send = self._transport.request
+        url, send = self._url(path), self._transport.request
         return self._send(lambda: send(verb, url, raw=True, params=query or None, json=body))
 
     def get(self, path: str, **query: object) -> Json:
@@ -101,8 +71,8 @@ class Api:
     def pages(self, path: str, **query: object) -> list[Json]:
         """Every item of a list. Pages are asked for by number, so no link can lead elsewhere."""
         items: list[Json] = []
-        for page in range(1, MOST_PAGES + 1):
-            response = self.request("GET", path, page=page, **query)
+        for page in count(1):
+            response = self.page(path, page, **query)
             found = self.json(response) or []
             if not isinstance(found, list):
                 raise self.unexpected()
@@ -110,11 +80,23 @@ class Api:
             total = response.headers.get("x-total-count", "")
             more = "next" in response.links or (total.isdigit() and len(items) < int(total))
             if not found or not (more or (not response.links and len(found) == query.get("limit"))):
-                return items
-        raise self.too_long()
+                break
+        return items
 
-    def too_long(self) -> ForgeError:
-        return ForgeError(f"{self.host.name} sent a list of more than {MOST_PAGES} pages.")
+    def page(self, path: str, number: int, **query: object) -> httpx2.Response:
+        """One page of a list. Raises past `MOST_PAGES`, so that no loop over pages is endless."""
+        if number > MOST_PAGES:
+            raise ForgeError(f"{self.host.name} sent a list of more than {MOST_PAGES} pages.")
+        return self.request("GET", path, page=number, **query)
+
+    def pages_if_allowed(self, path: str, **query: object) -> list[Json]:
+        """Every item of a list, or none if the token may not read it."""
+        try:
+            return self.pages(path, **query)
+        except RateLimited:
+            raise
+        except ForgeError:
+            return []
 
     def json(self, response: httpx2.Response) -> Json:
         try:
@@ -133,7 +115,7 @@ class Api:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Around code that picks an answer apart, in case it has some other shape."""
+        """Turn the errors of picking apart an answer of another shape into `unexpected`."""
         try:
             yield
         except (KeyError, TypeError, ValueError, AttributeError, IndexError):
@@ -208,10 +190,6 @@ class Api:
         limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (limited or "rate limit" in said.lower())):
             return RateLimited(cause, wait_asked(response))
-        if link := headers.get("x-github-sso", "").partition("url=")[2]:
-            return ForgeError(
-                cause, f"Authorise the token for single sign-on at {self.quote(link)}"
-            )
         if status in (404, 405):
             return NotOnForge(cause, "Check the name, and that the token can see it.")
         if status in (400, 409, 422):

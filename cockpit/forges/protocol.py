@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from cockpit.errors import CockpitError, Unavailable
 from cockpit.review.inbox.poll import Observed
@@ -40,7 +40,7 @@ class Silent(TimedOut):
 
 
 class NotOnForge(ForgeError):
-    pass
+    """The forge has no such thing, or hides it from the token."""
 
 
 class Declined(ForgeError):
@@ -49,6 +49,10 @@ class Declined(ForgeError):
 
 class Partial(ForgeError):
     """Part of an answer is missing. The rest is good, and waiting would not help."""
+
+
+FATAL = (RateLimited, Unauthorized, Unreachable)
+"""The faults that every further call would meet too."""
 
 
 @dataclass
@@ -77,11 +81,9 @@ class Forge(Protocol):
 
 
 class HostedForge(Forge, Protocol):
-    def login(self) -> str: ...
+    """What every forge with an account does. What only some can do is a protocol of its own."""
 
-    def lacks(self) -> list[Lack]:
-        """Try the client that reads and sends, and say what the token lacks. Nothing is written."""
-        return []
+    def login(self) -> str: ...
 
     def conversation(self, request: Request) -> Conversation: ...
 
@@ -95,3 +97,9 @@ class HostedForge(Forge, Protocol):
     def reply(self, request: Request, thread: Thread, text: str) -> None: ...
 
     def resolve(self, request: Request, thread: Thread, resolved: bool) -> None: ...
+
+
+@runtime_checkable
+class ChecksToken(Protocol):
+    def lacks(self) -> list[Lack]:
+        """Try the client that reads and sends, and say what the token lacks. Nothing is written."""

@@ -5,7 +5,8 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from cockpit.forges.hosts import Host, Token
-from cockpit.forges.registry import kinds
+from cockpit.forges.registry import connect, kind_named
+from cockpit.review.model.reference import Reference, parse_reference
 from cockpit.review.model.repo_id import RepoId
 
 if TYPE_CHECKING:
@@ -22,6 +23,11 @@ class Connections:
     def named(self, name: str) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)
 
+    def read_reference(self, text: str) -> Reference:
+        """Read what someone typed for PR, which may be a request's URL on any of these forges."""
+        hosts = ((name, host.kind) for host in self.hosts for name in host.addresses)
+        return parse_reference(text, {name: kind_named(kind).REQUEST_PAGE for name, kind in hosts})
+
     def connect(self, host: Host) -> "HostedForge":
         """The host's client, made again when its token has changed."""
         from cockpit.forges.protocol import Unauthorized  # the first frame needs no forge
@@ -31,12 +37,17 @@ class Connections:
             raise Unauthorized(f"No token for {host.name}.", f"To connect, {host.how_to_connect}.")
         with self._lock:
             if host.name not in self._clients or self._clients[host.name][0] != token:
-                client = kinds()[host.kind].connect(host, token, self._watched(host))
+                client = connect(host, token, self._watched(host))
                 self._clients[host.name] = token, client
             return self._clients[host.name][1]
 
     def _watched(self, host: Host) -> list[str]:
         """The watched repositories on a host. A bare `owner/name` is on the first forge."""
-        first = self.hosts[0].name
-        named = (name if name.count("/") > 1 else f"{first}/{name}" for name in self._watch)
-        return [id.path for id in map(RepoId.parse, named) if id.host == host.name]
+        paths = []
+        for name in self._watch:
+            id = RepoId.parse(name)
+            if id.path == id.name:  # what was taken for its host is its owner
+                id = RepoId(self.hosts[0].name, name)
+            if id.host == host.name:
+                paths.append(id.path)
+        return paths

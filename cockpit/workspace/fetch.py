@@ -16,7 +16,7 @@ _DEEPER = (50, 500, 5000, 2**30)
 
 
 class HeadMissing(Unavailable):
-    """The head that the forge named is not what its pull ref holds."""
+    """The head that the forge named is not what its head ref holds."""
 
 
 def fetch_request(clone: Clone, request: Request) -> str:

@@ -20,7 +20,7 @@ def local_forge(clone: Clone) -> Local:
 
 
 def connected_hosts(workspace: Workspace) -> list[Host]:
-    """A forge that was only guessed from a remote is left out while it has no token."""
+    """The forges to poll: those in the settings, or else those of the remotes that have a token."""
     return [host for host in workspace.forges.hosts if workspace.settings.forges or host.token()]
 
 
@@ -34,7 +34,7 @@ def require_hosted(request: Request) -> None:
 
 @contextmanager
 def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedForge]:
-    """A forge for use outside the poll. A rate limit or a refused token holds here too."""
+    """Lend a forge's client outside the poll. A rate limit or a refused token holds here too."""
     if isinstance(source, Request):
         require_hosted(source)
     host = source if isinstance(source, Host) else workspace.forges.named(source.host)

@@ -27,7 +27,6 @@ import cockpit.cli.rounds.finding
 import cockpit.cli.rounds.note
 import cockpit.cli.rounds.record
 import cockpit.forges.github.forge
-import cockpit.forges.http
 from cockpit.git.objects.library import LibraryObjects
 from cockpit.store.database import Database
 

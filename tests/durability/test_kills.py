@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cockpit.actions.rounds import record
-from cockpit.forges import http
+from cockpit.forges.github import api
 from tests.durability.processes import KILLED, die, die_after, forked
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import git
@@ -116,8 +116,8 @@ def test_pushing_an_amended_round(world, me):
 
 def test_sending(world, github, monkeypatch):  # noqa: F811
     # Building ghapi's endpoints is most of a send's time, so the children share one set.
-    endpoints = http.GhApi(gh_host=f"{github.url}/api/v3", authenticate=False, sync=True)
-    monkeypatch.setattr(http, "GhApi", lambda **_: endpoints)
+    endpoints = api.GhApi(gh_host=f"{github.url}/api/v3", authenticate=False, sync=True)
+    monkeypatch.setattr(api, "GhApi", lambda **_: endpoints)
     pull = github.open().ask()
     me = github.reviewer()
     forked(lambda: me.add("Acknowledged", request="1"))

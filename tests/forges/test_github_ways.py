@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.forges import http
+from cockpit.forges.github import api
 
 
 def faults(me):
@@ -48,7 +48,7 @@ def test_doctor_says_what_the_token_lacks(github, token, code, words):
 
 
 def test_doctor_builds_the_client_that_sends(github, monkeypatch):
-    monkeypatch.setattr(http, "GhApi", lambda: None)
+    monkeypatch.setattr(api, "GhApi", lambda: None)
     ran = github.visitor().attempt("doctor")
     assert (ran.code, "ghapi does not work" in ran.out) == (1, True)
 

@@ -11,6 +11,7 @@ from cockpit.agents.runtime.program import Program
 from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import Refs
+from cockpit.forges.protocol import ChecksToken
 from cockpit.git import remotes
 from cockpit.git.notes.tree import Notes
 from cockpit.git.run import run_git
@@ -130,7 +131,7 @@ def _forge(workspace: Workspace, host: Host) -> Iterator[Check]:
         yield from (Check("note", subject, fault) for fault in load_trust().faults)
     try:
         with forge_of(workspace, host) as forge:
-            lacks = forge.lacks()
+            lacks = forge.lacks() if isinstance(forge, ChecksToken) else []
     except CockpitError as error:
         yield Check("fail", subject, str(error))
     else:

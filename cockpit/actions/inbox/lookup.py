@@ -6,7 +6,7 @@ from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.hosts import Host
 from cockpit.git.run import GitError
 from cockpit.review.inbox.poll import Observed
-from cockpit.review.model.reference import Reference, parse_reference
+from cockpit.review.model.reference import Reference
 from cockpit.review.model.row import Row, Tab
 from cockpit.workspace.forge_access import connected_hosts, forge_of, local_forge
 from cockpit.workspace.observations import Found, refresh, save_observations
@@ -17,7 +17,7 @@ from cockpit.workspace.workspace import Workspace
 
 def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
     """The row for PR. A stored one is read afresh: from its forge only with `network`."""
-    reference = parse_reference(text)
+    reference = workspace.forges.read_reference(text)
     row = stored(workspace, reference)
     if row and not (row.tab is Tab.ARCHIVED and row.request.number and reference.number is None):
         if network or not row.request.hosted:
@@ -56,7 +56,7 @@ def _look_up(workspace: Workspace, reference: Reference) -> Row | None:
 def _host_for(workspace: Workspace, hosts: list[Host], reference: Reference) -> Host | None:
     here = workspace.clone.id.host if workspace.clone else ""
     if reference.host:
-        return next((h for h in hosts if reference.host in (h.name, h.api.split("/")[2])), None)
+        return next((h for h in hosts if reference.host in h.addresses), None)
     named_here = (host for host in hosts if host.name == here)
     return next(named_here, hosts[0] if hosts and reference.slug else None)
 

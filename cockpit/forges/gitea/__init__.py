@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 NAME = "gitea"
 TOKEN_VARIABLES = ("GITEA_TOKEN", "FORGEJO_TOKEN")
+HEAD_REF = "refs/pull/{number}/head"
+REQUEST_PAGE = "{repo}/pulls/{number}"
 
 
 def host(name: str) -> Host:
@@ -24,4 +26,5 @@ def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
     from cockpit.forges.gitea.forge import Gitea
     from cockpit.forges.http import Api
 
-    return Gitea(Api(host, token), watch)
+    headers = {"Accept": "application/json", "Authorization": f"token {token.secret}"}
+    return Gitea(Api(host, token, headers), watch)

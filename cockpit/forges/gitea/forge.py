@@ -9,17 +9,7 @@ from cockpit.forges.gitea import access, reading
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Api, Json, server_time
-from cockpit.forges.protocol import (
-    ForgeError,
-    Lack,
-    NotOnForge,
-    Partial,
-    RateLimited,
-    Survey,
-    TimedOut,
-    Unauthorized,
-    Unreachable,
-)
+from cockpit.forges.protocol import FATAL, ForgeError, Lack, NotOnForge, Partial, Survey, TimedOut
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import (
@@ -37,7 +27,6 @@ _MOST_TIMEOUTS = 5
 _UNMERGEABLE = "unmergeable"
 _CLOSED_PER_POLL = 5
 _CHECKS_BEGIN_WITHIN = 3600
-_STOPS_THE_POLL = (RateLimited, Unauthorized, Unreachable)
 # GitHub's word, APPROVE, is accepted here too, and silently leaves the review pending.
 _EVENTS = {stance: word for word, stance in reading.STANCES.items()}
 
@@ -74,15 +63,12 @@ class Gitea:
         for slug in self._watch:
             try:
                 watched |= self._issues(f"/repos/{slug}/issues")
-            except _STOPS_THE_POLL:
+            except FATAL:
                 raise
             except ForgeError as error:
                 survey.faults.append(Partial(f"Cannot watch {slug}: {error.cause}", error.remedy))
-        unlisted = {id for id, r in known.items() if r.state is State.OPEN} - {
-            *asked,
-            *mine,
-            *watched,
-        }
+        still_open = {id for id, request in known.items() if request.state is State.OPEN}
+        unlisted = still_open - {*asked, *mine, *watched}
         reviewed = self._search("reviewed") if unlisted or watched else {}
         watched = {id: issue for id, issue in watched.items() if id not in reviewed}
         listed = asked | mine | watched | {id: reviewed[id] for id in unlisted & reviewed.keys()}
@@ -102,7 +88,7 @@ class Gitea:
                         request = self._read(slug, number, request, id in asked)
             except ForgeError as error:
                 timeouts += isinstance(error, TimedOut)
-                if isinstance(error, _STOPS_THE_POLL) or timeouts > _MOST_TIMEOUTS:
+                if isinstance(error, FATAL) or timeouts > _MOST_TIMEOUTS:
                     raise
                 fault = error.cause
                 survey.faults.append(Partial(f"Cannot read {slug}#{number}: {fault}", error.remedy))
@@ -116,7 +102,7 @@ class Gitea:
                 with self._api.reading():
                     request = self._read(closed.slug, closed.number or 0, closed, False)
                 survey.seen.append(Observed(request, False))
-            except _STOPS_THE_POLL:
+            except FATAL:
                 raise
             except ForgeError:
                 continue  # it may be gone for good, and its row is archived
@@ -148,11 +134,10 @@ class Gitea:
         response = self._api.request("GET", f"/repos/{slug}/pulls/{number}")
         pull = self._api.json(response)
         same_head = before and before.head == pull["head"]["sha"]
-        as_issue = pull | {"repository": pull["base"]["repo"]}
         if (
             before
             and same_head
-            and _is_current(before, as_issue)
+            and _is_current(before, reading.as_issue(pull))
             and (not in_search or _in_doubt(before))
         ):
             return _with_conflicts(self._with_checks(before), pull, before)
@@ -184,7 +169,7 @@ class Gitea:
         return _with_conflicts(replace(request, asks_teams=teams, stamp=stamp), pull, before)
 
     def _with_checks(self, request: Request) -> Request:
-        """A check that begins, ends or is run again does not count as an update of its request."""
+        """Read the checks again if they may have changed, which Gitea counts as no update."""
         may_change = (
             request.mine
             or request.checks in (Checks.PENDING, Checks.FAILING)
@@ -197,12 +182,8 @@ class Gitea:
 
     @cached_property
     def _my_teams(self) -> list[str]:
-        try:
-            teams = self._api.pages("/user/teams", limit=PAGE)
-        except RateLimited:
-            raise
-        except ForgeError:
-            return []  # the token may not read organisations, so the search has to tell
+        """Empty if the token may not read organisations, and then the search has to tell."""
+        teams = self._api.pages_if_allowed("/user/teams", limit=PAGE)
         return [f"{team['organization']['username']}/{team['name']}" for team in teams]
 
     def conversation(self, request: Request) -> Conversation:
@@ -290,7 +271,7 @@ def _in_doubt(request: Request) -> bool:
 
 
 def _with_conflicts(request: Request, pull: Json, before: Request | None) -> Request:
-    """Gitea also says unmergeable while it is still checking, so it has to say so twice."""
+    """Mark a conflict once Gitea has said unmergeable twice: it says so while checking, too."""
     stamp = request.stamp.removesuffix(f" {_UNMERGEABLE}")
     if not reading.is_unmergeable(pull):
         return replace(request, conflicts=False, stamp=stamp)
@@ -304,7 +285,7 @@ def _is_current(request: Request, issue: Json) -> bool:
 
 
 def _comment(anchor: Anchor, body: str) -> dict[str, object]:
-    """Gitea has no ranges, so a range sits on its last line and says where it begins."""
+    """An inline comment. Gitea has no ranges, so one sits on its last line and names its first."""
     position = "old_position" if anchor.side is Side.OLD else "new_position"
     lines = f"Lines {anchor.line}-{anchor.end}\n\n" if anchor.end else ""
     return {"path": anchor.path, position: anchor.last, "body": lines + body}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cockpit.forges.gitea import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
@@ -50,8 +51,13 @@ def read_checks(status: Json) -> Checks:
 
 
 def is_unmergeable(pull: Json) -> bool:
-    """A draft is never mergeable, which says nothing of conflicts."""
+    """Whether it may conflict. A draft is never mergeable, which says nothing of conflicts."""
     return pull["state"] == "open" and not pull["mergeable"] and not pull.get("draft")
+
+
+def as_issue(pull: Json) -> Json:
+    """A pull request in the shape that the search gives."""
+    return pull | {"repository": pull["base"]["repo"], "pull_request": pull}
 
 
 def read_issue(issue: Json, host: str, me: str) -> Request:
@@ -82,31 +88,22 @@ def read_request(
     if head["repo_id"] != base["repo_id"]:
         fork = head["repo"]
         branch = f"{fork['owner']['login']}:{branch}" if fork else f"pull/{pull['number']}"
-    author, who = person(pull["user"], me)
     standing = _standing(reviews, me)
     verdicts = _standing(
         [r for r in reviews if r["state"] in STANCES and r["state"] != "COMMENT"], me
     )
     state = State.MERGED if pull["merged"] else State(pull["state"])
     sized = pull.get("changed_files") is not None
-    return Request(
-        repo=f"{host}/{base['repo']['full_name'].lower()}",
-        forge=NAME,
-        number=pull["number"],
+    return replace(
+        read_issue(as_issue(pull), host, me),
         branch=branch,
         head=head["sha"],
-        title=pull["title"],
-        author=author,
         description=(pull["body"] or "").replace("\r\n", "\n"),
-        url=pull["html_url"],
         clone_url=base["repo"]["clone_url"],
         target=base["ref"],
         target_tip=base["sha"] if state is State.OPEN else pull["merge_base"],
         state=state,
-        updated_at=seconds(pull["updated_at"]),
         size=Size(pull["changed_files"], pull["additions"], pull["deletions"]) if sized else None,
-        is_draft=bool(pull.get("draft")),
-        mine=who is Who.ME,
         checks=read_checks(status),
         conflicts=is_unmergeable(pull),
         asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
@@ -118,7 +115,6 @@ def read_request(
         events=worth_keeping(
             list(_events(timeline, {review["id"]: review for review in reviews}, me))
         ),
-        node=f"{base['repo_id']}#{pull['number']}",
     )
 
 
@@ -180,7 +176,7 @@ def _answered(comment: Json, groups: Sequence[list[Json]]) -> list[Json]:
 
 
 def read_threads(comments: Sequence[Json], request: Request, me: str) -> tuple[Thread, ...]:
-    """Gitea has no threads: the comments on one line of one file make a conversation.
+    """Group the comments on one line of one file into a thread, since Gitea has none.
 
     Two findings that cockpit posted on one line stay two threads all the same.
     """

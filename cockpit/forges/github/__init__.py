@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 NAME = "github"
 TOKEN_VARIABLES = (*gh.CLOUD_TOKENS, *gh.ENTERPRISE_TOKENS)
+HEAD_REF = "refs/pull/{number}/head"
+REQUEST_PAGE = "{repo}/pull/{number}"
 _PUBLIC = "github.com"
 
 
@@ -35,7 +37,7 @@ def recognises(name: str) -> bool:
 
 
 def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
+    from cockpit.forges.github.api import GitHubApi
     from cockpit.forges.github.forge import GitHub
-    from cockpit.forges.http import Api
 
-    return GitHub(Api(host, token), watch)
+    return GitHub(GitHubApi(host, token), watch)

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from cockpit.forges.github import queries
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import CHECKS, TEAMS, ask
-from cockpit.forges.http import Api
-from cockpit.forges.protocol import ForgeError, Lack, RateLimited, Unauthorized, Unreachable
+from cockpit.forges.protocol import FATAL, ForgeError, Lack
 
 _NO_TEAMS = "so a request to one of my teams is listed without the team's name"
 
 
-def lacks(api: Api) -> Iterator[Lack]:
+def lacks(api: GitHubApi) -> Iterator[Lack]:
     try:
         # Through ghapi's endpoints, as a review is sent. A poll would not show them to be broken.
         api.call("teams.list_for_authenticated_user", per_page=1)
-    except (Unreachable, RateLimited, Unauthorized):
+    except FATAL:
         raise
     except ForgeError:
         api.withheld.add(TEAMS)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from cockpit.forges.github import queries
-from cockpit.forges.github.graphql import Answer, PageSize, ask
+from cockpit.forges.github.api import GitHubApi
+from cockpit.forges.github.graphql import PageSize, ask
 from cockpit.forges.github.posting import INLINE_AT_ONCE
-from cockpit.forges.github.reading import STANCES, nodes, person, rollup
+from cockpit.forges.github.reading import STANCES, all_nodes, nodes, person, rollup
 from cockpit.forges.hosted import seconds
-from cockpit.forges.http import Api, Json
+from cockpit.forges.http import Json
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import (
     Comment,
@@ -22,7 +23,7 @@ _FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED"
 
 
 class ConversationReader:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: GitHubApi) -> None:
         self._api = api
         self._me = ""
 
@@ -58,17 +59,14 @@ class ConversationReader:
             queries.THREADS_AT_ONCE if query == queries.THREADS else queries.ITEMS_AT_ONCE
         )
 
-        def ask_for(first: int) -> Answer:
-            return ask(self._api, query, id=id, after=after, first=first)
-
-        while True:
-            data = size.fitted(ask_for).whole()
+        def page_after(cursor: str | None) -> Json:
+            data = size.fitted(
+                lambda n: ask(self._api, query, id=id, after=cursor, first=n)
+            ).whole()
             self._me = data["viewer"]["login"]
-            yield from nodes(data["node"]["list"])
-            page = data["node"]["list"]["pageInfo"]
-            if not page["hasNextPage"] or page["endCursor"] == after:
-                return
-            after = page["endCursor"]
+            return data["node"]["list"]
+
+        return all_nodes(page_after, after)
 
     def _comment(self, node: Json) -> Comment:
         return Comment(
@@ -100,14 +98,11 @@ class ConversationReader:
         )
 
     def _failed(self, request: Request) -> Iterator[FailedCheck]:
-        after = None
-        while True:
-            data = ask(self._api, queries.CHECKS, id=request.node, after=after).whole()
-            contexts = rollup(data["node"]).get("contexts")
-            for check in nodes(contexts):
-                if (check.get("conclusion") or check.get("state")) in _FAILED:
-                    url = check.get("detailsUrl") or check.get("targetUrl") or ""
-                    yield FailedCheck(check.get("name") or check["context"], url)
-            if not contexts or not contexts["pageInfo"]["hasNextPage"]:
-                return
-            after = contexts["pageInfo"]["endCursor"]
+        def page_after(cursor: str | None) -> Json:
+            data = ask(self._api, queries.CHECKS, id=request.node, after=cursor).whole()
+            return rollup(data["node"]).get("contexts")
+
+        for check in all_nodes(page_after):
+            if (check.get("conclusion") or check.get("state")) in _FAILED:
+                url = check.get("detailsUrl") or check.get("targetUrl") or ""
+                yield FailedCheck(check.get("name") or check["context"], url)

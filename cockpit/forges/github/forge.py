@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from cockpit.forges.github import access, posting, queries
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.github.reading import hides_a_team, is_computing, nodes, read_request, reviewers
 from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.github.timeline import with_all_since
 from cockpit.forges.hosted import pick_by_branch, teams_asking
-from cockpit.forges.http import Api, Json
-from cockpit.forges.protocol import ForgeError, Lack, NotOnForge, RateLimited, Survey
+from cockpit.forges.http import Json
+from cockpit.forges.protocol import Lack, NotOnForge, Survey
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
@@ -24,7 +25,7 @@ _UNNAMED_TEAM = "a team"
 
 
 class GitHub:
-    def __init__(self, api: Api, watch: Sequence[str]) -> None:
+    def __init__(self, api: GitHubApi, watch: Sequence[str]) -> None:
         self._api = api
         self._watch = watch
 
@@ -77,12 +78,8 @@ class GitHub:
 
     @cached_property
     def _my_teams(self) -> list[str]:
-        try:
-            teams = self._api.pages("/user/teams", per_page=100)
-        except RateLimited:
-            raise
-        except ForgeError:
-            return []  # the token lacks read:org, so the search has to tell
+        """Empty if the token lacks read:org, and then the search has to tell."""
+        teams = self._api.pages_if_allowed("/user/teams", per_page=100)
         return [f"{team['organization']['login']}/{team['slug']}" for team in teams]
 
     def conversation(self, request: Request) -> Conversation:

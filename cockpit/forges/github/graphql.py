@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.queries import TEAM_NAME
-from cockpit.forges.http import Api, Json, wait_asked
+from cockpit.forges.http import Json, wait_asked
 from cockpit.forges.protocol import (
     Declined,
     ForgeError,
@@ -57,7 +58,9 @@ class Answer:
         return self.data
 
 
-def ask(api: Api, query: str, excused: Collection[int] = (), /, **variables: object) -> Answer:
+def ask(
+    api: GitHubApi, query: str, excused: Collection[int] = (), /, **variables: object
+) -> Answer:
     """`excused` has the places in `nodes` that may be null without that being a fault."""
     if _SCOPE in api.withheld:
         query = query.replace(TEAM_NAME, "")

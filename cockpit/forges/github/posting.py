@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from cockpit.forges.github import queries
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import ask
-from cockpit.forges.http import Api
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import PendingReview
@@ -21,7 +21,7 @@ _EVENTS = {
 }
 
 
-def post_review(api: Api, request: Request, review: Review) -> None:
+def post_review(api: GitHubApi, request: Request, review: Review) -> None:
     """A big review is built up as a pending one, which nobody else sees until it is whole."""
     pull = (*request.slug.split("/"), request.number)
     verdict = {"event": _EVENTS[review.stance], "body": review.body}
@@ -46,7 +46,7 @@ def post_review(api: Api, request: Request, review: Review) -> None:
         raise
 
 
-def _add(api: Api, pending: PendingReview, inline: Inline) -> None:
+def _add(api: GitHubApi, pending: PendingReview, inline: Inline) -> None:
     names = {"start_line": "startLine", "start_side": "startSide"}
     thread = {names.get(key, key): value for key, value in _comment(inline).items()}
     added = ask(api, queries.ADD_THREAD, input=thread | {"pullRequestReviewId": pending.node})

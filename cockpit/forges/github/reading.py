@@ -1,6 +1,6 @@
 """GitHub's pull requests, in cockpit's words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cockpit.forges.github import NAME
@@ -26,6 +26,15 @@ _CHECKS = {
 
 def nodes(connection: Json) -> list[Json]:
     return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def all_nodes(page_after: Callable[[str | None], Json], after: str | None = None) -> Iterator[Json]:
+    """Every node of a connection, given a function that reads the page after a cursor."""
+    while page := page_after(after):
+        yield from nodes(page)
+        if not page["pageInfo"]["hasNextPage"] or page["pageInfo"]["endCursor"] == after:
+            return
+        after = page["pageInfo"]["endCursor"]
 
 
 def person(actor: Json, me: str) -> tuple[str, Who]:
@@ -61,7 +70,7 @@ def _is_team(reviewer: Json) -> bool:
 
 
 def read_glance(glance: Json, host: str) -> Request:
-    """What the cheap fields tell of a request. With no stamp, it is read again at each poll."""
+    """Read the cheap fields of a request. With no stamp, it is read again at each poll."""
     return Request(
         repo=f"{host}/{glance['repository']['nameWithOwner'].lower()}",
         forge=NAME,

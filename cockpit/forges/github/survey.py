@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from cockpit.forges.github import queries
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import Answer, PageSize, ask
 from cockpit.forges.github.reading import nodes, read_glance, stamp
 from cockpit.forges.hosted import lately_closed
-from cockpit.forges.http import Api, Json
+from cockpit.forges.http import Json
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Survey, TimedOut, Unauthorized
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.request import Request, State
@@ -31,7 +32,7 @@ class _Search:
 
 
 class Surveyor:
-    def __init__(self, api: Api, watch: Sequence[str], read: Reader) -> None:
+    def __init__(self, api: GitHubApi, watch: Sequence[str], read: Reader) -> None:
         self._api = api
         self._read = read
         self._survey = Survey()

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from cockpit.forges.github import queries
+from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import ask
-from cockpit.forges.github.reading import nodes
+from cockpit.forges.github.reading import all_nodes, nodes
 from cockpit.forges.hosted import seconds
-from cockpit.forges.http import Api, Json
+from cockpit.forges.http import Json
 
 
-def with_all_since(api: Api, pull: Json, since: float) -> Json:
+def with_all_since(api: GitHubApi, pull: Json, since: float) -> Json:
     """The details, with every event and inline comment from that time on."""
     items = nodes(pull["timelineItems"])
     if len(items) == queries.EVENTS_AT_ONCE and _time(items[0]) >= since:
@@ -27,11 +28,5 @@ def _time(item: Json) -> float:
     return seconds(item.get("submittedAt") or item.get("createdAt"))
 
 
-def _all(api: Api, query: str, **variables: object) -> Iterator[Json]:
-    after = None
-    while True:
-        page = ask(api, query, after=after, **variables).whole()["node"]["list"]
-        yield from nodes(page)
-        if not page["pageInfo"]["hasNextPage"] or page["pageInfo"]["endCursor"] == after:
-            return
-        after = page["pageInfo"]["endCursor"]
+def _all(api: GitHubApi, query: str, **variables: object) -> Iterator[Json]:
+    return all_nodes(lambda at: ask(api, query, after=at, **variables).whole()["node"]["list"])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.errors import CockpitError
+from cockpit.forges.local import HEAD_REF
 from cockpit.forges.local.measuring import Pair, observe
 from cockpit.forges.local.refs import (
     NoTarget,
@@ -50,12 +51,11 @@ class Local:
         """Fetch from the project's remotes. Returns what went wrong."""
         faults: list[CockpitError] = []
         for remote in self._remotes:
-            if remote is self._remotes[0] or remote.name in HOME_REMOTES:
+            is_project = remote is self._remotes[0]
+            if is_project or remote.name in HOME_REMOTES:
                 try:
-                    is_project = remote is self._remotes[0]
-                    self._live[remote.name] = fetch_from(
-                        self._repo, remote.name, is_project=is_project
-                    )
+                    live = fetch_from(self._repo, remote.name, is_project=is_project)
+                    self._live[remote.name] = live
                 except RemoteError as fault:
                     faults.append(fault)
         return faults
@@ -77,7 +77,7 @@ class Local:
         if found or not self._remotes:
             return found
         remote = self._remotes[0].name
-        wanted = [f"refs/pull/{reference.number}/head"] if reference.number is not None else []
+        wanted = [HEAD_REF.format(number=reference.number)] if reference.number is not None else []
         wanted += [f"refs/heads/{reference.branch}"] if reference.branch else []
         listing = advertised(self._repo, remote, *wanted).refs
         if there := [ref for ref in wanted if ref in listing][:1]:

@@ -1,17 +1,21 @@
 """The ways to name a request, and a repository."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from cockpit.review.model.repo_id import RepoId
 
 _NAME = r"[\w.-]+"
 _NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}(?:/{_NAME})+)#|#|pull/)?(?P<number>[0-9]{{1,9}})")
+_USUAL_PAGES = ("{repo}/pull/{number}", "{repo}/pulls/{number}")
 # These are compiled on first use, since the app's start may need none.
-_PAGE = (
-    rf"https?://(?:www\.)?(?P<host>[^/@]+)/(?:{_NAME}/)*?(?P<slug>{_NAME}/{_NAME})"
-    r"/pulls?/(?P<number>[0-9]{1,9})(?:[/?#.].*)?"
-)
+_WEB_URL = r"https?://(?:www\.)?(?P<host>[^/@]+)/(?P<path>.*)"
+_PLACEHOLDERS = {
+    "{repo}": rf"(?P<slug>{_NAME}/{_NAME})",
+    "{nested_repo}": rf"(?P<slug>{_NAME}(?:/{_NAME})+)",
+    "{number}": "(?P<number>[0-9]{1,9})",
+}
 _REMOTE_URL = (
     r"(?i)(?P<scheme>https?|ssh|git|git\+ssh)://(?:[^/]*@)?"
     r"(?P<host>[\w.-]+|\[[0-9a-f:]+\])(?P<port>:[0-9]+)?/(?P<path>.+)"
@@ -29,16 +33,30 @@ class Reference(NamedTuple):
     host: str = ""
 
 
-def parse_reference(text: str) -> Reference:
+def parse_reference(text: str, pages: Mapping[str, str] | None = None) -> Reference:
+    """Read a number, `owner/name#N`, a URL or a branch.
+
+    `pages` gives, by host, the path of a request's page, with `{number}` and either `{repo}`, for
+    `owner/name`, or `{nested_repo}`, for any depth. The usual paths are read on any host.
+    """
     text = text.strip()
     if text.startswith("refs/heads/"):
         return Reference(branch=text.removeprefix("refs/heads/"))
-    if "://" in text and (page := re.fullmatch(_PAGE, text)):
-        return Reference(int(page["number"]), slug=page["slug"].lower(), host=page["host"].lower())
+    if "://" in text and (url := re.fullmatch(_WEB_URL, text)):
+        host = url["host"].lower()
+        for shape in filter(None, ((pages or {}).get(host), *_USUAL_PAGES)):
+            if page := re.fullmatch(_page_pattern(shape), url["path"]):
+                return Reference(int(page["number"]), slug=page["slug"].lower(), host=host)
     if named := _NUMBER.fullmatch(text):
         branch = "" if "#" in text else text
         return Reference(int(named["number"]), branch, (named["slug"] or "").lower())
     return Reference(branch=text)
+
+
+def _page_pattern(shape: str) -> str:
+    """Match a page's path, below any folder that the forge is served from, and with any tab."""
+    parts = (_PLACEHOLDERS.get(part) or re.escape(part) for part in re.split(r"({\w+})", shape))
+    return rf"(?:{_NAME}/)*?{''.join(parts)}(?:[/?#.].*)?"
 
 
 class Address(NamedTuple):
@@ -55,7 +73,7 @@ class Address(NamedTuple):
 
 
 def parse_remote_url(url: str) -> Address | None:
-    """None for a path, or for a URL that names no owner and repository."""
+    """Read a remote's URL. None for a path, or a URL that names no owner and repository."""
     if match := re.fullmatch(_REMOTE_URL, url):
         web = match["scheme"].lower().startswith("http")
         # A web port is part of the forge's address. An SSH port says nothing about it.

@@ -1,0 +1,52 @@
+"""The HTTP client for GitHub: its headers, its GraphQL address and ghapi's endpoints."""
+
+from functools import cached_property
+from typing import Any
+
+import httpx2
+from ghapi.core import GhApi
+
+from cockpit.forges.hosts import Host, Token
+from cockpit.forges.http import Api, Json
+from cockpit.forges.protocol import FATAL, ForgeError, Unreachable
+
+
+class GitHubApi(Api):
+    def __init__(self, host: Host, token: Token) -> None:
+        accept = "application/vnd.github.v3+json"
+        super().__init__(host, token, {"Accept": accept, "Authorization": f"token {token.secret}"})
+        self.withheld: set[str] = set()
+        """What GitHub has refused to show this token, so that it is not asked for again."""
+
+    @cached_property
+    def _endpoints(self) -> Any:
+        """Ghapi's client. It takes a fifth of a second to build, and a poll can do without it."""
+        # With `authenticate`, ghapi would let GITHUB_JWT_TOKEN replace the token.
+        try:
+            api: Any = GhApi(  # type: ignore[no-untyped-call]
+                gh_host=self.host.api, authenticate=False, sync=True
+            )
+        except (TypeError, AttributeError, ImportError) as error:
+            raise Unreachable(
+                f"ghapi does not work with the packages installed beside it: {self.quote(error)}.",
+                "Install cockpit again, in an environment of its own.",
+            ) from None
+        self._fitted(api.transport)
+        return api
+
+    def call(self, operation: str, *args: object, **values: object) -> Json:
+        """Call one of ghapi's generated endpoints, such as `pulls.create_review`."""
+        group, name = operation.split(".")
+        endpoint = getattr(getattr(self._endpoints, group), name)
+        return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
+
+    def _url(self, path: str) -> str:
+        return path if path == self.host.graphql else super()._url(path)
+
+    def _refusal(self, response: httpx2.Response) -> ForgeError:
+        error = super()._refusal(response)
+        link = response.headers.get("x-github-sso", "").partition("url=")[2]
+        if not link or isinstance(error, FATAL):
+            return error
+        remedy = f"Authorise the token for single sign-on at {self.quote(link)}"
+        return ForgeError(error.cause, remedy)
