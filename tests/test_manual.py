@@ -15,7 +15,7 @@ from cockpit.tui.shell.keymap import Keymap
 from tests.support import key_list
 from tests.support.world import ROOT, Runner
 
-PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {path: path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 MANUAL = "\n".join(PAGES.values())
 
 
@@ -53,6 +53,35 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in (
             re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
         )
+
+
+def missing_paths(text, *, from_package=False):
+    """The source paths in a text that lead nowhere. A bare file name may be in any folder."""
+    paths = re.findall(r"(?<![\w/.~-])(?:cockpit|tests|scripts|benchmarks)/[\w./-]*[\w/]", text)
+    if from_package:  # on any other page, such a path is a user's file
+        paths += re.findall(r"`(\w+/(?:[\w/]+(?:/|\.\w+))?)`", text)
+    missing = {p for p in paths if not ((ROOT / p).exists() or (ROOT / "cockpit" / p).exists())}
+    known = {file.name for top in ("cockpit", "tests") for file in (ROOT / top).rglob("*.py")}
+    return missing | set(re.findall(r"`(\w+\.py)`", text)) - known
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_source_paths_exist(page):
+    assert not missing_paths(PAGES[page], from_package=page.name == "architecture.md")
+
+
+def test_a_stale_source_path_is_noticed():
+    stale = {"cockpit/sources/", "hearing.py", "tui/keys.py", "tui/flows/", "sources/"}
+    text = " ".join(f"`{path}`" for path in (*stale, "tui/app.py", "rows.py", "scripts/demo"))
+    assert missing_paths(text, from_package=True) == stale
+
+
+def test_the_walk_through_the_code_names_what_is_there():
+    walk = PAGES[ROOT / "docs" / "architecture.md"].split("## One finding")[1].split("\n## ")[0]
+    steps = re.findall(r"^\| `(\S+)` \| `(?:\w+\.)?(\w+)`", walk, re.MULTILINE)
+    assert len(steps) > 10
+    for path, function in steps:
+        assert f"def {function}(" in (ROOT / "cockpit" / path).read_text("utf-8"), path
 
 
 @pytest.mark.parametrize("name", ["settings", "keys", "forges"])
