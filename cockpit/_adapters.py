@@ -3,6 +3,7 @@
 Only the table in `_moved.py` leads here, and only when a program asks for one of them.
 """
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,11 @@ from cockpit.actions.code.checkout import check_out
 from cockpit.actions.publish.send import OutgoingReview, send_review
 from cockpit.actions.publish.share import push_notes, sync_notes
 from cockpit.cli.arguments import Parser, Subcommands
+from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.finding import digest
+from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
+from cockpit.review.rounds.recording import with_conclusion
 from cockpit.store.home import Home
 from cockpit.workspace import round_cache
 from cockpit.workspace.clones import Clone
@@ -73,6 +77,14 @@ def save_rounds(workspace: Workspace, clone: Clone, notebook: RoundReader, row: 
 
 def count_unpushed(workspace: Workspace, clone: Clone, notebook: RoundReader) -> None:
     round_cache.count_unpushed(workspace, clone, notebook)
+
+
+def conclude(workspace: Workspace, key: int, reviewer: str, verdict: Verdict, summary: str) -> Row:
+    def change(row: Row) -> Row:
+        draft = with_conclusion(row, reviewer, verdict, summary)
+        return row if draft == row.draft else with_draft(row, draft, time.time())
+
+    return workspace.rows.update(key, change)
 
 
 def joins(note: bytes) -> tuple[str, str]:

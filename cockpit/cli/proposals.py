@@ -9,8 +9,7 @@ from collections.abc import Iterable
 
 from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals.importing import Imported, import_files
-from cockpit.actions.proposals.retro import retrospective
-from cockpit.actions.proposals.stats import stats
+from cockpit.actions.proposals.scores import retrospective, stats
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all

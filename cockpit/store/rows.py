@@ -1,20 +1,27 @@
-"""Rows, and the one path by which they are saved."""
+"""Rows and their history, and the one path by which both are saved."""
 
 import json
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cockpit.errors import NotFound
 from cockpit.review.inbox import listing
-from cockpit.review.inbox.history import RESTARTED, HistoryEntry, describe_change
+from cockpit.review.inbox.history import (
+    MAX_ENTRIES,
+    RESTARTED,
+    TRIMMED,
+    HistoryEntry,
+    describe_change,
+)
 from cockpit.review.model.request import LOCAL, Request
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.codec import column, dump, load
 from cockpit.store.database import Database
 from cockpit.store.fact_kinds import FactKind, move_row_facts
 from cockpit.store.facts import Facts
-from cockpit.store.history import append_history, read_history
+from cockpit.store.writer import current_writer
 
 _IN_SCOPE = "scope IN (SELECT value FROM json_each(?))"
 
@@ -195,3 +202,26 @@ class Rows:
 
 def _as_json(scopes: Collection[str]) -> str:
     return json.dumps([column(scope) for scope in scopes])
+
+
+def read_history(database: Database, key: int) -> list[HistoryEntry]:
+    sql = "SELECT at, writer, cause, text FROM history WHERE row = ? ORDER BY id"
+    return [HistoryEntry(*values) for values in database.run(sql, (key,))]
+
+
+def append_history(database: Database, key: int, sentences: Sequence[str]) -> None:
+    """Add to a row's history, and drop its oldest entries past the limit. Only `Rows` calls this."""
+    if not sentences:
+        return
+    by, cause = current_writer()
+    for text in sentences:
+        sql = "INSERT INTO history (row, at, writer, cause, text) VALUES (?, ?, ?, ?, ?)"
+        database.run(sql, (key, time.time(), by, column(cause), column(text)))
+    sql = "SELECT id FROM history WHERE row = ? ORDER BY id DESC LIMIT 2 OFFSET ?"
+    oldest = database.run(sql, (key, MAX_ENTRIES - 1))
+    if len(oldest) == 2:
+        # The oldest entry that fits gives its place to the one that says what went.
+        (last_kept,) = oldest[0]
+        database.run("DELETE FROM history WHERE row = ? AND id < ?", (key, last_kept))
+        sql = "UPDATE history SET writer = ?, cause = ?, text = ? WHERE id = ?"
+        database.run(sql, (by, column(cause), TRIMMED, last_kept))

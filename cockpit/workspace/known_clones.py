@@ -77,11 +77,9 @@ class Clones:
         before = self.known.get(clone.path)
         old_name = before.repos[0] if before else str(clone.id.short)
         if old_name != clone.name:
-            from cockpit.workspace.renaming import carry_rows_over
-
             known = self.known.all().items()
-            others = (path for path, c in known if str(RepoId.parse(c.repos[0]).short) == old_name)
-            carry_rows_over(rows, clone, old_name, others)
+            others = [path for path, c in known if str(RepoId.parse(c.repos[0]).short) == old_name]
+            _carry_rows_over(rows, clone, old_name, others)
         if not before or before.repos != clone.repos:
             self.known.set(clone.path, KnownClone(clone.repos))
 
@@ -109,3 +107,40 @@ class Clones:
         for key in ("name", "email"):
             if self.current and (value := self.current.repo.config.get(f"user.{key}")):
                 repo.env[f"GIT_AUTHOR_{key.upper()}"] = repo.config.get(f"user.{key}", value)
+
+
+def _carry_rows_over(rows: Rows, clone: Clone, old_name: str, others: list[str]) -> None:
+    """Move the rows of this clone's branches from `old_name` to its name now.
+
+    `others` are the git directories of the other clones that went by the old name.
+    """
+    was_short = old_name == str(clone.id.short)
+    taken = {row.request.number or row.request.branch: row for row in rows.of_repo(clone.name)}
+
+    def renamed(row: Row) -> Row:
+        return replace(row, request=replace(row.request, repo=clone.name, clone_url=clone.path))
+
+    for row in rows.of_repo(old_name):
+        request = row.request
+        ours = request.clone_url == clone.path
+        if request.hosted or not (_is_about(clone, row, others) if was_short else ours):
+            continue
+        if twin := taken.get(request.number or request.branch):
+            rows.join(twin.key, row.key)
+        else:
+            rows.update(row.key, renamed)
+
+
+def _is_about(clone: Clone, row: Row, others: list[str]) -> bool:
+    """Whether a row under a name that several repositories shared is this one's."""
+    commit, listed_by = row.read_head, row.request.clone_url
+    if listed_by == clone.path:
+        return clone.repo.has(commit) or not any(_has(path, commit) for path in others)
+    return clone.repo.has(commit) and not _has(listed_by, commit)
+
+
+def _has(git_dir: str, commit: str) -> bool:
+    try:
+        return Repo.find(Path(git_dir), exactly=True).has(commit)
+    except (GitError, NoRepository):
+        return False

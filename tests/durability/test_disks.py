@@ -7,9 +7,9 @@ from functools import partial
 
 import pytest
 
-from cockpit.actions.rounds import findings
+from cockpit.actions.code.read import open_code
+from cockpit.actions.publish import finishing
 from cockpit.errors import CockpitError
-from cockpit.review.model.round import Verdict
 from tests.durability.processes import Disk, forked
 from tests.support.driver import app_of
 from tests.support.world import note
@@ -84,14 +84,16 @@ def test_an_open_store_reports_a_full_disk_and_works_again_once_there_is_room(me
         disk = moved_to_a_small_disk(me, "store")
         me.run("poll")
         workspace, text = me.workspace(), "A long summary. " * 2000
-        save = partial(findings.conclude, workspace, 1, "Me", Verdict.APPROVE)
-        save("Acknowledged")
+        shown = finishing.preview(workspace, open_code(workspace, 1))
+        save = partial(finishing.conclude, workspace, shown)
+        save(summary="Acknowledged")
         disk.fill()
         with pytest.raises(CockpitError, match=r"disk is full.*free space"):
-            save(text)
+            save(summary=text)
         assert workspace.rows.get(1).draft.summary == "Acknowledged"
         disk.mend()
-        assert save(text).draft.summary == text
+        save(summary=text)
+        assert workspace.rows.get(1).draft.summary == text
 
     forked(run)
 

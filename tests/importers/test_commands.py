@@ -9,7 +9,7 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.actions.proposals import judge
 from cockpit.actions.proposals.collect import offer
 from cockpit.actions.proposals.comments import read_conversation
-from cockpit.actions.proposals.retro import retros
+from cockpit.actions.proposals.scores import retros
 from cockpit.importers.files import MAX_BYTES
 from cockpit.review.model.proposal import Heard, Proposal
 from cockpit.review.model.round import Verdict

@@ -15,10 +15,8 @@ from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.identity import name_of, same_person
-from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
 from cockpit.review.rounds import findings
-from cockpit.review.rounds.recording import with_conclusion
 from cockpit.text import count, short
 from cockpit.workspace.undo import Step, take_step
 from cockpit.workspace.workspace import Workspace
@@ -155,13 +153,3 @@ def remove(workspace: Workspace, key: int, id: str) -> Step:
         return with_draft(row, findings.without(row, finding), time.time()), f"{finding.id} removed"
 
     return take_step(workspace, key, change)
-
-
-def conclude(workspace: Workspace, key: int, reviewer: str, verdict: Verdict, summary: str) -> Row:
-    """Save the verdict and the summary as they are being chosen."""
-
-    def change(row: Row) -> Row:
-        draft = with_conclusion(row, reviewer, verdict, summary)
-        return row if draft == row.draft else with_draft(row, draft, time.time())
-
-    return workspace.rows.update(key, change)

@@ -19,7 +19,7 @@ async def proposals(page: RequestPage) -> None:
 
 
 async def retro(page: RequestPage) -> None:
-    from cockpit.actions.proposals.retro import retrospective
+    from cockpit.actions.proposals.scores import retrospective
     from cockpit.review.proposals.scores.tables import retro_tables
     from cockpit.tui.proposals.scorecard import Scorecard, ScorecardScreen
 
@@ -41,12 +41,12 @@ async def retro(page: RequestPage) -> None:
 
 
 async def stats(page: Page) -> None:
-    import cockpit.actions.proposals.stats
+    from cockpit.actions.proposals import scores
     from cockpit.review.proposals.scores.tables import stats_tables
     from cockpit.tui.proposals.scorecard import Scorecard, ScorecardScreen
 
     app = page.cockpit
-    found = await app.read("Counting", lambda: cockpit.actions.proposals.stats.stats(app.workspace))
+    found = await app.read("Counting", lambda: scores.stats(app.workspace))
     card = Scorecard(
         "Reviewers",
         f"across {count(found.requests, 'request')}",
