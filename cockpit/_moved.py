@@ -262,7 +262,7 @@ MOVED = {
     "tui.page:is_group": "review.inbox.available:is_group",
     "tui.paint": "tui.widgets.paint",
     "tui.poller": "tui.shell.poller",
-    "tui.preload": "tui.shell.preload",
+    "tui.preload": "tui.keyboard",
     "tui.proposal_cards": "tui.widgets.proposal_cards",
     "tui.scorecard": "tui.proposals.scorecard",
     "tui.search": "tui.dialogs.search",
