@@ -75,7 +75,6 @@ def write_note(workspace: Workspace, note: bytes, *, force: bool = False) -> str
 
 def _repo(workspace: Workspace) -> Repo:
     if workspace.clone is None:
-        raise NotFound(
-            f"{workspace.folder} is not in a git repository.", "Open the workspace in a clone."
-        )
+        remedy = "Open the workspace in a clone."
+        raise NotFound(f"{workspace.folder} is not in a git repository.", remedy)
     return workspace.clone.repo

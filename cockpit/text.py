@@ -1,6 +1,8 @@
-"""Making other people's text safe to show, and wording small facts."""
+"""Text: reading it from bytes, making other people's safe to show, and wording small facts."""
 
+import json
 import re
+from collections.abc import Sequence
 
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _BIDI_AND_SEPARATORS = "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
@@ -47,14 +49,18 @@ def encode(text: str) -> bytes:
 
 
 def decode_saved(data: bytes) -> str:
-    """Read a text file as editors save them: UTF-8 or UTF-16, with or without a BOM."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as Windows PowerShell's `>` saves it
-        return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "surrogateescape")
+    """Read a text file as people save them: UTF-8, or UTF-16 as from Windows PowerShell's `>`."""
+    encoding = json.detect_encoding(data[:3].ljust(3))  # from three bytes, it never guesses
+    return data.decode(encoding, "replace" if encoding == "utf-16" else "surrogateescape")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    """Up to three names, and then `and more`."""
+    return ", ".join(names[:3]) + (" and more" if len(names) > 3 else "")
 
 
 def short(commit: str) -> str:

@@ -51,9 +51,8 @@ class Anchors:
         """
         base = base or self._commits[Side.OLD]
         if anchor.side is Side.OLD and base and self._known(anchor.commit):
-            anchor = replace(
-                anchor, commit=self._repo.objects.merge_base(anchor.commit, base) or ""
-            )
+            its_base = self._repo.objects.merge_base(anchor.commit, base)
+            anchor = replace(anchor, commit=its_base or "")
         return self.follow(anchor)
 
     def _follow_noted(self, anchor: Anchor) -> Place:

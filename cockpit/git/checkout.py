@@ -38,19 +38,16 @@ def obstacles(repo: Repo) -> list[str]:
     ]
     asked = ("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames")
     status = repo.git(*asked, "--ignore-submodules=untracked").text
-    return [
-        *dict.fromkeys(found),
-        *(f"modified: {line[3:]}" for line in status.split("\0") if line),
-    ]
+    modified = (f"modified: {line[3:]}" for line in status.split("\0") if line)
+    return [*dict.fromkeys(found), *modified]
 
 
 def detach(repo: Repo, head: str) -> None:
     # Ignored files can be precious, and by default git overwrites them without a word.
     result = repo.attempt("checkout", "--quiet", "--no-overwrite-ignore", "--detach", head, "--")
     if result.code and (names := re.findall(r"^\t(.*)", result.err, re.MULTILINE)):
-        raise GitError(
-            f"The request would overwrite untracked files: {', '.join(names)}.", "Move them first."
-        )
+        files = ", ".join(names)
+        raise GitError(f"The request would overwrite untracked files: {files}.", "Move them first.")
     if result.code:
         raise GitError(f"git checkout failed in {repo.folder}: {result.reason}.")
 

@@ -62,34 +62,31 @@ def diff(
 def _patched(
     repo: Repo, old: str, new: str, only: Sequence[FileDiff], flags: Sequence[str]
 ) -> list[FileDiff]:
-    paths = sorted({path for file in only for path in (file.old_path, file.path)})
+    paths = {path for file in only for path in (file.old_path, file.path)}
+
+    def run(*options: str) -> bytes:
+        return repo.git(*_NEUTRAL, *options, old, new, "--", *sorted(paths)).out
+
     # With -w git leaves out the patches that come to nothing, and some versions their files too.
-    read = _patched_by_blob if "-w" in flags else _patched_in_order
-    files = read(repo, old, new, paths, flags)
+    if "-w" in flags:
+        files = _matched_by_blob(_parse(run("-z", "--raw"))[0], run("-p", *flags))
+    else:
+        files = _matched_in_order(*_parse(run("-z", "--raw", "-p", *flags)))
     # To git a path also names everything below it, which matters where a file became a folder.
-    named = set(paths)
-    return [file for file in files if not only or file.path in named]
+    return [file for file in files if not only or file.path in paths]
 
 
-def _patched_in_order(
-    repo: Repo, old: str, new: str, paths: Sequence[str], flags: Sequence[str]
-) -> list[FileDiff]:
-    files, rest = _parse(
-        repo.git(*_NEUTRAL, "-z", "--raw", "-p", *flags, old, new, "--", *paths).out
-    )
-    patches = iter(split_patches(rest))
+def _matched_in_order(files: list[FileDiff], out: bytes) -> list[FileDiff]:
+    patches = iter(split_patches(out))
     return [
         replace(file, patch=b"".join(next(patches, b"") for _ in range(1 + file.changes_type)))
         for file in files
     ]
 
 
-def _patched_by_blob(
-    repo: Repo, old: str, new: str, paths: Sequence[str], flags: Sequence[str]
-) -> list[FileDiff]:
-    files = _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new, "--", *paths).out)[0]
+def _matched_by_blob(files: list[FileDiff], out: bytes) -> list[FileDiff]:
     patches = {}
-    for patch in split_patches(repo.git(*_NEUTRAL, "-p", *flags, old, new, "--", *paths).out):
+    for patch in split_patches(out):
         if blobs := re.search(rb"^index (\w+)\.\.(\w+)", patch, re.MULTILINE):
             patches[blobs[1].decode(), blobs[2].decode()] = patch
 

@@ -1,7 +1,7 @@
 """Telling which changes are already in their target, by merge, rebase or squash."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cockpit.git.diffs import bare_patches, touched_paths
@@ -26,6 +26,15 @@ class Change:
 class Measure:
     size: Size
     patch: str
+
+
+def commits_in(repo: Repo, *selection: str) -> Iterator[Change]:
+    """The change of each commit that `git rev-list` selects, without merges and root commits."""
+    lines = repo.git("rev-list", "--no-merges", "--format=%P%x00%s", *selection).text.split("\n")
+    for header, line in zip(lines[::2], lines[1::2], strict=False):
+        parent, _, subject = line.partition("\0")
+        if parent:
+            yield Change(parent, header.removeprefix("commit "), subject)
 
 
 def measure(repo: Repo, changes: Sequence[Change], *, offline: bool = False) -> list[Measure]:
@@ -77,15 +86,7 @@ def _search(
     bases = {change.base for change in patches}
     oldest = checked_up_to or _common_ancestor(repo, bases)
     span = (target, f"^{oldest}") if oldest else (target,)
-    listing = ("rev-list", "--no-merges", f"-{_SEARCHED}", "--format=%P%x00%s")
-    lines = repo.git(*listing, *span).text.split("\n")
-    commits = [
-        Change(parent, header.removeprefix("commit "), subject)
-        for header, (parent, _, subject) in zip(
-            lines[::2], (line.partition("\0") for line in lines[1::2]), strict=False
-        )
-        if parent
-    ]
+    commits = list(commits_in(repo, f"-{_SEARCHED}", *span))
     if not commits:
         return dict.fromkeys(patches, False)
     # Only a commit that touches the same paths can be a squash, so no other's files are read.

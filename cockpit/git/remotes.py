@@ -16,6 +16,8 @@ HOME_REMOTES = ("upstream", "origin")
 
 # A mirror's refspec would otherwise overwrite unpushed notes, and prune cockpit's pins.
 _NEVER_FETCHED_OVER = ("refs/notes/review", "refs/cockpit/*")
+_NOTHING_ELSE = ("--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance")
+_FETCH = ("fetch", "--quiet", *_NOTHING_ELSE)
 _SSH_FRONTS = {"ssh.github.com": "github.com"}
 
 
@@ -38,9 +40,8 @@ def list_remotes(repo: Repo) -> list[Remote]:
         url, fetches, _ = rest.rpartition(" (fetch)")
         if fetches and not name.startswith("-"):
             # `insteadOf` may expand a shorthand into a host, or turn a host into a local mirror.
-            address = parse_remote_url(url) or parse_remote_url(
-                repo.config.get(f"remote.{name}.url", "")
-            )
+            as_written = repo.config.get(f"remote.{name}.url", "")
+            address = parse_remote_url(url) or parse_remote_url(as_written)
             remotes.append(Remote(name, without_credentials(url), address and _resolved(address)))
     order = {name: index for index, name in enumerate(HOME_REMOTES)}
     chosen = _chosen_in_gh(repo, remotes)
@@ -51,11 +52,8 @@ def _chosen_in_gh(repo: Repo, remotes: Sequence[Remote]) -> set[str]:
     """The remotes chosen by `gh repo set-default`, whose mark is `base` or a repository's name."""
     marks = {r.name: repo.config.get(f"remote.{r.name}.gh-resolved", "").lower() for r in remotes}
     slugs = {"/".join(mark.split("/")[-2:]) for mark in marks.values()}
-    return {
-        r.name
-        for r in remotes
-        if marks[r.name] == "base" or (r.address and r.address.slug in slugs)
-    }
+    named = {r.name for r in remotes if r.address and r.address.slug in slugs}
+    return named | {name for name, mark in marks.items() if mark == "base"}
 
 
 def _resolved(address: Address) -> Address:
@@ -132,9 +130,8 @@ def unreachable(remote: str, result: Result) -> RemoteError:
     for words, remedy in _REMEDIES.items():
         if re.search(words, result.err):
             return RemoteError(f"Cannot reach {name}: {result.reason}.", remedy)
-    return RemoteError(
-        f"Git could not finish with {name}: {result.reason}.", "Mend that, and try again."
-    )
+    remedy = "Mend that, and try again."
+    return RemoteError(f"Git could not finish with {name}: {result.reason}.", remedy)
 
 
 class Advertised(NamedTuple):
@@ -160,11 +157,9 @@ def advertised(repo: Repo, remote: str, *patterns: str) -> Advertised:
 
 def fetch_as_configured(repo: Repo, remote: str) -> None:
     """What `git fetch` would do, short of touching the notes."""
-    if f"remote.{remote}.fetch" not in repo.config:
+    if (key := f"remote.{remote}.fetch") not in repo.config:
         return
-    guards = [
-        flag for ref in _NEVER_FETCHED_OVER for flag in ("-c", f"remote.{remote}.fetch=^{ref}")
-    ]
+    guards = [flag for ref in _NEVER_FETCHED_OVER for flag in ("-c", f"{key}=^{ref}")]
     result = run_on_network(repo, *guards, *_FETCH, "--", remote)
     if result.code and "cannot lock ref" not in result.err:  # the user's own fetch won that race
         raise unreachable(remote, result)
@@ -179,12 +174,3 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *flags: str) -> None
             break
     if result.code:
         raise unreachable(remote, result)
-
-
-_FETCH = (
-    "fetch",
-    "--quiet",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--no-auto-maintenance",
-)

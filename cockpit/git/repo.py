@@ -14,6 +14,7 @@ from cockpit.text import encode
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
 _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+_UPDATE_REF = (*_PATIENTLY, *DURABLY, "update-ref")
 _SIGNS_OF_A_FETCH = ("promisor remote", "read from remote repository", "unable to access 'http")
 _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
 _IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
@@ -86,10 +87,8 @@ class Repo:
                     "Try again when `git fetch` works.",
                 )
             damaged = any(words in result.err for words in _SIGNS_OF_DAMAGE)
-            raise GitError(
-                f"git {verb} failed in {self.folder}: {result.reason}.",
-                "Run `git fsck`." if damaged else "",
-            )
+            remedy = "Run `git fsck`." if damaged else ""
+            raise GitError(f"git {verb} failed in {self.folder}: {result.reason}.", remedy)
         return result
 
     @cached_property
@@ -135,17 +134,14 @@ class Repo:
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         """Point each ref at its commit, or delete it for None."""
         orders = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
-        result = self.attempt(
-            *_PATIENTLY, *DURABLY, "update-ref", "--stdin", input=encode("".join(orders))
-        )
+        result = self.attempt(*_UPDATE_REF, "--stdin", input=encode("".join(orders)))
         if result.code:
-            raise GitError(
-                f"Cannot write a ref in {self.common_dir}: {result.reason}.", _UNWRITABLE
-            )
+            cause = f"Cannot write a ref in {self.common_dir}: {result.reason}."
+            raise GitError(cause, _UNWRITABLE)
 
     def swap_ref(self, name: str, old: str | None, new: str) -> bool:
         """Move a ref if it is still at `old`. False means that another writer got there first."""
-        result = self.attempt(*_PATIENTLY, *DURABLY, "update-ref", name, new, old or "")
+        result = self.attempt(*_UPDATE_REF, name, new, old or "")
         if result.code and self.ref(name) == old:
             raise GitError(f"Cannot write {name}: {result.reason}.", _UNWRITABLE)
         return not result.code

@@ -85,11 +85,10 @@ def run_git(
         raise GitError("A name holds a character that git cannot take.", "Check it.") from None
     with process:
         try:
-            out, err = (
-                _relay(process, progress, timeout)
-                if progress
-                else process.communicate(input, timeout)
-            )
+            if progress:
+                out, err = _relay(process, progress, timeout)
+            else:
+                out, err = process.communicate(input, timeout)
         except subprocess.TimeoutExpired:
             return Result(124, b"", f"no answer in {timeout:.0f} seconds")
     return Result(process.returncode, out, without_credentials(err.decode("utf-8", "replace")))

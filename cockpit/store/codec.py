@@ -1,6 +1,7 @@
 """Values as JSON text. A field added later needs a default, and then older records still load."""
 
 import json
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -15,14 +16,11 @@ def dump(value: object) -> str:
 
 def load(text: str | bytes, kind: type[T]) -> T | None:
     """Read a value of this type from JSON. None when the text is not such a value."""
-    try:
+    with suppress(msgspec.DecodeError, UnicodeError):
         return msgspec.json.decode(text, type=kind)
-    except (msgspec.DecodeError, UnicodeError):
-        pass
-    try:
+    with suppress(msgspec.ValidationError, ValueError):
         return msgspec.convert(json.loads(text), kind)
-    except (msgspec.ValidationError, ValueError):
-        return None
+    return None
 
 
 def column(text: str) -> str:

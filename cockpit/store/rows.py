@@ -175,9 +175,8 @@ class Rows:
             key = self._database.run(sql, values)[0][0]
         else:
             key = old.key
-            self._database.run(
-                f"UPDATE rows SET ({names}) = ({marks}) WHERE key = ?", (*values, key)
-            )
+            sql = f"UPDATE rows SET ({names}) = ({marks}) WHERE key = ?"
+            self._database.run(sql, (*values, key))
         append_history(self._database, key, describe_change(old, new))
         return replace(new, key=key)
 

@@ -32,7 +32,7 @@ class Clone(NamedTuple):
     def of(cls, repo: Repo, settings: Settings, name: str = "") -> "Clone":
         listed = (_with_web_port(remote, settings) for remote in list_remotes(repo))
         remotes = tuple(_without_web_root(remote, settings) for remote in listed)
-        hosted = (_repo_name(remote) for remote in remotes if remote.address)
+        hosted = (str(remote.address.repo_id) for remote in remotes if remote.address)
         name = name or next(hosted, str(repo.common_dir))
         folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
         return cls(repo, remotes, name, settings.for_repo(name, folder))
@@ -53,12 +53,12 @@ class Clone(NamedTuple):
     def repos(self) -> tuple[str, ...]:
         """Every repository that it has a remote for, the project first."""
         return tuple(
-            dict.fromkeys([self.name, *(_repo_name(r) for r in self.remotes if r.address)])
+            dict.fromkeys([self.name, *(str(r.address.repo_id) for r in self.remotes if r.address)])
         )
 
     def remote_for(self, request: Request) -> str:
         """The remote that has a request's pull ref, or else its URL."""
-        names = (r.name for r in self.remotes if r.address and _repo_name(r) == request.repo)
+        names = (r.name for r in self.remotes if r.address and r.address.repo_id == request.repo_id)
         mirrors = (r.name for r in self.remotes if not r.address)
         # A forge still answers to a repository's old name.
         renamed = (r.name for r in self.remotes if r.address and r.address.host == request.host)
@@ -93,11 +93,6 @@ def _without_web_root(remote: Remote, settings: Settings) -> Remote:
         if forge.host == address.host and (address.ssh or root in (above, [])):
             return remote._replace(address=address._replace(slug=f"{owner}/{name}"))
     return remote
-
-
-def _repo_name(remote: Remote) -> str:
-    assert remote.address
-    return str(remote.address.repo_id)
 
 
 def own_clone_path(home: Home, repo: str) -> Path:

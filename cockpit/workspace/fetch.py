@@ -36,9 +36,8 @@ def fetch_request(clone: Clone, request: Request) -> str:
             except remotes.RemoteError as error:  # the branch may be gone, and its commit not
                 remedy = str(error)
             if not fetch_commit(clone, remote, request.target_tip):
-                raise Unavailable(
-                    f"Cannot fetch {request.target}, the target of {request.id}.", remedy
-                )
+                cause = f"Cannot fetch {request.target}, the target of {request.id}."
+                raise Unavailable(cause, remedy)
     if not repo.has(request.head):
         raise HeadMissing(
             f"The head of {request.id}, {short(request.head)}, cannot be fetched.",
@@ -71,9 +70,8 @@ def _deepen(clone: Clone, request: Request) -> None:
     repo, remote = clone.repo, home_remote(clone, request)
     sources = [refspec[1:].rpartition(":")[0] for refspec in _refspecs(request)]
     for depth in _DEEPER:
-        if not (remote and repo.is_shallow) or repo.objects.merge_base(
-            request.head, request.target_tip
-        ):
+        can_deepen = remote and repo.is_shallow
+        if not can_deepen or repo.objects.merge_base(request.head, request.target_tip):
             return
         there = remotes.advertised(repo, remote, *sources).refs
         remotes.fetch(repo, remote, [ref for ref in sources if ref in there], f"--deepen={depth}")

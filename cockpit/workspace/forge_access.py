@@ -49,7 +49,6 @@ def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedFor
     try:
         yield workspace.forges.connect(host)
     except (RateLimited, Unauthorized) as fault:
-        healths(workspace).set(
-            host.name, replace(health_after(health, host, [fault]), at=health.at)
-        )
+        after = replace(health_after(health, host, [fault]), at=health.at)
+        healths(workspace).set(host.name, after)
         raise

@@ -9,8 +9,7 @@ from cockpit.forges.hosts import Host
 from cockpit.forges.protocol import ForgeError, Partial, RateLimited, Unauthorized
 from cockpit.review.model.finding import digest
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import facts_of
 
 _FIRST_WAIT = 60
 _LONGEST_WAIT = 3600
@@ -31,8 +30,7 @@ class Health:
     """A digest of a token that was refused. The timer never tries that token again."""
 
 
-def healths(workspace: Workspace) -> Facts[Health]:
-    return Facts(workspace.database, FactKind.HEALTH, Health)
+healths = facts_of(FactKind.HEALTH, Health)
 
 
 def token_digest(host: Host) -> str:
@@ -51,9 +49,8 @@ def health_after(health: Health, host: Host | None, faults: Sequence[CockpitErro
     """A forge's health after a poll that met these faults."""
     now = time.time()
     told = tuple(dict.fromkeys(map(str, faults)))
-    fatal = next(
-        (f for f in faults if isinstance(f, ForgeError) and not isinstance(f, Partial)), None
-    )
+    of_forge = (fault for fault in faults if isinstance(fault, ForgeError))
+    fatal = next((fault for fault in of_forge if not isinstance(fault, Partial)), None)
     if fatal is None or host is None:
         return Health(now, told, has_answered=health.has_answered or not faults or host is not None)
     failed = Health(now, told, has_answered=health.has_answered, failures=health.failures + 1)
@@ -63,9 +60,6 @@ def health_after(health: Health, host: Host | None, faults: Sequence[CockpitErro
     if isinstance(fatal, RateLimited) and fatal.seconds is not None:
         wait = fatal.seconds
     until = time.strftime("%H:%M:%S", time.localtime(now + wait))
-    return replace(
-        failed,
-        faults=(f"{fatal} The poll waits until {until}.", *(t for t in told if t != str(fatal))),
-        retry_at=now + wait,
-        rate_limited=isinstance(fatal, RateLimited),
-    )
+    told = (f"{fatal} The poll waits until {until}.", *(t for t in told if t != str(fatal)))
+    limited = isinstance(fatal, RateLimited)
+    return replace(failed, faults=told, retry_at=now + wait, rate_limited=limited)

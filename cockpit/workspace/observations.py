@@ -71,9 +71,8 @@ class _Known:
         row = self._by_node.get(request.node) or self._by_name.get((repo, request.number or branch))
         if row or request.number is not None:
             return row
-        return self._hosted.get((repo, branch, None)) or self._hosted.get(
-            (repo, branch, request.head)
-        )
+        still_open = self._hosted.get((repo, branch, None))
+        return still_open or self._hosted.get((repo, branch, request.head))
 
 
 def _save(

@@ -10,18 +10,14 @@ from cockpit.review.inbox.status import with_run
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Run, RunState
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 from cockpit.store.writer import writing_as
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
 CUT_OFF = "It was cut off: its process is gone."
 STARTS = "run-starts"
 """The lock for trying a run's lock, so that a look at one is never taken for a run."""
-
-
-def _runs(workspace: Workspace) -> Facts[list[Run]]:
-    return Facts(workspace.database, FactKind.RUNS, list[Run])
+_runs = facts_of(FactKind.RUNS, list[Run])
 
 
 def past_runs(workspace: Workspace) -> dict[int, list[Run]]:

@@ -12,11 +12,8 @@ def stored(workspace: Workspace, reference: Reference) -> Row | None:
     rows = workspace.rows.with_number(reference.number) if reference.number is not None else []
     if reference.slug:
         named = [r for r in rows if r.request.slug == reference.slug]
-        named = [
-            r
-            for r in named
-            if reference.host in ("", r.request.host) or reference.host in r.request.url
-        ]
+        if host := reference.host:
+            named = [r for r in named if host == r.request.host or host in r.request.url]
         return min(named, key=lambda row: row.request.repo != here, default=None)
     on_branch = workspace.rows.on_branch(reference.branch) if reference.branch else []
     for found in (rows, on_branch):

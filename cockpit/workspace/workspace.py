@@ -1,20 +1,25 @@
 """Where an action runs: the settings, the store, the clones and the forges in use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from cockpit.errors import Refused
 from cockpit.forges.registry import configured_hosts, discovered_hosts
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.request import LOCAL
 from cockpit.store.database import Database
+from cockpit.store.fact_kinds import FactKind
+from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.rows import Rows, local_scope
 from cockpit.store.settings import Settings, load_settings
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.connections import Connections
 from cockpit.workspace.known_clones import Clones
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -94,3 +99,8 @@ class Workspace:
         clash = save_setting(self.home, keys, value)
         self.read_settings_again()
         return [clash] if clash else []
+
+
+def facts_of(kind: FactKind, type: type[T]) -> Callable[[Workspace], Facts[T]]:
+    """Declare a kind of stored fact. Call the result with a workspace to read and write them."""
+    return lambda workspace: Facts(workspace.database, kind, type)

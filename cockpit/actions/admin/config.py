@@ -1,7 +1,7 @@
 """Showing and setting settings, by the dotted names that TOML gives them."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -10,14 +10,7 @@ from cockpit.errors import NotFound, Refused
 from cockpit.forges.registry import configured_hosts
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
-from cockpit.store.settings import (
-    Table,
-    check_setting,
-    full_name,
-    load_settings,
-    nearest,
-    read_toml,
-)
+from cockpit.store.settings import check_setting, full_name, load_settings, nearest, read_toml
 
 Name = tuple[str, ...]
 
@@ -58,11 +51,8 @@ def set_setting(home: Home, name: str, text: str) -> str:
         value = text
     keys = parse_name(name)
     known = {_plain(s.name): s.value for s in settings_in_force(home)[0]}
-    like = (
-        ""
-        if keys[0] in ("keys", "dialects")
-        else known.get(_plain(keys[-1:] if keys[0] == "repos" else tuple(full_name(keys))))
-    )
+    own_name = keys[-1:] if keys[0] == "repos" else tuple(full_name(keys))
+    like = "" if keys[0] in ("keys", "dialects") else known.get(_plain(own_name))
     if isinstance(like, str) and not isinstance(value, str | list):
         value = text  # a theme called `2024`, or the key `1`
     elif isinstance(like, list) and isinstance(value, str):
@@ -90,7 +80,7 @@ def _plain(name: Name) -> Name:
     return tuple(part.strip().lower().replace("-", "_") for part in name)
 
 
-def _leaves(table: Table, above: Name = ()) -> Iterator[tuple[Name, object]]:
+def _leaves(table: Mapping[str, object], above: Name = ()) -> Iterator[tuple[Name, object]]:
     for key, value in table.items():
         if isinstance(value, dict) and value:
             yield from _leaves(value, (*above, key))

@@ -41,11 +41,8 @@ def examine(folder: Path) -> Iterator[Check]:
         yield Check("fail", "setup", str(error))
         return
     home = workspace.home
-    yield Check(
-        "ok",
-        "settings",
-        str(home.config) + (" (absent: defaults apply)" if not home.config.exists() else ""),
-    )
+    absent = "" if home.config.exists() else " (absent: defaults apply)"
+    yield Check("ok", "settings", f"{home.config}{absent}")
     yield from (Check("note", "settings", warning) for warning in workspace.warnings)
     yield Check("ok", "store", str(home.database))
     if clone := workspace.clone:
@@ -58,10 +55,8 @@ def examine(folder: Path) -> Iterator[Check]:
     for host in workspace.forges.hosts:
         yield from _forge(workspace, host)
     if not workspace.forges.hosts:
-        text = (
-            "none, so requests are local branches. To connect one, add [[forges]] to the settings."
-        )
-        yield Check("note", "forge", text)
+        remedy = "To connect one, add [[forges]] to the settings."
+        yield Check("note", "forge", f"none, so requests are local branches. {remedy}")
     yield _attempt("agent", partial(_agent, workspace))
     agent = workspace.settings.agent
     if agent.receipt and f"{agent.model}:{agent.effort}" not in agent.receipt_allowlist:
@@ -141,9 +136,7 @@ def _forge(workspace: Workspace, host: Host) -> Iterator[Check]:
 def _log_in(workspace: Workspace, host: Host) -> tuple[Grade, str]:
     token = host.token()
     if token is None and not workspace.settings.forges:
-        return (
-            "note",
-            f"no token, so requests are local branches. To connect, {host.how_to_connect}.",
-        )
+        remedy = f"To connect, {host.how_to_connect}."
+        return "note", f"no token, so requests are local branches. {remedy}"
     with forge_of(workspace, host) as forge:
         return "ok", f"{forge.login()}, with the token from {token.source if token else ''}"

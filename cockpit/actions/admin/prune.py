@@ -84,9 +84,8 @@ def _note_indexes(workspace: Workspace) -> Iterator[Cache]:
     for path in workspace.clones.known.all():
         folder = cache_folder(Repo(Path(path), Path(path), None))
         if folder.is_dir():
-            yield Cache(
-                f"index of the notes in {path}", _size(folder), partial(shutil.rmtree, folder)
-            )
+            free = partial(shutil.rmtree, folder)
+            yield Cache(f"index of the notes in {path}", _size(folder), free)
 
 
 def _conversations(workspace: Workspace, rows: Sequence[Row]) -> Iterator[Cache]:

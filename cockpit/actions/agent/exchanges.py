@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from cockpit.review.model.anchor import Anchor
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ class Exchange:
         return not (self.answer or self.fault)
 
 
-def _talks(workspace: Workspace) -> Facts[list[Exchange]]:
-    return Facts(workspace.database, FactKind.TALK, list[Exchange])
+_talks = facts_of(FactKind.TALK, list[Exchange])
 
 
 def exchanges(workspace: Workspace, key: int) -> list[Exchange]:

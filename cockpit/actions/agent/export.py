@@ -42,9 +42,8 @@ def export(workspace: Workspace, code: Code, out: Path | None) -> tuple[list[Pat
     elif round:
         base = code.base_of(round.commit, round.base)
         if not base:
-            raise NotFound(
-                f"Round {round.number}'s head, {short(round.commit)}, is not here.", "Fetch it."
-            )
+            head = short(round.commit)
+            raise NotFound(f"Round {round.number}'s head, {head}, is not here.", "Fetch it.")
         document, known = _composer(workspace, code, round.commit).of_round(round, base), {}
     else:
         raise NotFound(
@@ -104,9 +103,8 @@ def _write_all(
     folder, stem = out or _default_folder(workspace, code), _stem(code.row.request)
     folder.mkdir(parents=True, exist_ok=True)
     first, *others = dict.fromkeys(workspace.settings.agent.languages)
-    versions = {first: document} | {
-        it: translated(document, known[it]) for it in others if it in known
-    }
+    versions = {first: document}
+    versions |= {it: translated(document, known[it]) for it in others if it in known}
     return [_write(folder, stem, language, version) for language, version in versions.items()]
 
 
@@ -117,11 +115,8 @@ def _default_folder(workspace: Workspace, code: Code) -> Path:
         return workspace.home.data_dir / FOLDER / _slug(code.row.request.repo)
     folder = here.repo.work_tree / FOLDER
     if folder.is_symlink():  # a checked-out request could have put it there
-        raise Refused(
-            f"{folder} is a symlink, which is not followed.",
-            "Name a folder with {option}.",
-            option="out",
-        )
+        remedy = "Name a folder with {option}."
+        raise Refused(f"{folder} is a symlink, which is not followed.", remedy, option="out")
     return folder
 
 

@@ -36,11 +36,8 @@ def objection(row: Row, order: Order) -> CockpitError | None:
     if order.resume and not can_resume(row):
         return NotFound(f"{name} has no failed run on its head to resume.", "Start a new one.")
     if is_stuck(row.rounds) and not order.force:
-        return Refused(
-            "An agent runs no fourth round.",
-            f"{UPSTREAM_WARNING} {{option}} runs it all the same.",
-            option="force",
-        )
+        remedy = f"{UPSTREAM_WARNING} {{option}} runs it all the same."
+        return Refused("An agent runs no fourth round.", remedy, option="force")
     if order.mode is Mode.RECHECK and not row.rounds:
         return NotFound(f"{name} has no round to recheck.", "Run a full or a quick review.")
     return objection_to_record(row, head, order.force) if order.record else None

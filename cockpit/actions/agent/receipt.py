@@ -44,22 +44,21 @@ def post_receipt(workspace: Workspace, key: int, ledger: Ledger, verified: bool)
     if request.head != head:
         raise Refused(f"The head has moved from {short(head)} to {short(request.head)}.")
     tally = Counter(ledger.severities)
-    body = write_receipt(
-        Receipt(
-            schema=schema,
-            pr=request.id,
-            commit=head,
-            base=ledger.briefing.target_tip,
-            reviewed_at=datetime.now().astimezone().isoformat(timespec="minutes"),
-            reviewer=login,
-            model=ledger.model,
-            effort=ledger.effort,
-            minors=tally[Severity.MINOR],
-            nits=tally[Severity.NIT],
-            passes=ledger.result.passes,
-            notes=disclosures(regressions(ledger, names_of(workspace, key))),
-        )
+    receipt = Receipt(
+        schema=schema,
+        pr=request.id,
+        commit=head,
+        base=ledger.briefing.target_tip,
+        reviewed_at=datetime.now().astimezone().isoformat(timespec="minutes"),
+        reviewer=login,
+        model=ledger.model,
+        effort=ledger.effort,
+        minors=tally[Severity.MINOR],
+        nits=tally[Severity.NIT],
+        passes=ledger.result.passes,
+        notes=disclosures(regressions(ledger, names_of(workspace, key))),
     )
+    body = write_receipt(receipt)
     try:
         with forge_of(workspace, request) as forge:
             forge.comment(request, body, earlier)

@@ -11,7 +11,7 @@ from cockpit.agents.pipeline.outcome import proposal_of
 from cockpit.errors import Refused
 from cockpit.git.notes.tree import change_note
 from cockpit.review.inbox.status import after_record
-from cockpit.review.model.finding import Finding, Outcome, describe_open, next_id
+from cockpit.review.model.finding import Outcome, describe_open, next_id
 from cockpit.review.model.row import Draft, Row
 from cockpit.review.rounds.findings import triaged
 from cockpit.review.rounds.note.reader import check_size
@@ -69,20 +69,8 @@ def _draft_of(ledger: Ledger, row: Row) -> Draft:
     ]
     kept = {finding.uid: finding.id for finding in row.findings}
     for candidate in result.findings:
-        proposal = proposal_of(ledger, candidate)
-        findings.append(
-            Finding(
-                id=kept.get(proposal.uid) or next_id((*row.findings, *findings)),
-                uid=proposal.uid,
-                severity=proposal.severity,
-                title=proposal.title,
-                anchor=proposal.anchor,
-                body=proposal.body,
-                reason=one_line(candidate.claim.severity_reason),
-                category=proposal.category,
-                regression=proposal.regression,
-                source=proposal.source,
-            )
-        )
+        finding = proposal_of(ledger, candidate).as_finding()
+        id = kept.get(finding.uid) or next_id((*row.findings, *findings))
+        findings.append(replace(finding, id=id, reason=one_line(candidate.claim.severity_reason)))
     summary = result.account.summary if result.account else ""
     return Draft(briefing.head, briefing.base, tuple(findings), summary)

@@ -26,7 +26,8 @@ def full_report(workspace: Workspace, key: int) -> str:
     sections = [_standing(run, ledger)]
     if ledger:
         sections += _sections(ledger, names_of(workspace, key))
-        sections.append(_list("This run", [_cost(run, ledger), *ledger.closing]))
+        cost = f"{run.agent}, {run.access}: {count(ledger.spend.calls, 'call')}, {run.spend}."
+        sections.append(_list("This run", [cost, *ledger.closing]))
     sections.append(_list("Questions", list(map(_exchange, exchanges(workspace, key)))))
     return "\n\n".join(filter(None, sections))
 
@@ -50,21 +51,17 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
         files = ", ".join(map(code, chapter.files))
         yield f"## {number}. {one_line(chapter.title)}\n\n{chapter.text}\n\n{files}"
     ids = {c.id: names.get(c.uid, c.id) for c in result.candidates}
-    yield _list(
-        "Findings",
-        [
-            f"**{ids[c.id]} {c.claim.severity}** {code(str(ledger.anchor_of(c.claim)))} "
-            + " ".join([f"{c.claim.title.rstrip('.')}.", *c.notes])
-            for c in result.findings
-        ],
-    )
-    yield _list(
-        "Earlier findings",
-        [
-            f"**{it.id} {'not ' * (not it.addressed)}addressed.** {it.evidence}"
-            for it in result.rechecked
-        ],
-    )
+    findings = [
+        f"**{ids[c.id]} {c.claim.severity}** {code(str(ledger.anchor_of(c.claim)))} "
+        + " ".join([f"{c.claim.title.rstrip('.')}.", *c.notes])
+        for c in result.findings
+    ]
+    yield _list("Findings", findings)
+    earlier = [
+        f"**{it.id} {'not ' * (not it.addressed)}addressed.** {it.evidence}"
+        for it in result.rechecked
+    ]
+    yield _list("Earlier findings", earlier)
     conclusions = {it.id: it.text for it in account.points} if account else {}
     points = (p for p in ledger.briefing.points if p.id in conclusions)
     yield _list("Checkpoints and focus", [f"*{p.text}* {conclusions[p.id]}" for p in points])
@@ -79,15 +76,13 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
     ]
     false = [s for s in result.suspicions if s.premise is Premise.FALSE]
     yield _list("Dismissed", [*dismissed, *(f"{s.risk.question} {s.conclusion}" for s in false)])
-    yield _list(
-        "Risks followed up",
-        [
-            f"{s.risk.question} {s.conclusion}"
-            + (" (premise unchecked)" if s.premise is Premise.UNCHECKED else "")
-            for s in result.suspicions
-            if s not in false
-        ],
-    )
+    followed = [
+        f"{s.risk.question} {s.conclusion}"
+        + (" (premise unchecked)" if s.premise is Premise.UNCHECKED else "")
+        for s in result.suspicions
+        if s not in false
+    ]
+    yield _list("Risks followed up", followed)
     if account:
         readers = (
             f"{e.reader}, on {e.task}: {name_some(list(e.covered), 'file')}"
@@ -96,10 +91,6 @@ def _sections(ledger: Ledger, names: dict[str, str]) -> Iterator[str]:
         )
         told = [outcome.coverage(ledger), *readers, outcome.inheritance(ledger)]
         yield _list("Coverage and limits", [*told, *outcome.limits(ledger)])
-
-
-def _cost(run: Run, ledger: Ledger) -> str:
-    return f"{run.agent}, {run.access}: {count(ledger.spend.calls, 'call')}, {run.spend}."
 
 
 def _exchange(it: Exchange) -> str:

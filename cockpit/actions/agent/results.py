@@ -8,10 +8,9 @@ from cockpit.agents.pipeline import outcome
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.review.model.proposal import Heard
 from cockpit.review.model.run import Mode, Run, describe_spend
-from cockpit.review.proposals.collection import Pile
 from cockpit.text import count, short
 from cockpit.workspace.agent import ledgers
-from cockpit.workspace.ui_state import piles
+from cockpit.workspace.ui_state import stored_pile
 from cockpit.workspace.workspace import Workspace
 
 _CARD_SUMMARY = 2000
@@ -51,16 +50,21 @@ def with_result(run: Run, ledger: Ledger) -> Run:
     )
 
 
+def heard_in(ledger: Ledger, *replaced: str) -> Heard:
+    """A run's findings as proposals, in place of those of the `replaced` runs."""
+    proposals = tuple(outcome.proposal_of(ledger, found) for found in ledger.result.findings)
+    return Heard(proposals, posts=(ledger.id, *replaced))
+
+
 def offer_findings(workspace: Workspace, key: int, ledger: Ledger) -> None:
     """Add a run's findings as proposals. A full review's replace the last run's, which it ruled on."""
-    proposals = tuple(outcome.proposal_of(ledger, found) for found in ledger.result.findings)
     replaced = [ledger.earlier] if ledger.earlier and ledger.mode is Mode.FULL else []
-    offer(workspace, key, Heard(proposals, posts=(ledger.id, *replaced)))
+    offer(workspace, key, heard_in(ledger, *replaced))
 
 
 def names_of(workspace: Workspace, key: int) -> dict[str, str]:
     """The id that each proposal goes by, by uid: its own, until it is a finding on record."""
-    pile, row = piles(workspace).get(key) or Pile(), workspace.rows.get(key)
+    pile, row = stored_pile(workspace, key), workspace.rows.get(key)
     return {p.uid: p.id for p in pile.proposals} | {uid: f.id for uid, f in row.recorded.items()}
 
 
@@ -68,7 +72,8 @@ def closing_report(ledger: Ledger, names: dict[str, str]) -> list[str]:
     result, spend, account = ledger.result, ledger.spend, ledger.result.account
     assert account
     regressions = ", ".join(id for id, _ in outcome.regressions(ledger, names))
-    lines = [
+    told = outcome.convergence(ledger)
+    return [
         f"{ledger.verdict} on {short(ledger.briefing.head)}, with {account.confidence} confidence: "
         f"{outcome.counts(ledger)}.",
         *("", account.summary, ""),
@@ -82,11 +87,7 @@ def closing_report(ledger: Ledger, names: dict[str, str]) -> list[str]:
         ),
         *([""] if result.findings or result.rechecked else []),
         f"Regressions: {regressions or 'none'}.",
-    ]
-    if told := outcome.convergence(ledger):
-        lines.append(f"It {told}.")
-    return [
-        *lines,
+        *([f"It {told}."] if told else []),
         outcome.coverage(ledger),
         outcome.inheritance(ledger),
         f"{count(spend.calls, 'call')}, {describe_spend(spend.cost, spend.tokens)}.",

@@ -70,9 +70,8 @@ class _Job:
         self._session: Session | None = None
         self._complete = True
         self._order, self._ledger = results.resumed(workspace, order, run)
-        self._run = replace(
-            run, id=self._ledger.id if self._ledger else run.id, mode=self._order.mode
-        )
+        id = self._ledger.id if self._ledger else run.id
+        self._run = replace(run, id=id, mode=self._order.mode)
 
     def _now(self) -> Run:
         run, session = self._run, self._session
@@ -119,19 +118,17 @@ class _Job:
             return
         code.clone.repo.pin(code.head)
         source = Source(code.clone.repo)
-        self._ledger = ledger = open_ledger(
-            workspace, code, source, change, order, self._run, self._ledger
-        )
+        ledger = open_ledger(workspace, code, source, change, order, self._run, self._ledger)
+        self._ledger = ledger
         with open_agent(workspace.home, workspace.settings, ledger.spend) as agent:
             agent.stop = self._stop
             self._tell("exporting the head")
             agent.room.export(source, code.head)
             agent.room.lay_out(source.repo, change.files)
             earlier = ledgers(workspace).get(ledger.earlier)
-            session = Session(
+            self._session = session = Session(
                 agent, source, ledger, change.files, change.fresh, earlier, self._save
             )
-            self._session = session
             review(session)
             if order.mode is Mode.FULL:
                 session.stage = "writing the documents"
@@ -154,9 +151,8 @@ class _Job:
         if order.mode is not Mode.FULL:
             return
         with self._noting(ledger, "The documents do not hold."):
-            paths = export.export_run(
-                workspace, code, ledger, Path(order.out) if order.out else None
-            )
+            out = Path(order.out) if order.out else None
+            paths = export.export_run(workspace, code, ledger, out)
             ledger.closing += (f"Document: {path}" for path in paths)
             if faults := verify(workspace, paths, code.clone):
                 raise Unavailable("; ".join(faults) + ".")

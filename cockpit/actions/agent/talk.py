@@ -1,26 +1,24 @@
 """Having the agent answer a question. It may revise its own proposals, and never my text."""
 
 from cockpit.actions.agent.briefing import briefing_of, change_of
-from cockpit.actions.agent.exchanges import Exchange, exchanges, finish_exchange
+from cockpit.actions.agent.exchanges import Exchange, Subject, exchanges, finish_exchange
 from cockpit.actions.agent.order import Order
-from cockpit.actions.agent.results import with_result
+from cockpit.actions.agent.results import heard_in, with_result
 from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.collect import offer
 from cockpit.agents.pipeline.answers import Reply
 from cockpit.agents.pipeline.claims import check, claim_faults
 from cockpit.agents.pipeline.ledger import Candidate, Fate, Ledger
-from cockpit.agents.pipeline.outcome import proposal_of
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError
-from cockpit.review.model.proposal import Heard
 from cockpit.review.model.run import Mode, describe_spend
-from cockpit.review.proposals.collection import Pile, untriaged
+from cockpit.review.proposals.collection import untriaged
 from cockpit.store.locks import locked
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.workspace.agent import ledgers, open_agent
 from cockpit.workspace.runs import runs_of, save_run
-from cockpit.workspace.ui_state import piles
+from cockpit.workspace.ui_state import stored_pile
 from cockpit.workspace.workspace import Workspace
 
 
@@ -39,7 +37,7 @@ def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
     code, subject = open_code(workspace, key), exchange.subject
     source, change = Source(code.clone.repo), change_of(code, Mode.QUICK)
     briefing = briefing_of(workspace, code, source, change, Order(key))
-    own = _own_claim(workspace, key, exchange)
+    own = _own_claim(workspace, key, subject)
     anchor, lines = subject.anchor, None
     if anchor and anchor.line and source.repo.has(anchor.commit):
         lines = (source.lines(anchor.commit, anchor.path) or [])[anchor.line - 1 : anchor.last]
@@ -65,32 +63,26 @@ def _ask(workspace: Workspace, key: int, exchange: Exchange) -> tuple[str, str]:
             prompt, Reply, lambda it: claim_faults(session, filter(None, [own and it.revised]))
         )
     with locked(workspace.home, "revisions"):
-        deed = _revise(workspace, key, exchange, session, reply) if own else ""
+        deed = _revise(workspace, key, subject, session, reply) if own else ""
     spend = describe_spend(agent.spend.cost, agent.spend.tokens)
     return reply.answer, "; ".join(filter(None, [deed, spend]))
 
 
-def _own_claim(
-    workspace: Workspace, key: int, exchange: Exchange
-) -> tuple[Ledger, Candidate] | None:
+def _own_claim(workspace: Workspace, key: int, subject: Subject) -> tuple[Ledger, Candidate] | None:
     """The claim behind the subject, while that is a proposal on this head that I have not triaged."""
     row = workspace.rows.get(key)
-    ours = {
-        run.id for run in runs_of(workspace, key) if run.verdict and run.head == row.request.head
-    }
-    for proposal in untriaged(piles(workspace).get(key) or Pile(), row):
-        is_ours = proposal.uid in exchange.subject.proposals and proposal.post in ours
+    head = row.request.head
+    ours = {run.id for run in runs_of(workspace, key) if run.verdict and run.head == head}
+    for proposal in untriaged(stored_pile(workspace, key), row):
+        is_ours = proposal.uid in subject.proposals and proposal.post in ours
         if is_ours and (ledger := ledgers(workspace).get(proposal.post)):
-            return next(
-                ((ledger, c) for c in ledger.result.findings if c.uid == proposal.uid), None
-            )
+            found = ((ledger, c) for c in ledger.result.findings if c.uid == proposal.uid)
+            return next(found, None)
     return None
 
 
-def _revise(
-    workspace: Workspace, key: int, exchange: Exchange, session: Session, reply: Reply
-) -> str:
-    own = _own_claim(workspace, key, exchange)  # again, since I may have triaged it meanwhile
+def _revise(workspace: Workspace, key: int, about: Subject, session: Session, reply: Reply) -> str:
+    own = _own_claim(workspace, key, about)  # again, since I may have triaged it meanwhile
     if own is None or not (reply.withdrawn or reply.revised):
         return ""
     ledger, candidate = own
@@ -103,8 +95,7 @@ def _revise(
     else:
         candidate.fate, candidate.reason = Fate.DISMISSED, reply.answer
     ledgers(workspace).set(ledger.id, ledger)
-    proposals = tuple(proposal_of(ledger, found) for found in ledger.result.findings)
-    offer(workspace, key, Heard(proposals, posts=(ledger.id,)))
+    offer(workspace, key, heard_in(ledger))
     with workspace.database.transaction():
         run = workspace.rows.get(key).run
         if run and run.id == ledger.id:

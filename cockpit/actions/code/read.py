@@ -59,9 +59,8 @@ class SubjectCode:
         return self.clone.remotes[0].name if self.clone.remotes else ""
 
     def whole(self) -> Span:
-        return Span(
-            self.base, self.head, f"{short(self.base)}..{short(self.head)}", keeps_findings=True
-        )
+        title = f"{short(self.base)}..{short(self.head)}"
+        return Span(self.base, self.head, title, keeps_findings=True)
 
     def files(self, span: Span) -> list[FileDiff]:
         """The changed files, without their patches."""
@@ -111,9 +110,8 @@ class SubjectCode:
         """The last round that I recorded in person, or else the last that anyone recorded."""
         last = latest_round(self.subject.rounds, self.head)
         if not last:
-            raise NotFound(
-                f"{self.subject.name} has no round to compare with yet.", "Read the whole diff."
-            )
+            name = self.subject.name
+            raise NotFound(f"{name} has no round to compare with yet.", "Read the whole diff.")
         return self._my_last_round or last
 
     @cached_property

@@ -28,13 +28,12 @@ def poll_status(workspace: Workspace) -> PollStatus:
             return True
         return known[path].repos[0].startswith(hosts) if path in known else bool(hosts)
 
+    unpushed = unpushed_counts(workspace).all()
     return PollStatus(
         polled_at=max((health.at for health in polls), default=0),
         faults=tuple(fault for health in polls for fault in health.faults),
         notices=tuple(notice for health in polls for notice in health.notices),
-        unpushed=sum(
-            n for path, n in unpushed_counts(workspace).all().items() if is_in_inbox(path)
-        ),
+        unpushed=sum(notes for path, notes in unpushed.items() if is_in_inbox(path)),
     )
 
 

@@ -45,9 +45,7 @@ def _look_up(workspace: Workspace, reference: Reference) -> Row | None:
         if slug and not reference.branch:
             return None
     if clone and (not reference.slug or clone.name.endswith(f"/{reference.slug}")):
-        known = [
-            row.request for row in workspace.rows.of_repo(clone.name) if not row.request.hosted
-        ]
+        known = [r.request for r in workspace.rows.of_repo(clone.name) if not r.request.hosted]
         if observed := local_forge(clone).look_up(reference, known):
             return _save(workspace, observed)
     return None

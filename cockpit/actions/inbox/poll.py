@@ -63,9 +63,8 @@ def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:
     except CockpitError as fault:
         survey = Survey(faults=[fault])
     rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
-    notices = [
-        notice for clone in _clones_of(workspace, rows) for notice in _bring_notes(workspace, clone)
-    ]
+    clones = _clones_of(workspace, rows)
+    notices = [notice for clone in clones for notice in _bring_notes(workspace, clone)]
     health = health_after(health, host, survey.faults)
     healths(workspace).set(host.name, replace(health, notices=tuple(notices)))
 

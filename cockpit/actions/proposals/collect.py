@@ -15,7 +15,7 @@ from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile, answers, by_source, with_proposals
 from cockpit.review.proposals.duplicates import Claim, duplicates
 from cockpit.store.locks import locked
-from cockpit.workspace.ui_state import piles
+from cockpit.workspace.ui_state import piles, stored_pile
 from cockpit.workspace.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def change_pile(workspace: Workspace, key: int, change: Callable[[Pile, Row], Pi
     # Grouping can take seconds, so it holds a lock of its own and not the database.
     with locked(workspace.home, f"pile-{key % 16}"):
         row = workspace.rows.get(key)
-        stored = piles(workspace).get(key) or Pile()
+        stored = stored_pile(workspace, key)
         placed = partial(_placed, request=row.request, anchors=_anchors(workspace, row))
         pile = placed(change(placed(stored), row))
         claims = _claims(pile, row)

@@ -20,7 +20,7 @@ def collect_from_conversation(
     posts = posts_of(conversation, dialects)
     heard = read_posts(posts, dialects, paths_of(workspace, row), [row.request.author])
     # A comment that has been deleted since takes its proposals with it.
-    earlier = (comment.id for comment in comments_in(before))
+    earlier = (comment.id for comment in (before or Conversation()).all_comments)
     heard = replace(heard, posts=(*heard.posts, *earlier))
     if heard.proposals or heard.notices or piles(workspace).get(row.key):
         offer(workspace, row.key, heard)

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cockpit.actions.proposals.collect import offer
-from cockpit.actions.proposals.comment_proposals import comments_in, paths_of
+from cockpit.actions.proposals.comment_proposals import paths_of
 from cockpit.git.diffs import changed_files
 from cockpit.importers import files
 from cockpit.importers.dialects import Dialects
+from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.proposal import Heard, PostKind, Proposal
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile
 from cockpit.workspace.fetch import fetch_commit, fetch_request, home_remote
-from cockpit.workspace.ui_state import conversations, piles
+from cockpit.workspace.ui_state import conversations, stored_pile
 from cockpit.workspace.workspace import Workspace
 
 
@@ -36,12 +37,12 @@ def import_files(workspace: Workspace, row: Row, names: Sequence[str]) -> Import
     saved = files.SavedFiles(Dialects(workspace.settings.dialects))
     for name in names:
         _add(saved, name, workspace.folder / name)
-    known = comments_in(conversations(workspace).get(row.key))
+    known = (conversations(workspace).get(row.key) or Conversation()).all_comments
     ignored = {comment.author for comment in known if comment.who is Who.ME}
     # A plain branch's author is a name from git, which says nothing of logins.
     ignored |= {row.request.author} if row.request.hosted else set()
     read = saved.read(paths_of(workspace, row), ignored)
-    before = {p.uid: p for p in (piles(workspace).get(row.key) or Pile()).proposals}
+    before = {p.uid: p for p in stored_pile(workspace, row.key).proposals}
     proposals, missing = _at_known_commits(workspace, row, read.heard.proposals)
     pile = offer(workspace, row.key, replace(read.heard, proposals=proposals))
     added = tuple(p for p in pile.proposals if p.uid not in before)
@@ -64,9 +65,8 @@ def _at_known_commits(
     contested: set[str] = set()
     if clone and named:
         repo, remote = clone.repo, home_remote(clone, request)
-        missing = sorted(
-            c for c in named if not (fetch_commit(clone, remote, c) or repo.commit_of(c))
-        )
+        found = {c for c in named if fetch_commit(clone, remote, c) or repo.commit_of(c)}
+        missing = sorted(named - found)
         if missing:
             files = changed_files(repo, fetch_request(clone, request), request.target_tip)
             contested = {path for file in files for path in (file.path, file.old_path)}

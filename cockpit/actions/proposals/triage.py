@@ -32,9 +32,8 @@ def triage_groups(
     me = reviewer_of(workspace, key)
     # Among many, blockers are left for a closer look, rather than holding the rest up.
     rest = [g for g in groups if not (outcome.rules_away and g.severity is Severity.BLOCKER)]
-    left = (
-        f"; {count(len(groups) - len(rest), 'blocker')} left" if 0 < len(rest) < len(groups) else ""
-    )
+    held = len(groups) - len(rest)
+    left = f"; {count(held, 'blocker')} left" if rest and held else ""
     groups = rest or groups
 
     def change(row: Row) -> tuple[Row, str]:
@@ -53,17 +52,13 @@ def _label(groups: Sequence[Group], made: Sequence[Finding], outcome: Outcome) -
     what = ", ".join(ids) if len(ids) <= _NAMED else count(len(ids), "proposal")
     if not made:
         return f"{what} already triaged"
-    into = (
-        ", ".join(f"{f.id} ({f.severity})" for f in made)
-        if len(made) <= _NAMED
-        else count(len(made), "finding")
-    )
+    named = ", ".join(f"{finding.id} ({finding.severity})" for finding in made)
+    into = named if len(made) <= _NAMED else count(len(made), "finding")
     if outcome is Outcome.OPEN:
         return f"{what} kept as {into}"
     alike = ", ".join(g.like.id for g in groups[:_NAMED] if g.like and g.like.is_open)
-    return f"{what} marked {outcome} as {into}" + (
-        f"; {alike}, like it, stays open" if alike else ""
-    )
+    told = f"{what} marked {outcome} as {into}"
+    return f"{told}; {alike}, like it, stays open" if alike else told
 
 
 def triage_named(

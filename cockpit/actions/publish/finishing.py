@@ -19,15 +19,12 @@ from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.authorship import my_side, part_after_record
 from cockpit.review.rounds.recording import own_summary, usual_verdict, with_conclusion
 from cockpit.review.rounds.remarks import remark_uid, with_distinct_remark_ids
-from cockpit.text import count, short
+from cockpit.text import count, first_few, short
 from cockpit.workspace import undo
 from cockpit.workspace.round_cache import refresh_rounds
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round, with_writers
-
-_NAMED = 3
-"""How many checks or files a warning names."""
 
 
 @dataclass(frozen=True)
@@ -79,12 +76,9 @@ class FinishPreview:
         row, round, me = self.row, self.round, self.plan.reviewer
         if comment:
             drafted = {remark.uid for remark in row.draft.findings}
-            own = (
-                new for new, r in zip(round.remarks, row.remarks, strict=True) if r.uid in drafted
-            )
-            round = replace(
-                round, summary=row.draft.summary, remarks=with_distinct_remark_ids(list(own))
-            )
+            pairs = zip(round.remarks, row.remarks, strict=True)
+            own = with_distinct_remark_ids([new for new, old in pairs if old.uid in drafted])
+            round = replace(round, summary=row.draft.summary, remarks=own)
         else:
             round = my_side(replace(row, my_part=part_after_record(row, me)), round, me)
         stance = Stance.COMMENT if comment else Stance(round.verdict)
@@ -120,16 +114,12 @@ def _on_head(row: Row, head: str, base: str) -> Row:
     return row if row.draft.head else replace(row, draft=replace(row.draft, head=head, base=base))
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (" and more" if len(names) > _NAMED else "")
-
-
 def _failed_checks(row: Row, conversation: Conversation) -> str:
     if row.request.checks is not Checks.FAILING:
         return ""
     is_current = conversation.stamp == row.request.stamp
     names = [check.name for check in conversation.failed_checks if is_current]
-    return f"Checks failed: {_some(names)}." if names else "Checks failed."
+    return f"Checks failed: {first_few(names)}." if names else "Checks failed."
 
 
 def _read_files(
@@ -151,8 +141,8 @@ def _read_files(
         return (), f"The diff cannot be read: {error.cause}"
     reviewed = reading.still_reviewed(patched)
     unread = [file.path for file in files if file.path not in reviewed]
-    told = f"{len(unread):,} of {count(len(files), 'file')} not marked reviewed: {_some(unread)}."
-    return tuple(patched), told if unread else ""
+    told = f"{len(unread):,} of {count(len(files), 'file')} not marked reviewed"
+    return tuple(patched), f"{told}: {first_few(unread)}." if unread else ""
 
 
 def conclude(
@@ -231,11 +221,8 @@ def reads_alike(one: Review, other: Review) -> bool:
     """Whether two reviews say the same, in the same places. A note may tidy white space."""
 
     def said(review: Review) -> object:
-        texts = [
-            ("", review.body),
-            *((f"{i.anchor} {i.anchor.side}", i.body) for i in review.inline),
-        ]
-        words = [(where, without_markers(text).split()) for where, text in texts]
+        inline = [(f"{i.anchor} {i.anchor.side}", i.body) for i in review.inline]
+        words = [(at, without_markers(text).split()) for at, text in [("", review.body), *inline]]
         return review.commit, review.stance, words
 
     return said(one) == said(other)

@@ -108,37 +108,30 @@ def prepare(
         row = observations.refresh(workspace, row).row
     conversation = read_conversation(workspace, row)
     notices = []
-    round = row.round_on(row.read_head) or (
-        row.last_round if row.unsent and not row.draft else None
-    )
+    unsent = row.last_round if row.unsent and not row.draft else None
+    round = row.round_on(row.read_head) or unsent
     if round and is_my_round(code.clone, round):
         me = code.clone.repo.user
         round = my_side(row, replace(round, reviewers=round.reviewers or (me,)), me)
         wanted = Stance(round.verdict)
         if row.draft:
-            notices.append(
-                f"This is round {round.number}. What I drafted since goes out once recorded."
-            )
+            later = "What I drafted since goes out once recorded."
+            notices.append(f"This is round {round.number}. {later}")
     elif row.draft or stance or picked:
         round, wanted = _draft_as_round(code, row)
     else:
-        raise Refused(
-            f"There is nothing to send for {row.request.id}.", "Record a round, or add a finding."
-        )
+        remedy = "Record a round, or add a finding."
+        raise Refused(f"There is nothing to send for {row.request.id}.", remedy)
     if round.commit != row.request.head:
-        notices.insert(
-            0,
-            f"The head has moved to {short(row.request.head)}. "
-            f"The review is pinned to {short(round.commit)}, which I read.",
-        )
+        moved = f"The head has moved to {short(row.request.head)}."
+        notices.insert(0, f"{moved} The review is pinned to {short(round.commit)}, which I read.")
     base = code.base_of(round.commit, round.base)
     files = tuple(code.patches(Span(base, round.commit, ""))) if base else ()
     ids = frozenset(id.upper() for id in picked)
     if unknown := ids - {finding.id for finding in round.findings}:
         raise NotFound(f"There is no finding {min(unknown)} to pick.", "`cockpit show` lists them.")
-    letter = OutgoingReview(
-        row, round, wanted, conversation, files, code.clone.repo.user, tuple(notices), ids
-    )
+    me = code.clone.repo.user
+    letter = OutgoingReview(row, round, wanted, conversation, files, me, tuple(notices), ids)
     return letter.with_stance(stance) if stance else letter
 
 
@@ -164,9 +157,8 @@ def send_review(
         delivery = Delivery(row.request, review, was_there=True)
         if not compose.has_arrived(review, conversation):
             if set(review.uids) & compose.posted(conversation).keys():
-                raise Refused(
-                    "Part of this has been posted meanwhile.", "Send again, for the rest."
-                )
+                remedy = "Send again, for the rest."
+                raise Refused("Part of this has been posted meanwhile.", remedy)
             if compose.is_begun(review, conversation.pending):
                 review = replace(review, begun=conversation.pending)
             else:
@@ -203,10 +195,8 @@ def _post(workspace: Workspace, letter: OutgoingReview, review: Review) -> Deliv
         if not review.inline:
             raise Declined(refusal.cause, "Nothing was posted, and the draft is kept.") from None
         # The forge's diff can differ from git's, and one anchor must never fail the review.
-        pending = letter.pending
-        in_body = replace(
-            letter, files=(), conversation=replace(letter.conversation, pending=pending)
-        )
+        conversation = replace(letter.conversation, pending=letter.pending)
+        in_body = replace(letter, files=(), conversation=conversation)
         smaller = _post(workspace, letter, in_body.review)
         notices = tuple(it for it in smaller.review.notices if it not in review.notices)
         return replace(smaller, inline_declined=True, notices=notices)
@@ -219,7 +209,6 @@ def _post(workspace: Workspace, letter: OutgoingReview, review: Review) -> Deliv
         if begun != review.begun and compose.is_begun(review, begun):
             return _post(workspace, letter, replace(review, begun=begun))
         if not compose.has_arrived(review, conversation):
-            raise ForgeError(
-                str(error), "The draft is kept. Sending again never posts twice."
-            ) from None
+            remedy = "The draft is kept. Sending again never posts twice."
+            raise ForgeError(str(error), remedy) from None
     return Delivery(row.request, review)

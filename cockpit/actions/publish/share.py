@@ -91,17 +91,14 @@ def preview_push(clone: Clone) -> PushPreview:
     note_remote.fetch_notes(repo, remote, live)
     unpushed = RoundReader(clone).unpushed
     present = [commit for commit in unpushed if repo.has(commit)]
-    asked = "".join(
-        f"{line}\n" for line in (*present, *(f"^{id}" for id in set(live.refs.values())))
-    )
+    lines = (*present, *(f"^{id}" for id in set(live.refs.values())))
+    asked = "".join(f"{line}\n" for line in lines)
     listing = repo.git("rev-list", "--ignore-missing", "--stdin", input=asked.encode())
     lacking = set(listing.text.split()) if present else set()
     notes = []
     for commit, data in zip(unpushed, repo.objects.blobs(unpushed.values()), strict=True):
-        round = read_note(commit, data)
-        notes.append(
-            Outgoing(commit, round if isinstance(round, Round) else None, commit in lacking)
-        )
+        note = read_note(commit, data)
+        notes.append(Outgoing(commit, note if isinstance(note, Round) else None, commit in lacking))
     url = next((known.url for known in clone.remotes if known.name == remote), remote)
     return PushPreview(remote, url, tuple(notes))
 
@@ -133,18 +130,15 @@ def sync_notes(clone: Clone, workspace: Workspace | None = None) -> Synced:
             synced = Synced(remote)
             return None
         base = note_remote.common_notes(mine, theirs)
-        synced = Synced(
-            remote, frozenset(c for c, blob in theirs.differences(base).items() if blob)
-        )
+        arrived = frozenset(commit for commit, blob in theirs.differences(base).items() if blob)
+        synced = Synced(remote, arrived)
         if mine.tip is None or mine.tip == base.tip:
             return theirs.tip
         merged, blobs = _merge(base, mine, theirs)
         parked = [(commit, park(repo, commit, note)) for commit, note in merged.parked.items()]
         synced = replace(synced, joined=merged.joined, renumbered=merged.renumbered, parked=parked)
-        message = "Merge review notes\n"
-        return repo.objects.write_commit(
-            theirs.tree_with(blobs), [mine.tip, theirs.tip], message, repo.user
-        )
+        tree, parents = theirs.tree_with(blobs), [mine.tip, theirs.tip]
+        return repo.objects.write_commit(tree, parents, "Merge review notes\n", repo.user)
 
     advance(repo, propose)
     if workspace:
@@ -161,9 +155,8 @@ def _merge(base: Notes, mine: Notes, theirs: Notes) -> tuple[Merged, dict[str, s
     touched = {*mine.differences(base), *theirs.differences(base)}
     sides = [{c: data for c in touched if (data := n.read(c)) is not None} for n in (mine, theirs)]
     labels = {name for side in sides for data in side.values() for name in labels_of(data)}
-    ours, yours = (
-        NoteIndex(n).about(labels) | side for n, side in zip((mine, theirs), sides, strict=True)
-    )
+    ours = NoteIndex(mine).about(labels) | sides[0]
+    yours = NoteIndex(theirs).about(labels) | sides[1]
     common = {c: data for c in ours | yours if (data := base.read(c)) is not None}
     merged = merge_notes(common, ours, yours)
     changed = {c: note for c, note in merged.notes.items() if note != yours.get(c)}

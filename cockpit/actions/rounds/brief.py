@@ -44,10 +44,8 @@ def _section(row: Row, code: Code | None, finding: Finding) -> Iterator[str]:
             Drift.CHANGED: " The code has changed since this was found; this is the nearest place.",
             Drift.GONE: " The code that this was found on is gone.",
         }.get(place.drift, "")
-        deleted = (
-            " (a deleted line, numbered as in the merge base)" if anchor.side is Side.OLD else ""
-        )
-        yield f"At `{anchor}`{deleted}.{state}"
+        deleted = " (a deleted line, numbered as in the merge base)"
+        yield f"At `{anchor}`{deleted if anchor.side is Side.OLD else ''}.{state}"
         if place.old_text:
             old = place.old_text.split("\n")
             shown = [*map(_cut, old[:_LONGEST_SNIPPET]), *(["…"] if old[_LONGEST_SNIPPET:] else [])]

@@ -40,9 +40,8 @@ def locate(code: Code, text: str, side: Side = Side.NEW, folder: Path | None = N
         lines = code.lines(commit, anchor.path)
         if lines is None:
             continue
-        if anchor.line is not None and not 1 <= anchor.line <= (anchor.last or 0) <= max(
-            len(lines), 1
-        ):
+        most = max(len(lines), 1)
+        if anchor.line is not None and not 1 <= anchor.line <= (anchor.last or 0) <= most:
             raise Refused(
                 f"{anchor.path} has {count(len(lines), 'line')} at {short(commit)}, so {text.strip()} is not in it.",
                 "Take the line number from `cockpit diff`.",
@@ -64,9 +63,8 @@ def add(
     workspace: Workspace, key: int, finding: Finding, code: Code | None = None
 ) -> tuple[Step, Finding]:
     """Add a finding or a remark under the next id. `code` is what I was looking at."""
-    finding = replace(
-        finding, uid=finding.uid or new_uid(), by=finding.by or reviewer_of(workspace, key)
-    )
+    by = finding.by or reviewer_of(workspace, key)
+    finding = replace(finding, uid=finding.uid or new_uid(), by=by)
     if code:
         code.clone.repo.pin(code.head, finding.anchor.commit if finding.anchor else code.head)
 
@@ -106,9 +104,8 @@ def _revise(
     def change(row: Row) -> tuple[Row, str]:
         old = findings.find(row, id)
         new = revise(row, old)
-        places = {
-            uid: p for uid, p in row.places.items() if uid != new.uid or new.anchor == old.anchor
-        }
+        moved = new.anchor != old.anchor
+        places = {uid: place for uid, place in row.places.items() if not (moved and uid == new.uid)}
         after = with_draft(replace(row, places=places), findings.put(row, new), time.time())
         return after, f"{new.id} {deed}"
 

@@ -10,6 +10,8 @@ from cockpit.review.rounds.note.labels import label, labels_for
 from cockpit.review.rounds.note.reader import Unreadable, check_note, read_note
 from cockpit.text import short
 
+_SYNC = "`cockpit note sync` fetches the remote's."
+
 
 def show(repo: Repo, revision: str = "HEAD") -> bytes:
     notes = Notes.at(repo)
@@ -37,9 +39,8 @@ def write(repo: Repo, note: bytes, *, force: bool = False) -> tuple[str, tuple[F
 
     def attach(existing: bytes | None) -> bytes:
         if existing is not None and not force:
-            raise Refused(
-                f"{short(commit)} already has a note.", "{option} replaces it.", option="force"
-            )
+            remedy = "{option} replaces it."
+            raise Refused(f"{short(commit)} already has a note.", remedy, option="force")
         if existing is not None and existing != note:
             park(repo, commit, existing)
         return note
@@ -64,14 +65,10 @@ def latest(repo: Repo, branch: str | None = None) -> bytes:
     rounds = [round for round in read if isinstance(round, Round) and round.branch == branch]
     if not rounds:
         broken = [u for u in read if isinstance(u, Unreadable) and u.branch == branch]
-        why = (
-            f" The note on {short(broken[0].commit)} is malformed, {broken[0].faults[0]}."
-            if broken
-            else ""
-        )
-        raise NotFound(
-            f"No round is recorded for {branch}.{why}", "`cockpit note sync` fetches the remote's."
-        )
+        cause = f"No round is recorded for {branch}."
+        if broken:
+            cause += f" The note on {short(broken[0].commit)} is malformed, {broken[0].faults[0]}."
+        raise NotFound(cause, _SYNC)
     top = max(round.number for round in rounds)
     tied = [round.commit for round in rounds if round.number == top]
     tips = [one for one in tied if not any(o != one and repo.contains(o, one) for o in tied)]
@@ -103,7 +100,5 @@ def log(repo: Repo, request: str | None = None) -> list[Round]:
         branches |= {round.branch for round in rounds(label("pr", number)) if round.pr == number}
     found = [r for r in rounds(*labels_for(number, branches)) if is_named(r, reference, branches)]
     if not found:
-        raise NotFound(
-            f"No round is recorded for {name}.", "`cockpit note sync` fetches the remote's."
-        )
+        raise NotFound(f"No round is recorded for {name}.", _SYNC)
     return with_uids(in_order(found))

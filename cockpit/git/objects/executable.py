@@ -19,9 +19,7 @@ class _Repo(Protocol):
 
     def git(self, *args: str, input: bytes = b"") -> Result: ...
 
-    def attempt(
-        self, *args: str, input: bytes = b"", env: dict[str, str] | None = None
-    ) -> Result: ...
+    def attempt(self, *args: str, input: bytes = ..., env: dict[str, str] = ...) -> Result: ...
 
 
 class ExecutableObjects:
@@ -72,7 +70,7 @@ class ExecutableObjects:
         return self._repo.attempt("merge-base", one, other).text or None
 
     def _write(self, *args: str, input: bytes, env: dict[str, str] | None = None) -> str:
-        result = self._repo.attempt(*DURABLY, *args, input=input, env=env)
+        result = self._repo.attempt(*DURABLY, *args, input=input, env=env or {})
         if result.code:
             raise GitError(
                 f"Cannot write an object in {self._repo.common_dir}: {result.reason}.",

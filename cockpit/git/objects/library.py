@@ -77,9 +77,7 @@ class LibraryObjects:
 
     def write_tree(self, entries: Iterable[TreeEntry]) -> str:
         # Written raw, since a TreeBuilder refuses names that another tool may have put there.
-        ordered = sorted(
-            entries, key=lambda e: encode(e.name) + (b"/" if e.mode == FOLDER else b"")
-        )
+        ordered = sorted(entries, key=lambda e: encode(e.name) + b"/" * (e.mode == FOLDER))
         raw = (b"%o %s\0%s" % (e.mode, encode(e.name), bytes.fromhex(e.id)) for e in ordered)
         with self._reporting("write"):
             return str(self._repository.odb.write(ObjectType.TREE, b"".join(raw)))

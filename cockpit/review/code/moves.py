@@ -22,10 +22,6 @@ _COMMON = 40
 """Text that a diff holds more often than this identifies nothing, and is not searched for."""
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
-
-
 def _weight(text: str) -> int:
     return sum(map(str.isalnum, text))
 
@@ -80,7 +76,7 @@ class _Index:
         passage = _Passage(
             path,
             hunk.old_start if side is Side.OLD else hunk.new_start,
-            [_squeezed(line.text) for line in lines],
+            ["".join(line.text.split()) for line in lines],
             [line.kind is not LineKind.CONTEXT or line in slight for line in lines],
         )
         for offset, text in enumerate(passage.texts):

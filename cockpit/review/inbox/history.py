@@ -36,7 +36,7 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
         *_proposals(old, new),
         *_sends(old, new),
         *_status(old, new),
-        *(f"left alone: {reason}" for reason in _fresh_reasons(old, new)),
+        *_left_alone(old, new),
     ]
 
 
@@ -122,9 +122,8 @@ def _findings(old: Row, new: Row) -> Iterator[str]:
             for deed in _deeds(before.get(uid), after.get(uid)):
                 deeds.setdefault((noun, deed), []).append(finding.id)
         for (noun, deed), ids in deeds.items():
-            yield f"{count(len(ids), noun)} {deed}" + (
-                f" ({', '.join(ids)})" if len(ids) <= 5 else ""
-            )
+            named = f" ({', '.join(ids)})" if len(ids) <= 5 else ""
+            yield f"{count(len(ids), noun)} {deed}{named}"
         if new.draft.verdict != old.draft.verdict:
             yield f"verdict set to {new.draft.verdict or 'follow the findings'}"
     drifts = Counter(
@@ -192,6 +191,6 @@ def _run_moved(old: Row, new: Row) -> str:
     return "the agent review was of an earlier head" if moved_on else ""
 
 
-def _fresh_reasons(old: Row, new: Row) -> list[str]:
+def _left_alone(old: Row, new: Row) -> list[str]:
     given = old.left_alone if old.request.head == new.request.head else ()
-    return [reason for reason in new.left_alone if reason not in given]
+    return [f"left alone: {reason}" for reason in new.left_alone if reason not in given]

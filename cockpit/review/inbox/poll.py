@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cockpit.review.inbox.status import left_alone, move, with_status, without_run_fault
-from cockpit.review.model.finding import Finding
 from cockpit.review.model.request import Checks, Deed, Event, Request, Stance, State, Who
 from cockpit.review.model.row import Arrival, Draft, Mark, Row, Status
 from cockpit.text import short
@@ -204,7 +203,8 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
         row, now = Row(request, news=_first_news(request)), _waiting_since(request, now)
     elif seen.name_reused:
         first = row.last_number + 1
-        draft = replace(row.draft, findings=_own(row), head="", base="") or Draft()
+        own = tuple(finding for finding in row.draft.findings if finding.uid not in row.recorded)
+        draft = replace(row.draft, findings=own, head="", base="") or Draft()
         row = replace(row, rounds=(), places={}, first_number=first, draft=draft)
     old = row.request
     if not request.base and (request.head, request.target) == (old.head, old.target):
@@ -234,10 +234,6 @@ def apply(row: Row | None, seen: Observed, now: float) -> Row:
     return row
 
 
-def _own(row: Row) -> tuple[Finding, ...]:
-    return tuple(finding for finding in row.draft.findings if finding.uid not in row.recorded)
-
-
 def _waiting_since(request: Request, now: float) -> float:
     ask = _last(request.events, Deed.ASKED_ME if request.asks_me else Deed.ASKED_TEAM)
     return (ask.at if ask else request.updated_at) or now
@@ -248,10 +244,8 @@ def _news(row: Row, request: Request) -> str:
     if not request.mine:
         return ""
     old = row.request
-    if request.checks is Checks.FAILING and (old.checks, old.head) != (
-        Checks.FAILING,
-        request.head,
-    ):
+    known = old.checks is Checks.FAILING and old.head == request.head
+    if request.checks is Checks.FAILING and not known:
         return "checks failed"
     review = _last(_unseen(old, request), Deed.REVIEWED)
     return f"{review.actor} reviewed it" if review else ""

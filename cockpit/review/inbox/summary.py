@@ -6,7 +6,7 @@ from cockpit.review.model.anchor import Place, Side
 from cockpit.review.model.finding import describe_open
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
-from cockpit.text import count, short
+from cockpit.text import count, first_few, short
 
 
 def why_here(row: Row) -> str:
@@ -44,5 +44,5 @@ def where(place: Place | None) -> str:
 def arrival_notice(rows: Sequence[Row]) -> str:
     if len(rows) == 1:
         return f"{rows[0].request.id} {rows[0].request.title}: {rows[0].why}"
-    ids = ", ".join(row.request.id for row in rows[:3]) + (" and more" if len(rows) > 3 else "")
+    ids = first_few([row.request.id for row in rows])
     return f"{count(len(rows), 'request')} came to my turn: {ids}"

@@ -65,3 +65,7 @@ class Conversation:
     """False on a forge that runs together all the comments on one line."""
     inline_at_once: int | None = None
     """How many inline comments the forge takes in the one call that names their commit."""
+
+    @property
+    def all_comments(self) -> list[Comment]:
+        return [*self.comments, *(c for thread in self.threads for c in thread.comments)]

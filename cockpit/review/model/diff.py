@@ -175,10 +175,7 @@ def fingerprint(patch: bytes) -> str:
     for part in split_patches(patch):
         hashed.update(part.partition(b"\n")[0])
         hashed.update(b"".join(_BLOBS_OF_BINARY.findall(part)))
-        hashed.update(_POSITIONS.sub(b"", _without_context_endings(part)))
+        if b"\n\\" in part:  # `No newline at end of file` is no change where it is about context
+            part = re.sub(rb"(\n [^\n]*)\n\\[^\n]*", rb"\1", part)
+        hashed.update(_POSITIONS.sub(b"", part))
     return hashed.hexdigest()[:20]
-
-
-def _without_context_endings(patch: bytes) -> bytes:
-    """Drop `No newline at end of file` where it is about context, which is not the change."""
-    return re.sub(rb"(\n [^\n]*)\n\\[^\n]*", rb"\1", patch) if b"\n\\" in patch else patch

@@ -1,10 +1,10 @@
 """Proposals: findings from a bot, tool, agent or other person that I have not triaged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cockpit.review.model.anchor import Anchor
-from cockpit.review.model.finding import Outcome, Severity
+from cockpit.review.model.finding import Finding, Outcome, Severity
 
 
 class PostKind(StrEnum):
@@ -40,6 +40,13 @@ class Proposal:
     resolved: bool = False
     id: str = ""
     """`P12`, once it is stored."""
+
+    def as_finding(self) -> Finding:
+        """An open finding that says the same, under this id and uid."""
+        finding = Finding(self.id, self.uid, self.severity, self.title, self.anchor, self.body)
+        return replace(
+            finding, category=self.category, regression=self.regression, source=self.source
+        )
 
 
 class Nature(StrEnum):

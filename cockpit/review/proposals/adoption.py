@@ -43,9 +43,8 @@ def adopted(
             made[like.uid] = _covering(graded, left)
             continue
         finding = _as_finding(group, pile, row)
-        finding = findings.edited(
-            row, finding, replace(finding, severity=severity or finding.severity), reason
-        )
+        graded = replace(finding, severity=severity or finding.severity)
+        finding = findings.edited(row, finding, graded, reason)
         number += 1
         made[finding.uid] = replace(findings.triaged(finding, outcome, reason), id=f"F{number}")
         place = pile.place_of(group.lead, row)
@@ -61,16 +60,11 @@ def _as_finding(group: Group, pile: Pile, row: Row) -> Finding:
     lead, place = group.lead, pile.place_of(group.lead, row)
     guessed = place and not place.drift.certain and place.anchor != lead.anchor
     posted = next((p for p in group.proposals if p.thread), None)
-    finding = Finding(
-        id=lead.id,
-        uid=lead.uid,
+    finding = replace(
+        lead.as_finding(),
         severity=group.severity,
-        title=lead.title,
         anchor=place.anchor if place else None,
         origin=lead.anchor if guessed else None,
-        body=lead.body,
-        category=lead.category,
-        regression=lead.regression,
         source=", ".join(group.sources),
         thread=posted.thread if posted else "",
         link=one_line((posted or lead).url),

@@ -21,8 +21,5 @@ def gists_of(conversation: Conversation, pile: Pile) -> dict[str, str]:
     gists = {notice.post: describe_notice(notice) for notice in pile.notices}
     for post, held in ids.items():
         gists[post] = f"proposal {held[0]}" if len(held) == 1 else count(len(held), "proposal")
-    said = (
-        *conversation.comments,
-        *(c for thread in conversation.threads for c in thread.comments),
-    )
+    said = conversation.all_comments
     return {c.id: gists[c.id] for c in said if c.who is Who.BOT and gists.get(c.id)}

@@ -45,9 +45,7 @@ class Pile:
     @property
     def last_words(self) -> list[Notice]:
         """Each reviewer's last word, where that was a refusal, or "found nothing" and that is so."""
-        said = sorted(
-            self.notices, key=lambda notice: (notice.at, notice.nature is not Nature.SUMMARY)
-        )
+        said = sorted(self.notices, key=lambda n: (n.at, n.nature is not Nature.SUMMARY))
         last = {notice.source: notice for notice in said}
         found = {proposal.source for proposal in self.proposals}
         return [
@@ -116,9 +114,8 @@ def _recognised(heard: Iterable[Proposal], pile: Pile, row: Row) -> Iterator[Pro
     for old in pile.proposals:
         place, answer = pile.place_of(old, row), row.covered.get(old.uid)
         # What was marked fixed on an earlier head, and is still found, is news.
-        relapsed = (
-            answer and answer.outcome is Outcome.FIXED and place and place.anchor != old.anchor
-        )
+        was_fixed = answer and answer.outcome is Outcome.FIXED
+        relapsed = was_fixed and place and place.anchor != old.anchor
         if not (old.url or relapsed) and place and place.drift.certain:
             known.setdefault(_gist(old.source, old, place), []).append(old.uid)
     for new in heard:
@@ -171,14 +168,10 @@ def answers(pile: Pile, row: Row) -> dict[str, Finding]:
         answer = row.covered.get(proposal.uid)
         if answer is None and dismissed and proposal.uid not in pile.apart:
             gist = _gist(proposal.source, proposal, pile.place_of(proposal, row))
-            answer = by_gist.get(gist) or by_group.get(
-                (names.get(proposal.uid, ""), proposal.source)
-            )
-            if (
-                answer
-                and answer.severity
-                and (proposal.severity or Severity.NIT).rank < answer.severity.rank
-            ):
+            group = names.get(proposal.uid, "")
+            answer = by_gist.get(gist) or by_group.get((group, proposal.source))
+            rank = (proposal.severity or Severity.NIT).rank
+            if answer and answer.severity and rank < answer.severity.rank:
                 answer = None
         if answer:
             found[proposal.uid] = answer
@@ -247,13 +240,8 @@ def groups_to_triage(pile: Pile, row: Row) -> list[Group]:
     def order(group: Group) -> tuple[object, ...]:
         place = pile.place_of(group.lead, row)
         spot = (place.anchor.path, place.anchor.line or 0) if place else ("", 0)
-        return (
-            group.is_past,
-            group.severity.rank,
-            bool(group.lead.severity),
-            -len(group.sources),
-            spot,
-        )
+        gravity = group.severity.rank, bool(group.lead.severity)
+        return group.is_past, gravity, -len(group.sources), spot
 
     return sorted(_grouped(pile, untriaged(pile, row), row.covered), key=order)
 
@@ -271,10 +259,5 @@ def _grouped(
 
 def _speaking_order(proposal: Proposal) -> tuple[object, ...]:
     rank = (proposal.severity or _UNGRADED).rank
-    return (
-        bool(proposal.mark),
-        rank,
-        proposal.anchor is None,
-        not proposal.thread,
-        not proposal.body,
-    )
+    lacks = proposal.anchor is None, not proposal.thread, not proposal.body
+    return bool(proposal.mark), rank, lacks

@@ -13,14 +13,8 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from cockpit.review.proposals.similarity import (
-    cosine,
-    named_files,
-    plain_words,
-    rarities,
-    term_counts,
-    vectors,
-)
+from cockpit.review.proposals import similarity
+from cockpit.review.proposals.similarity import cosine, named_files, plain_words, term_counts
 
 THRESHOLD = 0.09
 _APART = -math.inf
@@ -68,23 +62,20 @@ class _Likeness:
     def __init__(self, claims: Sequence[Claim]) -> None:
         self._claims = claims
         self._counts = [term_counts(claim.title, claim.body) for claim in claims]
-        rarity = rarities(self._counts)
-        self._vectors = vectors(self._counts, rarity)
-        self._titles = vectors([term_counts(claim.title) for claim in claims], rarity)
+        rarity = similarity.rarities(self._counts)
+        self._vectors = similarity.vectors(self._counts, rarity)
+        self._titles = similarity.vectors([term_counts(claim.title) for claim in claims], rarity)
         self._files = cache(self._files_of)
 
     def candidates(self) -> Iterator[tuple[int, int]]:
         """The pairs worth comparing: those that share key terms, in one file or in none."""
         claims = self._claims
         # In this order, the last claims to have used a term are the nearest above.
-        order = sorted(
-            range(len(claims)),
-            key=lambda i: (not claims[i].path, claims[i].path, claims[i].line or 0),
-        )
+        order = sorted((not c.path, c.path, c.line or 0, index) for index, c in enumerate(claims))
         anywhere: defaultdict[str, list[int]] = defaultdict(list)
         here: defaultdict[str, list[int]] = defaultdict(list)
         path = ""
-        for index in order:
+        for *_, index in order:
             if claims[index].path != path:
                 path = claims[index].path
                 here.clear()

@@ -188,9 +188,8 @@ def _where(finding: Finding) -> str:
 def _text(finding: Finding, where: str, close_fence: Callable[[str], str]) -> str:
     label = "" if finding.is_remark else f"**{finding.id} · {finding.severity}**"
     lead = f"{label}{where}".strip()
-    text = "\n\n".join(
-        filter(None, [f"{lead}: {finding.title}" if lead else finding.title, finding.body])
-    )
+    title = f"{lead}: {finding.title}" if lead else finding.title
+    text = "\n\n".join(filter(None, [title, finding.body]))
     return f"{_fitted(text, _ROOM - 200, close_fence)}\n\n<!-- cockpit:finding:{finding.uid} -->"
 
 

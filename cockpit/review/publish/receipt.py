@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import Severity
@@ -16,6 +17,7 @@ _DISCLAIMER = (
 )
 _BEGIN = re.compile(r"^<!-- ([\w.:-]{1,100}):begin -->$", re.MULTILINE)
 _FIELD = re.compile(r"^(\w+): (.*)$", re.MULTILINE)
+_TEXT_FIELDS = ("pr", "commit", "base", "reviewed_at", "reviewer", "model", "effort")
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,7 @@ def write_receipt(receipt: Receipt) -> str:
         "```yaml",
         f"schema: {receipt.schema}",
         "status: PASS",
-        f"pr: {receipt.pr}",
-        f"commit: {receipt.commit}",
-        f"base: {receipt.base}",
-        f"reviewed_at: {receipt.reviewed_at}",
-        f"reviewer: {receipt.reviewer}",
-        f"model: {receipt.model}",
-        f"effort: {receipt.effort}",
+        *(f"{name}: {getattr(receipt, name)}" for name in _TEXT_FIELDS),
         f"findings: {{{findings}}}",
         f"rounds: {receipt.passes}",
         "converged: true",
@@ -116,13 +112,10 @@ def read_receipt(text: str) -> Receipt | None:
     counts = dict(re.findall(r"(\w+): ([0-9]{1,9})", fields.get("findings", "")))
     if not ended or fields.get("status") != "PASS" or _marker(fields.get("schema", "")) != begin[1]:
         return None
-    names = ("schema", "pr", "commit", "base", "reviewed_at", "reviewer", "model", "effort")
+    notes = tuple(line[2:] for line in after.split("\n") if line.startswith("- "))
     try:
-        schema, pr, commit, base, at, reviewer, model, effort = (fields[name] for name in names)
+        told: dict[str, Any] = {name: fields[name] for name in _TEXT_FIELDS}
         minors, nits, passes = int(counts["minor"]), int(counts["nit"]), int(fields["rounds"])
     except (KeyError, ValueError):
         return None
-    notes = tuple(line[2:] for line in after.split("\n") if line.startswith("- "))
-    return Receipt(
-        schema, pr, commit, base, at, reviewer, model, effort, minors, nits, passes, notes
-    )
+    return Receipt(fields["schema"], **told, minors=minors, nits=nits, passes=passes, notes=notes)

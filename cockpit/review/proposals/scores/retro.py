@@ -10,14 +10,8 @@ from cockpit.review.model.finding import Outcome
 from cockpit.review.model.proposal import Nature, Notice, PostKind
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile, answers, outcomes
-from cockpit.review.proposals.scores.tally import (
-    PENDING,
-    Comparison,
-    Record,
-    Tally,
-    comparison,
-    tallies,
-)
+from cockpit.review.proposals.scores import tally
+from cockpit.review.proposals.scores.tally import Comparison, Record, Tally, comparison, tallies
 from cockpit.text import count
 
 _MOST_SAMPLES = 40
@@ -60,12 +54,12 @@ class Retro:
 
 def records_of(pile: Pile, row: Row) -> list[Record]:
     """A record for each finding and summary. A refusal or a "found nothing" makes none."""
-    decided = {uid: _resolution(outcome) for uid, outcome in outcomes(pile, row).items()}
+    decided = outcomes(pile, row)
     summaries = (notice for notice in pile.notices if notice.nature is Nature.SUMMARY)
     return [
-        *(Record(p.source, p.kind, decided.get(p.uid, PENDING), True) for p in pile.proposals),
+        *(Record(p.source, p.kind, _resolution(decided.get(p.uid)), True) for p in pile.proposals),
         *_noted_only(pile, row),
-        *(Record(notice.source, notice.kind, PENDING, False) for notice in summaries),
+        *(Record(notice.source, notice.kind, is_finding=False) for notice in summaries),
     ]
 
 
@@ -78,8 +72,8 @@ def _noted_only(pile: Pile, row: Row) -> Iterator[Record]:
                 yield Record(source, PostKind.UNKNOWN, _resolution(finding.outcome), True)
 
 
-def _resolution(outcome: Outcome) -> str:
-    return PENDING if outcome is Outcome.OPEN else outcome.replace("-", "_")
+def _resolution(outcome: Outcome | None) -> str:
+    return outcome.replace("-", "_") if outcome and outcome is not Outcome.OPEN else tally.PENDING
 
 
 def unique_problems(pile: Pile, row: Row) -> tuple[Counter[str], Counter[str]]:
@@ -103,17 +97,12 @@ def look_back(pile: Pile, row: Row, roster: Iterable[str]) -> Retro:
     named = {spelling.setdefault(name.casefold(), name) for name in roster if name}
     reviewed = {notice.source for notice in pile.notices if notice.nature is Nature.CLEAN}
     refusals = Counter(n.source for n in pile.notices if n.nature is Nature.REFUSAL)
-    last_words = {notice.source: notice for notice in sorted(pile.notices, key=lambda n: n.at)}
+    standing = {n.source: _standing(n) for n in sorted(pile.notices, key=lambda n: n.at)}
     alone, fixed = unique_problems(pile, row)
+    counted = {counts.author: counts for counts in tallies(records, seen | named)}
     reviewers = tuple(
-        Reviewer(
-            tally,
-            alone[tally.author],
-            fixed[tally.author],
-            refusals[tally.author],
-            _standing(last_words.get(tally.author)),
-        )
-        for tally in tallies(records, seen | named)
+        Reviewer(counts, alone[name], fixed[name], refusals[name], standing.get(name, ""))
+        for name, counts in counted.items()
     )
     grade = comparison(records, named, reviewed)
     verdict = compare(reviewers) if records else _silence(grade, sorted(named & reviewed))
@@ -121,8 +110,8 @@ def look_back(pile: Pile, row: Row, roster: Iterable[str]) -> Retro:
     return Retro(row.request.id, row.request.head, grade, reviewers, verdict)
 
 
-def _standing(notice: Notice | None) -> str:
-    if notice is None or notice.nature is Nature.SUMMARY:
+def _standing(notice: Notice) -> str:
+    if notice.nature is Nature.SUMMARY:
         return ""
     return f"refused: {notice.text}" if notice.nature is Nature.REFUSAL else notice.text
 
@@ -143,7 +132,7 @@ def compare(reviewers: Sequence[Reviewer]) -> str:
     rated = sorted((t for t in measured if t.resolved_actionable_count), key=_rank)
     waiting = [t.author for t in measured if t.actionable_count and t not in rated]
     wordy = [t.author for t in measured if not t.actionable_count]
-    rates = [f"{tally.author} {tally.fixed_rate}" for tally in rated]
+    rates = [f"{t.author} {t.fixed_rate}" for t in rated]
     said = []
     if len(rated) == 1:
         said.append(f"Only one reviewer has findings with an outcome: {rates[0]} fixed.")
@@ -154,7 +143,7 @@ def compare(reviewers: Sequence[Reviewer]) -> str:
             f"{rated[0].author} had the highest share of findings fixed, {rated[0].fixed_rate},"
             f" against {_listed(rates[1:])}."
         )
-    if undecided := sum(tally.undecided for tally in rated):
+    if undecided := sum(t.undecided for t in rated):
         said.append(f"That leaves out {count(undecided, 'finding')} still pending.")
     if waiting:
         said.append(f"No finding of {_listed(waiting, 'or')} has an outcome yet.")
@@ -163,9 +152,9 @@ def compare(reviewers: Sequence[Reviewer]) -> str:
     return " ".join(said)
 
 
-def _rank(tally: Tally) -> tuple[Fraction, int]:
-    fixed = tally.actionable_fixed_count
-    return -Fraction(fixed, tally.resolved_actionable_count), -fixed
+def _rank(counts: Tally) -> tuple[Fraction, int]:
+    fixed = counts.actionable_fixed_count
+    return -Fraction(fixed, counts.resolved_actionable_count), -fixed
 
 
 def not_measured(reviewers: Iterable[Reviewer]) -> str:
@@ -187,7 +176,7 @@ def samples(pile: Pile, row: Row) -> dict[str, list[str]]:
     lines: dict[str, dict[str, list[str]]] = {r.author: {} for r in records_of(pile, row)}
     for proposal in pile.proposals:
         outcome, answer = decided.get(proposal.uid), answered.get(proposal.uid)
-        state = "kept, still open" if outcome is Outcome.OPEN else outcome or PENDING
+        state = "kept, still open" if outcome is Outcome.OPEN else outcome or tally.PENDING
         reason = answer.reason if answer else "by its own word" if outcome else ""
         parts = (
             f"{proposal.id} [{proposal.severity or 'ungraded'}]",

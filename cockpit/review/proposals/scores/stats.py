@@ -10,13 +10,8 @@ from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Run, RunState
 from cockpit.review.proposals.collection import Pile
-from cockpit.review.proposals.scores.retro import (
-    Reviewer,
-    compare,
-    not_measured,
-    records_of,
-    unique_problems,
-)
+from cockpit.review.proposals.scores import retro
+from cockpit.review.proposals.scores.retro import Reviewer
 from cockpit.review.proposals.scores.tally import Record, Tally, tallies
 
 
@@ -69,10 +64,10 @@ def across(reviewed: Iterable[Reviewed], roster: Iterable[str] = ()) -> Stats:
     requests = 0
     for row, pile, its_runs, me in reviewed:
         requests += bool(pile.proposals or pile.notices or its_runs)
-        its_records = records_of(pile, row)
+        its_records = retro.records_of(pile, row)
         records += its_records
         measured_on.update({record.author for record in its_records})
-        for total, more in zip((alone, fixed), unique_problems(pile, row), strict=True):
+        for total, more in zip((alone, fixed), retro.unique_problems(pile, row), strict=True):
             total.update(more)
         refusals.update(n.source for n in pile.notices if n.nature is Nature.REFUSAL)
         seen.update(notice.source for notice in pile.notices)
@@ -81,16 +76,9 @@ def across(reviewed: Iterable[Reviewed], roster: Iterable[str] = ()) -> Stats:
     spelling = {name.casefold(): name for name in (*roster, *sorted({*seen, *measured_on, *runs}))}
     counted = {t.author: t for t in tallies(records, {*filter(None, spelling.values()), *runs})}
     reviewers = tuple(Reviewer(t, alone[n], fixed[n], refusals[n]) for n, t in counted.items())
-    verdict = (
-        compare(reviewers) or "No reviewer has left a finding yet: there is nothing to compare."
-    )
-    return Stats(
-        requests,
-        reviewers,
-        dict(measured_on),
-        tuple(_agents(runs, counted)),
-        f"{verdict} {not_measured(reviewers)}".strip(),
-    )
+    nothing = "No reviewer has left a finding yet: there is nothing to compare."
+    verdict = f"{retro.compare(reviewers) or nothing} {retro.not_measured(reviewers)}".strip()
+    return Stats(requests, reviewers, dict(measured_on), tuple(_agents(runs, counted)), verdict)
 
 
 def _my_verdict(row: Row, run: Run, me: str) -> Verdict | None:

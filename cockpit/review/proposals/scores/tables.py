@@ -118,10 +118,8 @@ def _agent(agent: AgentStats) -> tuple[str, ...]:
     agreed, compared = agent.verdicts_agreed, agent.verdicts_compared
     priced = count(agent.runs_with_cost, "run")
     cost = "unknown" if agent.cost is None else f"${agent.cost:,.2f} in {priced}"
-    verdicts = f"{agreed}/{compared}" if compared else "n/a"
-    return _cells(
-        agent.name, agent.runs, agent.failed, bar(agreed, compared), verdicts, agent.too_mild, cost
-    )
+    verdicts = (bar(agreed, compared), f"{agreed}/{compared}" if compared else "n/a")
+    return _cells(agent.name, agent.runs, agent.failed, *verdicts, agent.too_mild, cost)
 
 
 def retro_markdown(retro: Retro) -> str:
