@@ -38,9 +38,7 @@ def add_commands(commands: Subcommands) -> None:
     ):
         kind.add_argument(flag, action="store_true", help=help)
     kind.add_argument("--doc", metavar="FILE", nargs="+", help="read a plan instead of a request")
-    parser.add_argument(
-        "--spec", metavar="FILE", action="append", default=[], help="requirements to check"
-    )
+    parser.repeatable("--spec", "FILE", "requirements to check")
     parser.flag("--record", "write the result as a round, marked as the agent's")
     parser.flag("--receipt", "post a PASS comment if a full review earns one")
     parser.flag("--fresh", "start over, although a failed run could be resumed")

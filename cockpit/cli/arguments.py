@@ -1,7 +1,7 @@
 """The argparse classes that commands are declared with."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from cockpit.text import visible_line
@@ -26,6 +26,12 @@ class Parser(argparse.ArgumentParser):
 
     def flag(self, name: str, help: str) -> None:
         self.add_argument(name, action="store_true", help=help)
+
+    def one_of(self, name: str, words: Sequence[str], help: str | None = None, **more: Any) -> None:
+        self.add_argument(name, type=word, choices=words, help=help, **more)
+
+    def repeatable(self, name: str, metavar: str, help: str, **more: Any) -> None:
+        self.add_argument(name, metavar=metavar, action="append", default=[], help=help, **more)
 
 
 class Subcommands:

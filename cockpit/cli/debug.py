@@ -50,11 +50,9 @@ def logged(cause: str, *, announce: bool) -> Iterator[None]:
 
 
 def _log_process(event: str, details: tuple[Any, ...]) -> None:
-    """An agent's arguments are the user's own and may hold a key, so only git's are logged."""
+    """Log each process that starts. Only git's arguments are shown: an agent's may hold a key."""
     if event == "subprocess.Popen":
-        words = [
-            os.fsdecode(word)
-            for word in ([details[1]] if isinstance(details[1], str | bytes) else details[1])
-        ]
+        command = [details[1]] if isinstance(details[1], str | bytes) else details[1]
+        words = [os.fsdecode(word) for word in command]
         shown = words if re.fullmatch(r"(.*/)?git", words[0]) else words[:1]
         _log.info("run %s", " ".join(without_credentials(word)[:_LONGEST_WORD] for word in shown))

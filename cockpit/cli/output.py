@@ -33,7 +33,7 @@ def say_json(value: object) -> None:
 
 
 def say_bytes(data: bytes) -> None:
-    """The exact bytes for a program; for a person, with controls shown as marks."""
+    """Print the exact bytes for a program; for a person, with controls shown as marks."""
     if sys.stdout.isatty():
         say(decode(data), end="")
     else:
@@ -41,8 +41,8 @@ def say_bytes(data: bytes) -> None:
         sys.stdout.buffer.write(data)
 
 
-def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
-    """Aligned columns. The last one is left ragged, so it can hold text of any width."""
+def say_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
+    """Print aligned columns. The last one is left ragged, so it can hold text of any width."""
     cells = [[visible_line(cell) for cell in row] for row in rows]
     widths = [max(map(_columns, column)) for column in list(zip(*cells, strict=True))[:-1]]
     for *leading, last in cells:

@@ -64,14 +64,7 @@ def build_parser(*, lazy: bool = False) -> Parser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"cockpit {__version__}")
-    parser.add_argument(
-        "-C",
-        dest="folders",
-        metavar="DIR",
-        action="append",
-        default=[],
-        help="run as if started in DIR",
-    )
+    parser.repeatable("-C", "DIR", "run as if started in DIR", dest="folders")
     parser.add_argument("--pr", metavar="PR", help="open the app on one request")
     parser.flag("--local", "work on this clone's branches, without a forge")
     parser.flag("--debug", "keep a log in the data folder")

@@ -59,14 +59,9 @@ def run_import(args: Namespace) -> None:
             "except in files that the target has changed too."
         )
     if imported.outside:
-        warn(
-            f"No anchor for {count(imported.outside, 'finding')}: the path is not in this repository."
-            + (
-                " To match paths, import from inside a clone."
-                if workspace.clones.of(row) is None
-                else ""
-            )
-        )
+        findings = count(imported.outside, "finding")
+        remedy = "" if workspace.clones.of(row) else " To match paths, import from inside a clone."
+        warn(f"No anchor for {findings}: the path is not in this repository.{remedy}")
 
 
 def _by_source(imported: Imported) -> list[tuple[str, str]]:

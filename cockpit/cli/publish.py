@@ -8,7 +8,7 @@ from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
-from cockpit.cli.arguments import VERDICTS, Subcommands, word
+from cockpit.cli.arguments import VERDICTS, Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress
 from cockpit.errors import Refused
@@ -24,14 +24,8 @@ def add_commands(commands: Subcommands) -> None:
     send = commands.bind("send", run_send)
     send.flag("--dry-run", "only show what would be posted")
     send.flag("--yes", "do not ask")
-    send.add_argument("--as", dest="stance", type=word, choices=(*VERDICTS, "comment"))
-    send.add_argument(
-        "--pick",
-        metavar="ID",
-        action="append",
-        default=[],
-        help="also post this teammate's finding",
-    )
+    send.one_of("--as", (*VERDICTS, "comment"), dest="stance")
+    send.repeatable("--pick", "ID", "also post this teammate's finding")
     send.flag("--submit-pending", "first publish a review that I began on the forge")
     group = commands.group("thread")
     reply = group.add("reply", "post a reply", run_reply)
@@ -69,9 +63,8 @@ def _print_preview(letter: OutgoingReview) -> None:
         return
     if letter.pending:
         say("A pending review of mine has to be published first, with --submit-pending:")
-        for text in filter(
-            None, map(without_markers, (letter.pending.body, *letter.pending.comments))
-        ):
+        texts = map(without_markers, (letter.pending.body, *letter.pending.comments))
+        for text in filter(None, texts):
             say(indent(text, "    "))
     say(f"{review.stance} on {letter.row.request.id} at {short(review.commit)}\n")
     say(indent(without_markers(review.body), "    ") + "\n")

@@ -133,14 +133,11 @@ class Api:
             problem = self._refusal(failed) if failed is not None else self._silence(error)
         else:
             # A 301 turns a POST into a GET, which then looks like success.
-            if (
-                not response.history
-                or response.history[0].request.method == response.request.method
-            ):
+            first = response.history[0] if response.history else response
+            if first.request.method == response.request.method:
                 return response
-            problem = ForgeError(
-                f"{self.host.name} has moved its API.", "Correct `api` in the settings."
-            )
+            cause = f"{self.host.name} has moved its API."
+            problem = ForgeError(cause, "Correct `api` in the settings.")
         raise problem  # outside the handler, so that it holds no request and thus no token
 
     def _silence(self, error: Exception) -> ForgeError:
@@ -169,9 +166,8 @@ class Api:
         said = response.reason_phrase
         with suppress(ValueError, TypeError, AttributeError, KeyError):
             answer = response.json()
-            details = (
-                e if isinstance(e, str) else e.get("message") for e in answer.get("errors") or ()
-            )
+            errors = answer.get("errors") or ()
+            details = (e if isinstance(e, str) else e.get("message") for e in errors)
             said = "; ".join(filter(None, [answer["message"], *details]))
         cause = f"{name} answered {status}: {self.quote(said)}."
         headers = response.headers
@@ -183,10 +179,8 @@ class Api:
             if status == 403:
                 return ForgeError(cause, "Check that the proxy allows it, or add it to NO_PROXY.")
         if status == 401:
-            remedy = (
-                f"The token from {self._token.source} is not valid: {self.host.how_to_connect}."
-            )
-            return Unauthorized(cause, remedy)
+            source, remedy = self._token.source, self.host.how_to_connect
+            return Unauthorized(cause, f"The token from {source} is not valid: {remedy}.")
         limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (limited or "rate limit" in said.lower())):
             return RateLimited(cause, wait_asked(response))

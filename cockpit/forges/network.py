@@ -41,9 +41,8 @@ def proxy_for(url: httpx2.URL) -> Proxy | None:
     proxies = getproxies()
     key = url.scheme if url.scheme in proxies else "all"
     text = proxies.get(key, "").strip()
-    if not text or any(
-        _exempts(entry, url) for entry in re.split(r"[,;\s]+", proxies.get("no", ""))
-    ):
+    exempt = re.split(r"[,;\s]+", proxies.get("no", ""))
+    if not text or any(_exempts(entry, url) for entry in exempt):
         return None
     named = (n for n, v in os.environ.items() if n.lower() == f"{key}_proxy" and v.strip() == text)
     source = max(named, default="the system's settings")
@@ -123,13 +122,12 @@ class Network(httpx2.BaseTransport):
 
     def _route(self, scheme: str, proxy: Proxy | None) -> httpx2.HTTPTransport:
         # Loading certificates takes a while, so plain HTTP gets a context that trusts none.
-        verify = (
+        trust = (
             self._trust.context if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         )
         to_proxy = self._trust.context if proxy and proxy.url.scheme == "https" else None
-        return httpx2.HTTPTransport(
-            verify=verify, proxy=httpx2.Proxy(proxy.url, ssl_context=to_proxy) if proxy else None
-        )
+        through = httpx2.Proxy(proxy.url, ssl_context=to_proxy) if proxy else None
+        return httpx2.HTTPTransport(verify=trust, proxy=through)
 
     def explain(self, error: BaseException, name: str, api: str, said: str) -> Unreachable:
         """Why no connection was made to the forge `name`. `said` is the error, made fit to show."""

@@ -30,9 +30,8 @@ def _spelled(name: config.Name) -> str:
 
 
 def _print(settings: Sequence[config.Setting]) -> None:
-    say_table(
-        [(_spelled(s.name), s.origin, json.dumps(s.value, ensure_ascii=False)) for s in settings]
-    )
+    as_json = json.JSONEncoder(ensure_ascii=False).encode
+    say_table((_spelled(s.name), s.origin, as_json(s.value)) for s in settings)
 
 
 def run_config(args: Namespace) -> None:
@@ -42,9 +41,8 @@ def run_config(args: Namespace) -> None:
     if args.json:
         say_json({_spelled(setting.name): setting.value for setting in settings})
         return
-    say_table(
-        [("yours", str(home.config)), ("saved", str(home.saved)), ("data", str(home.data_dir))]
-    )
+    paths = {"yours": home.config, "saved": home.saved, "data": home.data_dir}
+    say_table((name, str(path)) for name, path in paths.items())
     say()
     _print(settings)
 
@@ -81,7 +79,5 @@ def _check_for_the_app(home: Home, name: config.Name, value: str) -> None:
         keys = load_settings(home)[0].keys
         before = Keymap(keys).warnings
         if faults := [f for f in Keymap({**keys, name[1]: value}).warnings if f not in before]:
-            raise Refused(
-                f"Not saved. {faults[0]}",
-                "To swap two keys, edit config.toml." if "taken" in faults[0] else "",
-            )
+            remedy = "To swap two keys, edit config.toml." if "taken" in faults[0] else ""
+            raise Refused(f"Not saved. {faults[0]}", remedy)

@@ -31,15 +31,10 @@ def run_prune(args: Namespace) -> None:
     warn_all(workspace.warnings)
     caches = prune(workspace, everything=args.all, dry_run=args.dry_run)
     deed = "would free" if args.dry_run else "freed"
-    say_table(
-        [
-            (
-                "kept" if c.kept_for else deed,
-                _megabytes(c.size),
-                ": ".join(filter(None, [c.name, c.kept_for])) + "; --all frees it" * c.only_in_use,
-            )
-            for c in caches
-        ]
-    )
+    table = []
+    for c in caches:
+        what = ": ".join(filter(None, [c.name, c.kept_for])) + "; --all frees it" * c.only_in_use
+        table.append(("kept" if c.kept_for else deed, _megabytes(c.size), what))
+    say_table(table)
     freed = [cache.size for cache in caches if not cache.kept_for]
     say(f"{deed.capitalize()} {_megabytes(sum(freed))}." if freed else "Nothing to free.")

@@ -12,7 +12,7 @@ from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import entry_document, row_document
 from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
-from cockpit.review.model.row import Tab
+from cockpit.review.model.row import Row, Tab
 from cockpit.text import age, count
 from cockpit.workspace.workspace import Workspace
 
@@ -78,27 +78,19 @@ def print_inbox(
     if as_json:
         say_json([row_document(row) | {"muted": row.key in silent} for row in shown])
     elif shown:
-        sizes, now = Counter(row.tab for row in shown), time.time()
-        for tab in sizes:
-            say(f"{tab} ({sizes[tab]})")
-            table = [
-                (
-                    row.request.id,
-                    row.status,
-                    age(now - row.since),
-                    " · ".join(
-                        filter(None, [row.request.title, why_here(row), round_summary(row)])
-                    ),
-                )
-                for row in shown
-                if row.tab is tab
-            ]
-            say_table(table, "  ")
+        for tab, size in Counter(row.tab for row in shown).items():
+            say(f"{tab} ({size})")
+            say_table((_cells(row) for row in shown if row.tab is tab), "  ")
     elif not standing.faults:
         say("Nothing awaits me.")
     if hidden := len(rows) - len(shown):
         warn(f"{count(hidden, 'muted row')} not shown; --muted lists them.")
     return 1 if standing.faults and not rows else 0
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    told = " · ".join(filter(None, [row.request.title, why_here(row), round_summary(row)]))
+    return row.request.id, row.status, age(time.time() - row.since), told
 
 
 def run_history(args: Namespace) -> None:
@@ -108,10 +100,8 @@ def run_history(args: Namespace) -> None:
         say_json([entry_document(entry) for entry in entries])
     else:
         say_table(
-            [
-                (time.strftime("%Y-%m-%d %H:%M", time.localtime(e.at)), e.by, e.cause, e.text)
-                for e in entries
-            ]
+            (time.strftime("%Y-%m-%d %H:%M", time.localtime(e.at)), e.by, e.cause, e.text)
+            for e in entries
         )
 
 

@@ -1,6 +1,7 @@
 """The command that prints all that is known of one request."""
 
 from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from cockpit.actions.inbox.lookup import find
@@ -42,14 +43,25 @@ def run_show(args: Namespace) -> None:
     row = workspace.rows.get(row.key)
     if args.json:
         say_json(show_document(row, conversation, pile))
-    else:
-        _print_row(row)
-        _print_proposals(row, pile)
-        _print_conversation(conversation, pile)
+        return
+    _print_request(row)
+    _print_table("findings", _findings(row))
+    _print_table("rounds", map(round_line, row.rounds))
+    _print_table("proposals", _proposals(row, pile))
+    _print_table("other reviewers", ((n.source, describe_notice(n)) for n in pile.last_words))
+    _print_table("receipts", ((str(receipt),) for receipt in receipts_in(conversation)))
+    _print_table("failing checks", ((c.name, c.url) for c in conversation.failed_checks))
+    _print_conversation(conversation, pile)
 
 
-def _print_row(row: Row) -> None:
-    request, size = row.request, row.request.size
+def _print_table(title: str, rows: Iterable[Sequence[str]]) -> None:
+    if table := list(rows):
+        say(f"\n{title}")
+        say_table(table, "  ")
+
+
+def _print_request(row: Row) -> None:
+    request, size, run = row.request, row.request.size, row.run
     facts = [
         ("request", f"{request.id}  {request.title}"),
         ("author", request.author),
@@ -59,79 +71,42 @@ def _print_row(row: Row) -> None:
         ("checks", request.checks if request.checks != "none" else ""),
         ("conflicts", f"with {request.target}" if request.conflicts else ""),
         ("reviews", ", ".join(f"{login}: {stance}" for login, stance in request.stances)),
-        (
-            "agent",
-            f"{row.run.state}: {row.run.fault or row.run.verdict or row.run.stage}"
-            if row.run
-            else "",
-        ),
+        ("agent", f"{run.state}: {run.fault or run.verdict or run.stage}" if run else ""),
         ("url", request.url),
         ("warning", UPSTREAM_WARNING * is_stuck(row.rounds)),
     ]
     say_table([fact for fact in facts if fact[1]])
     if request.description:
         say("\n" + indent(request.description, "  "))
-    if findings := (*row.findings, *row.remarks):
-        say("\nfindings")
-        say_table(
-            [
-                (
-                    f.id + (f" (was {f.was})" if f.was else ""),
-                    f.grade,
-                    "" if f.is_remark else f.outcome,
-                    where(row.place_of(f)),
-                    f.title + (f" ({f.reason})" if f.reason else ""),
-                )
-                for f in findings
-            ],
-            "  ",
-        )
-    if row.rounds:
-        say("\nrounds")
-        say_table([round_line(round) for round in row.rounds], "  ")
 
 
-def _print_proposals(row: Row, pile: Pile) -> None:
-    if groups := groups_to_triage(pile, row):
-        say("\nproposals")
-        say_table(
-            [
-                (
-                    ("  = " if p is not group.lead else "") + p.id,
-                    p.severity or "",
-                    p.source,
-                    where(pile.place_of(p, row)),
-                    p.title
-                    + (f" ({p.mark})" if p.mark else "")
-                    + (f" (like {group.like.id})" if group.like else ""),
-                )
-                for group in groups
-                for p in group.proposals
-            ],
-            "  ",
-        )
-    if pile.last_words:
-        say("\nother reviewers")
-        say_table([(notice.source, describe_notice(notice)) for notice in pile.last_words], "  ")
+def _findings(row: Row) -> Iterator[tuple[str, ...]]:
+    for f in (*row.findings, *row.remarks):
+        name, title = f.id + _aside(f.was, "was "), f.title + _aside(f.reason)
+        yield name, f.grade, "" if f.is_remark else f.outcome, where(row.place_of(f)), title
+
+
+def _proposals(row: Row, pile: Pile) -> Iterator[tuple[str, ...]]:
+    for group in groups_to_triage(pile, row):
+        for p in group.proposals:
+            name = p.id if p is group.lead else f"  = {p.id}"
+            title = p.title + _aside(p.mark) + _aside(group.like.id if group.like else "", "like ")
+            yield name, p.severity or "", p.source, where(pile.place_of(p, row)), title
+
+
+def _aside(fact: str | None, lead: str = "") -> str:
+    return f" ({lead}{fact})" if fact else ""
 
 
 def _print_conversation(conversation: Conversation, pile: Pile) -> None:
-    if receipts := receipts_in(conversation):
-        say("\nreceipts")
-        say_table([(str(receipt),) for receipt in receipts], "  ")
-    if conversation.failed_checks:
-        say("\nfailing checks")
-        say_table([(check.name, check.url) for check in conversation.failed_checks], "  ")
     if conversation.comments or conversation.threads:
         say("\nconversation")
     gists = gists_of(conversation, pile)
     for comment in conversation.comments:
-        say(f"  {comment.author}{f' ({comment.stance})' if comment.stance else ''}:")
+        say(f"  {comment.author}{_aside(comment.stance)}:")
         say(indent(gists.get(comment.id) or without_markers(comment.body), "    "))
     for number, thread in enumerate(conversation.threads, 1):
-        state = (" (resolved)" if thread.resolved else "") + (
-            " (outdated)" if thread.outdated else ""
-        )
+        state = " (resolved)" * thread.resolved + " (outdated)" * thread.outdated
         say(f"  T{number} {thread.anchor}{state}")
         for comment in thread.comments:
             said = gists.get(comment.id) or without_markers(comment.body)

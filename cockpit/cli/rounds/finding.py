@@ -9,7 +9,7 @@ from dataclasses import replace
 from cockpit.actions.code.read import Code, open_code
 from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
-from cockpit.cli.arguments import Subcommands, word
+from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.errors import Refused
@@ -33,24 +33,14 @@ def add_commands(commands: Subcommands) -> None:
     split.add_argument("ids", metavar="ID", nargs="+")
     for parser in (triage, edit, remove):
         parser.add_argument("id", metavar="ID")
-    triage.add_argument(
-        "outcome", type=word, choices=_OUTCOMES, metavar="OUTCOME", help=", ".join(_OUTCOMES)
-    )
+    triage.one_of("outcome", _OUTCOMES, ", ".join(_OUTCOMES), metavar="OUTCOME")
     for parser in (add, edit):
         new = parser is add
         parser.add_argument(
             "--at", metavar="PATH:LINE", help="also PATH:FIRST-LAST, or PATH for a whole file"
         )
-        parser.add_argument(
-            "--side",
-            type=word,
-            choices=("new", "old"),
-            default="new",
-            help="old for a deleted line",
-        )
-        parser.add_argument(
-            "--severity", type=word, choices=_SEVERITIES, required=new, help="none makes a remark"
-        )
+        parser.one_of("--side", ("new", "old"), "old for a deleted line", default="new")
+        parser.one_of("--severity", _SEVERITIES, "none makes a remark", required=new)
         parser.add_argument("--title", required=new)
         parser.add_argument("--body", help="markdown")
         parser.add_argument("--category", help="such as functional-bug or test-coverage")
@@ -82,9 +72,8 @@ def _locate(args: Namespace, workspace: Workspace, row: Row) -> tuple[Code | Non
 
 def _with_flags(finding: Finding, args: Namespace, anchor: Anchor | None) -> Finding:
     if args.severity:
-        finding = replace(
-            finding, severity=None if args.severity == "none" else Severity(args.severity)
-        )
+        severity = None if args.severity == "none" else Severity(args.severity)
+        finding = replace(finding, severity=severity)
     if args.category is not None:
         finding = replace(finding, category=parse_category(args.category))
     if anchor:

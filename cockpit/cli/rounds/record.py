@@ -5,7 +5,7 @@ from argparse import Namespace
 from cockpit.actions.code.read import open_code
 from cockpit.actions.rounds.brief import brief
 from cockpit.actions.rounds.record import record
-from cockpit.cli.arguments import VERDICTS, Subcommands, word
+from cockpit.cli.arguments import VERDICTS, Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn, warn_all
 from cockpit.errors import CockpitError
@@ -14,9 +14,7 @@ from cockpit.review.model.round import Verdict
 
 def add_commands(commands: Subcommands) -> None:
     parser = commands.bind("record", run_record)
-    parser.add_argument(
-        "--verdict", type=word, choices=VERDICTS, help="default: what the findings give"
-    )
+    parser.one_of("--verdict", VERDICTS, "default: what the findings give")
     parser.add_argument("--summary", help="the round's prose, in markdown")
     parser.flag("--force", "amend my note on this commit")
     commands.bind("brief", run_brief)

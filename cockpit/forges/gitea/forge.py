@@ -134,12 +134,8 @@ class Gitea:
         response = self._api.request("GET", f"/repos/{slug}/pulls/{number}")
         pull = self._api.json(response)
         same_head = before and before.head == pull["head"]["sha"]
-        if (
-            before
-            and same_head
-            and _is_current(before, reading.as_issue(pull))
-            and (not in_search or _in_doubt(before))
-        ):
+        unchanged = before and same_head and _is_current(before, reading.as_issue(pull))
+        if before and unchanged and (not in_search or _in_doubt(before)):
             return _with_conflicts(self._with_checks(before), pull, before)
         path = f"/repos/{pull['base']['repo']['full_name']}"
         reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=PAGE)
@@ -153,9 +149,8 @@ class Gitea:
             inline = self._api.get(f"{path}/pulls/{number}/reviews/{review['id']}/comments")
             review["said"] = [comment["body"] for comment in inline]
         status = self._lists.status(pull["base"]["repo"]["full_name"], pull["head"]["sha"])
-        request = reading.read_request(
-            pull, reviews, timeline, status, self._api.host.name, self._me
-        )
+        host = self._api.host.name
+        request = reading.read_request(pull, reviews, timeline, status, host, self._me)
         listed = reading.listed_teams(pull, reviews)
         teams = teams_asking(
             listed,
@@ -203,11 +198,9 @@ class Gitea:
             elif review["state"] in reading.STANCES:
                 inline += [comment | {"reviewed": review["commit_id"]} for comment in comments]
                 said += [review] if review["body"] or review["state"] != "COMMENT" else []
-        comments = sorted(
-            (reading.read_comment(item, self._me) for item in said), key=lambda c: c.at
-        )
+        read = (reading.read_comment(item, self._me) for item in said)
         return Conversation(
-            comments=tuple(comments),
+            comments=tuple(sorted(read, key=lambda comment: comment.at)),
             threads=reading.read_threads(inline, request, self._me),
             failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
             pending=pending,

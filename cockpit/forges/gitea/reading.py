@@ -89,9 +89,7 @@ def read_request(
         fork = head["repo"]
         branch = f"{fork['owner']['login']}:{branch}" if fork else f"pull/{pull['number']}"
     standing = _standing(reviews, me)
-    verdicts = _standing(
-        [r for r in reviews if r["state"] in STANCES and r["state"] != "COMMENT"], me
-    )
+    decided = [r for r in reviews if r["state"] in STANCES and r["state"] != "COMMENT"]
     state = State.MERGED if pull["merged"] else State(pull["state"])
     sized = pull.get("changed_files") is not None
     return replace(
@@ -109,12 +107,10 @@ def read_request(
         asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
         stances=tuple(
             (login, STANCES[review["state"]])
-            for login, review in verdicts.items()
+            for login, review in _standing(decided, me).items()
             if login != me and not review["dismissed"]
         ),
-        events=worth_keeping(
-            list(_events(timeline, {review["id"]: review for review in reviews}, me))
-        ),
+        events=worth_keeping(list(_events(timeline, {r["id"]: r for r in reviews}, me))),
     )
 
 
@@ -191,23 +187,22 @@ def read_threads(comments: Sequence[Json], request: Request, me: str) -> tuple[T
         else:
             there.append([comment])
             groups.append(there[-1])
-    threads = []
-    for group in groups:
+
+    def thread(group: list[Json]) -> Thread:
         first = group[0]
         side = Side.NEW if first["position"] else Side.OLD
         line = first["position"] or first["original_position"] or None
-        threads.append(
-            Thread(
-                id=str(first["id"]),
-                anchor=Anchor(first["reviewed"], first["path"], line, side=side),
-                comments=tuple(read_comment(comment, me) for comment in group),
-                code="\n".join(first["diff_hunk"].rpartition("@@")[2].strip("\n").split("\n")[-4:]),
-                resolved=bool(first["resolver"]),
-                outdated=first["reviewed"] != request.head,
-                shares_line=len(on_line[_spot(first)]) > 1,
-            )
+        return Thread(
+            id=str(first["id"]),
+            anchor=Anchor(first["reviewed"], first["path"], line, side=side),
+            comments=tuple(read_comment(comment, me) for comment in group),
+            code="\n".join(first["diff_hunk"].rpartition("@@")[2].strip("\n").split("\n")[-4:]),
+            resolved=bool(first["resolver"]),
+            outdated=first["reviewed"] != request.head,
+            shares_line=len(on_line[_spot(first)]) > 1,
         )
-    return tuple(threads)
+
+    return tuple(map(thread, groups))
 
 
 def _spot(comment: Json) -> object:

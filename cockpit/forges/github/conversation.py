@@ -29,40 +29,39 @@ class ConversationReader:
 
     def read(self, request: Request) -> Conversation:
         reviews = list(self._list(queries.REVIEWS, request.node))
-        said = [*self._list(queries.COMMENTS, request.node)]
-        said += [
+        spoken = [
             r for r in reviews if r["submittedAt"] and (r["body"] or r["state"] != "COMMENTED")
         ]
+        said = [*self._list(queries.COMMENTS, request.node), *spoken]
         threads, unsubmitted = [], []
-        for thread in self._list(queries.THREADS, request.node):
+        for thread in self._list(queries.THREADS, request.node, most=queries.THREADS_AT_ONCE):
             comments = nodes(thread["comments"])
             if (page := thread["comments"]["pageInfo"])["hasNextPage"]:
                 comments += self._list(queries.THREAD_COMMENTS, thread["id"], page["endCursor"])
             unsubmitted += [c["body"] for c in comments if c["state"] == "PENDING"]
             if public := [c for c in comments if c["state"] != "PENDING"]:
                 threads.append(self._thread(thread, public, request))
-        pending = next((review for review in reviews if review["state"] == "PENDING"), None)
+        pending = (
+            PendingReview(str(r["fullDatabaseId"]), r["body"], tuple(unsubmitted), r["id"])
+            for r in reviews
+            if r["state"] == "PENDING"
+        )
         return Conversation(
             comments=tuple(sorted(map(self._comment, said), key=lambda comment: comment.at)),
             threads=tuple(threads),
             failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
-            pending=pending
-            and PendingReview(
-                str(pending["fullDatabaseId"]), pending["body"], tuple(unsubmitted), pending["id"]
-            ),
+            pending=next(pending, None),
             stamp=request.stamp,
             inline_at_once=INLINE_AT_ONCE,
         )
 
-    def _list(self, query: str, id: str, after: str | None = None) -> Iterator[Json]:
-        size = PageSize(
-            queries.THREADS_AT_ONCE if query == queries.THREADS else queries.ITEMS_AT_ONCE
-        )
+    def _list(
+        self, query: str, id: str, after: str | None = None, most: int = queries.ITEMS_AT_ONCE
+    ) -> Iterator[Json]:
+        size = PageSize(most)
 
-        def page_after(cursor: str | None) -> Json:
-            data = size.fitted(
-                lambda n: ask(self._api, query, id=id, after=cursor, first=n)
-            ).whole()
+        def page_after(at: str | None) -> Json:
+            data = size.fitted(lambda n: ask(self._api, query, id=id, after=at, first=n)).whole()
             self._me = data["viewer"]["login"]
             return data["node"]["list"]
 
@@ -84,12 +83,10 @@ class ConversationReader:
         last, first = node["originalLine"], node["originalStartLine"]
         commit = (comments[0]["originalCommit"] or {}).get("oid", "")
         side = Side.OLD if node["diffSide"] == "LEFT" else Side.NEW
-        ranged = first and last and first < last
+        line, end = (first, last) if first and last and first < last else (last, None)
         return Thread(
             id=node["id"],
-            anchor=Anchor(
-                commit, node["path"], first if ranged else last, last if ranged else None, side
-            ),
+            anchor=Anchor(commit, node["path"], line, end, side),
             comments=tuple(map(self._comment, comments)),
             code="\n".join(comments[0]["diffHunk"].split("\n")[1:][-4:]),
             resolved=node["isResolved"],

@@ -47,21 +47,19 @@ class Answer:
         ]
 
     def whole(self) -> Json:
-        if self.errors:
-            kinds = {error.get("type") for error in self.errors}
-            fault = self.faults[0]
-            if isinstance(fault, Partial):
-                raise (NotOnForge if kinds == {"NOT_FOUND"} else Declined)(
-                    fault.cause, fault.remedy
-                )
+        """The data. Raises if any part of it failed."""
+        if not self.errors:
+            return self.data
+        if not isinstance(fault := self.faults[0], Partial):
             raise fault
-        return self.data
+        missing = all(error.get("type") == "NOT_FOUND" for error in self.errors)
+        raise (NotOnForge if missing else Declined)(fault.cause, fault.remedy)
 
 
 def ask(
     api: GitHubApi, query: str, excused: Collection[int] = (), /, **variables: object
 ) -> Answer:
-    """`excused` has the places in `nodes` that may be null without that being a fault."""
+    """Run a query. `excused` has the places in `nodes` that may be null without a fault."""
     if _SCOPE in api.withheld:
         query = query.replace(TEAM_NAME, "")
     response = api.request("POST", api.host.graphql, {"query": query, "variables": variables})
@@ -93,9 +91,8 @@ def ask(
         raise ForgeError(faults[0].cause) if isinstance(faults[0], Partial) else faults[0]
     hides_some = response.headers.get("x-github-sso", "").startswith("partial-results")
     if hides_some:
-        faults.append(
-            Partial(f"{api.host.name} left out some organisations' requests.", _SSO_REMEDY)
-        )
+        cause = f"{api.host.name} left out some organisations' requests."
+        faults.append(Partial(cause, _SSO_REMEDY))
     granted = response.headers.get("x-oauth-scopes")
     scopes = None if granted is None else frozenset(granted.replace(",", " ").split())
     return Answer(data, errors, faults, hides_some, scopes)

@@ -8,23 +8,17 @@ from cockpit.forges.github.graphql import ask
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import PendingReview
-from cockpit.review.model.request import Request, Stance
+from cockpit.review.model.request import Request
 from cockpit.review.publish.compose import Inline, Review, begun_marker, still_to_add
 
 INLINE_AT_ONCE = 20
 """GitHub is reported to answer 403 or 502 above about 30 comments in one call."""
 
-_EVENTS = {
-    Stance.APPROVE: "APPROVE",
-    Stance.REQUEST_CHANGES: "REQUEST_CHANGES",
-    Stance.COMMENT: "COMMENT",
-}
-
 
 def post_review(api: GitHubApi, request: Request, review: Review) -> None:
-    """A big review is built up as a pending one, which nobody else sees until it is whole."""
+    """Post a review. A big one is built up as pending, which nobody else sees until it is whole."""
     pull = (*request.slug.split("/"), request.number)
-    verdict = {"event": _EVENTS[review.stance], "body": review.body}
+    verdict = {"event": review.stance.name, "body": review.body}  # GitHub's words are the same
     first = review.inline[:INLINE_AT_ONCE]
     opening = {"commit_id": review.commit, "comments": [_comment(inline) for inline in first]}
     pending = review.begun

@@ -114,7 +114,7 @@ _SAID = "id url body createdAt author { ...Name }"
 _THREAD_COMMENT = f"{_SAID} state diffHunk originalCommit {{ oid }}"
 
 
-def _list(on: str, field: str, size: int, node: str) -> str:
+def _list(field: str, node: str, size: int = ITEMS_AT_ONCE, on: str = "PullRequest") -> str:
     return f"""
     query List($id: ID!, $after: String, $first: Int = {size}) {{
       viewer {{ login }}
@@ -124,22 +124,14 @@ def _list(on: str, field: str, size: int, node: str) -> str:
     }} {_ACTOR}"""
 
 
-COMMENTS = _list("PullRequest", "comments", ITEMS_AT_ONCE, _SAID)
-REVIEWS = _list(
-    "PullRequest",
-    "reviews",
-    ITEMS_AT_ONCE,
-    f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}",
-)
-THREADS = _list(
-    "PullRequest",
-    "reviewThreads",
-    THREADS_AT_ONCE,
-    f"""id path diffSide originalLine originalStartLine isResolved isOutdated
+_THREAD = f"""id path diffSide originalLine originalStartLine isResolved isOutdated
     viewerCanResolve viewerCanUnresolve
-    comments(first: 30) {{ {_PAGE} nodes {{ {_THREAD_COMMENT} }} }}""",
-)
-THREAD_COMMENTS = _list("PullRequestReviewThread", "comments", ITEMS_AT_ONCE, _THREAD_COMMENT)
+    comments(first: 30) {{ {_PAGE} nodes {{ {_THREAD_COMMENT} }} }}"""
+
+COMMENTS = _list("comments", _SAID)
+REVIEWS = _list("reviews", f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}")
+THREADS = _list("reviewThreads", _THREAD, THREADS_AT_ONCE)
+THREAD_COMMENTS = _list("comments", _THREAD_COMMENT, on="PullRequestReviewThread")
 
 CHECKS = f"""
 query Checks($id: ID!, $after: String) {{

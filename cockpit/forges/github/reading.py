@@ -96,9 +96,7 @@ def read_request(pull: Json, host: str, me: str) -> Request:
         owner = pull["headRepositoryOwner"]
         branch = f"{owner['login']}:{branch}" if owner else f"pull/{pull['number']}"
     author, who = person(pull["author"], me)
-    opinions = [
-        (person(r["author"], me), r["state"]) for r in nodes(pull["latestOpinionatedReviews"])
-    ]
+    opinions = nodes(pull["latestOpinionatedReviews"])
     return replace(
         read_glance(pull, host),
         branch=branch,
@@ -110,7 +108,7 @@ def read_request(pull: Json, host: str, me: str) -> Request:
         asks_me=me.casefold() in map(str.casefold, reviewers(pull, "login")),
         stances=tuple(
             (login, STANCES[state])
-            for (login, who), state in opinions
+            for (login, who), state in ((person(r["author"], me), r["state"]) for r in opinions)
             if who is not Who.ME and state in ("APPROVED", "CHANGES_REQUESTED")
         ),
         events=worth_keeping(sorted(_events(pull, me), key=lambda event: event.at)),
@@ -127,28 +125,22 @@ def is_computing(pull: Json) -> bool:
 def _events(pull: Json, me: str) -> Iterator[Event]:
     for item in nodes(pull["timelineItems"]):
         actor = person(item.get("actor") or item.get("author"), me)
+        id, at = item.get("id"), item.get("submittedAt") or item.get("createdAt")
         match item["__typename"]:
             case "ReviewRequestedEvent":
                 asked = item["requestedReviewer"] or {}
                 if asked.get("login", "").casefold() == me.casefold():
-                    yield event(item["id"], Deed.ASKED_ME, *actor, item["createdAt"])
+                    yield event(id, Deed.ASKED_ME, *actor, at)
                 elif _is_team(asked):
-                    yield event(item["id"], Deed.ASKED_TEAM, *actor, item["createdAt"])
+                    yield event(id, Deed.ASKED_TEAM, *actor, at)
             case "IssueComment":
-                named = mentions([item["body"]], me)
                 yield event(
-                    item["id"], Deed.COMMENTED, *actor, item["createdAt"], mentions_me=named
+                    id, Deed.COMMENTED, *actor, at, mentions_me=mentions([item["body"]], me)
                 )
             case "PullRequestReview" if item["submittedAt"]:
                 texts = [item["body"], *(comment["body"] for comment in nodes(item["comments"]))]
-                yield event(
-                    item["id"],
-                    Deed.REVIEWED,
-                    *actor,
-                    item["submittedAt"],
-                    mentions_me=mentions(texts, me),
-                    stance=STANCES[item["state"]],
-                )
+                named, stance = mentions(texts, me), STANCES[item["state"]]
+                yield event(id, Deed.REVIEWED, *actor, at, mentions_me=named, stance=stance)
             case "ReviewDismissedEvent" if item["previousReviewState"] == "APPROVED":
                 if person((item["review"] or {}).get("author"), me)[1] is Who.ME:
-                    yield event(item["id"], Deed.DISMISSED_MY_APPROVAL, *actor, item["createdAt"])
+                    yield event(id, Deed.DISMISSED_MY_APPROVAL, *actor, at)

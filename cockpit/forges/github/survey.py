@@ -97,11 +97,9 @@ class Surveyor:
 
     def _saw(self, request: Request, fault: str = "") -> None:
         listed = request.node in self._asked.ids
-        certain = listed or (self._asked.finished and self._asked.whole)
+        asked = listed if listed or (self._asked.finished and self._asked.whole) else None
         watched = "watched" in self._others and request.node in self._others["watched"].ids
-        self._survey.seen.append(
-            Observed(request, listed if certain else None, watched, fault=fault)
-        )
+        self._survey.seen.append(Observed(request, asked, watched, fault=fault))
 
     def _unreadable(self, id: str, cause: str) -> Request:
         """List a request with its cause, as it was known or else as the search gave it."""
@@ -125,12 +123,11 @@ class Surveyor:
         return answer
 
     def _named(self, fault: ForgeError) -> ForgeError:
-        """GitHub speaks of a request that it cannot find by a node id, which tells nobody which."""
+        """Name the request in a fault. GitHub gives only its node id, which tells nobody which."""
+        host = self._api.host.name
         for word in fault.cause.split("'"):
             if request := self._known.get(word):
-                cause = (
-                    f"{request.id} is gone from {self._api.host.name}, or hidden from the token."
-                )
+                cause = f"{request.id} is gone from {host}, or hidden from the token."
                 return Partial(cause, "Its row stays as it was.")
         return fault
 
@@ -158,14 +155,13 @@ class Surveyor:
             search.whole = False
             if page and not self._survey.faults:
                 told = f"{len(search.ids):,} of {page['issueCount']:,}"
-                self._survey.faults.append(
-                    Partial(f"{self._api.host.name}'s search gave only {told} requests.")
-                )
+                cause = f"{self._api.host.name}'s search gave only {told} requests."
+                self._survey.faults.append(Partial(cause))
 
     def _nodes(
         self, query: str, ids: Sequence[str], at_once: int, optional: Collection[str] = ()
     ) -> Iterator[Json]:
-        """A batch that times out is halved, down to the one request that is to blame."""
+        """Read requests in batches. One that times out is halved, down to the request to blame."""
         size = resumed = at_once
         while batch := ids[:size]:
             excused = [index for index, id in enumerate(batch) if id in optional]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from cockpit.errors import CockpitError
 from cockpit.forges.local import HEAD_REF
@@ -23,6 +25,8 @@ from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import LOCAL, Request, State
 
+T = TypeVar("T")
+
 
 class Local:
     def __init__(
@@ -37,12 +41,8 @@ class Local:
     def survey(self, known: Sequence[Request]) -> Survey:
         survey = Survey(faults=self.fetch())
         try:
-            try:
-                survey.seen = self._read(known, self._live)
-            except NoTarget:
-                if survey.faults or not self._fetch_target():
-                    raise
-                survey.seen = self._read(known, self._live)
+            read = partial(self._read, known)
+            survey.seen = read() if survey.faults else self._with_target(read)
         except CockpitError as fault:
             survey.faults.append(fault)
         return survey
@@ -60,20 +60,19 @@ class Local:
                     faults.append(fault)
         return faults
 
-    def _fetch_target(self) -> bool:
-        """Fetch the default branch, which a single-branch clone lacks. False with no remote."""
-        if self._remotes:
-            fetch_default(self._repo, self._remotes[0].name, self._default_branch)
-        return bool(self._remotes)
+    def _with_target(self, read: Callable[[], T]) -> T:
+        """Run `read`. If the default branch is missing, as in a single-branch clone, fetch it."""
+        try:
+            return read()
+        except NoTarget:
+            if not self._remotes:
+                raise
+        fetch_default(self._repo, self._remotes[0].name, self._default_branch)
+        return read()
 
     def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
-        """From the clone's refs as they are. Only what they lack is asked of the remote."""
-        try:
-            found = self.read_again(reference, known)
-        except NoTarget:
-            if not self._fetch_target():
-                raise
-            found = self.read_again(reference, known)
+        """Find a request in the clone's refs. Only what they lack is asked of the remote."""
+        found = self._with_target(lambda: self.read_again(reference, known))
         if found or not self._remotes:
             return found
         remote = self._remotes[0].name
@@ -94,32 +93,26 @@ class Local:
         def is_wanted(request: Request) -> bool:
             return request.branch in names or (request.number or -1) == reference.number
 
-        found = self._read(known, self._live, is_wanted)
-        found.sort(
-            key=lambda o: (
-                o.request.number != reference.number,
-                o.request.branch != reference.branch,
-            )
-        )
-        return replace(found[0], by_hand=True) if found else None
+        def fit(seen: Observed) -> tuple[bool, bool]:
+            return seen.request.number == reference.number, seen.request.branch == reference.branch
+
+        found = self._read(known, is_wanted)
+        return replace(max(found, key=fit), by_hand=True) if found else None
 
     def _read(
-        self,
-        known: Sequence[Request],
-        live: dict[str, Advertised],
-        is_wanted: Callable[[Request], bool] = lambda _: True,
+        self, known: Sequence[Request], is_wanted: Callable[[Request], bool] = lambda _: True
     ) -> list[Observed]:
-        refs = Refs(self._repo, self._remotes, live)
+        refs = Refs(self._repo, self._remotes, self._live)
         if not refs.branches:
             raise NoTarget(
                 "This repository has no branch with commits yet.", "Commit or fetch something."
             )
-        pairs = [pair for pair in self._pairs(refs, known, bool(live)) if is_wanted(pair[0])]
+        pairs = [pair for pair in self._pairs(refs, known) if is_wanted(pair[0])]
         stale = [pair for pair in pairs if pair[0] is not pair[1]]
         current = [Observed(now) for now, before in pairs if now is before]
         return [*current, *observe(self._repo, stale)]
 
-    def _pairs(self, refs: Refs, known: Sequence[Request], fetched: bool) -> Iterator[Pair]:
+    def _pairs(self, refs: Refs, known: Sequence[Request]) -> Iterator[Pair]:
         """Each request with what was known of it: the same object, where nothing has changed."""
         default = refs.default_branch(self._default_branch)
         targets = {default: refs.target_tip(default)}
@@ -159,7 +152,7 @@ class Local:
                 caveat=caveat,
             )
             only_remote = not any(t.ref.startswith("refs/heads/") for t in tips)
-            same = before and _is_current(before, now, trust_closed=only_remote and not fetched)
+            same = before and _is_current(before, now, trust_closed=only_remote and not self._live)
             yield (before if before and same else now), before
         for before in unclaimed.values():
             if before.state is State.OPEN and before.clone_url == str(self._repo.common_dir):

@@ -69,7 +69,7 @@ class Refs:
         return None, ref.split("/", 3)[-1] if ref.startswith("refs/remotes/") else ""
 
     def _qualified(self, remote: Remote, name: str) -> str:
-        """Someone's fork gets its owner's name, so that two `patch-1`s stay two."""
+        """A branch's name, with its owner's in front on a fork, so that two `patch-1`s stay two."""
         if remote.name in HOME_REMOTES or remote is self._remotes[0]:
             return name
         owner = _owner(remote)
@@ -83,17 +83,14 @@ class Refs:
         for name in (setting,) if setting else (*pointed, *_USUAL_DEFAULTS):
             if name in self.branches:
                 return name
-        raise NoTarget(
-            f"The default branch, {setting}, does not exist here."
-            if setting
-            else "Cannot tell which branch is the default.",
-            "Correct `default_branch` in the settings, or fetch that branch."
-            if setting
-            else "Name it with `cockpit config set default_branch NAME`.",
-        )
+        if setting:
+            remedy = "Correct `default_branch` in the settings, or fetch that branch."
+            raise NoTarget(f"The default branch, {setting}, does not exist here.", remedy)
+        remedy = "Name it with `cockpit config set default_branch NAME`."
+        raise NoTarget("Cannot tell which branch is the default.", remedy)
 
     def target_tip(self, name: str) -> str:
-        """A target that has diverged from its remote is judged by the remote's."""
+        """The commit of a target branch: the remote's, if the local one has diverged from it."""
         tips = self.branches[name]
         head, diverged = head_of(tips, self._repo.contains)
         if diverged:
@@ -173,7 +170,7 @@ def fetch_from(repo: Repo, remote: str, *, is_project: bool) -> Advertised:
 
 
 def _fetch_branches(repo: Repo, remote: str, live: Advertised) -> None:
-    """`git clone --bare` sets no refspec, and its branches are the user's, so we keep our own."""
+    """Fetch branches into our own refs: a bare clone has no refspec, and its own are the user's."""
     have = repo.refs("refs/heads", FETCHED)
     branches = {ref: id for ref, id in live.refs.items() if ref.startswith("refs/heads/")}
     moved = (ref for ref, id in branches.items() if have.get(_kept_as(ref), have.get(ref)) != id)
