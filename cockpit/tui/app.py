@@ -293,7 +293,7 @@ class Cockpit(App[None], inherit_bindings=False):
         )
 
     def warn(self, *texts: str) -> None:
-        for text in texts:
+        for text in filter(None, texts):
             self.announce("", text, 8, "warning")
 
     def did(self, *steps: "Step") -> None:
@@ -350,9 +350,8 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def fail(self, error: BaseException) -> None:
         if isinstance(error, OSError):
-            error = Unavailable(
-                f"{error.filename or 'A file'}: {error.strerror}.", "Check the disk."
-            )
+            what = error.filename or "A file"
+            error = Unavailable(f"{what}: {error.strerror}.", "Check the disk.")
         if isinstance(error, CockpitError):
             self.announce("", str(error), 10, "error")
             self.show_hints()

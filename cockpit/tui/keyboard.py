@@ -17,16 +17,7 @@ from textual.errors import NoWidget
 from textual.widget import Widget
 
 from cockpit.store.writer import writing_as
-from cockpit.tui.shell.held import (
-    OPEN_A_FORM,
-    Aside,
-    Held,
-    Input,
-    first_text,
-    form_key,
-    key_of,
-    text_of,
-)
+from cockpit.tui.shell.held import OPEN_A_FORM, Aside, Held, Input, first_text, form_key, text_of
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import ACTIONS, Action, Scope
 from cockpit.tui.shell.page import Page
@@ -224,7 +215,7 @@ class Keyboard:
         handler = self.handler(page, action)
         _log.info("%s on %s", action.id, type(page).__name__)
         self._last_action = action.id
-        self._awaited = awaited = key_of(action) if action.id in OPEN_A_FORM else ""
+        self._awaited = awaited = action.first_key if action.id in OPEN_A_FORM else ""
 
         async def flow() -> None:
             try:
@@ -252,7 +243,7 @@ class Keyboard:
 
     def back_from_editor(self) -> None:
         """Treat the keys that arrive now as text: they were typed for the editor."""
-        self._missed = key_of(self._app.keymap.actions["add"]), time.monotonic() + _ARRIVING
+        self._missed = self._app.keymap.actions["add"].first_key, time.monotonic() + _ARRIVING
 
     def _miss(self, key: str) -> None:
         self._awaited, self._missed = "", (key, time.monotonic() + _NOTICING)
@@ -291,7 +282,7 @@ class Keyboard:
         if len(self._stray) < 2 or not self._stray.strip():
             if not (isinstance(first.event, events.Paste) and first.text.strip()):
                 return False
-            key = key_of(app.keymap.actions["add"])
+            key = app.keymap.actions["add"].first_key
 
         async def catch() -> None:
             from cockpit.tui.dialogs.stray import StrayText

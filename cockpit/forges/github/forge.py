@@ -1,17 +1,24 @@
 """The GitHub forge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 
 from cockpit.forges.github import access, posting, queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
-from cockpit.forges.github.reading import hides_a_team, is_computing, nodes, read_request, reviewers
+from cockpit.forges.github.reading import (
+    all_nodes,
+    hides_a_team,
+    is_computing,
+    nodes,
+    read_request,
+    reviewers,
+)
 from cockpit.forges.github.survey import Surveyor
-from cockpit.forges.github.timeline import with_all_since
-from cockpit.forges.hosted import pick_by_branch, teams_asking
+from cockpit.forges.hosted import pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Lack, NotOnForge, Survey
 from cockpit.review.inbox.poll import Observed
@@ -61,7 +68,7 @@ class GitHub:
 
     def _read(self, pull: Json, me: str, before: Request | None, in_search: bool) -> Request:
         if before:
-            pull = with_all_since(self._api, pull, before.updated_at)
+            pull = _with_all_since(self._api, pull, before.updated_at)
         request = read_request(pull, self._api.host.name, me)
         listed = reviewers(pull, "combinedSlug")
         mine = self._my_teams if listed else []
@@ -108,3 +115,24 @@ class GitHub:
 
     def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
         ask(self._api, queries.RESOLVE if resolved else queries.UNRESOLVE, thread=thread.id).whole()
+
+
+def _with_all_since(api: GitHubApi, pull: Json, since: float) -> Json:
+    """The details, with every event and inline comment from that time on."""
+    items = nodes(pull["timelineItems"])
+    if len(items) == queries.EVENTS_AT_ONCE and _time(items[0]) >= since:
+        stamp = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        missed = _all(api, queries.TIMELINE, id=pull["id"], since=stamp)
+        items = list({item["id"]: item for item in (*missed, *items)}.values())
+    for item in items:
+        if len(nodes(item.get("comments"))) == queries.INLINE_PER_EVENT and _time(item) > since:
+            item["comments"] = {"nodes": list(_all(api, queries.REVIEW_COMMENTS, id=item["id"]))}
+    return pull | {"timelineItems": {"nodes": items}}
+
+
+def _time(item: Json) -> float:
+    return seconds(item.get("submittedAt") or item.get("createdAt"))
+
+
+def _all(api: GitHubApi, query: str, **variables: object) -> Iterator[Json]:
+    return all_nodes(lambda at: ask(api, query, after=at, **variables).whole()["node"]["list"])

@@ -23,7 +23,6 @@ from cockpit.tui.shell.jobs import in_thread
 from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.page import RequestPage
 from cockpit.tui.widgets.markdown import prose
-from cockpit.tui.widgets.paint import wrapped
 from cockpit.workspace.runs import mark_cut_off
 
 _FOCUSED = "focused"
@@ -46,7 +45,7 @@ async def agent_review(page: RequestPage) -> None:
     _require_agent(app)
     if order := await _choose(app, row):
         process = await app.work(
-            "Starting the agent", lambda: background.start(app.workspace, order)
+            "Starting the agent", partial(background.start, app.workspace, order)
         )
         if order.focus:
             Kept(app, key, "focus").clear()
@@ -58,7 +57,7 @@ async def agent_review(page: RequestPage) -> None:
 async def _offer_cancel(app: Host, row: Row) -> None:
     text = "Its ledger is kept, so it can be resumed without paying for any answer twice."
     title = f"The agent is reviewing {row.request.id}"
-    if await app.ask(Confirm(title, partial(wrapped, [text]), "end the run")):
+    if await app.ask(Confirm(title, text, "end the run")):
         await app.work("Ending the run", lambda: live.cancel(app.workspace, row.key))
         app.reload()
         app.tell("The run has ended.")
@@ -81,8 +80,8 @@ def _choices(row: Row) -> list[Option[str]]:
 
 async def _choose(app: Host, row: Row) -> Order | None:
     force, focus = is_stuck(row.rounds), ""
-    warning = partial(wrapped, [UPSTREAM_WARNING])
-    if force and not await app.ask(Confirm("An agent runs no fourth round", warning, "force it")):
+    title = "An agent runs no fourth round"
+    if force and not await app.ask(Confirm(title, UPSTREAM_WARNING, "force it")):
         return None
     choice = await app.ask(Picker(f"Agent review of {row.request.id}", _choices(row)))
     if choice == _FOCUSED:

@@ -49,10 +49,8 @@ class Talk(Dialog[bool]):
             lines += hanging([("› ", palette.accent + BOLD)], [(it.question, BOLD)], width)
             lines += prose(it.answer, width, palette)
             aside = "The agent is reading…" if it.is_pending else it.fault or it.aside
-            lines += [
-                *wrapped([(aside, palette.danger if it.fault else palette.muted)], width),
-                BLANK,
-            ]
+            style = palette.danger if it.fault else palette.muted
+            lines += [*wrapped([(aside, style)], width), BLANK]
         return lines
 
     def keep(self) -> None:

@@ -1,6 +1,7 @@
 """The dialog that shows something and asks whether to go on."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from textual import events
 from textual.strip import Strip
@@ -8,15 +9,18 @@ from textual.widget import Widget
 
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import Reader
+from cockpit.tui.widgets.paint import wrapped
 
 
 class Confirm(Dialog[bool]):
     DEFAULT_CSS = "Confirm Reader { margin-bottom: 1; }"
 
-    def __init__(self, title: str, draw: Callable[[int], list[Strip]], deed: str = "") -> None:
+    def __init__(
+        self, title: str, draw: str | Callable[[int], list[Strip]], deed: str = ""
+    ) -> None:
         """`deed` is the word for going on. Without one, the dialog is only there to be read."""
         super().__init__(title)
-        self._reader = Reader(draw)
+        self._reader = Reader(partial(wrapped, [draw]) if isinstance(draw, str) else draw)
         self._deed = deed
 
     def body(self) -> Iterable[Widget]:

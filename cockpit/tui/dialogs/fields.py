@@ -18,12 +18,9 @@ from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.paint import BOLD, Part, cell_at, clipped, filled, line, strip
 
 T = TypeVar("T")
+_Call = Callable[[], object]
 _AROUND = 6
 """The lines that a dialog needs for its frame and keys."""
-
-
-def _nothing() -> None:
-    pass
 
 
 class LineField(Input):
@@ -69,9 +66,8 @@ class Labelled(Horizontal):
     def __init__(self, label: str, field: Widget) -> None:
         def draw(width: int) -> Strip:
             palette = cockpit_of(self).palette
-            return line(
-                [(label, palette.accent + BOLD if field.has_focus else palette.muted)], width
-            )
+            style = palette.accent + BOLD if field.has_focus else palette.muted
+            return line([(label, style)], width)
 
         self._label = Bar(draw)
         super().__init__(self._label, field)
@@ -82,8 +78,19 @@ class Labelled(Horizontal):
     on_descendant_blur = on_descendant_focus
 
 
-class _Control(Widget, can_focus=True):
+class _Control(Widget, Generic[T], can_focus=True):
+    """A field of one line that holds a value, and calls `on_change` when the user sets it."""
+
     DEFAULT_CSS = "_Control { height: 1; width: 1fr; }"
+
+    def __init__(self, value: T, on_change: _Call | None) -> None:
+        super().__init__()
+        self.value, self._on_change = value, on_change or (lambda: None)
+
+    def _set(self, value: T) -> None:
+        self.value = value
+        self.refresh()
+        self._on_change()
 
     def on_focus(self) -> None:
         self.refresh()
@@ -91,16 +98,14 @@ class _Control(Widget, can_focus=True):
     on_blur = on_focus
 
 
-class Choice(_Control, Generic[T]):
+class Choice(_Control[T]):
     """One of a few values, all in view."""
 
     def __init__(
-        self, options: Sequence[tuple[T, str]], value: T, on_change: Callable[[], object] = _nothing
+        self, options: Sequence[tuple[T, str]], value: T, on_change: _Call | None = None
     ) -> None:
-        super().__init__()
+        super().__init__(value, on_change)
         self._options = options
-        self._on_change = on_change
-        self.value = value
 
     def _cells(self) -> list[tuple[int, Strip]]:
         """The cells, each with the option that a click picks. Without room for all, arrows step."""
@@ -124,9 +129,7 @@ class Choice(_Control, Generic[T]):
         return [value for value, _ in self._options].index(self.value)
 
     def pick(self, index: int) -> None:
-        self.value = self._options[index % len(self._options)][0]
-        self.refresh()
-        self._on_change()
+        self._set(self._options[index % len(self._options)][0])
 
     def do_next_choice(self) -> None:
         self.pick(self._index + 1)
@@ -147,27 +150,20 @@ class Choice(_Control, Generic[T]):
             self.pick(index)
 
 
-class Tick(_Control):
-    def __init__(
-        self, label: str, value: bool = False, on_change: Callable[[], object] = _nothing
-    ) -> None:
-        super().__init__()
+class Tick(_Control[bool]):
+    def __init__(self, label: str, value: bool = False, on_change: _Call | None = None) -> None:
+        super().__init__(value, on_change)
         self._label = label
-        self._on_change = on_change
-        self.value = value
 
     def render_line(self, y: int) -> Strip:
         palette, width = cockpit_of(self).palette, self.size.width
-        style = (palette.accent if self.value or self.has_focus else palette.muted) + Style(
-            reverse=self.has_focus
-        )
+        style = palette.accent if self.value or self.has_focus else palette.muted
+        style += Style(reverse=self.has_focus)
         row = line([("[x]" if self.value else "[ ]", style), f" {self._label}"], width)
         return filled(row, width, self.rich_style)
 
     def do_toggle(self) -> None:
-        self.value = not self.value
-        self.refresh()
-        self._on_change()
+        self._set(not self.value)
 
     on_click = do_toggle
 
@@ -201,15 +197,8 @@ class Reader(Leaf):
         self.scroll_lines(-1)
 
     def on_key(self, event: events.Key) -> None:
-        page = max(self.size.height // 2, 1)
-        lines = {
-            "down": 1,
-            "up": -1,
-            "page_down": page,
-            "page_up": -page,
-            "bottom": 10**9,
-            "top": -(10**9),
-        }
-        for id, distance in lines.items():
-            if event.key in cockpit_of(self).keymap.actions[id].keys:
-                self.scroll_lines(distance)
+        actions, page = cockpit_of(self).keymap.actions, max(self.size.height // 2, 1)
+        moves = ("down", "up", 1), ("page_down", "page_up", page), ("bottom", "top", 10**9)
+        for down, up, lines in moves:
+            if event.key in (*actions[down].keys, *actions[up].keys):
+                self.scroll_lines(lines if event.key in actions[down].keys else -lines)

@@ -24,6 +24,9 @@ class Option(Generic[T]):
     name: str = ""
     """Not shown, but found by typing it."""
 
+    def mentions(self, words: Sequence[str]) -> bool:
+        return all(word in f"{self.label} {self.aside} {self.name}".casefold() for word in words)
+
 
 class _Options(BlockList, Generic[T], can_focus=False):
     options: Sequence[Option[T]] = ()
@@ -70,11 +73,7 @@ class Picker(Dialog[T]):
         query = self._field.value.casefold()
         if query != self._query:
             self._query = query
-            found = [
-                o
-                for o in self._all
-                if all(w in f"{o.label} {o.aside} {o.name}".casefold() for w in query.split())
-            ]
+            found = [option for option in self._all if option.mentions(query.split())]
             self._list.options = sorted(
                 found, key=lambda o: (o.name != query, not o.label.casefold().startswith(query))
             )

@@ -1,7 +1,5 @@
 """The few lines of a comparison that a finding or a proposal is about."""
 
-from collections.abc import Sequence
-
 from textual.strip import Strip
 
 from cockpit.review.model.anchor import Anchor, Side
@@ -49,17 +47,12 @@ class Excerpt:
         """At most `most` lines of a hunk, from `above` lines before the anchor, which is marked."""
         painter = CodePainter(self._sheet.highlighter(self.file), palette, _DIGITS)
         shown, side = list(pairs(hunk, side_by_side=False)), self._anchor.side
-        numbers: Sequence[int] = [
-            (line.number(side) or 0) if (line := p.line(side)) else 0 for p in shown
-        ]
-        here = {
-            i for i, n in enumerate(numbers) if self._anchor.line and self._first <= n <= self._last
-        }
+        numbers = [(line.number(side) or 0) if (line := p.line(side)) else 0 for p in shown]
+        marked = range(self._first, self._last + 1) if self._anchor.line else ()
+        here = {index for index, number in enumerate(numbers) if number in marked}
         start = max(min(here, default=0) - above, 0)
-        return [
-            row
-            for index, pair in enumerate(shown[start : start + most], start)
-            for row in indented(
-                [("▶" if index in here else " ", palette.warning)], painter.unified(pair, width - 1)
-            )
-        ]
+        rows = []
+        for index, pair in enumerate(shown[start : start + most], start):
+            mark = "▶" if index in here else " ", palette.warning
+            rows += indented([mark], painter.unified(pair, width - 1))
+        return rows

@@ -47,9 +47,8 @@ class Pair(NamedTuple):
     def line(self, side: Side) -> Line | None:
         """The line that this row draws on one side."""
         line = self.old if side is Side.OLD else self.new
-        return (
-            line if self.shown in (None, side) or (line and line.kind is LineKind.CONTEXT) else None
-        )
+        is_context = line and line.kind is LineKind.CONTEXT
+        return line if is_context or self.shown in (None, side) else None
 
     @property
     def is_change(self) -> bool:
@@ -103,17 +102,11 @@ def lay_out(
     by_line: dict[tuple[Side, int | None], list[Card]] = defaultdict(list)
     wanted = set(revealed)
     for card in cards:
-        anchor = card.place.anchor
-        by_line[anchor.side, anchor.last].append(card)
-        if (
-            anchor.line
-            and anchor.last
-            and not any(h.covers(anchor.side, anchor.last) for h in file.hunks)
-        ):
-            shift = _shift_at(file, anchor.last) if anchor.side is Side.OLD else 0
-            wanted.update(
-                range(anchor.line + shift - _AROUND_CARD, anchor.last + shift + _AROUND_CARD + 1)
-            )
+        side, first, last = card.place.anchor.side, card.place.anchor.line, card.place.anchor.last
+        by_line[side, last].append(card)
+        if first and last and not any(hunk.covers(side, last) for hunk in file.hunks):
+            shift = _shift_at(file, last) if side is Side.OLD else 0
+            wanted.update(range(first + shift - _AROUND_CARD, last + shift + _AROUND_CARD + 1))
     body: list[Item] = []
     for item in _lines_and_gaps(file, wanted, source, side_by_side):
         body.append(item)
@@ -155,11 +148,8 @@ def _between(
     for shown, group in groupby(range(first, last + 1), key=wanted.__contains__):
         numbers = list(group)
         if shown:
-            texts = source()[numbers[0] - 1 : numbers[-1]]
-            lines = tuple(
-                Line(LineKind.CONTEXT, n + shift, n, text)
-                for n, text in zip(numbers, texts, strict=False)
-            )
+            texts = enumerate(source()[numbers[0] - 1 : numbers[-1]], numbers[0])
+            lines = tuple(Line(LineKind.CONTEXT, n + shift, n, text) for n, text in texts)
             hunk = Hunk(numbers[0] + shift, len(lines), numbers[0], len(lines), "", lines)
             yield from (Pair(line, line, hunk) for line in lines)
         else:

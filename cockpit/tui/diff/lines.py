@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise, zip_longest
+from itertools import accumulate, zip_longest
 
 from rich.cells import chop_cells
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 from textual.strip import Strip
 
 from cockpit.review.model.anchor import Side
@@ -16,7 +17,7 @@ from cockpit.review.model.diff import Line, LineKind
 from cockpit.tui.diff.layout import Pair
 from cockpit.tui.diff.syntax import Highlighter, cleaned
 from cockpit.tui.shell.theme import Palette
-from cockpit.tui.widgets.paint import PLAIN
+from cockpit.tui.widgets.paint import CONSOLE, PLAIN, from_rich
 
 Stretch = tuple[int, int]
 _WORDS = re.compile(r"\w+|\s+|.")
@@ -42,21 +43,16 @@ def changed_words(text: str, other: str) -> list[Stretch]:
     return stretches
 
 
-def _cut(
-    segments: Sequence[Segment], stretches: Sequence[Stretch], style: Style
-) -> Iterator[Segment]:
+def _text(segments: Sequence[Segment]) -> Text:
+    return Text.assemble(*((segment.text, segment.style or PLAIN) for segment in segments))
+
+
+def _marked(segments: Sequence[Segment], stretches: list[Stretch], style: Style) -> list[Segment]:
     """The segments, with `style` laid over some stretches of their text."""
-    edges = sorted({edge for stretch in stretches for edge in stretch})
-    position = 0
-    for text, own, _ in segments:
-        end = position + len(text)
-        cuts = [position, *(edge for edge in edges if position < edge < end), end]
-        for start, stop in pairwise(cuts):
-            inside = any(low <= start < high for low, high in stretches)
-            yield Segment(
-                text[start - position : stop - position], (own or PLAIN) + style if inside else own
-            )
-        position = end
+    text = _text(segments)
+    for start, end in stretches:
+        text.stylize(style, start, end)
+    return list(from_rich(text.render(CONSOLE)))
 
 
 @dataclass(frozen=True)
@@ -105,7 +101,7 @@ class CodePainter:
         later = [Segment(" " * len(numbers) + " ↪ ", palette.muted + ground)]
         room = max(width - len(numbers) - 3, 2)
         code = Strip(segments)
-        rows = [code] if code.cell_length <= room else _wrapped(segments, code.text, room)
+        rows = [code] if code.cell_length <= room else _wrapped(_text(segments), room)
         return [
             Strip([*(later if index else first), *row]).adjust_cell_length(width, ground)
             for index, row in enumerate(rows)
@@ -121,16 +117,12 @@ class CodePainter:
         ]
         word = palette.added_word if line.kind is LineKind.ADDED else palette.removed_word
         if other and other is not line:
-            segments = list(_cut(segments, changed_words(text, cleaned(other)), word))
-            if line.text.endswith("\r") != other.text.endswith("\r"):
-                segments.append(
-                    Segment(" CRLF" if line.text.endswith("\r") else " LF", palette.warning + word)
-                )
+            segments = _marked(segments, changed_words(text, cleaned(other)), word)
+            if (crlf := line.text.endswith("\r")) != other.text.endswith("\r"):
+                segments.append(Segment(" CRLF" if crlf else " LF", palette.warning + word))
         if self.needle:
-            found = [
-                match.span() for match in re.finditer(re.escape(self.needle), text, re.IGNORECASE)
-            ]
-            segments = list(_cut(segments, found, _MATCH))
+            found = re.finditer(re.escape(self.needle), text, re.IGNORECASE)
+            segments = _marked(segments, [match.span() for match in found], _MATCH)
         if line.unterminated:
             segments.append(Segment("  ⊘ no newline at end of file", palette.warning + ground))
         return segments
@@ -147,15 +139,6 @@ def _pieces(text: str, room: int) -> Iterator[str]:
         text = text[len(piece) :]
 
 
-def _wrapped(segments: Sequence[Segment], text: str, room: int) -> list[Strip]:
-    rows, position, waiting = [], 0, list(reversed(segments))
-    for piece in _pieces(text, room):
-        row, position = [], len(piece)
-        while waiting and position:
-            segment = waiting.pop()
-            row.append(Segment(segment.text[:position], segment.style))
-            if len(segment.text) > position:
-                waiting.append(Segment(segment.text[position:], segment.style))
-            position -= len(row[-1].text)
-        rows.append(Strip(row))
-    return rows
+def _wrapped(text: Text, room: int) -> list[Strip]:
+    *cuts, _ = accumulate(map(len, _pieces(text.plain, room)))
+    return [from_rich(row.render(CONSOLE)) for row in text.divide(cuts)]

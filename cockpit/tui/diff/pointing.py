@@ -30,7 +30,5 @@ def lines_anchor(
     texts = [line.text for line in lines]
     if len(lines) != last - first + 1:  # the range crosses a gap
         texts = sheet.source(file, side)[first - 1 : last]
-    span = sheet.span
-    commit, path = (span.old, file.old_path) if side is Side.OLD else (span.new, file.path)
-    anchor = Anchor(commit, path, first, last if last > first else None, side)
+    anchor = Anchor(*sheet.version(file, side), first, last if last > first else None, side)
     return anchor, [text.removesuffix("\r") for text in texts]

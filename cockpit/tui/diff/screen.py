@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.actions.code.progress import keep_place, reading_of
@@ -16,7 +15,7 @@ from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
 from cockpit.store.home import StoreError
-from cockpit.text import count, visible_line
+from cockpit.text import count
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
@@ -27,8 +26,8 @@ from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.jobs import in_thread
 from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
-from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
-from cockpit.tui.widgets.paint import BOLD, line, notice_lines
+from cockpit.tui.widgets.bars import Bar, request_title, with_footer
+from cockpit.tui.widgets.paint import BOLD, notice_lines
 from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
@@ -89,11 +88,7 @@ class DiffScreen(RequestPage):
         return self.view.sheet
 
     def compose(self) -> ComposeResult:
-        yield self._title
-        yield self._notices
-        yield Container(self.files, self.view, id="panes")
-        yield StatusLine()
-        yield Hints()
+        return with_footer(self._title, self._notices, Container(self.files, self.view, id="panes"))
 
     def on_mount(self) -> None:
         self.view.on_move = self._follow_view
@@ -153,22 +148,18 @@ class DiffScreen(RequestPage):
         self.cockpit.show_hints()
 
     def _draw_title(self, width: int) -> Strip:
-        palette, request = self.cockpit.palette, self.row.request
+        palette = self.cockpit.palette
         style = palette.muted if self.sheet is self.whole else palette.warning + BOLD
-        title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
-        return line(title, width, [(f" {self.sheet.span.title} ", style)])
+        return request_title(self, (f" {self.sheet.span.title} ", style), width)
 
     def _draw_notices(self, width: int) -> list[Strip]:
         app, span = self.cockpit, self.sheet.span
-        notices = list(span.notices)
+        notices, key = list(span.notices), app.keymap.label
         if span.pure_rebase:
-            notices.append(
-                f"{app.keymap.label('same_verdict')} records the same verdict on this head."
-            )
+            notices.append(f"{key('same_verdict')} records the same verdict on this head.")
         if self.row.request.head != self.code.head:
-            notices.append(
-                f"The author has pushed since this was opened. {app.keymap.label('diff')} shows the new head."
-            )
+            notices.append("The author has pushed since this was opened.")
+            notices.append(f"{key('diff')} shows the new head.")
         return notice_lines([" ".join(notices)], app.palette.warning, width)[:3]
 
     def _follow_view(self) -> None:
@@ -176,9 +167,7 @@ class DiffScreen(RequestPage):
         if section != self._section:
             self._section = section
             self.files.show_file(section)
-            self.view.border_title = Content(
-                "" if self.view.is_empty else visible_line(self.view.file.path)
-            )
+            self.view.set_title("" if self.view.is_empty else self.view.file.path)
 
     def _follow_tree(self) -> None:
         if self.files.cursor[0] != self._section and not self.view.is_empty:
@@ -266,12 +255,9 @@ class DiffScreen(RequestPage):
     async def compare(self, span: Span) -> None:
         app, code, side_by_side = self.cockpit, self.code, self.sheet.side_by_side
         place = self.anchor_at_cursor
-        if span == self.whole.span:
-            sheet = self.whole
-        else:
-            sheet = await app.read(
-                "Comparing", lambda: _read_sheet(app, code, span, place.path if place else "")
-            )
+        sheet, start = self.whole, place.path if place else ""
+        if span != sheet.span:
+            sheet = await app.read("Comparing", lambda: _read_sheet(app, code, span, start))
         sheet.side_by_side = side_by_side
         self._take(sheet)
         self.reload()

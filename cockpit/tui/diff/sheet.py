@@ -91,9 +91,8 @@ class Sheet:
             and threads.of_group(group) not in threads.others
             and (place := self.placer.here(pile.place_of(group.lead, row)))
         ]
-        paths = {file.old_path: file.path for file in self.files} | {
-            f.path: f.path for f in self.files
-        }
+        paths = {file.old_path: file.path for file in self.files}
+        paths |= {file.path: file.path for file in self.files}
         self.cards = defaultdict(list)
         for card in cards:
             path = card.place.anchor.path
@@ -112,10 +111,8 @@ class Sheet:
         return next((index for index, file in enumerate(self.files) if file.path == path), None)
 
     def is_folded(self, file: FileDiff) -> bool:
-        by_default = file.path in self.reviewed or (
-            file.is_generated and not self.cards.get(file.path)
-        )
-        return self.folds.get(file.path, by_default)
+        is_noise = file.is_generated and not self.cards.get(file.path)
+        return self.folds.get(file.path, file.path in self.reviewed or is_noise)
 
     def unfold(self, file: FileDiff, item: Item) -> None:
         """Fold or unfold a file at its header. At a line or a gap, show more of it."""
@@ -154,15 +151,10 @@ class Sheet:
         if self.is_folded(file):
             return [Header()]
         source = partial(self.source, file, Side.NEW)
-        cards = self.cards.get(file.path, [])
+        cards, revealed = self.cards.get(file.path, []), self.revealed.get(file.path, ())
         # A copy, so that the parsed hunks go when the layout does and memory stays flat.
-        items = lay_out(
-            replace(file),
-            cards,
-            self.revealed.get(file.path, ()),
-            source,
-            side_by_side=self.is_side_by_side(file),
-        )
+        copy = replace(file)
+        items = lay_out(copy, cards, revealed, source, side_by_side=self.is_side_by_side(file))
         if index >= self.changed:
             items.insert(1, Fact("not changed here"))
         return items
@@ -171,21 +163,21 @@ class Sheet:
         """Whether a file is drawn in two columns. One that has only one side gets the whole width."""
         return self.side_by_side and file.letter not in "AD"
 
+    def version(self, file: FileDiff, side: Side) -> tuple[str, str]:
+        """The commit and the path of one side of a file."""
+        return (self.span.old, file.old_path) if side is Side.OLD else (self.span.new, file.path)
+
     def source(self, file: FileDiff, side: Side) -> list[str]:
-        commit, path = (
-            (self.span.old, file.old_path) if side is Side.OLD else (self.span.new, file.path)
-        )
+        commit, path = self.version(file, side)
         if (lines := self._sources.get((side, path))) is None:
             blob = file.old_blob if side is Side.OLD else file.blob
             lines = self._sources[side, path] = self.code.lines(commit, path, blob) or []
         return lines
 
     def highlighter(self, file: FileDiff) -> Highlighter:
-        if (found := self._highlighters.get(file.path)) is None:
-            found = self._highlighters[file.path] = Highlighter(
-                file.path, partial(self.source, file)
-            )
-        return found
+        if file.path not in self._highlighters:
+            self._highlighters[file.path] = Highlighter(file.path, partial(self.source, file))
+        return self._highlighters[file.path]
 
 
 def _tree_order(path: str) -> tuple[list[str], str]:

@@ -56,9 +56,8 @@ _ready: dict[str, Lexer] = {}
 def _languages() -> dict[str, str]:
     """Lexer names by file name or ending. Pygments' own look-up takes 100 ms to find plugins."""
     names = dict(_PREFERRED)
-    for _, aliases, patterns, _ in sorted(
-        get_all_lexers(plugins=False), key=lambda entry: "+" in entry[0]
-    ):
+    lexers = sorted(get_all_lexers(plugins=False), key=lambda entry: "+" in entry[0])
+    for _, aliases, patterns, _ in lexers:
         for pattern in patterns if aliases else ():
             names.setdefault(pattern.removeprefix("*"), aliases[0])
     return names | {".py": "python"}
@@ -85,9 +84,8 @@ def cleaned(line: Line) -> str:
     """A line as it is drawn: tabs as spaces, controls as marks, and not endless."""
     text = line.text.removesuffix("\r")
     shown = visible(text[:LONGEST_LINE]).expandtabs(4)
-    return shown + (
-        f" … {len(text) - LONGEST_LINE:,} more characters" if len(text) > LONGEST_LINE else ""
-    )
+    more = len(text) - LONGEST_LINE
+    return f"{shown} … {more:,} more characters" if more > 0 else shown
 
 
 @lru_cache(maxsize=256)
@@ -123,10 +121,10 @@ class Highlighter:
         """What a piece is in the middle of, if anything. Without it, its colours would be inverted."""
         if self.language == "python" and first > 1:
             above = "\n".join(self._read(side)[: first - 1])
-            last = None
-            for last in _PYTHON_PARTS.finditer(above):  # noqa: B007
-                pass
-            return last[1] if last and last[1] and not last[2] else ""
+            unclosed = (
+                part[1] for part in _PYTHON_PARTS.finditer(above) if part[1] and not part[2]
+            )
+            return next(unclosed, "")
         text = "\n".join(texts)
         closes = re.search(r"^\s*\*/|\s\*/\s*$", text, re.MULTILINE)
         return "/*" if closes and "/*" not in text[: closes.end()] else ""

@@ -210,16 +210,11 @@ class DiffView(SearchableList):
             if sheet.is_folded(sheet.files[section]):
                 sheet.folds[path] = False
                 self.relay()
-            cards = [
-                (section, i)
-                for i, item in enumerate(sheet.items(section))
-                if isinstance(item, Card)
-            ]
-            if spot := next(
-                (s for s in cards[::step] if (s > here if step > 0 else s < here)), None
-            ):
-                self.go_to(spot)
-                return
+            for index, item in list(enumerate(sheet.items(section)))[::step]:
+                spot = section, index
+                if isinstance(item, Card) and (spot > here if step > 0 else spot < here):
+                    self.go_to(spot)
+                    return
         cockpit_of(self).tell(f"No finding or thread {'below' if step > 0 else 'above'}.")
 
     def do_select_range(self) -> None:

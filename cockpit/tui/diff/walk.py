@@ -20,7 +20,7 @@ from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import RequestPage
 from cockpit.tui.shell.theme import Palette
-from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
+from cockpit.tui.widgets.bars import Bar, request_title, with_footer
 from cockpit.tui.widgets.cards import comment_card, finding_card
 from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.paint import BLANK, BOLD, PLAIN, hanging, indented, line
@@ -47,16 +47,12 @@ def _draw_step(screen: "WalkScreen", width: int) -> list[Strip]:
 
 def _changes(sheet: Sheet, place: Place | None, width: int, palette: Palette) -> list[Strip]:
     since = sheet.span.title
-    notices = [
-        row
-        for text in sheet.span.notices
-        for row in hanging(["! "], [(text, palette.warning)], width)
-    ]
+    notices = []
+    for text in sheet.span.notices:
+        notices += hanging(["! "], [(text, palette.warning)], width)
     if place is None:
-        return [
-            line([(f"{count(sheet.changed, 'file')} changed {since}.", palette.muted)], width),
-            *notices,
-        ]
+        told = f"{count(sheet.changed, 'file')} changed {since}."
+        return [line([(told, palette.muted)], width), *notices]
     excerpt = Excerpt(sheet, place.anchor)
     hunks, elsewhere = excerpt.changes, len(excerpt.file.hunks)
     if hunks:
@@ -100,20 +96,15 @@ class WalkScreen(RequestPage):
         await app.push_screen(cls(await app.read("Comparing", read)))
 
     def compose(self) -> ComposeResult:
-        yield self._title
-        yield self._step
-        yield StatusLine()
-        yield Hints()
+        return with_footer(self._title, self._step)
 
     def on_mount(self) -> None:
         self.set_focus(self._step)
         self.reload()
 
     def _draw_title(self, width: int) -> Strip:
-        palette, request = self.cockpit.palette, self.row.request
         progress = f" re-review {self._index + 1} of {len(self._uids)} "
-        title = [(f" {request.id} ", palette.accent + BOLD), (request.title, BOLD)]
-        return line(title, width, [(progress, palette.warning + BOLD)])
+        return request_title(self, (progress, self.cockpit.palette.warning + BOLD), width)
 
     @property
     def at_cursor(self) -> Finding:

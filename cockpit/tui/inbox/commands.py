@@ -1,6 +1,7 @@
 """The commands that act on a request as a whole, or open one of its screens."""
 
 from collections.abc import Callable
+from functools import partial
 
 from cockpit.actions.code.checkout import TreeReport, check_out
 from cockpit.actions.inbox import settle
@@ -17,7 +18,6 @@ from cockpit.tui.rounds.findings import edit
 from cockpit.tui.shell import outside
 from cockpit.tui.shell.code import code_of
 from cockpit.tui.shell.page import RequestPage
-from cockpit.tui.widgets.paint import wrapped
 from cockpit.wording import describe_checkout, describe_tree
 from cockpit.workspace import undo
 from cockpit.workspace.workspace import Workspace
@@ -69,25 +69,18 @@ async def walk(page: RequestPage) -> None:
 async def checkout(page: RequestPage) -> None:
     app, row = page.cockpit, page.row
 
-    def run(*, check: bool) -> TreeReport:
-        return check_out(app.workspace, row.key, check=check)
+    run = partial(check_out, app.workspace, row.key)
 
     async def show(result: TreeReport, deed: str = "") -> bool | None:
         stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
-        text = "\n".join(
-            describe_checkout(result) or [*describe_tree(result), *stop, *result.obstacles]
-        )
-        return await app.ask(
-            Confirm(f"Check out {row.request.id}", lambda width: wrapped([text], width), deed)
-        )
+        lines = describe_checkout(result) or [*describe_tree(result), *stop, *result.obstacles]
+        return await app.ask(Confirm(f"Check out {row.request.id}", "\n".join(lines), deed))
 
     result = await app.read("Fetching the code", lambda: run(check=True))
-    if (
-        await show(result, "" if result.obstacles else "detach at its head")
-        and not result.obstacles
-    ):
-        result = await app.work("Checking out", lambda: run(check=False))
+    if result.obstacles:
         await show(result)
+    elif await show(result, "detach at its head"):
+        await show(await app.work("Checking out", lambda: run(check=False)))
 
 
 async def browser(page: RequestPage) -> None:
@@ -106,7 +99,7 @@ def copy(page: RequestPage) -> None:
     if isinstance(at, Finding):
         text = f"{at.id} {at.grade} {where(row.place_of(at))}: {at.title}\n\n{at.body}".strip()
     elif isinstance(at, Group):
-        text = f"{at.lead.id} {where(page.pile.place_of(at.lead, row))}: {at.lead.title}\n\n{at.lead.body}".strip()
+        text = f"{at.lead.id} {where(page.place_of(at))}: {at.lead.title}\n\n{at.lead.body}".strip()
     elif at:
         text = at.comments[0].url
     outside.copy(page.app, text)
@@ -121,9 +114,5 @@ async def go_to_code(page: RequestPage) -> None:
     elif subject.anchor is None:
         raise Refused(f"{subject.id} is about the request as a whole, so it has no code.")
     else:
-        place = (
-            page.pile.place_of(at.lead, page.row)
-            if isinstance(at, Group)
-            else page.row.place_of(page.finding)
-        )
+        place = page.place_of(at if isinstance(at, Group) else page.finding)
         await DiffScreen.open(page.cockpit, await code_of(page), subject.uid, place)

@@ -63,21 +63,14 @@ def row_lines(
     room = max(width - cell_len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
     who = who if cell_len(who) <= room else f"{set_cell_size(who, room - 1)}…"
     why: Parts = [(f"  {who} · ", muted), (why_here(row), palette.danger if row.fault else muted)]
+    grades = open_counts(row.findings).items()
+    run = row.run if row.status is Status.RUNNING else None
+    verdict = verdict_part(last.verdict, palette, brief=True) if last else ""
     review: list[list[Part]] = [
-        [(f"round {last.number} ", muted), verdict_part(last.verdict, palette, brief=True)]
-        if last
-        else [],
+        [(f"round {last.number} ", muted), verdict] if last else [],
         [("not sent", palette.warning)] if row.unsent else [],
-        [(f"agent: {row.run.stage}", palette.accent)]
-        if row.run and row.status is Status.RUNNING
-        else [],
-        joined(
-            (
-                [(f"{n} {severity}", palette.severity(severity))]
-                for severity, n in open_counts(row.findings).items()
-            ),
-            " ",
-        ),
+        [(f"agent: {run.stage}", palette.accent)] if run else [],
+        joined(([(f"{n} {grade}", palette.severity(grade))] for grade, n in grades), " "),
         [(count(row.to_triage, "proposal"), muted)] if row.to_triage else [],
     ]
     first = line(title, width, [(f" {age(now - row.since)} ", muted)])
@@ -85,8 +78,5 @@ def row_lines(
     # Why it is here matters more than its size, which moves down when there is a line below.
     if any(review) and strip([*standing, " ", *facts, " "]).cell_length <= width:
         return [first, line(why, width - 1), line(standing, width, [*facts, " "])]
-    return [
-        first,
-        line(why, width, [*facts, " "]),
-        *([line(standing, width - 1)] if any(review) else []),
-    ]
+    below = [line(standing, width - 1)] if any(review) else []
+    return [first, line(why, width, [*facts, " "]), *below]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, cast
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.content import Content
 
 from cockpit.errors import CockpitError
 from cockpit.review.model.row import Tab
@@ -17,9 +16,8 @@ from cockpit.tui.inbox.rows import RowList
 from cockpit.tui.shell.jobs import Rest, in_thread
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import NARROW, Page, RequestPage
-from cockpit.tui.widgets.bars import Hints, StatusLine
+from cockpit.tui.widgets.bars import TabBar, with_footer
 from cockpit.tui.widgets.paint import Parts
-from cockpit.tui.widgets.tabs import TabBar
 
 if TYPE_CHECKING:
     from cockpit.review.model.conversation import Thread
@@ -50,10 +48,7 @@ class InboxScreen(RequestPage):
         self._cursors: dict[Tab, int | None] = {}
 
     def compose(self) -> ComposeResult:
-        yield self._tabs
-        yield Container(self.list, self.detail, id="panes")
-        yield StatusLine()
-        yield Hints()
+        return with_footer(self._tabs, Container(self.list, self.detail, id="panes"))
 
     def on_mount(self) -> None:
         self.list.on_move = self._show_detail
@@ -137,12 +132,8 @@ class InboxScreen(RequestPage):
         aside = (f"{listing.muted} muted · " if listing.muted else "") + place
         self._tabs.show(self.tab, {tab: len(keys) for tab, keys in listing.tabs.items()}, aside)
         self.list.empty_notice = self._empty_notice(listing)
-        title = (
-            self.tab
-            + (f" · /{self.filter}" if self.filter else "")
-            + (" · with muted" if self.shows_muted else "")
-        )
-        self.list.border_title = Content(visible_line(title))
+        title = self.tab, self.filter and f"/{self.filter}", "with muted" * self.shows_muted
+        self.list.set_title(" · ".join(filter(None, title)))
         self.list.show(keys, follow)
 
     def _empty_notice(self, listing: Listing) -> Parts:
@@ -150,10 +141,8 @@ class InboxScreen(RequestPage):
         if self.filter:
             return [(f"No row here matches “{self.filter}”.", app.palette.muted)]
         if faults := [*app.standing.faults, *filter(None, [app.poller.fault])]:
-            return [
-                ("This list may be incomplete: the poll failed.\n\n", app.palette.danger),
-                "\n\n".join(faults),
-            ]
+            warning = "This list may be incomplete: the poll failed.\n\n"
+            return [(warning, app.palette.danger), "\n\n".join(faults)]
         if not app.standing.polled_at:
             return [("Looking for requests…", app.palette.muted)]
         return [("\n\n".join([_EMPTY[self.tab], *app.standing.notices]), app.palette.muted)]

@@ -28,14 +28,10 @@ async def retro(page: RequestPage) -> None:
     async def read(*, judge: bool) -> Scorecard:
         activity = "Asking the agent" if judge else "Reading the reviews"
         found = await app.read(activity, lambda: retrospective(app.workspace, key, judge=judge))
-        app.warn(*filter(None, [found.offline, found.judge_fault]))
-        title, aside = (
-            f"Reviewers of {found.request}",
-            f"at {short(found.head)} · {found.comparison}",
-        )
-        return Scorecard(
-            title, aside, found.verdict, retro_tables(found), found.markdown, found.judgement
-        )
+        app.warn(found.offline, found.judge_fault)
+        title, tables = f"Reviewers of {found.request}", retro_tables(found)
+        aside = f"at {short(found.head)} · {found.comparison}"
+        return Scorecard(title, aside, found.verdict, tables, found.markdown, found.judgement)
 
     await app.push_screen(ScorecardScreen(await read(judge=False), lambda: read(judge=True)))
 
@@ -47,13 +43,8 @@ async def stats(page: Page) -> None:
 
     app = page.cockpit
     found = await app.read("Counting", lambda: scores.stats(app.workspace))
-    card = Scorecard(
-        "Reviewers",
-        f"across {count(found.requests, 'request')}",
-        found.verdict,
-        stats_tables(found),
-        found.markdown,
-    )
+    aside = f"across {count(found.requests, 'request')}"
+    card = Scorecard("Reviewers", aside, found.verdict, stats_tables(found), found.markdown)
     if isinstance(page, ScorecardScreen):
         await app.pop_screen()
     await app.push_screen(ScorecardScreen(card))

@@ -75,9 +75,8 @@ class GroupList(BlockList):
         item, palette = self._items[spot[1]], self.palette
         if not isinstance(item, Group):
             return [rule(item, f"{self._sizes[item]:,}", width - 1, palette)]
-        rows = group_row(
-            item, self._place_of(item), width, palette, marked=item.lead.uid in self.marked
-        )
+        marked = item.lead.uid in self.marked
+        rows = group_row(item, self._place_of(item), width, palette, marked=marked)
         return rows[:1] if self.size.height < _ROOMY else rows
 
     def draw_empty(self, width: int) -> list[Strip]:
@@ -100,14 +99,12 @@ class GroupView(Leaf):
         if not self._shown:
             return []
         (group, place, thread), palette, width = self._shown, self.palette, width - 1
+        replies = thread.comments[1:] if thread else ()
         parts = [
             group_heading(group, place, width, palette),
             old_lines(place, width, palette) + self._code(place, thread, width),
             group_words(group, width, palette),
-            *(
-                comment_card(reply, width, palette)
-                for reply in (thread.comments[1:] if thread else ())
-            ),
+            *(comment_card(reply, width, palette) for reply in replies),
         ]
         return [row for part in parts if part for row in (*part, BLANK)][:-1]
 

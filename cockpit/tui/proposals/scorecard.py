@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 import rich.table
-from rich.segment import Segment
+from rich.console import JustifyMethod
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.strip import Strip
@@ -16,10 +16,10 @@ from cockpit.tui.shell import outside
 from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.theme import Palette
-from cockpit.tui.widgets.bars import Bar, Hints, StatusLine
+from cockpit.tui.widgets.bars import Bar, with_footer
 from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.markdown import prose
-from cockpit.tui.widgets.paint import BLANK, BOLD, CONSOLE, PLAIN, line, rule, wrapped
+from cockpit.tui.widgets.paint import BLANK, BOLD, CONSOLE, PLAIN, from_rich, line, rule, wrapped
 
 _WIDEST = 110
 
@@ -40,21 +40,17 @@ def _grid(table: Table, width: int, palette: Palette) -> list[Strip]:
     for index, name in enumerate(table.header):
         numeric = all(row[index].replace(",", "").isdigit() for row in table.rows)
         style = PLAIN if name else palette.good
-        grid.add_column(
-            Text(name),
-            style=style,
-            justify="right" if numeric else "left",
-            no_wrap=not (index and name),
-        )
+        justify: JustifyMethod = "right" if numeric else "left"
+        grid.add_column(Text(name), style=style, justify=justify, no_wrap=not (index and name))
     for row in table.rows:
-        grid.add_row(
-            *(Text(visible_line(cell), palette.muted if cell == "0" else PLAIN) for cell in row)
-        )
+        grid.add_row(*(Text(visible_line(c), palette.muted if c == "0" else PLAIN) for c in row))
     rows = CONSOLE.render_lines(grid, CONSOLE.options.update_width(width), pad=False)
-    return [Strip([Segment(s.text, s.style or PLAIN) for s in row]) for row in rows]
+    return [from_rich(row) for row in rows]
 
 
 class ScorecardScreen(Page):
+    own_scopes = (Scope.SCORECARD,)
+
     def __init__(
         self, card: Scorecard, judge: Callable[[], Awaitable[Scorecard]] | None = None
     ) -> None:
@@ -63,19 +59,15 @@ class ScorecardScreen(Page):
         self._leaf = Leaf(self._draw, id="text")
 
     def compose(self) -> ComposeResult:
-        yield Bar(self._draw_title, "top")
-        yield self._leaf
-        yield StatusLine()
-        yield Hints()
+        return with_footer(Bar(self._draw_title, "top"), self._leaf)
 
     def on_mount(self) -> None:
         self.set_focus(self._leaf)
 
     def _draw_title(self, width: int) -> Strip:
         palette, card = self.cockpit.palette, self._card
-        return line(
-            [(f" {card.title}", palette.accent + BOLD)], width, [(f"{card.aside} ", palette.muted)]
-        )
+        title = f" {card.title}", palette.accent + BOLD
+        return line([title], width, [(f"{card.aside} ", palette.muted)])
 
     def _draw(self, width: int) -> list[Strip]:
         card, palette, width = self._card, self.cockpit.palette, min(width - 1, _WIDEST)
@@ -86,10 +78,6 @@ class ScorecardScreen(Page):
             rows += [BLANK, rule("The agent's assessment", "", width, palette)]
             rows += prose(card.judgement, width, palette)
         return rows
-
-    @property
-    def scopes(self) -> list[Scope]:
-        return [Scope.SCORECARD, Scope.EVERYWHERE]
 
     def offers(self, action: Action) -> bool:
         has_agent = bool(self._judge and self.cockpit.workspace.settings.agent.kind)

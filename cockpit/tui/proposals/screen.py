@@ -4,24 +4,21 @@ from collections import Counter
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.content import Content
 
 from cockpit.actions.code.read import open_code
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.errors import CockpitError
-from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Group, Pile, groups_to_triage
-from cockpit.text import count, visible_line
+from cockpit.text import count
 from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.proposals.panes import GroupList, GroupView
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keys import Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
-from cockpit.tui.widgets.bars import Hints, StatusLine
-from cockpit.tui.widgets.tabs import TabBar
+from cockpit.tui.widgets.bars import TabBar, with_footer
 from cockpit.workspace.ui_state import conversations, piles
 
 _ALL = "all reviewers"
@@ -38,7 +35,7 @@ class TriageScreen(RequestPage):
         self._groups: list[Group] = []
         self._threads: dict[str, Thread] = {}
         self._tabs = TabBar(row.request.id, self._pick_source)
-        self._list = GroupList(self._place_of)
+        self._list = GroupList(self.place_of)
         self._view = GroupView(sheet)
 
     @classmethod
@@ -56,14 +53,11 @@ class TriageScreen(RequestPage):
             return sheet, pile, ""
 
         sheet, pile, fault = await app.read("Placing the proposals", read)
-        app.warn(*filter(None, [fault]))
+        app.warn(fault)
         await app.push_screen(cls(workspace.rows.get(key), pile, sheet, start))
 
     def compose(self) -> ComposeResult:
-        yield self._tabs
-        yield Container(self._list, self._view, id="panes")
-        yield StatusLine()
-        yield Hints()
+        return with_footer(self._tabs, Container(self._list, self._view, id="panes"))
 
     def on_mount(self) -> None:
         self._list.on_move = self._show_group
@@ -84,9 +78,8 @@ class TriageScreen(RequestPage):
             self._pile = piles(workspace).get(before.key) or self._pile
             self._read_threads()
         known = {proposal.uid for group in self._groups for proposal in group.proposals}
-        self._regroup(
-            next((u for u in before.covered if u not in self.row.covered and u not in known), "")
-        )
+        back = (uid for uid in before.covered if uid not in self.row.covered and uid not in known)
+        self._regroup(next(back, ""))
 
     def _read_threads(self) -> None:
         conversation = conversations(self.cockpit.workspace).get(self.row.key) or Conversation()
@@ -100,29 +93,21 @@ class TriageScreen(RequestPage):
         words = self._filter.casefold().split()
         found = [group for group in self._groups if not words or group.mentions(words)]
         sizes = Counter(source for group in found for source in group.sources)
-        sources = dict.fromkeys(
-            sorted({p.source for p in self._pile.proposals}, key=str.casefold), 0
-        )
-        left = f"{count(len(self._groups), 'group')} to triage"
-        self._tabs.show(self._source, {_ALL: len(found), **sources, **sizes}, left)
-        self._list.border_title = Content(
-            visible_line("proposals" + (f" · /{self._filter}" if words else ""))
-        )
+        sources = sorted({p.source for p in self._pile.proposals}, key=str.casefold)
+        tabs = {_ALL: len(found), **dict.fromkeys(sources, 0), **sizes}
+        self._tabs.show(self._source, tabs, f"{count(len(self._groups), 'group')} to triage")
+        self._list.set_title("proposals" + (f" · /{self._filter}" if words else ""))
         self._list.empty_notice = (
             "No proposal here is left to triage."
             if self._groups
             else f"Everything is triaged. {self.cockpit.keymap.next_steps}"
         )
-        self._list.show(
-            [g for g in found if self._source == _ALL or self._source in g.sources], follow
-        )
-
-    def _place_of(self, group: Group) -> Place | None:
-        return self._pile.place_of(group.lead, self.row)
+        shown = [group for group in found if self._source in (_ALL, *group.sources)]
+        self._list.show(shown, follow)
 
     def _show_group(self) -> None:
         group = self._list.group
-        self._view.show(group, self._place_of(group) if group else None, self.thread_at_cursor)
+        self._view.show(group, self.place_of(group) if group else None, self.thread_at_cursor)
 
     @property
     def pile(self) -> Pile:

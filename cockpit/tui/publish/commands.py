@@ -12,12 +12,12 @@ from cockpit.git.notes.remote import PushRefused, PushRejected
 from cockpit.review.publish.compose import Review
 from cockpit.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm
-from cockpit.tui.publish.send_form import SendPreview
+from cockpit.tui.publish.previews import SendPreview
 from cockpit.tui.shell.code import code_of
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.page import Page, RequestPage
 from cockpit.tui.shell.theme import Palette
-from cockpit.tui.widgets.paint import BLANK, BOLD, hanging, wrapped
+from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, hanging, wrapped
 from cockpit.tui.widgets.parts import verdict_part
 from cockpit.wording import describe_delivery, describe_push, describe_sync
 from cockpit.workspace.clones import Clone
@@ -35,25 +35,20 @@ def _draw_preview(preview: share.PushPreview, palette: Palette, width: int) -> l
     rows = wrapped([f"Everyone who can read {preview.url} will see:"], width)
     for note in preview.notes:
         round, on = note.round, (f" on {short(note.commit)}", palette.muted)
-        title = (
-            [(f"{round.branch}, round {round.number} ", BOLD), verdict_part(round.verdict, palette)]
-            if round
-            else ["A note that is no round"]
-        )
+        title: Parts = ["A note that is no round"]
+        if round:
+            name = f"{round.branch}, round {round.number} "
+            title = [(name, BOLD), verdict_part(round.verdict, palette)]
         rows += [BLANK, *wrapped([*title, on], width)]
         if note.remote_lacks_commit:
-            rows += hanging(
-                ["  "], [(f"! {preview.remote} does not have this commit.", palette.warning)], width
-            )
+            warning = f"! {preview.remote} does not have this commit."
+            rows += hanging(["  "], [(warning, palette.warning)], width)
         if round and round.summary:
             rows += hanging(["  "], [round.summary], width)
         for f in (*round.findings, *round.remarks) if round else ():
+            lead = f"  {f.id} {f.grade} ", palette.severity(f.severity)
             told = "" if f.is_remark else f" · {f.outcome}" + (f": {f.reason}" if f.reason else "")
-            rows += hanging(
-                [(f"  {f.id} {f.grade} ", palette.severity(f.severity))],
-                [f.title, (told, palette.muted)],
-                width,
-            )
+            rows += hanging([lead], [f.title, (told, palette.muted)], width)
     return rows
 
 
@@ -75,21 +70,18 @@ async def confirm_push(app: Host, clone: Clone) -> bool:
 async def push_now(app: Host, clone: Clone) -> str:
     """Push, offering the way forward when the remote says no. Returns what happened."""
     try:
-        return describe_push(
-            await app.work("Pushing", lambda: share.push_notes(clone, app.workspace))
-        )
+        pushed = await app.work("Pushing", lambda: share.push_notes(clone, app.workspace))
+        return describe_push(pushed)
     except PushRejected as error:
         text = f"{error.cause}\n\nA sync merges them with mine. Nothing is lost, and nothing is pushed yet."
-        if await app.ask(Confirm("The push was rejected", partial(wrapped, [text]), "sync")):
+        if await app.ask(Confirm("The push was rejected", text, "sync")):
             await _sync(app, clone)
             if await confirm_push(app, clone):
                 return await push_now(app, clone)
     except PushRefused as error:
         text = f"{error.cause}\n\nThis repository's notes can stay in this clone, and not count as unpushed."
-        if await app.ask(
-            Confirm("The push was refused", partial(wrapped, [text]), "keep notes here")
-        ):
-            app.warn(*filter(None, [share.keep_notes_here(app.workspace, clone)]))
+        if await app.ask(Confirm("The push was refused", text, "keep notes here")):
+            app.warn(share.keep_notes_here(app.workspace, clone))
     finally:
         app.reload()
     return "Not pushed."
@@ -100,8 +92,7 @@ async def _sync(app: Host, clone: Clone) -> None:
     first, *details = describe_sync(synced)
     app.reload()
     app.tell(first)
-    if details:
-        app.warn("\n".join(details))
+    app.warn("\n".join(details))
 
 
 async def sync(page: Page) -> None:

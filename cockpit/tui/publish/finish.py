@@ -1,5 +1,7 @@
 """The commands that record a round, and then push and send it."""
 
+from functools import partial
+
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing
 from cockpit.actions.publish.finishing import FinishPreview
@@ -23,9 +25,8 @@ async def write(page: RequestPage) -> None:
     async def accept() -> None:
         shown, finish = form.shown, form.finish
         if not finish.comment:
-            results.append(
-                await app.work("Recording", lambda: finishing.record_shown(workspace, code, shown))
-            )
+            save = partial(finishing.record_shown, workspace, code, shown)
+            results.append(await app.work("Recording", save))
         elif finish.send:
             await app.read("Checking the draft", lambda: finishing.check(workspace, code, shown))
             if not (shown.row.draft.summary.strip() or shown.letter(comment=True).review.uids):
@@ -59,9 +60,8 @@ def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offe
     """The ticks for pushing and sending, where each can be done, as they were saved."""
     app, clone = page.cockpit, code.clone
     ticks = app.workspace.settings.for_repo(clone.name, clone.repo.folder)
-    others = app.standing.unpushed - sum(
-        not r.pushed for r in row.rounds if r.commit == row.read_head
-    )
+    on_this_head = sum(not r.pushed for r in row.rounds if r.commit == row.read_head)
+    others = app.standing.unpushed - on_this_head
     along = f", with {count(others, 'earlier note')}" if others > 0 else ""
     push = Offer(f"push the note to {clone.notes_remote}{along}", ticks.push)
     send = Offer(f"post it as a review on {row.request.host}", ticks.send)
@@ -74,9 +74,8 @@ async def _comment(page: RequestPage, code: Code, shown: FinishPreview, finish: 
     if not finish.send:
         app.tell("The draft is kept. Nothing is recorded or posted.")
         return
-    letter = await app.read(
-        "Reading the forge", lambda: finishing.comment_letter(workspace, code, shown)
-    )
+    read = partial(finishing.comment_letter, workspace, code, shown)
+    letter = await app.read("Reading the forge", read)
     said = await commands.post(app, letter, shown.letter(comment=True).review)
     if said:
         finishing.forget_summary(workspace, row.key, row.draft.summary)

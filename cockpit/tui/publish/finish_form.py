@@ -146,16 +146,11 @@ class FinishForm(Dialog[Finish]):
         if not finish.comment and shown.amends:
             notices.append("My round is on this head already. This amends it.")
         if finish.comment and not finish.send:
-            notices.append(f"A comment records no round. {self._way_out()}")
-        return [
-            *notice_lines([self._problem], palette.danger, width),
-            *notice_lines(notices, palette.warning, width),
-        ]
-
-    def _way_out(self) -> str:
-        if self._send:
-            return "Tick Send to post it."
-        return "`cockpit brief` prints it for the author."
+            by_hand = "`cockpit brief` prints it for the author."
+            way_out = "Tick Send to post it." if self._send else by_hand
+            notices.append(f"A comment records no round. {way_out}")
+        problem = notice_lines([self._problem], palette.danger, width)
+        return problem + notice_lines(notices, palette.warning, width)
 
     def _draw_preview(self, width: int) -> list[Strip]:
         palette, finish = self.cockpit.palette, self.finish

@@ -1,15 +1,21 @@
-"""How a review looks before it is posted, and a round before it is recorded."""
+"""How a round looks before it is recorded and a review before it is posted, with its dialog."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from textual.strip import Strip
+from textual.widget import Widget
 
 from cockpit.actions.publish.send import OutgoingReview
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.finding import Finding, describe_open
-from cockpit.review.model.round import Round
+from cockpit.review.model.request import Stance
+from cockpit.review.model.round import Round, Verdict, earned_verdict
 from cockpit.review.publish.threads import without_markers
-from cockpit.text import count
+from cockpit.text import count, short
+from cockpit.tui.dialogs.dialog import Dialog
+from cockpit.tui.dialogs.fields import Choice, Labelled, Reader, Tick
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.cards import finding_card
 from cockpit.tui.widgets.markdown import prose
@@ -67,3 +73,46 @@ def _card(finding: Finding, width: int, palette: Palette) -> list[Strip]:
     drift = Drift.CHANGED if finding.origin else Drift.SAME
     place = Place(finding.anchor, drift) if finding.anchor else None
     return finding_card(finding, place, None, width, palette)
+
+
+class SendPreview(Dialog[OutgoingReview]):
+    DEFAULT_CLASSES = "tall"
+    DEFAULT_CSS = "SendPreview Reader { height: 1fr; background: $background; }"
+
+    def __init__(self, letter: OutgoingReview) -> None:
+        super().__init__(f"Send to {letter.row.request.id}, on {short(letter.round.commit)}")
+        self._letter = letter
+        can_approve = earned_verdict(letter.round.findings) is Verdict.APPROVE
+        stances = [
+            (s, s.replace("-", " "))
+            for s in Stance
+            if can_approve or s is not Stance.APPROVE or s is letter.stance
+        ]
+        self._stance = Choice(stances, letter.stance, self._changed)
+        self._picks = {
+            f.id: Tick(f"{f.id} {f.grade}: {f.title}", False, self._changed)
+            for f in letter.teammates_findings
+        }
+        self._reader = Reader(self._draw)
+
+    def body(self) -> Iterable[Widget]:
+        yield self._reader
+        yield Labelled("Post as", self._stance)
+        for tick in self._picks.values():
+            yield Labelled("Teammate's", tick)
+
+    def hints(self) -> list[tuple[str, str]]:
+        deed = "publish the pending review, then post" if self._letter.pending else "post"
+        scroll = self._reader.scroll_hint
+        return [("accept", deed), ("next_field", "next"), *scroll, ("cancel", "cancel")]
+
+    def _changed(self) -> None:
+        picked = frozenset(id for id, tick in self._picks.items() if tick.value)
+        self._letter = replace(self._letter, stance=self._stance.value, picked=picked)
+        self._reader.redraw()
+
+    def _draw(self, width: int) -> list[Strip]:
+        return letter_lines(self._letter, width, self.cockpit.palette)
+
+    def do_accept(self) -> None:
+        self.close(self._letter)

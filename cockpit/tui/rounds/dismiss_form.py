@@ -49,12 +49,8 @@ class DismissForm(Dialog[bool]):
 
     def _draw_meaning(self, width: int) -> list[Strip]:
         palette = self.cockpit.palette
-        said = (
-            (self._fault, palette.warning)
-            if self._fault
-            else (_MEANINGS[self._kind.value], palette.muted)
-        )
-        return hanging([" " * 11], [said], width)
+        style = palette.warning if self._fault else palette.muted
+        return hanging([" " * 11], [(self._fault or _MEANINGS[self._kind.value], style)], width)
 
     def _explain(self, fault: str = "") -> None:
         self._fault = fault

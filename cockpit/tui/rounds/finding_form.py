@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from textual.strip import Strip
 from textual.widget import Widget
@@ -142,16 +143,13 @@ class FindingForm(Dialog[bool]):
     async def do_accept(self) -> None:
         self.changed()
         values = self._values
-        finding = replace(
-            self._finding,
-            title=values["title"],
-            severity=Severity(values["severity"]) if values["severity"] else None,
-            body=values["body"] if values["body"] != self._fresh["body"] else self._finding.body,
-            category=values["category"]
-            if values["category"] != self._fresh["category"]
-            else self._finding.category,
-            regression=bool(values["regression"]),
-        )
+        changes: dict[str, Any] = {
+            "title": values["title"],
+            "severity": Severity(values["severity"]) if values["severity"] else None,
+            "regression": bool(values["regression"]),
+        }
+        changes |= {n: values[n] for n in ("body", "category") if values[n] != self._fresh[n]}
+        finding = replace(self._finding, **changes)
         try:
             await self._submit(finding, values["at"].strip(), values["reason"])
         except CockpitError as error:

@@ -25,9 +25,8 @@ async def _place(
         return (await code_of(page), known) if typed else (page.shown_code, None)
     code = await code_of(page)
     side = known.side if known else Side.NEW
-    return code, await page.cockpit.read(
-        "Checking the place", lambda: findings.locate(code, typed, side)
-    )
+    locate = partial(findings.locate, code, typed, side)
+    return code, await page.cockpit.read("Checking the place", locate)
 
 
 def _kept_name(anchor: Anchor | None) -> str:
@@ -64,9 +63,8 @@ async def add(
     async def submit(finding: Finding, at: str, reason: str) -> None:
         code, place = await _place(page, at, anchor)
         new = replace(finding, anchor=place, reason=reason)
-        steps.append(
-            (await app.work("Saving", lambda: findings.add(app.workspace, key, new, code)))[0]
-        )
+        step, _ = await app.work("Saving", lambda: findings.add(app.workspace, key, new, code))
+        steps.append(step)
 
     blank = Finding("", "", Severity.MINOR, "")
     form = FindingForm(
@@ -103,11 +101,8 @@ async def edit(page: RequestPage) -> None:
             moved = now if anchor == shown else replace(now, anchor=anchor, origin=None)
             return replace(moved, **touched)
 
-        steps.append(
-            await app.work(
-                "Saving", lambda: findings.edit(app.workspace, row.key, old.uid, change, reason)
-            )
-        )
+        save = partial(findings.edit, app.workspace, row.key, old.uid, change, reason)
+        steps.append(await app.work("Saving", save))
 
     kept = Kept(app, row.key, "edit", old.uid)
     if await app.ask(FindingForm(f"Edit {old.id}", old, str(shown or ""), [], kept, submit)):

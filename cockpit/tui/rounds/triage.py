@@ -66,10 +66,8 @@ async def fixed(page: RequestPage) -> None:
 
 
 async def open_again(page: RequestPage) -> None:
-    app = page.cockpit
-    action = partial(
-        findings.set_outcome, app.workspace, page.row.key, page.finding.uid, Outcome.OPEN
-    )
+    app, key, uid = page.cockpit, page.row.key, page.finding.uid
+    action = partial(findings.set_outcome, app.workspace, key, uid, Outcome.OPEN)
     app.did(await app.work("Saving", action))
 
 
@@ -108,13 +106,8 @@ async def _regrade(severity: Severity, page: RequestPage) -> None:
         await _move_on(page, await _take(page, _deed(page, Outcome.OPEN, severity)))
         return
     app, finding = page.cockpit, page.finding
-    deed = partial(
-        findings.edit,
-        app.workspace,
-        page.row.key,
-        finding.uid,
-        lambda f: replace(f, severity=severity),
-    )
+    regraded = partial(replace, severity=severity)
+    deed = partial(findings.edit, app.workspace, page.row.key, finding.uid, regraded)
     if step := await _take(page, deed):
         app.did(replace(step, label=f"{finding.id} regraded as {severity}"))
 
@@ -127,10 +120,7 @@ async def split(page: RequestPage) -> None:
     ids = [proposal.id for proposal in group.proposals]
     if len(ids) == 1 and not group.like:
         raise Refused(f"{ids[0]} is in no group.")
-    options = [
-        Option(ids, "All of them"),
-        *(Option([p.id], f"{p.id} {p.title}", p.source) for p in group.proposals),
-    ]
-    picker = Picker("Split off", options)
+    each = (Option([p.id], f"{p.id} {p.title}", p.source) for p in group.proposals)
+    picker = Picker("Split off", [Option(ids, "All of them"), *each])
     if chosen := ids if len(ids) <= 2 else await app.ask(picker):
         app.did(await app.work("Grouping", lambda: triage.split(app.workspace, key, chosen)))

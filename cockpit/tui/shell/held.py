@@ -11,7 +11,6 @@ from textual.widget import Widget
 from cockpit.review.model.row import Row
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keymap import Keymap
-from cockpit.tui.shell.keys import Action
 
 if TYPE_CHECKING:
     from cockpit.tui.shell.kept import Kept
@@ -62,14 +61,10 @@ def text_of(held: Iterable[Held]) -> str:
     return text
 
 
-def key_of(action: Action) -> str:
-    return action.keys[0] if action.keys else action.id
-
-
 def form_key(keymap: Keymap, key: str) -> str:
     """The first key of the action that `key` runs, if that opens a form on any screen."""
     actions = (action for action in keymap.actions.values() if action.id in OPEN_A_FORM)
-    return next((key_of(action) for action in actions if key in action.keys), "")
+    return next((action.first_key for action in actions if key in action.keys), "")
 
 
 def first_text(keymap: Keymap, held: Sequence[Held]) -> tuple[str, int] | None:
@@ -80,7 +75,7 @@ def first_text(keymap: Keymap, held: Sequence[Held]) -> tuple[str, int] | None:
         if in_search or each.key in searches:  # a search's letters open no form
             in_search = each.key not in ("enter", "escape")
         elif isinstance(each.event, events.Paste):
-            return key_of(keymap.actions["add"]), index
+            return keymap.actions["add"].first_key, index
         elif key := form_key(keymap, each.key):
             return key, index + 1
     return None
@@ -91,9 +86,8 @@ class Aside:
 
     def __init__(self, app: Host, key: str) -> None:
         self._app, self._key = app, key
-        rows = (
-            getattr(screen, "current", None) for screen in reversed(app.screen.app.screen_stack)
-        )
+        screens = reversed(app.screen.app.screen_stack)
+        rows = (getattr(screen, "current", None) for screen in screens)
         self._row: Row | None = next(filter(None, rows), None)
 
     def _kept(self, row: Row | None) -> "Kept":

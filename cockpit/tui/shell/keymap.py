@@ -42,38 +42,25 @@ class Keymap:
             self.actions[moved.id] = self._defaults[moved.id]
 
     def _rebind(self, id: str, wish: Sequence[str]) -> None:
-        keys = tuple(
-            key if len(key) == 1 else re.sub(r"^esc$", "escape", key.lower()) for key in wish
-        )
+        keys = tuple(k if len(k) == 1 else re.sub(r"^esc$", "escape", k.lower()) for k in wish)
         if id not in self.actions:
-            self.warnings.append(
-                f"[keys]: no action `{id}`; the nearest is `{nearest(id, [*self.actions])}`."
-            )
-        elif bad := next(
-            (key for key in keys if not re.fullmatch(_KEY, key) or key in _NOT_KEYS), None
-        ):
-            self.warnings.append(
-                f"[keys] {id}: `{bad}` is not a key. Write it like x, X, ctrl+x or f5."
-            )
+            near = nearest(id, [*self.actions])
+            self.warnings.append(f"[keys]: no action `{id}`; the nearest is `{near}`.")
+        elif bad := next((k for k in keys if not re.fullmatch(_KEY, k) or k in _NOT_KEYS), None):
+            remedy = "Write it like x, X, ctrl+x or f5."
+            self.warnings.append(f"[keys] {id}: `{bad}` is not a key. {remedy}")
         else:
             self.actions[id] = self.actions[id]._replace(keys=keys)
 
     def _clashes(self) -> Iterator[tuple[Action, Action, str]]:
         for action in self.actions.values():
             for key in sorted(set(action.keys) - set(self._defaults[action.id].keys)):
-                for other in self.actions.values():
-                    if (
-                        other is not action
-                        and key in other.keys
-                        and _meet(action.scope, other.scope)
-                    ):
-                        yield action, other, key
+                rivals = (o for o in self.actions.values() if o is not action and key in o.keys)
+                yield from ((action, o, key) for o in rivals if _meet(action.scope, o.scope))
 
     def within(self, scopes: Sequence[Scope]) -> list[Action]:
         """The actions of these scopes, the first scope's first."""
-        return [
-            action for scope in scopes for action in self.actions.values() if action.scope is scope
-        ]
+        return [a for scope in scopes for a in self.actions.values() if a.scope is scope]
 
     @property
     def next_steps(self) -> str:

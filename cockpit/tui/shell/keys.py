@@ -36,6 +36,11 @@ class Action(NamedTuple):
     hint: str = ""
     """Its word in the footer, if it is shown there."""
 
+    @property
+    def first_key(self) -> str:
+        """Its first key, or its id if it has none."""
+        return self.keys[0] if self.keys else self.id
+
 
 def _group(scope: Scope, flow: str, *rows: tuple[str, ...]) -> list[Action]:
     return [

@@ -1,6 +1,7 @@
 """What lies outside the screen: the editor, the browser, the clipboard and notifications."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,18 +19,7 @@ from cockpit.tui.shell.host import Host
 
 _TOO_QUICK = 1
 """An editor that ends within this many seconds may have left its window open."""
-_TAKES_A_LINE = (
-    "vi",
-    "vim",
-    "nvim",
-    "nano",
-    "emacs",
-    "emacsclient",
-    "micro",
-    "kak",
-    "hx",
-    "editor",
-)
+_TAKES_A_LINE = re.compile(r"vi|n?vim|nano|emacs(client)?|micro|kak|hx|editor")
 
 
 def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | None = None) -> str:
@@ -78,7 +68,7 @@ def edit_file(app: App[Any], path: Path, line: int | None = None) -> None:
 
 def _run_editor(editor: str, path: Path, line: int | None, folder: Path) -> str:
     """Run it through the shell, as git does. Returns what went wrong, if anything."""
-    takes_a_line = Path(editor.partition(" ")[0]).name in _TAKES_A_LINE
+    takes_a_line = _TAKES_A_LINE.fullmatch(Path(editor.partition(" ")[0]).name)
     at = [f"+{line}"] if line and takes_a_line else []
     # Meanwhile the keys that interrupt are the editor's. It would inherit SIG_IGN, but not a handler.
     command = ["sh", "-c", f'trap : INT QUIT; {editor} "$@"', editor, *at, str(path)]

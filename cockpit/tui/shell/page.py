@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from cockpit.errors import NotFound, Refused
 from cockpit.review.inbox.available import Verb, available, is_group
-from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Row
 from cockpit.tui.shell.host import Host, cockpit_of
@@ -39,6 +39,7 @@ class Page(Screen[None]):
     """For a dialog, the key that opened it, which history credits with what it does."""
     form_key = ""
     """For a form, the key under which text that is meant for it is set aside."""
+    own_scopes: tuple[Scope, ...] = ()
 
     @property
     def cockpit(self) -> Host:
@@ -47,7 +48,7 @@ class Page(Screen[None]):
     @property
     def scopes(self) -> list[Scope]:
         """The scopes in force, the most specific first."""
-        return [Scope.EVERYWHERE]
+        return [*self.own_scopes, Scope.EVERYWHERE]
 
     @property
     def is_at_rest(self) -> bool:
@@ -93,7 +94,6 @@ class RequestPage(Page):
 
     shown_code: Code | None = None
     """The head that this screen shows, which the author may have moved on from."""
-    own_scopes: tuple[Scope, ...] = ()
     hidden: tuple[str, ...] = ()
     """The actions that this screen leaves out of the footer. Their keys still work."""
 
@@ -140,6 +140,13 @@ class RequestPage(Page):
         from cockpit.workspace.ui_state import stored_pile
 
         return stored_pile(self.cockpit.workspace, self.row.key)
+
+    def place_of(self, at: Finding | Group) -> Place | None:
+        return (
+            self.row.place_of(at)
+            if isinstance(at, Finding)
+            else self.pile.place_of(at.lead, self.row)
+        )
 
     @property
     def thread(self) -> Thread:

@@ -106,12 +106,8 @@ def _colors(table: Table, path: Path) -> dict[str, Color]:
 
 
 def _palette(colors: dict[str, Color], *, ansi: bool) -> Palette:
-    styles = {
-        name: Style(bgcolor=color.rich_color)
-        if name in _GROUNDS + _TINTS
-        else Style(color=color.rich_color)
-        for name, color in colors.items()
-    }
+    styles = {name: Style(color=color.rich_color) for name, color in colors.items()}
+    styles |= {name: Style(bgcolor=colors[name].rich_color) for name in _GROUNDS + _TINTS}
     if ansi or "NO_COLOR" in os.environ:  # there is no tint to see
         styles["muted"] += Style(dim=True)
         styles["added_word"] = styles["removed_word"] = Style(underline=True)

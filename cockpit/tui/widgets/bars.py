@@ -1,27 +1,18 @@
 """The one-line bars at the top and foot of a screen."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import cast
 
+from rich.style import Style
 from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
 from cockpit.text import ago, count
 from cockpit.tui.shell.host import cockpit_of
-from cockpit.tui.shell.page import Page
-from cockpit.tui.widgets.paint import (
-    BLANK,
-    BOLD,
-    Part,
-    cell_at,
-    filled,
-    joined,
-    line,
-    strip,
-    wrapped,
-)
+from cockpit.tui.shell.page import Page, RequestPage
+from cockpit.tui.widgets.paint import BLANK, BOLD, Part, cell_at, filled, line, strip, wrapped
 
 _STATUS_LINES = 3
 
@@ -56,6 +47,16 @@ class ButtonBar(Bar):
             self._pick(name)
 
 
+def with_footer(*widgets: Widget) -> list[Widget]:
+    """A screen's widgets, above the status line and the footer."""
+    return [*widgets, StatusLine(), Hints()]
+
+
+def request_title(page: RequestPage, aside: Part, width: int) -> Strip:
+    request, style = page.row.request, page.cockpit.palette.accent + BOLD
+    return line([(f" {request.id} ", style), (request.title, BOLD)], width, [aside])
+
+
 class Hints(ButtonBar):
     """The footer: the keys that apply right now. Each can be clicked."""
 
@@ -83,10 +84,7 @@ class Hints(ButtonBar):
             return id, strip([" ", key, (f" {hint} ", app.palette.muted)])
 
         cells = [cell(*hint) for hint in self._shown]
-        last = (
-            ("help", "help"),
-            ("quit", "quit" if page.is_at_rest and page.is_active else "back"),
-        )
+        last = ("help", "help"), ("quit", "quit" if page.is_at_rest and page.is_active else "back")
         always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
         while cells and sum(row.cell_length for _, row in cells + always) > self.size.width:
             cells.pop()
@@ -116,10 +114,9 @@ class StatusLine(Widget):
         standing, palette = app.standing, app.palette
         at = standing.polled_at
         polled = f"polled {ago(time.time() - at)}" if at else "not polled yet"
-        facts: list[list[Part]] = [[("polling…" if app.poller.running else polled, palette.muted)]]
-        if standing.unpushed:
-            facts.insert(0, [(count(standing.unpushed, "unpushed note"), palette.warning)])
-        right = [*joined(facts, (" · ", palette.muted)), " "]
+        right: list[Part] = [("polling…" if app.poller.running else polled, palette.muted), " "]
+        if unpushed := standing.unpushed:
+            right[:0] = (count(unpushed, "unpushed note"), palette.warning), (" · ", palette.muted)
         left: Part = ""
         if app.activity:
             left = f"{app.activity}…", palette.accent
@@ -138,3 +135,43 @@ class StatusLine(Widget):
     def render_line(self, y: int) -> Strip:
         row = self._rows[y] if y < len(self._rows) else BLANK
         return filled(row, self.size.width, self.rich_style)
+
+
+class TabBar(ButtonBar):
+    DEFAULT_CLASSES = "top"
+
+    def __init__(self, title: str, on_pick: Callable[[str], None]) -> None:
+        super().__init__(lambda: [(tab, strip([part])) for tab, part in self._cells()], on_pick)
+        self._title = title
+        self._tab = ""
+        self._sizes: Mapping[str, int] = {}
+        self._aside = ""
+
+    def show(self, tab: str, sizes: Mapping[str, int], aside: str) -> None:
+        self._tab, self._sizes, self._aside = tab, sizes, aside
+        self.refresh()
+
+    def neighbour(self, step: int) -> str:
+        tabs = list(self._sizes)
+        return tabs[(tabs.index(self._tab) + step) % len(tabs)] if self._tab in tabs else tabs[0]
+
+    def _cells(self) -> list[tuple[str, Part]]:
+        """The title and the tabs, which give way from the left until the chosen one is in view."""
+        palette = cockpit_of(self).palette
+        chosen = palette.accent + Style(reverse=True, bold=True)
+        cells: list[tuple[str, Part]] = [("", (f" {self._title}  ", palette.accent + BOLD))]
+        for tab, size in self._sizes.items():
+            label = f" {tab} {size:,} " if size else f" {tab} "
+            cells.append((tab, (label, chosen if tab == self._tab else palette.muted)))
+        end = next((i + 1 for i, (tab, _) in enumerate(cells) if tab == self._tab), 0)
+        while end > 2 and strip(part for _, part in cells[:end]).cell_length > self.size.width:
+            del cells[1]
+            end -= 1
+        return cells
+
+    def render_line(self, y: int) -> Strip:
+        tabs, width = [part for _, part in self._cells()], self.size.width
+        aside = strip([f"{self._aside} "])
+        fits = strip(tabs).cell_length + aside.cell_length < width
+        right = [(aside.text, cockpit_of(self).palette.muted)] if fits else []
+        return filled(line(tabs, width, right), width, self.rich_style)

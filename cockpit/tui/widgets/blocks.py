@@ -11,10 +11,12 @@ from itertools import chain
 from rich.segment import Segment
 from textual import events
 from textual.cache import LRUCache
+from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from cockpit.text import visible_line
 from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, PLAIN, filled, tinted
@@ -78,6 +80,10 @@ class BlockList(Widget, can_focus=True):
     @property
     def is_empty(self) -> bool:
         return not self.sections() or not self.blocks_in(0)
+
+    def set_title(self, text: str) -> None:
+        """Put text in the pane's border. It is never read as markup."""
+        self.border_title = Content(visible_line(text))
 
     def redraw(self) -> None:
         """Draw the blocks anew. The cursor and the view stay as near as they can."""
@@ -334,9 +340,7 @@ class BlockList(Widget, can_focus=True):
 
     def spot_on_line(self, y: int) -> Spot | None:
         frame = self._positions()
-        if 0 <= y < len(frame) and self.is_stop(spot := frame[y][0]):
-            return spot
-        return None
+        return frame[y][0] if 0 <= y < len(frame) and self.is_stop(frame[y][0]) else None
 
     def point_at(self, spot: Spot) -> None:
         """Move the cursor without scrolling."""

@@ -21,11 +21,7 @@ _OLD_LINES = 4
 
 
 def finding_card(
-    finding: Finding,
-    place: Place | None,
-    thread: Thread | None,
-    width: int,
-    palette: Palette,
+    finding: Finding, place: Place | None, thread: Thread | None, width: int, palette: Palette
 ) -> list[Strip]:
     """A finding, with the replies that it got on the forge. A closed one shrinks to its outcome."""
     muted = palette.muted
@@ -38,15 +34,13 @@ def finding_card(
         mark, style = ("✓", palette.good) if fixed else ("–", palette.warning)
         outcome = [(f"{mark} {finding.outcome}", style)]
     doubtful = place and finding.is_open and not place.drift.certain
+    sent = "" if finding.source else "sent"
     facts = [
         finding.category,
         "regression" if finding.regression else "",
         finding.was and f"was {finding.was}",
         finding.source or name_of(finding.by),
-        thread
-        and (
-            "resolved on the forge" if thread.resolved else ("sent" if not finding.source else "")
-        ),
+        thread and ("resolved on the forge" if thread.resolved else sent),
         place and place.missing and f"cannot be followed: {place.missing[:14]} is not here",
     ]
     groups: list[Sequence[Part]] = [

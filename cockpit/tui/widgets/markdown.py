@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
@@ -18,9 +18,9 @@ from rich.theme import Theme
 from textual.strip import Strip
 
 from cockpit.fences import blank_fences
-from cockpit.text import visible, visible_line
+from cockpit.text import visible
 from cockpit.tui.shell.theme import Palette
-from cockpit.tui.widgets.paint import BOLD, PLAIN, wrapped
+from cockpit.tui.widgets.paint import BOLD, PLAIN, from_rich, wrapped
 
 _LONGEST = 70_000
 _COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -129,11 +129,7 @@ def prose(text: str, width: int, palette: Palette) -> list[Strip]:
         return wrapped([shown], width)
     console = _console(palette)
     rows = console.render_lines(_Markdown(shown), console.options.update_width(width), pad=False)
-    # An entity such as &#x202e; only becomes a control character once it is parsed.
-    strips = [Strip([Segment(visible_line(s.text), s.style or PLAIN) for s in row]) for row in rows]
-    while strips and not strips[0].text.strip():
-        del strips[0]
-    return strips
+    return list(dropwhile(lambda row: not row.text.strip(), map(from_rich, rows)))
 
 
 def unwrapped(message: str) -> str:

@@ -61,10 +61,13 @@ def rule(title: str, aside: str, width: int, palette: Palette) -> Strip:
 
 def wrapped(parts: Parts, width: int) -> list[Strip]:
     text = Text.assemble(*((visible(text), style) for text, style in map(_pair, parts)))
-    return [
-        Strip([Segment(s.text, s.style or PLAIN) for s in row.render(CONSOLE)])
-        for row in text.wrap(CONSOLE, max(width, 2), overflow="fold", tab_size=4)
-    ]
+    rows = text.wrap(CONSOLE, max(width, 2), overflow="fold", tab_size=4)
+    return [from_rich(row.render(CONSOLE)) for row in rows]
+
+
+def from_rich(row: Iterable[Segment]) -> Strip:
+    """A line that Rich laid out. An entity such as &#x202e; may have become a control there."""
+    return strip((segment.text, segment.style or PLAIN) for segment in row)
 
 
 def hanging(lead: Parts, parts: Parts, width: int) -> list[Strip]:

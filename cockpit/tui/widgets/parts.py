@@ -14,9 +14,8 @@ def size_parts(size: Size | None, palette: Palette) -> list[Part]:
 
 def letter_part(letter: str, palette: Palette) -> Part:
     """Git's letter for how a file changed."""
-    return letter, {"A": palette.good, "D": palette.danger, "R": palette.warning}.get(
-        letter, palette.muted
-    )
+    styles = {"A": palette.good, "D": palette.danger, "R": palette.warning}
+    return letter, styles.get(letter, palette.muted)
 
 
 def verdict_part(verdict: Verdict, palette: Palette, *, brief: bool = False) -> Part:

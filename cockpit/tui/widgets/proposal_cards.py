@@ -13,18 +13,7 @@ from cockpit.review.proposals.bot_summary import describe_notice
 from cockpit.review.proposals.collection import Group, Pile
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.markdown import prose
-from cockpit.tui.widgets.paint import (
-    BLANK,
-    BOLD,
-    PLAIN,
-    Part,
-    Parts,
-    flowed,
-    hanging,
-    indented,
-    line,
-    wrapped,
-)
+from cockpit.tui.widgets.paint import BLANK, BOLD, PLAIN, flowed, hanging, indented, line, wrapped
 
 
 def grade_of(group: Group) -> str:
@@ -53,7 +42,7 @@ def group_row(
 ) -> list[Strip]:
     """A group in two lines, for a list. `graded` spells the severity, where no heading above does."""
     style, muted = group_style(group, palette), palette.muted
-    mark: Part = ("■ ", palette.warning + BOLD) if marked else ("◇ ", style)
+    mark = ("■ ", palette.warning + BOLD) if marked else ("◇ ", style)
     title = group.lead.title, muted if group.is_past else PLAIN
     copies = f"×{len(group.proposals)} " if len(group.proposals) > 1 else "", palette.warning
     grade = f"{grade_of(group)} " if graded else "", style
@@ -69,14 +58,11 @@ def group_heading(group: Group, place: Place | None, width: int, palette: Palett
     lead, like, muted = group.lead, group.like, palette.muted
     name = f"{lead.id} {grade_of(group)}  ", group_style(group, palette) + BOLD
     doubtful = place and not place.drift.certain
-    facts: list[Parts] = [
+    labels = lead.label, lead.category, "regression" if lead.regression else ""
+    facts = [
         [(where(place), palette.warning if doubtful else muted)] if place else [],
         [(", ".join(group.sources), palette.accent)],
-        *(
-            [(fact, muted)]
-            for fact in (lead.label, lead.category, "regression" if lead.regression else "")
-            if fact
-        ),
+        *([(label, muted)] for label in labels if label),
         [(_past(lead), palette.good)] if _past(lead) else [],
         [(f"like {like.id}, {like.outcome}", palette.warning)] if like else [],
     ]
@@ -92,10 +78,8 @@ def group_words(group: Group, width: int, palette: Palette) -> list[Strip]:
     for other in group.proposals[1:]:
         facts = [other.id, other.severity, other.anchor and str(other.anchor), _past(other)]
         aside = "".join(f" · {fact}" for fact in facts if fact), palette.muted
-        rows += [
-            *([BLANK] if rows else []),
-            line([("also ", palette.muted), (other.source, palette.accent), aside], width),
-        ]
+        rows += [BLANK] if rows else []
+        rows.append(line([("also ", palette.muted), (other.source, palette.accent), aside], width))
         if not other.body.startswith(other.title.rstrip("…")):
             rows += indented(["  "], wrapped([(other.title, BOLD)], width - 2))
         rows += indented(["  "], prose(other.body, width - 2, palette))
@@ -107,13 +91,10 @@ def reviewer_lines(
 ) -> list[Strip]:
     """How much of each reviewer is left to triage, and who refused or found nothing."""
     left = Counter(proposal.source for group in groups for proposal in group.proposals)
-    counts: list[Parts] = [
-        [(source, palette.accent), f" {n:,}"] for source, n in left.most_common()
-    ]
-    rows = flowed(counts, width, palette)
+    counts = left.most_common()
+    rows = flowed(([(source, palette.accent), f" {n:,}"] for source, n in counts), width, palette)
     for notice in pile.last_words:
         style = palette.warning if notice.nature is Nature.REFUSAL else palette.muted
-        rows.append(
-            line([(notice.source, palette.accent), (f" {describe_notice(notice)}", style)], width)
-        )
+        said = f" {describe_notice(notice)}", style
+        rows.append(line([(notice.source, palette.accent), said], width))
     return rows

@@ -17,7 +17,7 @@ from cockpit.text import count
 from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.inbox.detail.header import header
 from cockpit.tui.inbox.detail.others import proposals, talk
-from cockpit.tui.inbox.detail.past import history_card, round_card
+from cockpit.tui.inbox.detail.past import history_card, round_card, run_lines
 from cockpit.tui.widgets.cards import finding_card
 from cockpit.tui.widgets.markdown import passages, prose, unwrapped
 from cockpit.tui.widgets.paint import line, wrapped
@@ -44,13 +44,10 @@ class Detail(NamedTuple):
         yield Block(partial(header, row, self.conversation, pen.palette), "header")
         if row.request.description.strip():
             told = row.request.description
-            for number, part in enumerate(
-                passages(told if row.request.hosted else unwrapped(told))
-            ):
+            parts = passages(told if row.request.hosted else unwrapped(told))
+            for number, part in enumerate(parts):
                 yield from (GAP, self._prose(part, f"description {number}"))
         if row.run:
-            from cockpit.tui.inbox.detail.agent import run_lines
-
             yield pen.heading("Agent review")
             yield Block(partial(run_lines, row.run, row.request.head, palette=pen.palette), "run")
         yield from self._findings(threads)
@@ -85,14 +82,10 @@ class Detail(NamedTuple):
         palette = self.pen.palette
         shown = self.files if _FILES in self.pen.unfolded else self.files[:_MOST_FILES]
         counted = all(file.patch is not None for file in shown)  # of many, only a few are read
-        rows = [
-            line(
-                [letter_part(f.letter, palette), " ", f.path],
-                width,
-                size_parts(f.size if counted else None, palette),
-            )
-            for f in shown
-        ]
+        rows = []
+        for file in shown:
+            size = size_parts(file.size if counted else None, palette)
+            rows.append(line([letter_part(file.letter, palette), " ", file.path], width, size))
         more = len(self.files) - len(shown)
         return rows + ([line([(f"▸ {more:,} more", palette.muted)], width)] if more else [])
 

@@ -69,10 +69,8 @@ def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -
         from cockpit.review.publish.receipt import receipts_in
 
         for receipt in receipts_in(conversation)[-1:]:
-            yield [
-                ("Receipt: ", muted),
-                (str(receipt), palette.good if receipt.commit == head else muted),
-            ]
+            style = palette.good if receipt.commit == head else muted
+            yield [("Receipt: ", muted), (str(receipt), style)]
 
 
 def _warnings(row: Row) -> Iterator[str]:

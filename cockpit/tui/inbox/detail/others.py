@@ -36,9 +36,8 @@ def proposals(pen: Pen, row: Row, pile: Pile, threads: Threads) -> Iterator[Bloc
     if groups:
         yield GAP
     for group in groups[:_MOST_GROUPS]:
-        card = partial(
-            group_row, group, pile.place_of(group.lead, row), palette=palette, graded=True
-        )
+        place = pile.place_of(group.lead, row)
+        card = partial(group_row, group, place, palette=palette, graded=True)
         yield Block(card, f"proposal {group.lead.uid}", group, threads.of_group(group))
     if more := len(groups[_MOST_GROUPS:]):
         yield Block(partial(wrapped, [(f"… and {more:,} more", palette.muted)]))
@@ -49,10 +48,8 @@ def talk(
 ) -> Iterator[Block]:
     """People's latest words and every open thread. Bots, and what is older, fold away."""
     by_bots = [comment for comment in conversation.comments if comment.who is Who.BOT]
-    said: list[Comment | Thread] = [
-        *(c for c in conversation.comments if c.who is not Who.BOT),
-        *threads,
-    ]
+    by_people = [comment for comment in conversation.comments if comment.who is not Who.BOT]
+    said: list[Comment | Thread] = [*by_people, *threads]
     said.sort(key=lambda item: (item.comments[0] if isinstance(item, Thread) else item).at)
     earlier = [item for item in said[:-_LATEST] if not isinstance(item, Thread) or item.resolved]
     blocks = []
@@ -74,11 +71,8 @@ def talk(
     if _BOTS in pen.unfolded:
         gists = gists_of(conversation, pile)
         for comment in by_bots:
-            yield Block(
-                partial(_bots_comment, pen, comment, gists.get(comment.id, "")),
-                comment.id,
-                folds=True,
-            )
+            card = partial(_bots_comment, pen, comment, gists.get(comment.id, ""))
+            yield Block(card, comment.id, folds=True)
 
 
 def _comment(pen: Pen, comment: Comment, width: int) -> list[Strip]:
@@ -88,10 +82,8 @@ def _comment(pen: Pen, comment: Comment, width: int) -> list[Strip]:
     kept = 1 if sent else _FOLDED_COMMENT
     if comment.id in pen.unfolded or len(lines) <= kept + (not sent):
         return lines
-    return [
-        *lines[:kept],
-        line([(f"  ▸ {count(len(lines) - kept, 'more line')}", pen.palette.muted)], width),
-    ]
+    more = f"  ▸ {count(len(lines) - kept, 'more line')}"
+    return [*lines[:kept], line([(more, pen.palette.muted)], width)]
 
 
 def _bots_comment(pen: Pen, comment: Comment, gist: str, width: int) -> list[Strip]:

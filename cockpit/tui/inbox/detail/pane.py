@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from textual.content import Content
 from textual.strip import Strip
 
 from cockpit.errors import CockpitError
@@ -12,7 +11,6 @@ from cockpit.review.inbox.available import is_group
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Row
 from cockpit.store.writer import writing_as
-from cockpit.text import visible_line
 from cockpit.tui.dialogs.search import SearchableList
 from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
 from cockpit.tui.inbox.detail.header import header
@@ -54,7 +52,7 @@ class DetailPane(SearchableList):
         names = [block.name for block in self._blocks[self.cursor[1] :]] if same else []
         if not same:
             self._unfolded.clear()
-            self.border_title = Content(visible_line(row.request.id if row else ""))
+            self.set_title(row.request.id if row else "")
         self._row = row
 
         def change() -> Spot:
@@ -147,9 +145,7 @@ class DetailPane(SearchableList):
         self.go_to_block(HISTORY, top=HISTORY in self._unfolded)
 
     def _index(self, name: str) -> int | None:
-        return next(
-            (i for i, block in enumerate(self._blocks) if name and block.name == name), None
-        )
+        return next((i for i, b in enumerate(self._blocks) if name and b.name == name), None)
 
     def blocks_in(self, section: int) -> int:
         return len(self._blocks)

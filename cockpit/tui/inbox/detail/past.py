@@ -1,4 +1,4 @@
-"""What has happened: the earlier rounds, and the history card."""
+"""What has happened: the agent's latest run, the earlier rounds and the history card."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -7,10 +7,12 @@ from textual.strip import Strip
 
 from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.model.round import Round
+from cockpit.review.model.run import Run, RunState
 from cockpit.text import count, short
 from cockpit.tui.inbox.detail.block import HISTORY, Pen
+from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.markdown import prose
-from cockpit.tui.widgets.paint import BOLD, Part, hanging, indented, line
+from cockpit.tui.widgets.paint import BOLD, Part, flowed, hanging, indented, line, wrapped
 from cockpit.tui.widgets.parts import verdict_part
 
 
@@ -24,18 +26,16 @@ def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:
         (" · not pushed" if not round.pushed else "", palette.warning),
         ("".join(f" · {fact}" for fact in facts if fact), palette.muted),
     ]
+    heading = [line(title, width)]
     if round.commit not in pen.unfolded:
         gist = round.summary.strip().partition("\n")[0]
-        return [
-            line(title, width),
-            *([line([(f"  {gist}", palette.muted)], width)] if gist else []),
-        ]
+        return heading + ([line([(f"  {gist}", palette.muted)], width)] if gist else [])
     inner = prose(round.summary, width - 2, palette)
     for finding in (*round.findings, *round.remarks):
         lead = f"{finding.id} {finding.grade} ", palette.severity(finding.severity)
         outcome = "" if finding.is_remark else f" · {finding.outcome}"
         inner += hanging([lead], [finding.title, (outcome, palette.muted)], width - 2)
-    return [line(title, width), *indented(["  "], inner)]
+    return heading + indented(["  "], inner)
 
 
 def history_card(pen: Pen, read: Callable[[], Sequence[HistoryEntry]], width: int) -> list[Strip]:
@@ -48,3 +48,31 @@ def history_card(pen: Pen, read: Callable[[], Sequence[HistoryEntry]], width: in
         lead = f"  {when}  {entry.by:<5} ", palette.muted
         lines += hanging([lead], [entry.text, (cause, palette.muted)], width)
     return lines
+
+
+def run_lines(run: Run, head: str, width: int, palette: Palette) -> list[Strip]:
+    muted = palette.muted
+    facts = [f"{run.mode} review by {run.agent}", *run.facts]
+    if run.cost is not None or run.tokens:
+        facts.append(run.spend)
+    lines = wrapped(_standing(run, palette), width)
+    if run.is_running and run.activity:
+        lines.append(line([(run.activity, muted)], width))
+    lines += flowed(([(fact, muted)] for fact in facts), width, palette)
+    if run.head != head:
+        lines += wrapped([(f"It read {short(run.head)}, an earlier head.", palette.warning)], width)
+    lines += prose(run.summary, width, palette)
+    for number, title in enumerate(run.chapters, 1):
+        lines += hanging([(f"{number}. ", muted)], [title], width)
+    return lines
+
+
+def _standing(run: Run, palette: Palette) -> list[Part]:
+    if run.is_running:
+        return [("◌ running: ", palette.accent + BOLD), run.stage]
+    if run.state is RunState.FAILED:
+        return [("✗ failed: ", palette.danger + BOLD), run.fault]
+    if run.verdict is None:
+        return ["Nothing to review."]
+    confidence = f" · {run.confidence} confidence", palette.muted
+    return ["Recommends ", verdict_part(run.verdict, palette), confidence]
