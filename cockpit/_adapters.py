@@ -4,6 +4,7 @@ Only the table in `_moved.py` leads here, and only when a program asks for one o
 """
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from cockpit.actions.publish.send import OutgoingReview, send_review
 from cockpit.actions.publish.share import push_notes, sync_notes
 from cockpit.cli.arguments import Parser, Subcommands
 from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import digest
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
@@ -85,6 +87,10 @@ def conclude(workspace: Workspace, key: int, reviewer: str, verdict: Verdict, su
         return row if draft == row.draft else with_draft(row, draft, time.time())
 
     return workspace.rows.update(key, change)
+
+
+def comments_in(conversation: Conversation | None) -> Iterator[Comment]:
+    return iter(conversation.all_comments if conversation else ())
 
 
 def joins(note: bytes) -> tuple[str, str]:

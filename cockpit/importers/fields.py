@@ -6,6 +6,8 @@ Each function takes dotted names, and gives the first that holds a value of its 
 from collections.abc import Iterator
 from typing import Any
 
+Node = dict[str, Any]
+
 
 def _values(node: object, names: tuple[str, ...]) -> Iterator[object]:
     for name in names:
@@ -29,7 +31,7 @@ def number(node: object, *names: str) -> int | None:
     return None
 
 
-def table(node: object, *names: str) -> dict[str, Any]:
+def table(node: object, *names: str) -> Node:
     return next((value for value in _values(node, names) if isinstance(value, dict)), {})
 
 
@@ -37,5 +39,5 @@ def items(node: object, *names: str) -> list[Any]:
     return next((value for value in _values(node, names) if isinstance(value, list)), [])
 
 
-def tables(node: object, *names: str) -> list[dict[str, Any]]:
+def tables(node: object, *names: str) -> list[Node]:
     return [item for item in items(node, *names) if isinstance(item, dict)]

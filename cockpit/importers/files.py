@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.importers.dialects import Dialects
-from cockpit.importers.fields import text
+from cockpit.importers.fields import Node, text
 from cockpit.importers.github import SavedLists
 from cockpit.importers.paths import Paths
 from cockpit.importers.posts import read_posts
@@ -24,7 +24,7 @@ _KINDS = "Give SARIF 2.1.0, rdjson, rdjsonl, or comments saved by `gh api` or `g
 _OF_A_FINDING = frozenset(
     {"location", "locations", "ruleId", "level", "severity", "user", "author"}
 )
-_BETWEEN = re.compile(r"[\s\ufeff\x1a]*")
+_START = re.compile(r"[^\s\ufeff\x1a]")
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ def _too_many(name: str) -> CockpitError:
     return unreadable(name, cause, "Report on the changed files only.")
 
 
-def _counting_hook(name: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+def _counting_hook(name: str) -> Callable[[Node], Node]:
     """A hook for the JSON decoder that stops it once a file is plainly over the limit.
 
     The count is exact only once the file is read, so this one leaves room for related locations.
     """
     seen = 0
 
-    def hook(node: dict[str, Any]) -> dict[str, Any]:
+    def hook(node: Node) -> Node:
         nonlocal seen
         if ("message" in node or "body" in node) and not _OF_A_FINDING.isdisjoint(node):
             seen += 1
@@ -125,36 +125,29 @@ def _documents(data: bytes, name: str) -> Iterator[Any]:
     """JSON values one after another, which covers JSON Lines and `gh api --paginate`."""
     content = data.decode(json.detect_encoding(data), "replace")
     decoder = json.JSONDecoder(strict=False, object_hook=_counting_hook(name))
-    at = _skip(content, 0)
-    if at == len(content) and not name.lower().endswith((".rdjsonl", ".jsonl")):
+    if not (_START.search(content) or name.lower().endswith((".rdjsonl", ".jsonl"))):
         raise unreadable(name, "it is empty", "Check that the command which wrote it succeeded.")
-    while at < len(content):
+    end = 0
+    while found := _START.search(content, end):
         try:
-            document, end = decoder.raw_decode(content, at)
+            document, end = decoder.raw_decode(content, found.start())
         except RecursionError:
             raise unreadable(name, "it is nested too deeply") from None
         except json.JSONDecodeError as error:
-            raise _broken(name, content, at, error) from None
+            raise _broken(name, found[0], error) from None
         except ValueError:
             raise unreadable(name, "it holds a number that is too long") from None
         yield document
-        at = _skip(content, end)
 
 
-def _skip(content: str, at: int) -> int:
-    between = _BETWEEN.match(content, at)
-    return between.end() if between else at
-
-
-def _broken(name: str, content: str, start: int, error: json.JSONDecodeError) -> CockpitError:
+def _broken(name: str, opening: str, error: json.JSONDecodeError) -> CockpitError:
     where = f"line {error.lineno}, column {error.colno}"
-    if content[start] not in "[{":
+    if opening not in "[{":
         return unreadable(name, f"it is not JSON, from {where}")
-    unfinished = re.fullmatch(r"[\w.+\\\ufffd-]{0,12}\s*", content[error.pos :])
+    unfinished = re.fullmatch(r"[\w.+\\\ufffd-]{0,12}\s*", error.doc[error.pos :])
     if unfinished or error.msg.startswith("Unterminated"):
-        return unreadable(
-            name, f"it is truncated: its JSON breaks off at {where}", "Save it again."
-        )
+        cause = f"it is truncated: its JSON breaks off at {where}"
+        return unreadable(name, cause, "Save it again.")
     fault = error.msg.removesuffix(" at")
     cause = f"it is not valid JSON at {where}: {fault[0].lower()}{fault[1:]}"
     return unreadable(name, cause, "Correct that, or save it again.")

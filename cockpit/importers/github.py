@@ -7,10 +7,9 @@ whatever has the shape of a comment, a review or a thread, in the spelling of RE
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
 
 from cockpit.importers.dialects import Dialects
-from cockpit.importers.fields import number, table, tables, text
+from cockpit.importers.fields import Node, number, table, tables, text
 from cockpit.importers.paths import anchor_at
 from cockpit.importers.posts import Post
 from cockpit.review.model.anchor import Anchor, Side
@@ -19,7 +18,6 @@ from cockpit.review.model.finding import digest
 from cockpit.review.model.proposal import Nature, Notice, PostKind
 from cockpit.review.model.request import Stance, Who
 
-Node = dict[str, Any]
 _LISTS = ("comments", "reviews", "reviewThreads", "threads", "review_comments", "check_runs")
 _STANCES = {"APPROVED": Stance.APPROVE, "CHANGES_REQUESTED": Stance.REQUEST_CHANGES}
 
@@ -101,11 +99,9 @@ class SavedLists:
         nodes = tables(thread, "comments", "comments.nodes") or edges
         if nodes := [node for node in nodes if text(node, "state") != "PENDING"]:
             first, told = _comment(nodes[0]), {k: v for k, v in nodes[0].items() if v is not None}
-            resolved = thread.get("isResolved") is True
-            anchor = _anchor(thread | told)
-            self._keep(
-                Post(first, PostKind.INLINE, anchor, "", text(thread, "id"), resolved), nodes[0]
-            )
+            id, resolved = text(thread, "id"), thread.get("isResolved") is True
+            post = Post(first, PostKind.INLINE, _anchor(thread | told), "", id, resolved)
+            self._keep(post, nodes[0])
             self._replies += ((first.id, _comment(node)) for node in nodes[1:])
 
     def _add_check(self, node: Node) -> None:
@@ -170,14 +166,12 @@ def _anchor(node: Node) -> Anchor | None:
         number(node, "line"),
         text(node, "commit_id", "commit.oid"),
     )
-    usable = original[1] and (original[2] or not latest[1])
-    start, line, commit = original if usable or not latest[1] else latest
+    start, line, commit = original if (original[1] and original[2]) or not latest[1] else latest
     side = Side.OLD if text(node, "side", "diffSide") == "LEFT" else Side.NEW
-    whole_file = text(node, "subject_type", "subjectType").lower() == "file"
-    lines = (
-        (None, None) if whole_file else (start if start and line and start < line else None, line)
-    )
-    return anchor_at(text(node, "path"), *lines, commit, side)
+    if text(node, "subject_type", "subjectType").lower() == "file":
+        line = None
+    start = start if start and line and start < line else None
+    return anchor_at(text(node, "path"), start, line, commit, side)
 
 
 def _seconds(stamp: str) -> float:

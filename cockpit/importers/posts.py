@@ -34,14 +34,10 @@ class Post:
 
 def posts_of(conversation: Conversation, dialects: Dialects) -> list[Post]:
     """A conversation's posts. Without real threads, a bot's unasked reply counts as a post too."""
-    posts = [
-        Post(
-            c,
-            PostKind.REVIEW_BODY if c.stance or c.dismissed else PostKind.ISSUE_COMMENT,
-            commit=c.commit,
-        )
-        for c in conversation.comments
-    ]
+    posts = []
+    for c in conversation.comments:
+        kind = PostKind.REVIEW_BODY if c.stance or c.dismissed else PostKind.ISSUE_COMMENT
+        posts.append(Post(c, kind, commit=c.commit))
     for thread in conversation.threads:
         spoken: set[str] = set()
         for index, comment in enumerate(thread.comments):
@@ -91,9 +87,8 @@ class _Listener:
 
     def is_a_bots_review(self, post: Post) -> bool:
         """Whether a bot wrote it as a reviewer, under a login that an author may also use."""
-        reviews = (
-            self._dialects.knows(post.comment.author) and post.kind is not PostKind.ISSUE_COMMENT
-        )
+        known = self._dialects.knows(post.comment.author)
+        reviews = known and post.kind is not PostKind.ISSUE_COMMENT
         return reviews or bool(self._dialects.of("", post.comment.body).signature)
 
     def read(self, post: Post) -> Iterator[Proposal | Notice]:
@@ -163,19 +158,15 @@ class _Listener:
         seen: Counter[tuple[str, str]] = Counter()
         for item in items:
             proposal = self._proposal(post, item.text, dialect)
-            gist = (proposal.source, item.path, proposal.title, proposal.body)
-            if (
-                not proposal.title
-                or self._first_said.setdefault(gist, proposal.post) != proposal.post
-            ):
+            title = proposal.title
+            gist = (proposal.source, item.path, title, proposal.body)
+            if not title or self._first_said.setdefault(gist, proposal.post) != proposal.post:
                 continue  # an earlier review said it word for word
-            seen[item.path, proposal.title] += 1
+            seen[item.path, title] += 1
             path = item.path or self._paths.by_hash(item.path_hash)
             yield replace(
                 proposal,
-                uid=digest(
-                    proposal.uid, item.path, proposal.title, seen[item.path, proposal.title]
-                ),
+                uid=digest(proposal.uid, item.path, title, seen[item.path, title]),
                 severity=proposal.severity or item.severity,
                 anchor=anchor_at(path, item.line, item.end, item.commit or commit),
                 label=item.label or proposal.label,

@@ -1,14 +1,12 @@
 """Reviewdog's diagnostic format: rdjson is one result, and rdjsonl one diagnostic to a line."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from cockpit.importers.fields import number, tables, text
-from cockpit.importers.reports import LEVELS, Diagnostic, Report
+from cockpit.importers.fields import Node, number, tables, text
+from cockpit.importers.reports import LEVELS, Diagnostic, Report, last_line
 from cockpit.importers.wording import headline
 from cockpit.text import fenced
 
-Node = dict[str, Any]
 _NUMBERED_LEVELS = {1: "error", 2: "warning", 3: "info"}
 _OF_A_RESULT = {"diagnostics", "source", "severity"}
 _OF_A_DIAGNOSTIC = {
@@ -60,9 +58,7 @@ def _level(node: Node) -> str:
 
 def _diagnostic(node: Node, usual_level: str) -> Diagnostic:
     line = number(node, "location.range.start.line")
-    end = number(node, "location.range.end.line")
-    if line and end and end > line and number(node, "location.range.end.column") == 1:
-        end -= 1  # the range stops before that line's first character
+    end, column = number(node, "location.range.end.line"), number(node, "location.range.end.column")
     fixes = filter(None, (text(each, "text").rstrip("\n") for each in tables(node, "suggestions")))
     return Diagnostic(
         message=text(node, "message"),
@@ -70,7 +66,7 @@ def _diagnostic(node: Node, usual_level: str) -> Diagnostic:
         severity=LEVELS.get(_level(node) or usual_level),
         path=text(node, "location.path"),
         line=line,
-        end=end,
+        end=last_line(line, end, column),
         help_url=text(node, "code.url"),
         # A suggestion may replace part of a line, which a suggestion block cannot say.
         fix="\n\n".join(f"Suggested text:\n\n{fenced(fix)}" for fix in fixes),

@@ -45,6 +45,11 @@ class Report:
     failed: bool = False
 
 
+def last_line(line: int | None, end: int | None, end_column: int | None) -> int | None:
+    """A range's last line. One that ends at column 1 stops before that line's first character."""
+    return end - 1 if line and end and end > line and end_column == 1 else end
+
+
 def read_report(report: Report, paths: Paths) -> tuple[Heard, int]:
     """Turn a report into proposals, and count those whose path is outside the repository."""
     found = paths.resolve({diagnostic.path for diagnostic in report.diagnostics})
@@ -72,10 +77,8 @@ def read_report(report: Report, paths: Paths) -> tuple[Heard, int]:
         )
     # Another run on this head replaces this notice and no proposal: it may have read other files.
     post = f"run of {report.tool}"
-    nature, text = (
-        (Nature.REFUSAL, "run failed") if report.failed else (Nature.CLEAN, "found nothing")
-    )
-    notices = () if proposals else (Notice(post, report.tool, nature, text),)
+    said = (Nature.REFUSAL, "run failed") if report.failed else (Nature.CLEAN, "found nothing")
+    notices = () if proposals else (Notice(post, report.tool, *said),)
     return Heard(tuple(proposals), notices, (post,), () if report.failed else (findings,)), outside
 
 

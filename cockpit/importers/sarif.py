@@ -6,12 +6,11 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from cockpit.importers.fields import items, number, table, tables, text
-from cockpit.importers.reports import LEVELS, Diagnostic, Report
+from cockpit.importers.fields import Node, items, number, table, tables, text
+from cockpit.importers.reports import LEVELS, Diagnostic, Report, last_line
 from cockpit.importers.wording import headline
 from cockpit.review.model.finding import Severity
 
-Node = dict[str, Any]
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
 _LOCATION_LINK = re.compile(r"\[([^\[\]\n]{0,300})\]\(\d{1,9}\)")
 _HIGH_RISK = 7.0
@@ -53,9 +52,7 @@ class _Run:
     def report(self, fallback: str) -> Report:
         run = self._run
         results = run.get("results")
-        if not isinstance(results, list | None) or not all(
-            isinstance(r, dict) for r in results or ()
-        ):
+        if results is not None and results != tables(run, "results"):
             raise ValueError("its `results` is not a list of results")
         revisions = {text(each, "revisionId") for each in tables(run, "versionControlProvenance")}
         broke = any(each.get("executionSuccessful") is False for each in tables(run, "invocations"))
@@ -78,8 +75,6 @@ class _Run:
         places = (table(each, "physicalLocation") for each in tables(result, "locations"))
         place = next(filter(None, places), {})
         line, end = number(place, "region.startLine"), number(place, "region.endLine")
-        if line and end and end > line and number(place, "region.endColumn") == 1:
-            end -= 1  # the region stops before that line's first character
         fixes = (text(fix, "description.text") for fix in tables(result, "fixes"))
         return Diagnostic(
             message=self._message(table(result, "message"), rule) or text(result, "message"),
@@ -87,7 +82,7 @@ class _Run:
             severity=_severity(result, rule),
             path=self._path(table(place, "artifactLocation")),
             line=line,
-            end=end,
+            end=last_line(line, end, number(place, "region.endColumn")),
             help_url=text(rule, "helpUri")[:_LONGEST_SHARED],
             fix=next((f"Fix: {fix}" for fix in fixes if fix), ""),
         )
@@ -96,9 +91,8 @@ class _Run:
         if (id := text(result, "ruleId", "rule.id")) and id in self._rules:
             return self._rules[id]
         component = _at(self._components, number(result, "rule.toolComponent.index"))
-        return _at(
-            items(component or self._driver, "rules"), number(result, "ruleIndex", "rule.index")
-        )
+        rules = items(component or self._driver, "rules")
+        return _at(rules, number(result, "ruleIndex", "rule.index"))
 
     def _message(self, message: Node, rule: Node) -> str:
         """A result's own text, or the rule's or the tool's, with its arguments filled in (3.11)."""
@@ -117,9 +111,8 @@ class _Run:
             room -= len(argument)
             return argument
 
-        return _LOCATION_LINK.sub(
-            r"\1", _PLACEHOLDER.sub(filled, template) if arguments else template
-        )
+        said = _PLACEHOLDER.sub(filled, template) if arguments else template
+        return _LOCATION_LINK.sub(r"\1", said)
 
     def _path(self, location: Node) -> str:
         """A location's path. Its URI can be relative to a base, and that to another (3.4.4)."""
@@ -145,7 +138,6 @@ def _severity(result: Node, rule: Node) -> Severity:
         if float(risk) >= _HIGH_RISK:
             return Severity.MAJOR
     failing = text(result, "kind") in ("", "fail")  # 3.27.10
-    level = text(result, "level") or (
-        text(rule, "defaultConfiguration.level") if failing else "none"
-    )
+    usual = text(rule, "defaultConfiguration.level") if failing else "none"
+    level = text(result, "level") or usual
     return LEVELS.get(level.strip().lower(), LEVELS["warning"])

@@ -12,6 +12,7 @@ from cockpit.review.model.finding import Severity
 
 _COUNT = re.compile(r"(?: ?\(\d+\)|: \d+)$")
 _FILE = re.compile(r"[^\s./]*+[./]\S*+")
+_TAGS_AS_CODE = re.compile(r"(?: {0,3}<code>\W[^<>]{1,40}</code>){1,6}$")
 _DIFF_LINK = re.compile(
     r"(?:\[(?P<path>[^\[\]\n]{1,500}?) ?\[[\dR-]{1,22}\]\]\([^()\s]{0,500})?"
     r"#diff-(?P<hash>[0-9a-f]{64})(?:R(?P<line>\d{1,9})(?:-R(?P<end>\d{1,9}))?)?"
@@ -93,12 +94,11 @@ class _Comment:
         inner = [fold for fold in section.children if not is_noise(fold, self._dialect)]
         for fold in [section] if listed or not inner else inner:
             path = "" if fold is section else _file_named(fold.summary)
-            items = list(self._led(fold.inside, fold.inside_end, way, replace(shared, path=path)))
+            in_file = replace(shared, path=path)
+            items = list(self._led(fold.inside, fold.inside_end, way, in_file))
             # Markup that has changed still gives one plain finding.
             start = fold.inside if path or fold is section else fold.start
-            yield from items or [
-                replace(shared, path=path, text=self._text[start : fold.inside_end])
-            ]
+            yield from items or [replace(in_file, text=self._text[start : fold.inside_end])]
 
     def _led(self, start: int, stop: int, way: Unfolding, shared: Item) -> Iterator[Item]:
         text, quiet = self._text[start:stop], self._quiet[start:stop]
@@ -113,14 +113,10 @@ class _Comment:
         for fold in folds:
             if is_noise(fold, self._dialect):
                 continue
-            text = f"{fold.summary}\n\n{self._text[fold.inside : fold.inside_end]}"
-            if pattern(way.each_fold).search(text):
-                # A summary may end in tags, which are set as code.
-                title = re.sub(
-                    r"(?: {0,3}<code>\W[^<>]{1,40}</code>){1,6}$", "", fold.summary[:500]
-                )
-                inside = self._text[fold.inside : fold.inside_end]
-                yield Item(f"### {' '.join(title.split())}\n\n{inside}", way.label)
+            inside = self._text[fold.inside : fold.inside_end]
+            if pattern(way.each_fold).search(f"{fold.summary}\n\n{inside}"):
+                title = " ".join(_TAGS_AS_CODE.sub("", fold.summary[:500]).split())
+                yield Item(f"### {title}\n\n{inside}", way.label)
             else:
                 yield from self._each_fold(fold.children, way)
 

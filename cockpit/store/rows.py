@@ -7,14 +7,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cockpit.errors import NotFound
-from cockpit.review.inbox import listing
-from cockpit.review.inbox.history import (
-    MAX_ENTRIES,
-    RESTARTED,
-    TRIMMED,
-    HistoryEntry,
-    describe_change,
-)
+from cockpit.review.inbox import history, listing
+from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.model.request import LOCAL, Request
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.codec import column, dump, load
@@ -177,7 +171,7 @@ class Rows:
             key = old.key
             sql = f"UPDATE rows SET ({names}) = ({marks}) WHERE key = ?"
             self._database.run(sql, (*values, key))
-        append_history(self._database, key, describe_change(old, new))
+        append_history(self._database, key, history.describe_change(old, new))
         return replace(new, key=key)
 
     def _select(self, where: str, *values: object) -> list[Row]:
@@ -195,7 +189,7 @@ class Rows:
             Facts(self._database, FactKind.UNREADABLE_ROW, str).set(key, repr(record))
             sql = "UPDATE rows SET record = ?, tab = ? WHERE key = ? AND record IS ? RETURNING key"
             if self._database.run(sql, (dump(row), row.tab, key, record)):
-                append_history(self._database, key, [RESTARTED])
+                append_history(self._database, key, [history.RESTARTED])
         return row
 
 
@@ -217,10 +211,10 @@ def append_history(database: Database, key: int, sentences: Sequence[str]) -> No
         sql = "INSERT INTO history (row, at, writer, cause, text) VALUES (?, ?, ?, ?, ?)"
         database.run(sql, (key, time.time(), by, column(cause), column(text)))
     sql = "SELECT id FROM history WHERE row = ? ORDER BY id DESC LIMIT 2 OFFSET ?"
-    oldest = database.run(sql, (key, MAX_ENTRIES - 1))
+    oldest = database.run(sql, (key, history.MAX_ENTRIES - 1))
     if len(oldest) == 2:
         # The oldest entry that fits gives its place to the one that says what went.
         (last_kept,) = oldest[0]
         database.run("DELETE FROM history WHERE row = ? AND id < ?", (key, last_kept))
         sql = "UPDATE history SET writer = ?, cause = ?, text = ? WHERE id = ?"
-        database.run(sql, (by, column(cause), TRIMMED, last_kept))
+        database.run(sql, (by, column(cause), history.TRIMMED, last_kept))

@@ -10,15 +10,12 @@ from cockpit.agents.runtime.room import open_room
 from cockpit.agents.runtime.runner import Agent, Spend
 from cockpit.forges.registry import token_variables
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
 from cockpit.store.home import Home
 from cockpit.store.settings import Settings
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
-
-def ledgers(workspace: Workspace) -> Facts[Ledger]:
-    """By run."""
-    return Facts(workspace.database, FactKind.LEDGER, Ledger)
+ledgers = facts_of(FactKind.LEDGER, Ledger)
+"""Each run's ledger, by the run's id."""
 
 
 def program_of(workspace: Workspace) -> Program:

@@ -8,8 +8,7 @@ from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.proposals.collection import Pile
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
 if TYPE_CHECKING:
     from cockpit.review.model.diff import FileDiff
@@ -38,27 +37,14 @@ class Reading:
         return replace(self, reviewed=others | mark)
 
 
-def typing(workspace: Workspace) -> Facts[Typing]:
-    return Facts(workspace.database, FactKind.TYPING, Typing)
-
-
-def conversations(workspace: Workspace) -> Facts[Conversation]:
-    """By row, as last read from the forge."""
-    return Facts(workspace.database, FactKind.CONVERSATION, Conversation)
-
-
-def readings(workspace: Workspace) -> Facts[Reading]:
-    return Facts(workspace.database, FactKind.READING, Reading)
-
-
-def demos(workspace: Workspace) -> Facts[bool]:
-    """By clone, those that `cockpit demo` made."""
-    return Facts(workspace.database, FactKind.DEMO, bool)
-
-
-def piles(workspace: Workspace) -> Facts[Pile]:
-    """By row, as last placed and grouped."""
-    return Facts(workspace.database, FactKind.PROPOSALS, Pile)
+typing = facts_of(FactKind.TYPING, Typing)
+readings = facts_of(FactKind.READING, Reading)
+conversations = facts_of(FactKind.CONVERSATION, Conversation)
+"""By row, as last read from the forge."""
+demos = facts_of(FactKind.DEMO, bool)
+"""By clone, those that `cockpit demo` made."""
+piles = facts_of(FactKind.PROPOSALS, Pile)
+"""By row, as last placed and grouped."""
 
 
 def stored_pile(workspace: Workspace, key: int) -> Pile:

@@ -10,9 +10,8 @@ from cockpit.review.model.row import Row, Status, Tab
 from cockpit.review.model.run import CANCELLED, Mode, RunState
 from cockpit.review.rounds.chain import is_stuck
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
 from cockpit.text import short
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
 LOCK = "auto-review"
 _FIRST_WAIT = 300
@@ -26,9 +25,8 @@ class Backoff:
     retry_at: float = 0
 
 
-def backoffs(workspace: Workspace) -> Facts[Backoff]:
-    """The waits after failures: by row, and one for all, since a broken agent would fail on each."""
-    return Facts(workspace.database, FactKind.AUTO_BACKOFF, Backoff)
+backoffs = facts_of(FactKind.AUTO_BACKOFF, Backoff)
+"""The waits after failures: by row, and one for all, since a broken agent would fail on each."""
 
 
 def note_outcome(workspace: Workspace, key: int, *, failed: bool) -> None:

@@ -9,19 +9,15 @@ from threading import Event, Thread
 from cockpit.errors import NotFound, Refused
 from cockpit.review.model.run import Run
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
 from cockpit.store.home import StoreError
 from cockpit.store.locks import locked
 from cockpit.workspace.runs import STARTS, mark_cut_off, run_lock, save_run
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
 _LOOK_SECONDS = 0.1
 _SAVE_SECONDS = 0.5
-
-
-def _cancels(workspace: Workspace) -> Facts[bool]:
-    """Cancel flags by row. A signal would need a stored process id, which can be reused."""
-    return Facts(workspace.database, FactKind.CANCEL, bool)
+_cancels = facts_of(FactKind.CANCEL, bool)
+"""Cancel flags by row. A signal would need a stored process id, which can be reused."""
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from cockpit.errors import NotFound
 from cockpit.git import diffs, interdiff
+from cockpit.git.landed import commits_in
 from cockpit.git.repo import NoIdentity
 from cockpit.git.run import GitError
 from cockpit.review.code.subject import Subject
@@ -88,14 +89,8 @@ class SubjectCode:
 
     def commits(self) -> list[Span]:
         """A span for each commit, oldest first. Merges are left out, since their diff is what they brought in."""
-        listing = ("rev-list", "--reverse", "--topo-order", "--no-merges", "--format=%P%x00%s")
-        lines = self.clone.repo.git(*listing, f"{self.base}..{self.head}").text.split("\n")
-        spans = []
-        for header, line in zip(lines[::2], lines[1::2], strict=False):
-            commit, (parent, _, subject) = header.removeprefix("commit "), line.partition("\0")
-            if parent:
-                spans.append(Span(parent, commit, f"{short(commit)} {subject}"))
-        return spans
+        own = commits_in(self.clone.repo, "--reverse", "--topo-order", f"{self.base}..{self.head}")
+        return [Span(c.base, c.head, f"{short(c.head)} {c.subject}") for c in own]
 
     def base_of(self, head: str, hint: str = "") -> str:
         """The merge base that an earlier head had. Empty when that head is not here."""

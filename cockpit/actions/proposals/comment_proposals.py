@@ -1,13 +1,12 @@
 """Taking the proposals out of a request's conversation."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from cockpit.actions.proposals.collect import offer
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.paths import Paths
 from cockpit.importers.posts import posts_of, read_posts
-from cockpit.review.model.conversation import Comment, Conversation
+from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
 from cockpit.workspace.ui_state import piles
 from cockpit.workspace.workspace import Workspace
@@ -26,19 +25,13 @@ def collect_from_conversation(
         offer(workspace, row.key, heard)
 
 
-def comments_in(conversation: Conversation | None) -> Iterator[Comment]:
-    if conversation:
-        yield from conversation.comments
-        yield from (comment for thread in conversation.threads for comment in thread.comments)
-
-
 def paths_of(workspace: Workspace, row: Row) -> Paths:
     clone, request = workspace.clones.of(row), row.request
     if clone is None:
         return Paths()
 
     def listed() -> list[str]:
-        """Until the head has been fetched, its target has nearly the same files."""
+        """List the head's files or, until that is fetched, its target's: they are nearly the same."""
         repo = clone.repo
         ids = (repo.commit_of(name) for name in (request.head, request.target_tip, "HEAD") if name)
         commit = next((repo.objects.commit(id) for id in ids if id), None)

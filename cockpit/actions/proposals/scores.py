@@ -14,16 +14,13 @@ from cockpit.review.proposals.scores.retro import Retro, look_back, samples
 from cockpit.review.proposals.scores.stats import Reviewed, Stats, across
 from cockpit.review.proposals.scores.tables import retro_markdown, stats_markdown
 from cockpit.store.fact_kinds import FactKind
-from cockpit.store.facts import Facts
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.runs import past_runs
 from cockpit.workspace.ui_state import demos, piles
-from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.workspace import Workspace, facts_of
 
-
-def retros(workspace: Workspace) -> Facts[Retro]:
-    """The last retrospective of each row."""
-    return Facts(workspace.database, FactKind.RETRO, Retro)
+retros = facts_of(FactKind.RETRO, Retro)
+"""The last retrospective of each row."""
 
 
 def roster(workspace: Workspace) -> list[str]:

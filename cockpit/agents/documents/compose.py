@@ -171,12 +171,9 @@ def _considered(ledger: Ledger, ids: Mapping[str, str]) -> Iterator[Item]:
     for it in (it for it in result.rechecked if it.addressed):
         yield Item(it.id, titles[it.id], (("Outcome", "addressed"),), (("Reason", it.evidence),))
     for candidate in (c for c in result.candidates if not c.stands):
-        claim, outcome = candidate.claim, _DISMISSALS[candidate.fate]
+        claim, of = candidate.claim, ids.get(candidate.of, candidate.of)
         fields = _present(
-            (
-                "Outcome",
-                f"{outcome} of {ids.get(candidate.of, candidate.of)}" if candidate.of else outcome,
-            ),
+            ("Outcome", _DISMISSALS[candidate.fate] + (f" of {of}" if of else "")),
             ("Claimed", f"{claim.severity} at {code(f'{quote_path(claim.path)}:{claim.line}')}"),
             ("Inherited from", short(candidate.inherited)),
         )

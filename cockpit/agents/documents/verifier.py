@@ -43,12 +43,13 @@ def first_code_in(pairs: Pairs, label: str) -> str:
 def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
     """All that is wrong with one document. `name` is its file's, which says what commit it is for."""
     header, head = document.header, first_code_in(document.header, "Head")
+    base, _, end = first_code_in(header, "Range").partition("..")
     for label in _ROWS:
         if (rows := len(values(header, label))) != 1:
             yield f"it needs one `{label}` row, and has {rows}"
     titles = Counter(section.title for section in document.sections)
     yield from (f"it needs one section `{title}`" for title in SECTIONS if titles[title] != 1)
-    yield from _head_faults(document, name, source)
+    yield from _head_faults(head, base, end, name, source)
     if not _PASSES.fullmatch(value(header, "Passes")):
         yield "the `Passes` row is not `N of max 3; converged`, nor says that 3 did not converge"
     ids = Counter(item.id for item in document.items())
@@ -58,19 +59,17 @@ def faults_of(document: Document, name: str, source: Source) -> Iterator[str]:
         strict = by_agent and not values(item.fields, CARRIED)
         problems = list(_grade_faults(item, strict))
         if OBJECT_ID.fullmatch(head) and source.repo.has(head):
-            problems += _anchor_faults(item, document, source, strict)
+            problems += _anchor_faults(item, head, base, source, strict)
         yield from (f"{item.id}: {problem}" for problem in problems)
     yield from _reason_faults(document)
     yield from _verdict_faults(document, by_agent)
 
 
-def _head_faults(document: Document, name: str, source: Source) -> Iterator[str]:
-    head, named = first_code_in(document.header, "Head"), NAME.fullmatch(name)
-    base, _, end = first_code_in(document.header, "Range").partition("..")
+def _head_faults(head: str, base: str, end: str, name: str, source: Source) -> Iterator[str]:
     if not OBJECT_ID.fullmatch(head):
         yield "the head is not a full commit id"
         return
-    if named and not head.startswith(named[2]):
+    if (named := NAME.fullmatch(name)) and not head.startswith(named[2]):
         yield f"the head is {short(head)}, but the file is named for {named[2]}"
     if end != head:
         yield f"the range does not end at the head, {short(head)}"
@@ -108,11 +107,7 @@ def _grade_faults(item: Item, strict: bool) -> Iterator[str]:
         yield from (f"it has no `{label}`" for label in PARTS if not value(item.parts, label))
 
 
-def _anchor_faults(item: Item, document: Document, source: Source, strict: bool) -> Iterator[str]:
-    head, base = (
-        first_code_in(document.header, "Head"),
-        first_code_in(document.header, "Range").partition("..")[0],
-    )
+def _anchor_faults(item: Item, head: str, base: str, source: Source, strict: bool) -> Iterator[str]:
     if not values(item.fields, "Where"):
         if item.snippet is not None:
             yield "it has a snippet and no anchor"

@@ -5,19 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from cockpit.review.model.anchor import Side
-from cockpit.review.model.finding import Severity
+from cockpit.review.model.finding import CATEGORIES, Severity
 
-Category = Literal[
-    "functional-bug",
-    "functional-loss",
-    "data-error",
-    "resource-leak",
-    "performance",
-    "observability",
-    "test-coverage",
-    "wording",
-    "maintainability",
-]
+Category = Literal[CATEGORIES]  # type: ignore[valid-type]  # msgspec reads it when it runs
 Confidence = Literal["high", "medium", "low"]
 Text = Annotated[str, Meta(pattern=r"\S")]
 Number = Annotated[int, Meta(ge=0, le=10**9)]

@@ -21,16 +21,21 @@ class Checked(NamedTuple):
     notes: list[str]
 
 
+def _floor_broken(claim: Claim) -> str:
+    """The rule by which a claim has to be at least major, if it is milder."""
+    if not claim.regression or claim.severity.blocks:
+        return ""
+    if claim.category in FLOORED_CATEGORIES:
+        return f"a {claim.category} regression is at least major"
+    return "" if claim.severity_reason.strip() else "a regression below major needs a reason"
+
+
 def check(session: Session, claim: Claim) -> Checked:
+    """Check a claim against the code and the floors, and correct what can be corrected."""
     claim, notes = replace(claim, title=one_line(claim.title) or "Untitled"), []
-    if claim.regression and not claim.severity.blocks:
-        if claim.category in FLOORED_CATEGORIES:
-            notes.append(
-                f"Raised from {claim.severity}: a {claim.category} regression is at least major."
-            )
-        elif not claim.severity_reason.strip():
-            notes.append(f"Raised from {claim.severity}: a regression below major needs a reason.")
-        claim = replace(claim, severity=Severity.MAJOR) if notes else claim
+    if rule := _floor_broken(claim):
+        notes.append(f"Raised from {claim.severity}: {rule}.")
+        claim = replace(claim, severity=Severity.MAJOR)
     commit = session.briefing.commit_on(claim.side)
     lines = session.source.lines(commit, claim.path)
     if lines is None:
@@ -40,10 +45,8 @@ def check(session: Session, claim: Claim) -> Checked:
         return Checked(claim, f"Its snippet is not in {claim.path} at {short(commit)}.", notes)
     if claim.line not in starts:
         if len(starts) > 1:
-            places = count(len(starts), "other place")
-            return Checked(
-                claim, f"Its snippet is not at line {claim.line}, but in {places}.", notes
-            )
+            elsewhere = f"not at line {claim.line}, but in {count(len(starts), 'other place')}"
+            return Checked(claim, f"Its snippet is {elsewhere}.", notes)
         notes.append(f"Moved from line {claim.line} to {starts[0]}, where its snippet is.")
         claim = replace(claim, line=starts[0])
     snippet = "\n".join(lines[claim.line - 1 : claim.line - 1 + length])
@@ -65,8 +68,7 @@ def claim_faults(session: Session, claims: Iterable[Claim]) -> Iterator[Fault]:
         name = repr(claim.title[:80])
         if fault := check(session, claim).fault:
             yield Fault(f"{name}: {fault} Quote whole lines exactly, or drop it", fatal=False)
-        mild = claim.regression and not claim.severity.blocks
-        if mild and claim.category not in FLOORED_CATEGORIES and not claim.severity_reason.strip():
+        if _floor_broken(claim) and claim.category not in FLOORED_CATEGORIES:
             yield Fault(f"{name} is a regression below major, with no severity_reason", fatal=False)
         prose = f"{claim.what} {claim.why} {claim.when} {claim.fix}"
         cited = any(str(path) in prose for path in session.agent.program.read_paths)
@@ -76,12 +78,12 @@ def claim_faults(session: Session, claims: Iterable[Claim]) -> Iterator[Fault]:
 
 def add_candidate(session: Session, reader: str, claim: Claim) -> Candidate:
     """Add a reader's claim to the ledger, marked as unfounded if the code does not bear it out."""
-    result, checked = session.result, check(session, claim)
+    claim, fault, notes = check(session, claim)
+    result, fate = session.result, Fate.UNFOUNDED if fault else Fate.PENDING
     id = f"C{len(result.candidates) + 1}"
-    claim = checked.claim
-    candidate = Candidate(id, reader, result.passes, claim, claim.severity, notes=checked.notes)
-    if checked.fault:
-        candidate.fate, candidate.reason = Fate.UNFOUNDED, checked.fault
+    candidate = Candidate(
+        id, reader, result.passes, claim, claim.severity, fate, fault, notes=notes
+    )
     result.candidates.append(candidate)
     return candidate
 

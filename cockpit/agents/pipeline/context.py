@@ -41,11 +41,8 @@ def brief(
     request, limits, spec = row.request, list(limits), dict(spec or {})
     blobs = source.blobs(request.base)
     named = {pattern: [p for p in blobs if fnmatchcase(p, pattern)] for pattern in checklists}
-    limits += (
-        f"The merge base has no {name}, which `guidance` names."
-        for name in named
-        if not named[name]
-    )
+    absent = (name for name, paths in named.items() if not paths)
+    limits += (f"The merge base has no {name}, which `guidance` names." for name in absent)
     lists = dict.fromkeys([_CHECKLIST, *(path for paths in named.values() for path in paths)])
     # From the merge base, so that a request cannot rewrite the rules that it is judged by.
     guidance = {

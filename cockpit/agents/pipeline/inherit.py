@@ -24,15 +24,12 @@ def inherit(session: Session) -> None:
         return
     head, unweighed = earlier.briefing.head, []
     full, quick = (session.ledger.mode is mode for mode in (Mode.FULL, Mode.QUICK))
-    for suspicion in earlier.result.suspicions:
-        if suspicion.premise is Premise.FALSE:
-            if (
-                check_premise(session.source, session.briefing, suspicion.risk.check)[0]
-                is Premise.FALSE
-            ):
-                note_risk(session, suspicion.risk).inherited = head
-            else:
-                result.lapsed += 1
+    for risk in (s.risk for s in earlier.result.suspicions if s.premise is Premise.FALSE):
+        premise, _ = check_premise(session.source, session.briefing, risk.check)
+        if premise is Premise.FALSE:
+            note_risk(session, risk).inherited = head
+        else:
+            result.lapsed += 1
     same_change = earlier.briefing.fingerprint == session.briefing.fingerprint
     triaged = {uid for known in session.briefing.known for uid in known.uids}
     for old in earlier.result.candidates:
@@ -75,11 +72,8 @@ def settle_repeats(session: Session) -> None:
         if candidate.fate is not Fate.PENDING:
             continue
         graver = claim.severity.rank < original.claimed.rank
-        if (
-            original is not candidate
-            and not graver
-            and claim.regression <= original.claim.regression
-        ):
+        says_more = graver or (claim.regression and not original.claim.regression)
+        if original is not candidate and not says_more:
             candidate.fate, candidate.of = Fate.DUPLICATE, original.id
         else:
             _settle_by_record(session, candidate)
@@ -87,11 +81,9 @@ def settle_repeats(session: Session) -> None:
 
 def _settle_by_record(session: Session, candidate: Candidate) -> None:
     claim, anchor = candidate.claim, session.ledger.anchor_of(candidate.claim)
+    spellings = (str(anchor), f"{quote_path(claim.path)}:{claim.line}")
     for known in session.briefing.known:
-        here = known.where.removesuffix(" (deleted)") in (
-            str(anchor),
-            f"{quote_path(claim.path)}:{claim.line}",
-        )
+        here = known.where.removesuffix(" (deleted)") in spellings
         if not (here and known.unchanged and plain(known.title) == plain(claim.title)):
             continue
         if known.outcome.dismisses:

@@ -1,17 +1,29 @@
-"""Stage 4, the merge: each candidate ends accepted, dismissed with evidence, or a duplicate."""
+"""Stage 4, the merge: each candidate ends accepted, dismissed with evidence, or a duplicate.
+
+When the merge dismisses or lowers a claim, one more call, the challenger, argues against that.
+"""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cockpit.agents.pipeline.answers import Merge, Ruling
-from cockpit.agents.pipeline.challenge import Leniency, challenge, needs_challenger
+from cockpit.agents.pipeline.answers import Challenge, Claim, Merge, Ruling
 from cockpit.agents.pipeline.claims import check, claim_faults, overview
 from cockpit.agents.pipeline.inherit import settle_repeats
 from cockpit.agents.pipeline.ledger import Candidate, Fate
 from cockpit.agents.pipeline.session import Session, one_each
 from cockpit.agents.runtime.runner import Fault
 from cockpit.review.model.finding import Outcome
+
+_NOT_DISMISSED_LIGHTLY = ("functional-bug", "functional-loss", "data-error", "resource-leak")
+
+
+class Leniency(NamedTuple):
+    candidate: Candidate
+    before: Claim
+    """As its reader put it."""
 
 
 def merge(session: Session, name: str) -> None:
@@ -43,10 +55,8 @@ def merge(session: Session, name: str) -> None:
     for suspicion in risks:
         suspicion.conclusion = conclusions[suspicion.id]
     rulings = {ruling.id: ruling for ruling in answer.rulings}
-    lenient = [
-        it for candidate in pending if (it := _rule(session, candidate, rulings[candidate.id]))
-    ]
-    challenge(session, name, lenient)
+    lenient = [_rule(session, candidate, rulings[candidate.id]) for candidate in pending]
+    challenge(session, name, [it for it in lenient if it])
     for candidate in pending:
         if candidate.fate is Fate.DUPLICATE:
             _keep_the_graver(session, candidate)
@@ -102,14 +112,9 @@ def _keep_the_graver(session: Session, duplicate: Candidate) -> None:
             original.in_pass = duplicate.in_pass
         if duplicate.claim.regression and not original.claim.regression:
             reason = duplicate.claim.severity_reason
-            flagged = check(
-                session, replace(original.claim, regression=True, severity_reason=reason)
-            )
-            original.claim = flagged.claim
-            original.notes += [
-                f"A regression, as its duplicate {duplicate.id} was.",
-                *flagged.notes,
-            ]
+            flagged = replace(original.claim, regression=True, severity_reason=reason)
+            original.claim, _, notes = check(session, flagged)
+            original.notes += [f"A regression, as its duplicate {duplicate.id} was.", *notes]
     elif severity.blocks and not _is_accounted_for(session, duplicate.of):
         # A thread has no severity, so the verdict would not know of it.
         duplicate.fate = Fate.ACCEPTED
@@ -123,3 +128,42 @@ def _is_accounted_for(session: Session, id: str) -> bool:
     dismissed = (known for known in session.briefing.known if known.outcome.dismisses)
     blocking = (known for known in session.ledger.unaddressed if known.severity.blocks)
     return any(known.id == id for known in (*dismissed, *blocking))
+
+
+def needs_challenger(candidate: Candidate, before: Claim) -> bool:
+    if candidate.fate is Fate.DISMISSED:
+        # A dismissal that is only confirmed again has had its challenger.
+        return before.category in _NOT_DISMISSED_LIGHTLY and not candidate.dismissed_before
+    return candidate.stands and candidate.claim.severity.rank > before.severity.rank
+
+
+def challenge(session: Session, name: str, lenient: Sequence[Leniency]) -> None:
+    jobs = [partial(_ask, session, leniency) for leniency in lenient]
+    answers = session.together(f"{name}: challengers", jobs)
+    for (candidate, before), answer in zip(lenient, answers, strict=True):
+        ruling = _ruling(candidate, before)
+        if answer.overturns:
+            note = f"The merge {ruling} ({candidate.reason}) and a challenger overturned that."
+            candidate.fate, candidate.claim, candidate.reason = Fate.ACCEPTED, before, ""
+        else:
+            because = f" ({candidate.reason})" if candidate.stands else ""
+            note = f"The merge {ruling}{because}, and that withstood a challenger."
+        candidate.notes.append(f"{note} The challenger: {answer.argument}")
+
+
+def _ruling(candidate: Candidate, before: Claim) -> str:
+    lowered = f"lowered it from {before.severity} to {candidate.claim.severity}"
+    return lowered if candidate.stands else "dismissed it"
+
+
+def _ask(session: Session, leniency: Leniency) -> Challenge:
+    candidate, before = leniency
+    prompt = session.prompt(
+        "challenge",
+        "claims",
+        about={before.path},
+        claim=before,
+        ruling=f"The merge {_ruling(candidate, before)}.",
+        reason=candidate.reason,
+    )
+    return session.ask(f"challenge of {candidate.id}", prompt, Challenge)

@@ -1,22 +1,17 @@
-"""The three kinds of review, each as the order of its stages."""
+"""The three kinds of review, each as the order of its stages.
+
+Stages 5 and 6, coverage and convergence, are here too: they count, and never ask the model.
+"""
 
 from collections.abc import Iterator
 
+from cockpit.agents.pipeline import readers
 from cockpit.agents.pipeline.account import account_faults, give_account, note_account
 from cockpit.agents.pipeline.answers import QuickReading
 from cockpit.agents.pipeline.claims import claim_faults, overview
-from cockpit.agents.pipeline.convergence import new_blocking_titles, sweep, unmet_conditions
 from cockpit.agents.pipeline.inherit import inherit, name_findings, settle_repeats
-from cockpit.agents.pipeline.ledger import MAX_PASSES, Fate, Result
+from cockpit.agents.pipeline.ledger import MAX_PASSES, Fate, Result, name_some
 from cockpit.agents.pipeline.merge import merge
-from cockpit.agents.pipeline.readers import (
-    Reader,
-    full_readers,
-    note_reading,
-    read,
-    risk_readers,
-    security_readers,
-)
 from cockpit.agents.pipeline.recheck import recheck
 from cockpit.agents.pipeline.risks import scan
 from cockpit.agents.pipeline.session import Session
@@ -51,28 +46,52 @@ def _one_pass(session: Session, number: int) -> None:
     sliced, risks = scan(session, number)
     # After a blocker or major, the pass that could converge has to read everything again.
     due = result.files if new_blocking_titles(result, number - 1) else result.uncovered
-    full = full_readers(number, sliced.slices, due, result.files)
+    full = readers.full_readers(number, sliced.slices, due, result.files)
     if number == 1:
-        read(session, f"{name}: readers", full + security_readers(session.files, sliced))
-        read(session, f"{name}: risk readers", risk_readers(risks))
+        security = readers.security_readers(session.files, sliced)
+        readers.read(session, f"{name}: readers", full + security)
+        readers.read(session, f"{name}: risk readers", readers.risk_readers(risks))
     else:
-        read(session, f"{name}: readers", full + risk_readers(risks))
+        readers.read(session, f"{name}: readers", full + readers.risk_readers(risks))
     merge(session, name)
+
+
+def new_blocking_titles(result: Result, number: int) -> list[str]:
+    """The titles of the blockers and majors that a pass was the first to find."""
+    own = (c for c in result.findings if not c.inherited or c.dismissed_before)
+    return [c.claim.title for c in own if c.in_pass == number and c.claim.severity.blocks]
+
+
+def unmet_conditions(result: Result) -> tuple[str, ...]:
+    """The reasons why the pass that just ended has not converged. New minors are never one."""
+    unmet, number = [], result.passes
+    if new := new_blocking_titles(result, number):
+        unmet.append(f"pass {number} still found a new blocker or major: {'; '.join(new[:3])}")
+    if uncovered := result.uncovered:
+        unmet.append(f"no reader had covered {name_some(uncovered, 'file')}")
+    return tuple(unmet)
+
+
+def sweep(session: Session) -> None:
+    """Send one last reader to the files that are still uncovered. It cannot make a run converge."""
+    if uncovered := session.result.uncovered:
+        reader = readers.Reader("sweep", "sweep", "the files that nobody covered", tuple(uncovered))
+        readers.read(session, "last sweep", [reader])
+        merge(session, "last sweep")
 
 
 def _quick(session: Session) -> None:
     session.stage = "reading"
-    files = session.result.files
-    prompt = session.prompt(
-        "quick", "claims", "account", files=files, ledger=overview(session.result)
-    )
+    files, ledger = session.result.files, overview(session.result)
+    prompt = session.prompt("quick", "claims", "account", files=files, ledger=ledger)
 
     def faults(answer: QuickReading) -> Iterator[Fault]:
         yield from claim_faults(session, answer.reading.candidates)
         yield from account_faults(session, answer.account)
 
     answer = session.ask("quick", prompt, QuickReading, faults)
-    note_reading(session, Reader("reader", "read", "the whole change", files), answer.reading)
+    reader = readers.Reader("reader", "read", "the whole change", files)
+    readers.note_reading(session, reader, answer.reading)
     settle_repeats(session)
     for candidate in session.result.candidates:
         if candidate.fate is Fate.PENDING:

@@ -78,10 +78,8 @@ def check_premise(source: Source, briefing: Briefing, query: Query | None) -> tu
     else:
         found, where = _read(source, commit, path, query)
     if found is None:
-        return (
-            Premise.UNCHECKED,
-            f"Its check, a {query.kind} for {query.text[:80]!r}, cannot be run.",
-        )
+        asked = f"a {query.kind} for {query.text[:80]!r}"
+        return Premise.UNCHECKED, f"Its check, {asked}, cannot be run."
     evidence = f"At {at}, {query.text[:200]!r} is {'in' if found else 'not in'} {where}."
     return Premise.HOLDS if bool(found) == (query.expect == "present") else Premise.FALSE, evidence
 

@@ -161,11 +161,8 @@ def _earlier(round: Round, links: Mapping[str, str]) -> list[str]:
         for f in round.findings
         if f.uid in links
     ]
-    return (
-        [_fitted("Findings that were raised before:\n\n" + "\n".join(lines), _ROOM // 4)]
-        if lines
-        else []
-    )
+    text = "Findings that were raised before:\n\n" + "\n".join(lines)
+    return [_fitted(text, _ROOM // 4)] if lines else []
 
 
 def _placeable(finding: Finding, files: Mapping[str, FileDiff]) -> Anchor | None:

@@ -62,56 +62,33 @@ def _others(reviewers: Sequence[Reviewer]) -> Table:
 
 def retro_tables(retro: Retro) -> list[Table]:
     measured = [reviewer for reviewer in retro.reviewers if reviewer.is_measured]
-    tables = (
-        Table(
-            "Reviewers",
-            ("Reviewer", "Raw", "Actionable", "Meta", "Unique", "", "Fixed rate"),
-            [
-                _cells(r.name, t.raw_total, t.actionable_count, t.meta_count, r.unique, *_rate(r))
-                for r in measured
-                for t in [r.tally]
-            ],
-        ),
-        _outcomes(measured),
-        Table(
-            "Where it was said",
-            ("Reviewer", "Inline", "Review body", "Issue comment", "Unknown"),
-            [
-                _cells(r.name, *(r.tally.by_kind.get(kind, 0) for kind in PostKind))
-                for r in measured
-            ],
-        ),
-        _others(retro.reviewers),
-    )
+    said = _headed("Reviewers", "Raw", "Actionable", "Meta", "Unique", "", "Fixed rate")
+    where = _headed("Where it was said", "Inline", "Review body", "Issue comment", "Unknown")
+    for r in measured:
+        counts = (r.tally.raw_total, r.tally.actionable_count, r.tally.meta_count, r.unique)
+        said.rows.append(_cells(r.name, *counts, *_rate(r)))
+        where.rows.append(_cells(r.name, *(r.tally.by_kind.get(kind, 0) for kind in PostKind)))
+    tables = (said, _outcomes(measured), where, _others(retro.reviewers))
     return [table for table in tables if table.rows]
 
 
 def stats_tables(stats: Stats) -> list[Table]:
     measured = [reviewer for reviewer in stats.reviewers if reviewer.is_measured]
     most = max((reviewer.unique for reviewer in measured), default=0)
-    tables = (
-        Table(
-            "Reviewers",
-            ("Reviewer", "Requests", "Findings", "", "Fixed rate"),
-            [
-                _cells(r.name, stats.requests_of[r.name], r.tally.actionable_count, *_rate(r))
-                for r in measured
-            ],
-        ),
-        Table(
-            "Problems that nobody else raised",
-            ("Reviewer", "", "Unique", "Of those, fixed"),
-            [_cells(r.name, bar(r.unique, most), r.unique, r.unique_fixed) for r in measured],
-        ),
-        _outcomes(measured),
-        Table(
-            "Agents",
-            ("Agent", "Runs", "Failed", "", "Verdicts like mine", "Too mild", "Cost"),
-            [_agent(agent) for agent in stats.agents],
-        ),
-        _others(stats.reviewers),
-    )
+    said = _headed("Reviewers", "Requests", "Findings", "", "Fixed rate")
+    alone = _headed("Problems that nobody else raised", "", "Unique", "Of those, fixed")
+    for r in measured:
+        counts = (stats.requests_of[r.name], r.tally.actionable_count)
+        said.rows.append(_cells(r.name, *counts, *_rate(r)))
+        alone.rows.append(_cells(r.name, bar(r.unique, most), r.unique, r.unique_fixed))
+    header = ("Agent", "Runs", "Failed", "", "Verdicts like mine", "Too mild", "Cost")
+    agents = Table("Agents", header, [_agent(agent) for agent in stats.agents])
+    tables = (said, alone, _outcomes(measured), agents, _others(stats.reviewers))
     return [table for table in tables if table.rows]
+
+
+def _headed(title: str, *columns: str) -> Table:
+    return Table(title, ("Reviewer", *columns), [])
 
 
 def _agent(agent: AgentStats) -> tuple[str, ...]:
