@@ -83,7 +83,6 @@ def _resolved(repo: Repo, tree: str, stages: dict[str, dict[str, tuple[str, str]
         env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
         plain = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
         repo.git(*plain, "read-tree", tree, env=env)
-        repo.git(
-            *plain, "update-index", "-z", "--index-info", input=encode("".join(orders)), env=env
-        )
+        listed = encode("".join(orders))
+        repo.git(*plain, "update-index", "-z", "--index-info", input=listed, env=env)
         return repo.git(*plain, "write-tree", "--missing-ok", env=env).text

@@ -82,7 +82,8 @@ def _tags_off(text: str, dialect: Dialect) -> tuple[str, list[str]]:
         rest, found = line[1].rstrip(), []
         for _ in range(4):
             # A badge can sit inside the bold of a title.
-            tries = (pattern(tag).match(rest, at) for at in _starts(rest) for tag in dialect.tags)
+            starts = (0, 2) if rest.startswith("**") else (0,)
+            tries = (pattern(tag).match(rest, at) for at in starts for tag in dialect.tags)
             if not (tag := next(filter(None, tries), None)):
                 break
             found += _tag_words(tag[0])
@@ -91,10 +92,6 @@ def _tags_off(text: str, dialect: Dialect) -> tuple[str, list[str]]:
         if found and (opens or not (rest or line[1].rstrip("* ").endswith(":"))):
             text, tags = text[: line.start()] + rest + text[line.end() :], found + tags
     return text, tags
-
-
-def _starts(line: str) -> tuple[int, ...]:
-    return (0, 2) if line.startswith("**") else (0,)
 
 
 def _tag_words(tag: str) -> list[str]:

@@ -101,10 +101,8 @@ def rows_of(workspace: Workspace, clone: Clone) -> list[Row]:
     repos = workspace.clones.repos_of(clone)
     rows = {row.key: row for repo in repos for row in workspace.rows.of_repo(repo)}
     if clone.name == clone.path:  # it may be a mirror of a forge's repository
-        rows |= {
-            row.key: row
-            for row in workspace.rows.in_scope([h.name for h in workspace.forges.hosts])
-        }
+        hosts = [host.name for host in workspace.forges.hosts]
+        rows |= {row.key: row for row in workspace.rows.in_scope(hosts)}
     return [
         row for row in rows.values() if (c := workspace.clones.of(row)) and c.path == clone.path
     ]

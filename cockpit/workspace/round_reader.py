@@ -1,7 +1,7 @@
 """A clone's notes as rounds: mine and the remote's, read together without changing either."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from cockpit.git.landed import Change, Measure, landed, measure_each
 from cockpit.git.notes import remote as note_remote
@@ -93,7 +93,7 @@ class RoundReader:
                     raise index.unreadable[commit]
         read = [read_note(commit, data) for commit, data in self.notes_about(request).items()]
         rounds = [round for round in read if isinstance(round, Round)]
-        own = [r for r in rounds if belongs(r, request, lambda c: self._is_its_commit(c, request))]
+        own = [r for r in rounds if belongs(r, request, partial(self._repo.contains, request.head))]
         namesakes = [round for round in rounds if round.branch == request.branch]
         latest = latest_chain(round for round in own if round.number >= row.first_number)
         chain = [round for round in latest if not self._is_old(round, row)]
@@ -111,9 +111,6 @@ class RoundReader:
             clone=self._clone.path if not all(round.pushed for round in chain) else "",
         )
 
-    def _is_its_commit(self, commit: str, request: Request) -> bool:
-        return self._repo.contains(request.head, commit)
-
     def _is_old(self, round: Round, row: Row) -> bool:
         """Whether a round judged earlier work under this branch name, which is merged by now."""
         request = row.request
@@ -125,13 +122,12 @@ class RoundReader:
     def _was_squashed(self, round: Round, request: Request) -> bool:
         repo = self._repo
         proven = has_its_number(round, request)
-        if proven or request.state is not State.OPEN or self._is_its_commit(round.commit, request):
+        if proven or request.state is not State.OPEN or repo.contains(request.head, round.commit):
             return False
         base = repo.objects.merge_base(round.commit, request.target_tip)
         if base is None:
             return False
         change = Change(base, round.commit)
         measured = measure_each(repo, [change])[change]
-        if not isinstance(measured, Measure):
-            return False
-        return bool(landed(repo, request.target_tip, {change: measured.patch}))
+        patches = {change: measured.patch} if isinstance(measured, Measure) else {}
+        return bool(landed(repo, request.target_tip, patches))

@@ -127,16 +127,11 @@ def record(
 
 def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
     """After a pure rebase, record my last verdict on the new head."""
-    last = code.my_last_round()
+    last, remedy = code.my_last_round(), "Write the round as usual."
     if last.by_agent or not is_my_round(code.clone, last):
-        raise Refused(
-            f"Round {last.number} is not mine, so I have no verdict to repeat.",
-            "Write the round as usual.",
-        )
+        raise Refused(f"Round {last.number} is not mine, so I have no verdict to repeat.", remedy)
     if not code.since_review().pure_rebase:
-        raise Refused(
-            f"This head is not a pure rebase of round {last.number}.", "Write the round as usual."
-        )
+        raise Refused(f"This head is not a pure rebase of round {last.number}.", remedy)
     mark_read(workspace, code)
     summary = workspace.rows.get(code.row.key).draft.summary
     summary = summary or f"The same change as in round {last.number}, rebased."

@@ -16,6 +16,7 @@ from cockpit.agents.documents.document import (
     Section,
 )
 from cockpit.agents.documents.markdown import code
+from cockpit.agents.pipeline.answers import Chapter
 from cockpit.agents.pipeline.ledger import MAX_PASSES, Candidate, Fate, Ledger, Premise
 from cockpit.agents.pipeline.outcome import coverage, inheritance, limits
 from cockpit.agents.runtime.source import Source
@@ -60,10 +61,7 @@ class Composer:
             p: Item(p.id, p.text, (("From", code(p.source)),), (("Conclusion", conclusions[p.id]),))
             for p in briefing.points
         }
-        chapters = (
-            Item(str(n), c.title, (("Files", _listed(c.files)),), _present(("Walkthrough", c.text)))
-            for n, c in enumerate(account.chapters, 1)
-        )
+        chapters = (_chapter(n, chapter) for n, chapter in enumerate(account.chapters, 1))
         agent = ", ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
         remarks = [coverage(ledger), inheritance(ledger), *limits(ledger), *self.caveats]
         bodies = (
@@ -214,8 +212,9 @@ def _passes(ledger: Ledger) -> str:
     return f"{ledger.result.passes} of max {MAX_PASSES}; {ending}"
 
 
-def _listed(paths: Sequence[str]) -> str:
-    return ", ".join(code(quote_path(path)) for path in paths)
+def _chapter(number: int, it: Chapter) -> Item:
+    files = ", ".join(code(quote_path(path)) for path in it.files)
+    return Item(str(number), it.title, (("Files", files),), _present(("Walkthrough", it.text)))
 
 
 def _body(finding: Finding) -> Pairs:

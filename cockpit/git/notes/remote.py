@@ -1,5 +1,7 @@
 """The notes on a remote: fetching them to a ref of our own, and pushing ours."""
 
+import re
+
 from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.git import remotes
 from cockpit.git.notes.tree import NOTES_REF, Notes, advance
@@ -9,20 +11,11 @@ from cockpit.review.model.finding import digest
 
 _TRACKING = "refs/cockpit/notes"
 # Another push came first: before this one began, or while the remote was taking it in.
-_OVERTAKEN = (
-    "fetch first", "non-fast-forward",
-    "but expected", "incorrect old value", "already exists", "File exists",
-)  # fmt: skip
-_HOOK_LINES, _HOOK_CHARACTERS = 8, 800
-_NO_RIGHTS = (
-    "denied",
-    "error: 403",
-    "not allowed",
-    "declined",
-    "hidden ref",
-    "permission",
-    "read-only",
+_OVERTAKEN = re.compile(
+    "fetch first|non-fast-forward|but expected|incorrect old value|already exists|File exists"
 )
+_HOOK_LINES, _HOOK_CHARACTERS = 8, 800
+_NO_RIGHTS = re.compile("denied|error: 403|not allowed|declined|hidden ref|permission|read-only")
 
 
 class PushRejected(Unavailable):
@@ -148,12 +141,12 @@ def _push_error(remote: str, result: Result) -> CockpitError:
                 f"This clone's pre-push hook refused the notes: {told.rstrip('.')}.",
                 f"Do what it asks, or have it pass over {NOTES_REF}.",
             )
-    if any(words in reason + result.err for words in _OVERTAKEN):
+    if _OVERTAKEN.search(reason + result.err):
         return PushRejected(
             f"{remote} rejected the push, {reason}: it has notes that this clone lacks.",
             "Run `cockpit note sync`, then push again.",
         )
-    if verdict or any(words in result.err.lower() for words in _NO_RIGHTS):
+    if verdict or _NO_RIGHTS.search(result.err.lower()):
         why = "; ".join(filter(None, [reason, *said])) or result.reason
         return PushRefused(
             f"{remote} refused the notes: {why}.",

@@ -35,9 +35,8 @@ class Notes:
     def tree(self) -> str | None:
         commit = self.repo.objects.commit(self.tip) if self.tip else None
         if self.tip and not commit:
-            raise GitError(
-                f"A notes ref points at {self.tip}, which is no commit.", "Run `git fsck`."
-            )
+            cause = f"A notes ref points at {self.tip}, which is no commit."
+            raise GitError(cause, "Run `git fsck`.")
         return commit.tree if commit else None
 
     def blob_ids(self) -> dict[str, str]:

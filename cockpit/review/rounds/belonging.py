@@ -34,9 +34,8 @@ def is_named(round: Round, reference: Reference, branches: set[str]) -> bool:
     """Whether a typed name means this round. `branches` are those that its number has gone by."""
     if round.branch == reference.branch:
         return True
-    return (
-        round.pr == reference.number if round.pr and reference.number else round.branch in branches
-    )
+    numbered = round.pr and reference.number
+    return round.pr == reference.number if numbered else round.branch in branches
 
 
 def same_request(one: Round, other: Round) -> bool:

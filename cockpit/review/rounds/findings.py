@@ -27,9 +27,7 @@ def find(row: Row, id: str) -> Finding:
         if id == finding.uid or finding.id.casefold() == id.strip().casefold():
             return finding
     ids = ", ".join(finding.id for finding in everything)
-    raise NotFound(
-        f"{row.request.id} has no finding {id}.", f"It has {ids}." if ids else "It has none yet."
-    )
+    raise NotFound(f"{row.request.id} has no finding {id}.", f"It has {ids or 'none yet'}.")
 
 
 def added(row: Row, finding: Finding) -> Finding:
@@ -88,12 +86,8 @@ def check_teammates(old: Finding, new: Finding, owner: str, reason: str) -> None
         raise Refused(
             f"{old.id} is {owner}'s, so its words stay.", "Add a remark, or regrade or dismiss it."
         )
-    if (
-        old.severity
-        and new.severity
-        and new.severity.rank > old.severity.rank
-        and not reason.strip()
-    ):
+    lowered = old.severity and new.severity and new.severity.rank > old.severity.rank
+    if lowered and not reason.strip():
         raise ReasonNeeded(f"Lowering {old.id}, which is {owner}'s, needs a reason.")
 
 

@@ -42,10 +42,7 @@ def own_summary(row: Row, reviewer: str) -> str:
 
 def with_conclusion(row: Row, reviewer: str, verdict: Verdict, summary: str) -> Draft:
     """The draft, holding only what differs from the usual, so that the rest follows the findings."""
-    stands = (
-        verdict is usual_verdict(row, reviewer)
-        or earned_verdict(row.findings) is not Verdict.APPROVE
-    )
+    stands = verdict is usual_verdict(row, reviewer) or any(f.blocks for f in row.findings)
     return replace(
         row.draft,
         verdict=None if stands else verdict,
@@ -170,12 +167,9 @@ def join_rows(row: Row, twin: Row) -> Row:
     )
     untouched = row.status is Status.AWAITING
     kept = twin if untouched else row
-    proposed = {
-        source: tuple(
-            dict.fromkeys((*row.proposed.get(source, ()), *twin.proposed.get(source, ())))
-        )
-        for source in row.proposed | twin.proposed
-    }
+    proposed = dict(row.proposed)
+    for source, uids in twin.proposed.items():
+        proposed[source] = tuple(dict.fromkeys((*proposed.get(source, ()), *uids)))
     return replace(
         kept,
         request=row.request,

@@ -105,7 +105,8 @@ def lay_out(
         side, first, last = card.place.anchor.side, card.place.anchor.line, card.place.anchor.last
         by_line[side, last].append(card)
         if first and last and not any(hunk.covers(side, last) for hunk in file.hunks):
-            shift = _shift_at(file, last) if side is Side.OLD else 0
+            above = (hunk for hunk in file.hunks if side is Side.OLD and hunk.old_start <= last)
+            shift = sum(hunk.new_count - hunk.old_count for hunk in above)
             wanted.update(range(first + shift - _AROUND_CARD, last + shift + _AROUND_CARD + 1))
     body: list[Item] = []
     for item in _lines_and_gaps(file, wanted, source, side_by_side):
@@ -116,10 +117,6 @@ def lay_out(
                     body += by_line.pop((side, line.number(side)), ())
     homeless = [card for group in by_line.values() for card in group]  # on the file as a whole
     return [Header(), *map(Fact, file.facts), *homeless, *body]
-
-
-def _shift_at(file: FileDiff, old: int) -> int:
-    return sum(hunk.new_count - hunk.old_count for hunk in file.hunks if hunk.old_start <= old)
 
 
 def _lines_and_gaps(

@@ -44,22 +44,18 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
     rounds = ours | yours
     for commit in sorted(mine.keys() & theirs.keys()):
         one, other = ours.get(commit), yours.get(commit)
+        fit = len(mine[commit]) + len(theirs[commit]) <= MAX_NOTE_BYTES
         if mine[commit] in (theirs[commit], base.get(commit)):
-            rounds.pop(commit, None)
-            rounds |= {commit: other} if other else {}
+            kept = other
         elif theirs[commit] == base.get(commit) or (one and digest(theirs[commit]) in one.joins):
-            merged.notes[commit] = mine[commit]
-            rounds.pop(commit, None)
-            rounds |= {commit: one} if one else {}
-        elif one and other and same_request(one, other) and _fit(mine[commit], theirs[commit]):
-            before = [r for r in old.values() if same_request(r, one) and r.number < one.number]
-            earlier = _findings_before(before, one)
-            rounds[commit] = merge_rounds(old.get(commit), one, other, earlier)
+            merged.notes[commit], kept = mine[commit], one
+        elif one and other and same_request(one, other) and fit:
+            kept = merge_rounds(old.get(commit), one, other, _findings_before(old, one))
             merged.joined.append(commit)
         else:
-            merged.parked[commit] = mine[commit]
-            rounds.pop(commit, None)
-            rounds |= {commit: other} if other else {}
+            merged.parked[commit], kept = mine[commit], other
+        rounds.pop(commit, None)
+        rounds |= {commit: kept} if kept else {}
     pushed = {(f.uid, f.id) for round in yours.values() for f in round.findings}
     for chain in chains(rounds.values()):
         every = [f for round in chain for f in round.findings]
@@ -69,19 +65,15 @@ def merge_notes(base: NoteMap, mine: NoteMap, theirs: NoteMap) -> Merged:
         for round in chain:
             findings = with_ids(round.findings, ids)
             if findings != round.findings or round.commit in merged.joined:
-                merged.notes[round.commit] = write_note(
-                    replace(round, findings=in_id_order(findings))
-                )
+                settled = replace(round, findings=in_id_order(findings))
+                merged.notes[round.commit] = write_note(settled)
     return merged
 
 
-def _fit(one: bytes, other: bytes) -> bool:
-    return len(one) + len(other) <= MAX_NOTE_BYTES
-
-
-def _findings_before(rounds: list[Round], of: Round) -> dict[str, Finding]:
+def _findings_before(rounds: Mapping[str, Round], of: Round) -> dict[str, Finding]:
     """How the findings stood before the round `of`, by uid."""
-    earlier = latest_chain(rounds) if of.previous != NO_PREVIOUS else []
+    before = (r for r in rounds.values() if same_request(r, of) and r.number < of.number)
+    earlier = latest_chain(before) if of.previous != NO_PREVIOUS else []
     return {finding.uid: finding for finding in fold(earlier)}
 
 
@@ -146,9 +138,7 @@ def _verdict(
     )
     if verdict is Verdict.APPROVE:
         return verdict, strict
-    return verdict, {
-        who for side in (one, other) if side.verdict is verdict for who in side.reviewers
-    }
+    return verdict, {who for r in (one, other) if r.verdict is verdict for who in r.reviewers}
 
 
 def _union(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
