@@ -4,7 +4,6 @@ Only the table in `_moved.py` leads here, and only when a program asks for one o
 """
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,6 @@ from cockpit.actions.publish.send import OutgoingReview, send_review
 from cockpit.actions.publish.share import push_notes, sync_notes
 from cockpit.cli.arguments import Parser, Subcommands
 from cockpit.review.inbox.status import with_draft
-from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import digest
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
@@ -89,10 +87,6 @@ def conclude(workspace: Workspace, key: int, reviewer: str, verdict: Verdict, su
     return workspace.rows.update(key, change)
 
 
-def comments_in(conversation: Conversation | None) -> Iterator[Comment]:
-    return iter(conversation.all_comments if conversation else ())
-
-
 def joins(note: bytes) -> tuple[str, str]:
     """The header for `Round.extras`, from where a round moves it to its own field."""
     return "joins", digest(note)
@@ -129,3 +123,15 @@ def _is_home(app: "Cockpit") -> bool:
 
 
 is_home = property(_is_home)
+
+
+def on_click(self: object, event: object) -> None:
+    """Nothing is left to do, since a dialog's hints take their own clicks."""
+
+
+def do_next_choice(self: Any) -> None:
+    self.arrows.do_next_choice()
+
+
+def do_previous_choice(self: Any) -> None:
+    self.arrows.do_previous_choice()

@@ -34,11 +34,11 @@ def test_a_round_typed_ahead_in_one_burst(author, me):
 
 
 def test_the_editor_gets_the_text_and_a_failing_one_loses_none(world, me):
-    editor = world.folder / "editor"
+    editor = world.folder / "my-editor"
     editor.write_text('#!/bin/sh\ngrep -q edited "$1" && exit 3\necho " and edited" >>"$1"\n')
     editor.chmod(0o755)
     me.run("poll")
-    with terminal(me, EDITOR="editor", PATH=f"{world.folder}:{me.env['PATH']}") as screen:
+    with terminal(me, EDITOR="my-editor", PATH=f"{world.folder}:{os.environ['PATH']}") as screen:
         screen.wait("Add feature")
         screen.press("aTitle\t\tTyped\x0f", "Typed and edited")
         screen.press("\x0f", "exited with status 3")
