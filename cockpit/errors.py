@@ -23,5 +23,12 @@ class Refused(CockpitError):
     """A rule forbids it, or the input is not valid. Nothing was changed."""
 
 
+class BadLine(Refused):
+    """A line of a file that a person wrote is not valid."""
+
+    def __init__(self, name: str, line: int, problem: str, remedy: str) -> None:
+        super().__init__(f"{name}, line {line}: {problem}.", remedy)
+
+
 class Unavailable(CockpitError):
     """Git, a forge, the disk or an agent did not do what was asked."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _BIDI_AND_SEPARATORS = "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 UNSAFE = re.compile(f"[{_CONTROLS}{_BIDI_AND_SEPARATORS}\ud800-\udfff]")
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 
@@ -28,6 +29,11 @@ def visible(text: str) -> str:
 def visible_line(text: str) -> str:
     """Like `visible`, for a place that holds one line."""
     return UNSAFE.sub(_mark, text).replace("\n", "␊").replace("\t", " ")
+
+
+def quoted(word: str) -> str:
+    """A word from someone's file, in backticks and cut short, for a message."""
+    return f"`{visible_line(word[:60])}{'…' if len(word) > 60 else ''}`"
 
 
 def one_line(text: str) -> str:
@@ -61,6 +67,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def first_few(names: Sequence[str]) -> str:
     """Up to three names, and then `and more`."""
     return ", ".join(names[:3]) + (" and more" if len(names) > 3 else "")
+
+
+def nearest(word: str, known: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word, known, n=1, cutoff=0)[0]
 
 
 def short(commit: str) -> str:

@@ -12,7 +12,7 @@ import msgspec
 
 from cockpit.errors import Refused
 from cockpit.review.model.finding import Severity
-from cockpit.store.settings import nearest
+from cockpit.text import nearest
 
 _BASES = ("anyone", "bot")
 

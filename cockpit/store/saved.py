@@ -8,7 +8,8 @@ from cockpit.errors import NotFound
 from cockpit.files import replacing
 from cockpit.store.home import Home
 from cockpit.store.locks import locked
-from cockpit.store.settings import Table, check_setting, full_name, read_settings, read_toml
+from cockpit.store.settings import check_setting, full_name, read_settings, read_toml
+from cockpit.toml import Table
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -14,14 +13,12 @@ from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.review.inbox.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
 from cockpit.review.model.repo_id import RepoId
 from cockpit.store.home import Home
-from cockpit.text import decode_saved
+from cockpit.text import STRAY_BYTE, nearest
+from cockpit.toml import MAX_TOML_BYTES, Table, parse_toml
 
-Table = dict[str, Any]
 NO_REMOTE = "none"
 _SLUG = r"(?:[\w.:-]+/)?[\w.-]+/[\w.-]+"
 _FASTEST_POLL = 1
-MAX_TOML_BYTES = 2**20
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _TYPES = {
     "str": "text", "int": "a whole number", "float": "a number", "bool": "true or false",
     "array": "a list", "object": "a table",
@@ -134,7 +131,7 @@ def check_setting(keys: Sequence[str], value: object) -> Settings:
     nested: Any = value
     for key in reversed(keys):
         nested = {key: nested}
-    if _STRAY_BYTE.search(json.dumps(nested, ensure_ascii=False, default=str)):
+    if STRAY_BYTE.search(json.dumps(nested, ensure_ascii=False, default=str)):
         raise Refused("Not saved: that text is not UTF-8.", "Type it in UTF-8.")
     if unknown := next(_unknown_keys(nested), None):
         raise Refused(f"Not saved: {unknown}")
@@ -154,23 +151,6 @@ def read_toml(path: Path) -> Table:
         return {}
     except OSError as error:
         raise Unavailable(f"Cannot read {path}: {error.strerror}.", "Check the file.") from None
-
-
-def parse_toml(data: bytes, name: str) -> Table:
-    """The table in a TOML file's bytes. An error names the file and the line."""
-    if len(data) > MAX_TOML_BYTES:
-        raise Refused(f"{name} is over the limit of 1 MB.", "Check the file.")
-    text = decode_saved(data)
-    try:
-        table = tomllib.loads(text)
-        # In a comment, a stray byte does no harm.
-        if _STRAY_BYTE.search(text) and table != tomllib.loads(_STRAY_BYTE.sub("?", text)):
-            lines = enumerate(text.split("\n"), 1)
-            line = next(n for n, it in lines if _STRAY_BYTE.search(it) and it.lstrip()[0] != "#")
-            raise Refused(f"{name} is not UTF-8 at line {line}.", "Save it as UTF-8.")
-    except (ValueError, RecursionError) as error:
-        raise Refused(f"{name} is not valid TOML: {error}.", "Correct that line.") from None
-    return table
 
 
 def read_settings(path: Path) -> Table:
@@ -286,9 +266,3 @@ def _unknown_keys(table: Table, kind: type = Settings, prefix: str = "") -> Iter
             for item in value:
                 if isinstance(item, dict):
                     yield from _unknown_keys(item, _TABLES[key], f"{key}.")
-
-
-def nearest(word: str, known: Sequence[str]) -> str:
-    from difflib import get_close_matches
-
-    return get_close_matches(word, known, n=1, cutoff=0)[0]

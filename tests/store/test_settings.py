@@ -82,7 +82,7 @@ def test_saving_never_rewrites_the_users_file_and_says_when_that_wins(home):
 def test_a_byte_that_is_not_utf8_is_named_by_its_line_unless_it_is_in_a_comment(home):
     assert load(home, b"# caf\xe9\n" + CLEAN.encode()) == load(home, CLEAN)
     for line in (b'theme = "caf\xe9"', b'[repos."caf\xe9"]', b'mute = ["author:ren\xe9"]'):
-        with pytest.raises(CockpitError, match=r"config\.toml is not UTF-8 at line 3"):
+        with pytest.raises(CockpitError, match=r"config\.toml, line 3: this is not UTF-8"):
             load(home, b"# caf\xe9\n\n" + line)
     with pytest.raises(CockpitError, match="not UTF-8"):
         save_setting(home, ["default_branch"], "caf\udce9")

@@ -10,7 +10,8 @@ from cockpit.errors import NotFound, Refused
 from cockpit.forges.registry import configured_hosts
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
-from cockpit.store.settings import check_setting, full_name, load_settings, nearest, read_toml
+from cockpit.store.settings import check_setting, full_name, load_settings, read_toml
+from cockpit.text import nearest
 
 Name = tuple[str, ...]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from cockpit.store.settings import nearest
+from cockpit.text import nearest
 from cockpit.tui.shell.keys import ACTIONS, Action, Scope
 
 _NAMED = (

@@ -10,7 +10,9 @@ from textual.theme import Theme
 
 from cockpit.errors import NotFound, Refused
 from cockpit.review.model.finding import Severity
-from cockpit.store.settings import Table, nearest, read_toml
+from cockpit.store.settings import read_toml
+from cockpit.text import nearest
+from cockpit.toml import Table
 
 DEFAULT_THEME = "cockpit-dark"
 _GROUNDS = ("background", "surface", "selection")
