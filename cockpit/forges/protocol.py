@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from cockpit.errors import CockpitError, Unavailable
+from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
@@ -97,6 +98,12 @@ class HostedForge(Forge, Protocol):
     def reply(self, request: Request, thread: Thread, text: str) -> None: ...
 
     def resolve(self, request: Request, thread: Thread, resolved: bool) -> None: ...
+
+
+@runtime_checkable
+class ListsReviews(Protocol):
+    def reviews(self, request: Request) -> BrowserReviews:
+        """Every review that stands. A list that is not whole, or a right in doubt, is an error."""
 
 
 @runtime_checkable

@@ -109,6 +109,12 @@ class Pull:
         review = {"event": _EVENTS[stance], "body": body, "comments": comments}
         return self.call(by, "POST", f"{self._path}/reviews", review | {"commit_id": self.head})
 
+    def approve(self, by):
+        return self.review(by, "approve")
+
+    def request_changes(self, by):
+        return self.review(by, "request-changes", "Not yet.")
+
     def dismiss(self, review, by="author"):
         self.call(by, "POST", f"{self._path}/reviews/{review['id']}/dismissals", {"message": "Old"})
 

@@ -14,7 +14,7 @@ import httpx2
 
 from tests.support.tools import gitea_program
 
-USERS = ("author", "me", "teammate")
+USERS = ("author", "me", "teammate", "reader")
 _PASSWORD = "only-for-tests-1"
 _PATIENCE = 120
 _CONFIG = """\
@@ -42,7 +42,7 @@ ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
 ENABLED = false
 [actions]
-ENABLED = false
+ENABLED = true
 [log]
 LEVEL = Warn
 """
@@ -89,9 +89,10 @@ class GiteaServer:
             token = {"name": "tests", "scopes": ["all"]}
             self.tokens[name] = self.call(name, "POST", f"/users/{name}/tokens", token)["sha1"]
         self.call("author", "POST", "/orgs", {"username": "acme"})
-        for name, member in (("core", "me"), ("design", "teammate")):
+        for name, member in (("core", "me"), ("design", "teammate"), ("guests", "reader")):
+            right = "read" if member == "reader" else "write"
             units = ["repo.code", "repo.issues", "repo.pulls"]
-            team = {"name": name, "includes_all_repositories": True, "permission": "write"}
+            team = {"name": name, "includes_all_repositories": True, "permission": right}
             id = self.call("author", "POST", "/orgs/acme/teams", team | {"units": units})["id"]
             self.call("author", "PUT", f"/teams/{id}/members/{member}")
 

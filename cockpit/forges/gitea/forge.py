@@ -7,9 +7,11 @@ from functools import cached_property
 
 from cockpit.forges.gitea import access, reading
 from cockpit.forges.gitea.paging import PAGE, Lists
+from cockpit.forges.gitea.reviews import read_reviews
 from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Api, Json, server_time
 from cockpit.forges.protocol import FATAL, ForgeError, Lack, NotOnForge, Partial, Survey, TimedOut
+from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import (
@@ -212,6 +214,10 @@ class Gitea:
         for check in self._lists.status(request.slug, request.head)["statuses"] or ():
             if check["status"] in reading.FAILED:
                 yield FailedCheck(check["context"], check["target_url"] or "")
+
+    def reviews(self, request: Request) -> BrowserReviews:
+        with self._api.reading():
+            return read_reviews(self._api, request)
 
     def post_review(self, request: Request, review: Review) -> None:
         comments = [_comment(inline.anchor, inline.body) for inline in review.inline]

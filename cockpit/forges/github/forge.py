@@ -17,10 +17,12 @@ from cockpit.forges.github.reading import (
     read_request,
     reviewers,
 )
+from cockpit.forges.github.reviews import read_reviews
 from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.hosted import pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Lack, NotOnForge, Survey
+from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
@@ -92,6 +94,10 @@ class GitHub:
     def conversation(self, request: Request) -> Conversation:
         with self._api.reading():
             return ConversationReader(self._api).read(request)
+
+    def reviews(self, request: Request) -> BrowserReviews:
+        with self._api.reading():
+            return read_reviews(self._api, request)
 
     def post_review(self, request: Request, review: Review) -> None:
         posting.post_review(self._api, request, review)

@@ -165,6 +165,18 @@ class Pull:
             self._publish(review, stance)
         return review
 
+    def approve(self, by, commit=None):
+        """Approve in the browser. Everyone can write, unless the site lists them in `readers`."""
+        return self.review(by, "approve", commit=commit)
+
+    def request_changes(self, by, commit=None):
+        return self.review(by, "request-changes", "Not yet.", commit=commit)
+
+    def commits(self):
+        walker = self.repo.git.walk(self.head, pygit2.enums.SortMode.REVERSE)
+        walker.hide(self.target_tip)
+        return list(walker)
+
     def extend(self, review, comment):
         """Add a thread to a pending review."""
         if review.state != "PENDING":

@@ -91,8 +91,9 @@ def _resolve(source, info, **arguments):
     return _connection(*value if isinstance(value, tuple) else (value, lambda x: x), **paging)
 
 
-def _connection(items, view, first=None, last=None, after=None):
-    """`items` is a list. `view` turns those on the page into sources."""
+def _connection(items, view, most=None, first=None, last=None, after=None):
+    """`items` is a list, of which `most` can be paged to. `view` turns a page's into sources."""
+    total, items = len(items), items if last else items[:most]
     start = max(len(items) - last, 0) if last else int(after or 0)
     end = len(items) if last else min(start + (first or 0), len(items))
 
@@ -101,4 +102,4 @@ def _connection(items, view, first=None, last=None, after=None):
         return [view(item) for item in items[start:end]]
 
     page = {"hasNextPage": end < len(items), "endCursor": str(end) if end > start else None}
-    return {"nodes": nodes, "pageInfo": page, "totalCount": len(items), "issueCount": len(items)}
+    return {"nodes": nodes, "pageInfo": page, "totalCount": total, "issueCount": total}

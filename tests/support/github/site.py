@@ -29,6 +29,7 @@ from tests.support.tools import github_schemas
 from tests.support.world import Runner, git
 
 TOKEN = "ghp_standInSecretOfMe0123456789"
+WORKFLOW_TOKEN = "ghs_standInSecretOfAWorkflow0123"
 
 
 class GitHub:
@@ -38,7 +39,11 @@ class GitHub:
         self.world, self.author = world, world.author
         self.repos = [Repository("acme/app", pygit2.Repository(world.remote))]
         self.pulls, self.calls, self.violations = {}, [], []
-        self.tokens = {TOKEN: "me"}
+        self.tokens = {TOKEN: "me", WORKFLOW_TOKEN: "github-actions[bot]"}
+        self.readers = set()
+        """The logins that cannot write to any repository."""
+        self.most_commits = 250
+        """How many of a request's commits are listed."""
         self.teams = {"acme/core": ["me"], "acme/design": ["teammate"]}
         self.behind_sso = set()
         """Repositories whose requests come as null nodes, each with an error."""
@@ -118,6 +123,17 @@ class GitHub:
 
     def find(self, slug):
         return next((r for r in self.repos if slug in (r.slug, *r.former_slugs)), None)
+
+    def account_of(self, address):
+        """Each LOGIN@example.com is that login's, and no other address is anyone's."""
+        login, _, domain = address.lower().partition("@")
+        return login if domain == "example.com" else None
+
+    def as_in_a_workflow(self):
+        """Answer as to a workflow's token, which has no scopes, teams or checks. Returns it."""
+        self.scopes = None
+        self.token_reads_teams = self.token_reads_checks = self.token_reads_reviewers = False
+        return WORKFLOW_TOKEN
 
     def lacks_scope(self, scope):
         return self.scopes is not None and scope not in self.scopes

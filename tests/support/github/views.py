@@ -147,7 +147,11 @@ class Views:
             "deletions": lambda: pull.diff()[1][2],
             "mergeable": {True: "CONFLICTING", False: "MERGEABLE", None: "UNKNOWN"}[pull.conflicts],
             "reviewRequests": [{"requestedReviewer": self._reviewer(name)} for name in pull.asked],
-            "commits": [{"commit": {"statusCheckRollup": self._rollup(pull)}}],
+            "commits": lambda: (
+                pull.commits() or [pull.repo.git[pull.head]],
+                lambda commit: {"commit": self._commit(pull, commit)},
+                self.site.most_commits,
+            ),
             "latestOpinionatedReviews": lambda **_: listed(opinions.values(), "PullRequestReview"),
             "timelineItems": lambda itemTypes, since="": (
                 Refusal("Something is amiss", kind="INTERNAL")
@@ -158,8 +162,21 @@ class Views:
                 )
             ),
             "comments": listed(items, "IssueComment"),
-            "reviews": listed(items, "PullRequestReview"),
+            "reviews": lambda states=None: listed(
+                [i for i in items if not states or i.state in states], "PullRequestReview"
+            ),
             "reviewThreads": (threads, lambda thread: self._thread(pull, thread)),
+        }
+
+    def _commit(self, pull, commit):
+        shared = re.findall(r"(?im)^co-authored-by:.*<(.+)>", commit.message)
+        return {
+            "statusCheckRollup": self._rollup(pull),
+            "parents": commit.parent_ids,
+            "authors": [
+                {"email": address, "user": _actor(self.site.account_of(address))}
+                for address in (commit.author.email, *shared)
+            ],
         }
 
     def _reviewer(self, name):
@@ -196,6 +213,7 @@ class Views:
             "url": f"{pull.url}#{item.kind.lower()}-{item.number}",
             "actor": _actor(item.by),
             "author": _actor(item.by),
+            "authorCanPushToRepository": item.by not in (None, *self.site.readers),
             "body": item.body,
             "createdAt": _time(item.number),
             "submittedAt": None if pending else _time(item.at),
