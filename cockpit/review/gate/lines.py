@@ -1,0 +1,16 @@
+"""The lines of a file that holds one entry on each, as CODEOWNERS and the allowed signers do."""
+
+import re
+from collections.abc import Iterator
+
+from cockpit.errors import Refused
+from cockpit.text import decode_saved
+
+
+def entries(data: bytes, name: str, megabytes: int) -> Iterator[tuple[int, str]]:
+    """Each line that is neither blank nor a comment, with its number and without its indent."""
+    if len(data) > megabytes * 2**20:
+        raise Refused(f"{name} is over the limit of {megabytes} MB.", "Shorten it.")
+    for number, line in enumerate(re.split(r"\r\n?|\n", decode_saved(data)), 1):
+        if (entry := line.lstrip()) and not entry.startswith("#"):
+            yield number, entry

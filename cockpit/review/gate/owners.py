@@ -1,0 +1,185 @@
+"""Who owns a path, by a CODEOWNERS file in GitHub's dialect.
+
+The patterns are kept as a tree of their segments, so a path meets only the rules that could fit it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from cockpit.errors import BadLine
+from cockpit.review.gate.lines import entries
+from cockpit.text import quoted
+
+OWNERS_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+"""The first of these that exists is the one that counts."""
+MAX_OWNERS_MEGABYTES = 3
+"""As on GitHub."""
+MAX_PATTERN_LENGTH = 1000
+
+_PATTERN = re.compile(r"((?:[^\\ \t]+|\\.?)++)")
+_ESCAPE = re.compile(r"\\(.)")
+_OWNER = re.compile(r"@\w[\w.-]*(/\w[\w.-]*)?|[\w.!$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+")
+_LITERAL = re.compile(r"((?:[^\\*?]+|\\.)*+)([*?]*)")
+
+
+class _Node:
+    """Where the patterns that begin with the same segments have got to."""
+
+    __slots__ = ("any_depth", "ends", "file", "folder", "globs", "names", "repeats")
+
+    def __init__(self, repeats: bool = False) -> None:
+        self.file = self.folder = 0  # the last rule that ends here, for a file and for a folder
+        self.repeats = repeats  # a `**`, which takes any number of segments
+        self.any_depth: _Node | None = None
+        self.names: dict[str, _Node] = {}
+        # Segments with wildcards: by the text at their two ends, then by (longest text, glob).
+        self.globs: dict[tuple[str, str], dict[tuple[str, str], _Node]] = {}
+        self.ends: tuple[tuple[int, int], ...] = ()  # the lengths that those ends have
+
+    def grow(self, segment: str) -> "_Node":
+        """The node after one more segment of a pattern."""
+        if segment == "**":
+            self.any_depth = self if self.repeats else self.any_depth or _Node(repeats=True)
+            return self.any_depth
+        texts, wildcards = _split(segment)
+        if not wildcards:
+            if texts[0] not in self.names:
+                self.names[texts[0]] = _Node()
+            return self.names[texts[0]]
+        start, end = texts[0], texts[-1]
+        if (len(start), len(end)) not in self.ends:
+            self.ends += ((len(start), len(end)),)
+        # With a single star, the two ends say it all.
+        test = ("", "") if wildcards == ["*"] else (max(texts, key=len), _glob(texts, wildcards))
+        return self.globs.setdefault((start, end), {}).setdefault(test, _Node())
+
+    def after(self, name: str) -> Iterator["_Node"]:
+        """The nodes that one more segment of a path leads to."""
+        if self.repeats:
+            yield self
+        if name in self.names:
+            yield self.names[name]
+        size = len(name)
+        for start, end in self.ends:
+            if start + end <= size and (
+                globs := self.globs.get((name[:start], name[size - end :]))
+            ):
+                for (text, glob), node in globs.items():
+                    if not glob or (text in name and fnmatchcase(name, glob)):
+                        yield node
+
+
+def _split(segment: str) -> tuple[list[str], list[str]]:
+    """A segment's texts, without their escapes, and the wildcards between them."""
+    if "*" not in segment and "?" not in segment and "\\" not in segment:
+        return [segment], []
+    pairs = _LITERAL.findall(segment)
+    wildcards = [wildcard for _, wildcard in pairs if wildcard]
+    return [
+        _ESCAPE.sub(lambda it: it[1], text) for text, _ in pairs[: len(wildcards) + 1]
+    ], wildcards
+
+
+def _glob(texts: list[str], wildcards: list[str]) -> str:
+    """The segment for fnmatch, whose matching never backtracks over a star."""
+    pairs = zip(texts, [*wildcards, ""], strict=True)
+    return "".join(re.sub(r"[*?[]", r"[\g<0>]", text) + wildcard for text, wildcard in pairs)
+
+
+class _Folder:
+    """A folder that was asked about: the last rule that owns it, and the patterns still in play."""
+
+    __slots__ = ("children", "nodes", "rule")
+
+    def __init__(self, reached: Iterable[_Node], inherited: int) -> None:
+        self.nodes = set(reached)
+        self.rule = max([inherited, *(node.folder for node in self.nodes)])
+        self.nodes.update([node.any_depth for node in self.nodes if node.any_depth])
+        self.children: dict[str, _Folder] = {}
+
+    def reached_by(self, name: str) -> list[_Node]:
+        return [after for node in self.nodes for after in node.after(name)]
+
+
+class Owners:
+    """The rules of a CODEOWNERS file. The last one that matches a path wins."""
+
+    def __init__(self, rules: Iterable[tuple[str, tuple[str, ...]]] = ()) -> None:
+        """Each rule is a valid pattern with its owners."""
+        self._owners: list[tuple[str, ...]] = [()]  # rule 0 is for a path that nothing matches
+        root = _Node()
+        for pattern, owners in rules:
+            _add(root, pattern, len(self._owners))
+            self._owners.append(owners)
+        self._top = _Folder([root], 0)
+
+    def of(self, path: str) -> tuple[str, ...]:
+        """A file's owners, in lower case: `@user`, `@org/team` or an address. Any one suffices."""
+        *parents, file = path.split("/")
+        folder = self._top
+        for name in parents:
+            if name not in folder.children:
+                folder.children[name] = _Folder(folder.reached_by(name), folder.rule)
+            folder = folder.children[name]
+        return self._owners[max([folder.rule, *(node.file for node in folder.reached_by(file))])]
+
+
+def _add(root: _Node, pattern: str, rule: int) -> None:
+    body = pattern.removesuffix("/")
+    segments = body.removeprefix("/").split("/") if "/" in body else ["**", body]
+    if segments[-1] == "**":
+        segments.append("*")  # `docs/**` is what is inside, and not `docs` itself
+    node = root
+    for segment in segments:
+        node = node.grow(segment)
+    if body == pattern:
+        node.file = rule
+    # Unlike in a .gitignore, `docs/*` does not reach into the folders of `docs`.
+    if not pattern.endswith("/*"):
+        node.folder = rule
+
+
+def read_owners(data: bytes, name: str) -> Owners:
+    """The rules in a file's bytes. GitHub skips a line that is not valid; here it is refused."""
+    lines = entries(data, name, MAX_OWNERS_MEGABYTES)
+    return Owners(_rule(line, name, number) for number, line in lines)
+
+
+def _rule(line: str, name: str, number: int) -> tuple[str, tuple[str, ...]]:
+    _, pattern, rest = _PATTERN.split(line, maxsplit=1)
+    if mistake := _pattern_mistake(pattern):
+        raise BadLine(name, number, *mistake)
+    owners = rest.partition("#")[0].split()
+    for owner in owners:
+        if not _OWNER.fullmatch(owner):
+            remedy = "Write @user, @org/team or an address, with spaces between. In a path, a space is `\\ `."
+            raise BadLine(name, number, f"{quoted(owner)} is not an owner", remedy)
+    return pattern, tuple(dict.fromkeys(map(str.lower, owners)))
+
+
+def _pattern_mistake(pattern: str) -> tuple[str, str] | None:
+    """The problem with a pattern, and its remedy."""
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        return f"the pattern is over the limit of {MAX_PATTERN_LENGTH:,} characters", "Shorten it."
+    bare = _ESCAPE.sub("_", pattern) if "\\" in pattern else pattern
+    if bare.startswith("!"):
+        return "`!` does not work in CODEOWNERS", "To leave a path unowned, give it no owners."
+    if "[" in bare or "]" in bare:
+        return (
+            "`[ ]` does not work in CODEOWNERS, as a range or as a section",
+            "Give each path a line of its own. A bracket in a name is `\\[` or `\\]`.",
+        )
+    if pattern.startswith("\\#"):
+        return "`\\#` does not work in CODEOWNERS", "Begin the pattern with `/` or `**/`."
+    if "***" in bare:
+        return "`***` is not a wildcard", "Write `*` or `**`."
+    if "\\" in bare or "\\/" in pattern:
+        return "a name in the pattern ends in a backslash", "Remove it."
+    if not bare.isprintable():
+        odd = next(character for character in bare if not character.isprintable())
+        return (
+            f"the pattern holds {odd!a}, which is invisible or not UTF-8",
+            "Type the line again, and save the file as UTF-8.",
+        )
+    return None

@@ -1,0 +1,179 @@
+"""Whose SSH keys count, by a file in the format of "ALLOWED SIGNERS" in ssh-keygen(1).
+
+ssh-keygen passes over a line that it cannot read, and tells letter cases apart. So the file is
+checked here, and ssh-keygen is given a clean copy.
+"""
+
+import base64
+import hashlib
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from cockpit.errors import BadLine
+from cockpit.review.gate.lines import entries
+from cockpit.text import encode, quoted
+
+MAX_SIGNERS_MEGABYTES = 1
+
+# The sizes that each field of a public key may have, after the one that names its type.
+_ANY = range(1, 2050)
+_KEY_FIELDS: dict[str, list[Container[int]]] = {
+    "ssh-ed25519": [[32]],
+    "ssh-rsa": [_ANY, range(128, 2050)],
+    "ecdsa-sha2-nistp256": [[8], [65]],
+    "ecdsa-sha2-nistp384": [[8], [97]],
+    "ecdsa-sha2-nistp521": [[8], [133]],
+    "sk-ssh-ed25519@openssh.com": [[32], _ANY],
+    "sk-ecdsa-sha2-nistp256@openssh.com": [[8], [65], _ANY],
+}
+# Spaces part words, but not between quotes or after a comma.
+_WORD = re.compile(r'(?:"[^"]*"?|,\s*|[^\s",]+)++')
+_OPTION = re.compile(r'(?:"[^"]*"?|[^\s",]+)++')
+_TIME = r"(19[7-9]|[2-9]\d\d)\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
+_OPTIONS = {
+    "cert-authority": "",
+    "namespaces": r'="[^"\\]*"',
+    "valid-after": f'="{_TIME}(Z|UTC)?"',
+    "valid-before": f'="{_TIME}(Z|UTC)?"',
+}
+_FORM = (
+    "Write an address, then the line from its .pub file: `reviewer@example.com ssh-ed25519 AAAA…`."
+)
+_OPTION_FORM = 'Options are cert-authority, namespaces="…", valid-after="YYYYMMDD" and valid-before="YYYYMMDD".'
+
+
+@dataclass(frozen=True)
+class _Signer:
+    """One line of the file."""
+
+    principals: tuple[str, ...]
+    options: tuple[str, ...]
+    key: str
+    fingerprint: str
+
+    @property
+    def line(self) -> str:
+        principals = ",".join(self.principals)
+        if " " in principals or principals.startswith("#"):
+            principals = f'"{principals}"'
+        return " ".join(filter(None, (principals, ",".join(self.options), self.key))) + "\n"
+
+    def is_for(self, address: str) -> bool:
+        fitting = [it for it in self.principals if _fits(address, it.removeprefix("!"))]
+        return bool(fitting) and not any(it.startswith("!") for it in fitting)
+
+
+def _fits(address: str, pattern: str) -> bool:
+    if not _has_wildcard(pattern):
+        return address == pattern
+    # To ssh, `?` is one byte and `[` is itself.
+    return fnmatchcase(encode(address), encode(pattern.replace("[", "[[]")))
+
+
+def _has_wildcard(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+@dataclass(frozen=True)
+class Signers:
+    """The lines of an allowed signers file."""
+
+    _signers: tuple[_Signer, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The file for ssh-keygen, with its addresses in lower case."""
+        return "".join(signer.line for signer in self._signers)
+
+    @property
+    def addresses(self) -> frozenset[str]:
+        """The addresses that are written out, with no wildcard and no `!`, in lower case."""
+        named = (it for signer in self._signers for it in signer.principals)
+        return frozenset(it for it in named if not _has_wildcard(it) and not it.startswith("!"))
+
+    def keys_of(self, address: str) -> frozenset[str]:
+        """The fingerprints of an address's keys, expired or not. An authority's key is nobody's."""
+        return frozenset(
+            signer.fingerprint
+            for signer in self._signers
+            if "cert-authority" not in signer.options and signer.is_for(address.lower())
+        )
+
+
+class _Mistake(Exception):
+    """The problem with a line, and its remedy."""
+
+
+def read_signers(data: bytes, name: str) -> Signers:
+    """The signers in a file's bytes. A line that is not valid is refused."""
+    signers = []
+    for number, line in entries(data, name, MAX_SIGNERS_MEGABYTES):
+        try:
+            signers.append(_signer(line))
+        except _Mistake as mistake:
+            raise BadLine(name, number, *mistake.args) from None
+    return Signers(tuple(signers))
+
+
+def _signer(line: str) -> _Signer:
+    principals, *words = _WORD.findall(line)
+    if principals in _KEY_FIELDS:
+        raise _Mistake("the key has no address before it", _FORM)
+    options = words.pop(0) if words[1:] and words[0] not in _KEY_FIELDS else ""
+    if len(words) < 2 or words[0] not in _KEY_FIELDS:
+        raise _Mistake("there is no key of a known type after the address", _FORM)
+    kind, encoded = words[:2]  # the rest is a comment
+    fingerprint = _fingerprint(kind, encoded)
+    return _Signer(_principals(principals), _options(options), f"{kind} {encoded}", fingerprint)
+
+
+def _principals(word: str) -> tuple[str, ...]:
+    principals = tuple(it.strip().lower() for it in word.replace('"', "").split(","))
+    for principal in principals:
+        if not principal.isprintable():
+            raise _Mistake(
+                f"{principal[:60]!a} holds a character that is invisible or not UTF-8",
+                "Type the address again, and save the file as UTF-8.",
+            )
+        if not re.fullmatch("!?[^!<>;][^<>;]*", principal):
+            raise _Mistake(f"{quoted(word)} is not addresses with commas between", _FORM)
+    return principals
+
+
+def _options(word: str) -> tuple[str, ...]:
+    options: dict[str, str] = {}
+    for option in _OPTION.findall(word):
+        name = option.partition("=")[0].lower()
+        value = option[len(name) :]
+        is_known = name in _OPTIONS and re.fullmatch(_OPTIONS[name], value, re.ASCII)
+        if not (is_known and value.isprintable()):
+            raise _Mistake(f"{quoted(option)} is not a valid option", _OPTION_FORM)
+        if name in options:
+            raise _Mistake(f"`{name}` is given twice", "Remove one.")
+        options[name] = value
+    times = [options.get(name, "").strip('="ZUTC') for name in ("valid-after", "valid-before")]
+    if all(times) and times[0].ljust(14, "0") >= times[1].ljust(14, "0"):
+        raise _Mistake("`valid-before` is not later than `valid-after`", "Correct the dates.")
+    return tuple(name + value for name, value in options.items())
+
+
+def _fingerprint(kind: str, encoded: str) -> str:
+    """A key's fingerprint as ssh-keygen prints it, once the key is seen to be whole."""
+    damaged = _Mistake(
+        f"the {kind} key is cut short or altered", "Copy it again from its .pub file."
+    )
+    try:
+        key = base64.b64decode(encoded, validate=True)
+    except ValueError:
+        raise damaged from None
+    at = 0
+    for sizes in ([len(kind)], *_KEY_FIELDS[kind]):  # each field begins with its size
+        size = int.from_bytes(key[at : at + 4])
+        if size not in sizes:
+            raise damaged
+        at += 4 + size
+    if at != len(key) or not key.startswith(kind.encode(), 4):
+        raise damaged
+    return "SHA256:" + base64.b64encode(hashlib.sha256(key).digest()).decode().rstrip("=")
