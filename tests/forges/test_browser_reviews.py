@@ -1,6 +1,6 @@
 """The reviews given on the forge itself, as the gate is told of them."""
 
-from datetime import UTC, datetime, timedelta
+import time
 
 import pytest
 
@@ -35,7 +35,7 @@ def test_only_verdicts_are_listed_each_with_its_commit(hosted):
     earlier, later = reviews_of(me).reviews
     assert (earlier.login, earlier.approves, earlier.commit) == ("teammate", False, first)
     assert (later.login, later.approves, later.commit) == ("me", True, second)
-    assert datetime.now(UTC) - timedelta(days=2) < earlier.at <= later.at
+    assert time.time() - 2 * 86400 < earlier.at <= later.at
     assert earlier.can_write and later.can_write and not later.is_bot
 
 

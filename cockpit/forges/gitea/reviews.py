@@ -8,16 +8,17 @@ The assignees are those who can write now, but also teams that may only read. A 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from urllib.parse import quote
 
 from cockpit.forges.browser import addresses_by_login, undismissed
 from cockpit.forges.gitea.paging import PAGE
 from cockpit.forges.gitea.reading import person
+from cockpit.forges.hosted import seconds
 from cockpit.forges.http import Api, Json
 from cockpit.forges.protocol import FATAL, ForgeError
 from cockpit.review.gate.browser import BrowserReview, BrowserReviews
 from cockpit.review.model.request import Request, Who
+from cockpit.review.publish.compose import REVIEW_MARKER
 
 _CO_AUTHOR = re.compile(r"^co-authored-by:[^<\n]*<([^<>\n]+)>", re.IGNORECASE | re.MULTILINE)
 
@@ -56,7 +57,8 @@ def _review(item: Json, writers: set[str]) -> BrowserReview:
         login=login,
         approves=item["state"] == "APPROVED",
         commit=item["commit_id"] or "",
-        at=datetime.fromisoformat(item["submitted_at"]),
+        at=seconds(item["submitted_at"]),
+        sent=REVIEW_MARKER in item["body"],
         can_write=login in writers,
         is_bot=who is Who.BOT,
     )

@@ -3,18 +3,17 @@
 Nothing here asks who the token's user is, or for a profile, so a workflow's token will do.
 """
 
-from datetime import datetime
-
 from cockpit.forges.browser import addresses_by_login, undismissed
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import PageSize, ask
 from cockpit.forges.github.queries import ITEMS_AT_ONCE
 from cockpit.forges.github.reading import all_nodes, nodes
-from cockpit.forges.hosted import GHOST
+from cockpit.forges.hosted import GHOST, seconds
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import ForgeError
 from cockpit.review.gate.browser import BrowserReview, BrowserReviews
 from cockpit.review.model.request import Request
+from cockpit.review.publish.compose import REVIEW_MARKER
 
 
 def _query(field: str, node: str, only: str = "") -> str:
@@ -31,7 +30,7 @@ def _query(field: str, node: str, only: str = "") -> str:
 
 _REVIEWS = _query(
     "reviews",
-    "state submittedAt authorCanPushToRepository author { __typename login } commit { oid }",
+    "state body submittedAt authorCanPushToRepository author { __typename login } commit { oid }",
     "states: [APPROVED, CHANGES_REQUESTED, DISMISSED]",
 )
 # A commit's `authors` has those of its Co-authored-by lines too.
@@ -94,7 +93,8 @@ def _review(node: Json) -> BrowserReview:
         login=_login(node["author"]),
         approves=node["state"] == "APPROVED",
         commit=(node["commit"] or {}).get("oid", ""),
-        at=datetime.fromisoformat(node["submittedAt"]),
+        at=seconds(node["submittedAt"]),
+        sent=REVIEW_MARKER in node["body"],
         can_write=node["authorCanPushToRepository"],
         is_bot=_is_bot(node["author"]),
     )

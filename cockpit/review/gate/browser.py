@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -13,9 +12,11 @@ class BrowserReview:
     approves: bool
     commit: str
     """The full id of the commit that was reviewed, or empty if the forge no longer knows it."""
-    at: datetime
+    at: float
     can_write: bool
     is_bot: bool = False
+    sent: bool = False
+    """Whether cockpit sent it, so that its writer has probably said the same in a note."""
 
 
 @dataclass(frozen=True)

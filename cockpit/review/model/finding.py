@@ -107,6 +107,11 @@ class Finding:
     link: str = ""
     covers: tuple[str, ...] = ()
     """The uids of the other proposals that were triaged with the one it came from."""
+    closed_by: str = ""
+    graded_by: str = ""
+    """Who last changed its severity. For readers: the gate goes by votes and the notes' history."""
+    affirmed: bool = False
+    """In a draft: I make its recorded outcome and severity my own, which were only a claim."""
 
     def __post_init__(self) -> None:
         for key, values in take_extras(self, "graded", "thread", "link", "covers").items():

@@ -40,6 +40,10 @@ def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding
     def either(a: T, b: T) -> T:
         return max(a, b, key=lambda value: (bool(value), repr(value)))
 
+    def credit(stands: Callable[[Finding], bool], read: Callable[[Finding], str]) -> str:
+        names = [read(side) for side in (one, other) if stands(side)]
+        return pick(read, either) if len(names) == 2 else "".join(names)
+
     openness = list(Outcome).index
     outcome = pick(lambda f: f.outcome, lambda a, b: min(a, b, key=openness))
     severity = pick(lambda f: f.severity, lambda a, b: min(a, b, key=lambda s: s.rank if s else 9))
@@ -64,6 +68,9 @@ def merge_finding(base: Finding | None, one: Finding, other: Finding) -> Finding
         regression=pick(lambda f: f.regression, either),
         source=pick(lambda f: f.source, either),
         by=pick(lambda f: f.by, either),
+        closed_by=credit(lambda f: f.outcome is outcome, lambda f: f.closed_by),
+        graded_by=credit(lambda f: f.severity is severity, lambda f: f.graded_by),
+        affirmed=one.affirmed and (one.outcome, one.severity) == (outcome, severity),
         extras=merge_extras(base.extras if base else (), one.extras, other.extras),
         graded=pick(lambda f: f.graded, either),
         thread=pick(lambda f: f.thread, either),

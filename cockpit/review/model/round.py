@@ -2,18 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import groupby
 
 from cockpit.errors import Refused
 from cockpit.review.model.finding import Extras, Finding, in_id_order, take_extras
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import merge_finding
-
-
-class Verdict(StrEnum):
-    APPROVE = "approve"
-    REQUEST_CHANGES = "request-changes"
+from cockpit.review.model.vote import Verdict as Verdict  # noqa: PLC0414 (a round's, too)
+from cockpit.review.model.vote import Vote
 
 
 @dataclass(frozen=True)
@@ -61,6 +57,8 @@ class Round:
     """Who asks for changes whatever the findings, where the rest of the note would not tell."""
     joins: tuple[str, ...] = ()
     """The digests of the unsynced notes that it was added to."""
+    votes: tuple[Vote, ...] = ()
+    """Each reviewer's own say. A note that was written by hand, or by an older cockpit, has none."""
 
     def __post_init__(self) -> None:
         for key, values in take_extras(self, *REPEATED_KEYS).items():

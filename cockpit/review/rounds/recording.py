@@ -19,6 +19,7 @@ from cockpit.review.rounds.authorship import (
     with_insisting,
 )
 from cockpit.review.rounds.remarks import with_distinct_remark_ids
+from cockpit.review.rounds.voting import credited
 
 
 def usual_verdict(row: Row, reviewer: str) -> Verdict:
@@ -59,7 +60,8 @@ def next_round(
     """
     draft, last = row.draft, row.last_round
     signed = (f if f.by or f.uid in row.recorded else replace(f, by=reviewer) for f in row.findings)
-    findings = tuple(_carried(finding, places.get(finding.uid)) for finding in signed)
+    decided = (credited(finding, row.recorded.get(finding.uid), reviewer) for finding in signed)
+    findings = tuple(_carried(finding, places.get(finding.uid)) for finding in decided)
     remarks = [_carried(remark, places.get(remark.uid)) for remark in row.remarks]
     round = Round(
         commit=row.read_head,
@@ -115,6 +117,7 @@ def _added_to(existing: Round, mine: Round, row: Row) -> Round:
         reviewers=(*others, me),
         extras=existing.extras,
         faults=existing.faults,
+        votes=existing.votes,
     )
     return with_insisting(joined, strict)
 

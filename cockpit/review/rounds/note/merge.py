@@ -20,6 +20,7 @@ from cockpit.review.rounds.chain import with_uids
 from cockpit.review.rounds.note.reader import MAX_NOTE_BYTES, read_note
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.review.rounds.remarks import with_distinct_remark_ids
+from cockpit.review.rounds.voting import merge_votes
 
 T = TypeVar("T")
 NoteMap = Mapping[str, bytes]
@@ -120,6 +121,7 @@ def merge_rounds(
         agents=pick(lambda r: r.agents, _union) if one.by_agent and other.by_agent else (),
         runs=pick(lambda r: r.runs, _union),
         joins=pick(lambda r: r.joins, _union),
+        votes=merge_votes(base.votes if base else (), one.votes, other.votes),
         faults=tuple(dict.fromkeys((*one.faults, *other.faults))),
     )
     return with_insisting(merged, strict)

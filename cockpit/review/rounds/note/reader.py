@@ -8,6 +8,7 @@ from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, digest
 from cockpit.review.model.round import NO_PREVIOUS, Fault, Round, Verdict
 from cockpit.review.rounds.note.body import read_body
+from cockpit.review.rounds.note.votes import read_vote
 from cockpit.text import decode_saved
 
 MAX_NOTE_BYTES = 16 * 2**20
@@ -156,6 +157,7 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
     base = header.take("base", _COMMIT.pattern, "expected a sha").lower()
     reviewers = tuple(line.value for line in header.take_all("reviewer") if line.value)
     date = header.take("date")
+    votes = {pair: vote for pair in header.extras if (vote := read_vote(*pair))}
     round = Round(
         commit=commit,
         branch=branch,
@@ -167,7 +169,8 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
         date=date,
         pr=int(pr.lstrip("#")) if pr else None,
         base=base,
-        extras=header.extras,
+        extras=tuple(pair for pair in header.extras if pair not in votes),
+        votes=tuple(votes.values()),
         faults=tuple(sorted(header.faults, key=lambda fault: fault.line)),
     )
     return read_body(round, body)
@@ -223,8 +226,24 @@ def _finding(item: _Block, commit: str, base: str) -> Finding:
         by=item.take("by"),
         origin=parse_anchor(origin_place, origin_commit.lower(), side) if origin else None,
         was=item.take("was"),
+        closed_by=_credited(item, "closed", outcome),
+        graded_by=_credited(item, "regraded", severity),
         extras=item.extras,
     )
+
+
+def _closer(item: _Block, outcome: Outcome) -> str:
+    return _credited(item, "closed", outcome)
+
+
+def _grader(item: _Block, severity: Severity) -> str:
+    return _credited(item, "regraded", severity)
+
+
+def _credited(item: _Block, key: str, value: str) -> str:
+    """Who is named in `key: VALUE by PERSON`. A writer that does not know the key leaves it stale."""
+    said = (line.value.partition(" by ") for line in item.take_all(key))
+    return next((person for word, _, person in said if word == value), "")
 
 
 def _anchor(item: _Block, commit: str, side: Side) -> Anchor | None:

@@ -8,6 +8,7 @@ from cockpit.review.model.finding import Finding, Severity
 from cockpit.review.model.round import NO_PREVIOUS, REPEATED_KEYS, Round
 from cockpit.review.rounds.note.body import write_body
 from cockpit.review.rounds.note.reader import FIRST_ITEM
+from cockpit.review.rounds.note.votes import vote_key, write_vote
 from cockpit.text import encode, one_line
 
 
@@ -23,6 +24,7 @@ def write_note(round: Round) -> bytes:
         *_extra_lines(
             (key, value) for key, field in REPEATED_KEYS.items() for value in getattr(round, field)
         ),
+        *(f"{vote_key(vote)}: {write_vote(vote)}" for vote in round.votes),
         "findings:",
     ]
     for finding in round.findings:
@@ -74,6 +76,8 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
             ("link", finding.link),
             ("covers", " ".join(finding.covers)),
             ("graded", finding.graded),
+            ("closed", finding.closed_by and f"{finding.outcome} by {finding.closed_by}"),
+            ("regraded", finding.graded_by and f"{finding.severity} by {finding.graded_by}"),
         )
     )
     yield from _extra_lines(finding.extras)

@@ -1,0 +1,68 @@
+"""Who is who: which addresses and logins are one person, who is in a team, and who is an author."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from cockpit.review.model.identity import address_of
+
+_NO_REPLY = re.compile(r"(?:[0-9]+\+)?([^@+]+)@users\.noreply\.github\.com")
+
+
+def is_login(handle: str) -> bool:
+    return handle.startswith("@")
+
+
+class People:
+    """Everyone that the gate hears of. A handle is an address or a `@login`, in lower case."""
+
+    def __init__(
+        self,
+        authors: Iterable[str] = (),
+        named: Mapping[str, Iterable[str]] | None = None,
+        aliases: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """`named` is the policy's `[people]`. `aliases` are pairs of handles of one person."""
+        self._handles: dict[str, set[str]] = {}
+        self._teams: dict[str, list[str]] = defaultdict(list)
+        for name, members in (named or {}).items():
+            if "/" in name or any(map(is_login, members)):
+                self._teams[name] += members
+            else:
+                self._join(name, *members)
+        for pair in aliases:
+            self._join(*pair)
+        self._authors = {self.id_of(author) for author in authors}
+
+    def _join(self, *handles: str) -> None:
+        group = set[str]().union(*map(self.handles_of, handles))
+        self._handles |= dict.fromkeys(group, group)
+
+    def handles_of(self, person: str) -> set[str]:
+        """Every handle of a person, given as one handle or as `Name <address>`."""
+        handle = address_of(person)
+        if handle in self._handles:
+            return self._handles[handle]
+        hidden = _NO_REPLY.fullmatch(handle)
+        return {handle, *self.handles_of(f"@{hidden[1]}")} if hidden else {handle}
+
+    def id_of(self, person: str) -> str:
+        """One handle that stands for all of a person's: their login, if that is known."""
+        return min(self.handles_of(person), key=lambda handle: (not is_login(handle), handle))
+
+    def is_author(self, person: str) -> bool:
+        return self.id_of(person) in self._authors
+
+    def members(self, name: str) -> set[str]:
+        """The ids of those that a name in CODEOWNERS stands for. An unlisted team has none."""
+        found, seen, waiting = set(), {name}, [name]
+        while waiting:
+            if (handle := waiting.pop()) in self._teams:
+                waiting += set(self._teams[handle]) - seen
+                seen.update(self._teams[handle])
+            elif not (is_login(handle) and "/" in handle):
+                found.add(self.id_of(handle))
+        return found
+
+    def shown(self, person: str) -> str:
+        return f"{person} (an author)" if self.is_author(person) else person

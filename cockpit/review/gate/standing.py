@@ -1,0 +1,175 @@
+"""How each finding stands, once closings and regrades count only from those who may make them.
+
+The notes' history is played from the start. Anyone may raise a finding, reopen it or make it
+graver. Anything milder is a decision, and from someone who may not make it, only a claim.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cockpit.review.gate.people import People
+from cockpit.review.gate.voices import Heard, Voice, Write
+from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.vote import Verdict
+
+Value = Outcome | Severity
+
+
+def _side(value: Value) -> str:
+    """The field of a finding that a value belongs to. The two are decided apart."""
+    return "outcome" if isinstance(value, Outcome) else "severity"
+
+
+def _values(finding: Finding) -> set[Value]:
+    return {finding.outcome, finding.severity or Severity.MAJOR}
+
+
+@dataclass
+class Standing:
+    """One finding, with the outcome and the severity that count."""
+
+    finding: Finding
+    raised_on: str
+    raised_by: set[str]
+    """The ids of whoever it names, and of whoever first wrote it down."""
+    by_agent: bool
+    backers: set[str] = field(default_factory=set)
+    """The ids of the reviewers who have recorded it as blocking."""
+    lifted_by: Voice | None = None
+    """Who decided that it does not block."""
+    claimed_by: str = ""
+    """Who said so without the right to."""
+    decided_in: dict[str, int] = field(default_factory=dict)
+    """The number of the round that last changed each side."""
+    said: dict[int, set[Value]] = field(default_factory=lambda: defaultdict(set))
+    """The values that any version of each round has given it."""
+
+    @property
+    def owners(self) -> set[str]:
+        return self.raised_by | self.backers
+
+    def is_graver(self, value: Value) -> bool:
+        if isinstance(value, Outcome):
+            return value is Outcome.OPEN and not self.finding.is_open
+        return value.rank < (self.finding.severity or Severity.MAJOR).rank
+
+    def set(self, value: Value, number: int, voice: Voice | None) -> None:
+        change: dict[str, Any] = {_side(value): value}
+        blocked, self.finding = self.finding.blocks, replace(self.finding, **change)
+        self.decided_in[_side(value)] = number
+        if self.finding.blocks:
+            self.lifted_by = None
+        elif blocked or isinstance(value, Outcome):
+            self.lifted_by, self.claimed_by = voice, ""
+
+    def said_below(self, number: int) -> Iterable[Value]:
+        return self.said.get(max((n for n in self.said if n < number), default=-1), ())
+
+
+def replay(heard: Heard, people: People, *, agents: bool, highest: int) -> dict[str, Standing]:
+    """Every finding that was ever recorded, by uid. `highest` is the latest round's number."""
+    replayed = _Replay(people, agents)
+    for write, voices in heard:
+        # A number that is gone again must not put a finding out of every later round's reach.
+        replayed.take(write, voices, min(write.round.number, highest))
+    return replayed.standings
+
+
+class _Replay:
+    def __init__(self, people: People, agents: bool) -> None:
+        self._people, self._agents = people, agents
+        self.standings: dict[str, Standing] = {}
+
+    def take(self, write: Write, voices: Sequence[Voice], number: int) -> None:
+        writer = self._people.id_of(write.writer)
+        own = [v for v in voices if not v.doubt or self._people.id_of(v.by) == writer]
+        speaker = own[-1] if own else None
+        earlier: dict[str, set[Value]] = defaultdict(set)
+        for finding in (f for round in write.before for f in round.findings):
+            earlier[finding.uid] |= _values(finding)
+        for finding in write.round.findings:
+            if finding.uid not in self.standings:
+                self._raise(finding, write, speaker, number)
+            self._read(finding, write, speaker, number, earlier.pop(finding.uid, None))
+        for uid in earlier:
+            self._withdraw(uid, write, speaker)
+        for voice in voices:
+            for decision in voice.vote.decisions if voice.vote else ():
+                for value in filter(None, (decision.severity, decision.outcome)):
+                    if standing := self.standings.get(decision.uid):
+                        self._decide(standing, value, voice, number)
+            if voice.verdict is Verdict.APPROVE and not self._people.is_author(voice.by):
+                self._agree(voice, number)
+
+    def _raise(self, finding: Finding, write: Write, speaker: Voice | None, number: int) -> None:
+        names = filter(None, (finding.by, speaker.by if speaker else write.writer))
+        raised_by = set(map(self._people.id_of, names))
+        agent = bool(speaker and speaker.agent)
+        standing = Standing(replace(finding, outcome=Outcome.OPEN), write.round.commit, raised_by, agent)  # fmt: skip
+        standing.decided_in = {"outcome": number, "severity": number}
+        if len(raised_by) == 1:  # what nobody else has raised may arrive closed
+            standing.set(finding.outcome, number, speaker)
+        self.standings[finding.uid] = standing
+
+    def _read(
+        self,
+        finding: Finding,
+        write: Write,
+        speaker: Voice | None,
+        number: int,
+        earlier: set[Value] | None,
+    ) -> None:
+        """Take in one version of a finding. `earlier` is how the same note had it before."""
+        standing = self.standings[finding.uid]
+        carried = earlier or set(standing.said_below(number))
+        for value in sorted(_values(finding) - _values(standing.finding)):
+            decided_in = standing.decided_in[_side(value)]
+            if standing.is_graver(value):
+                is_news = write.is_merge or value not in carried
+                if number > decided_in or (number == decided_in and is_news):
+                    standing.set(value, number, None)
+            elif speaker and not speaker.vote and value not in carried:
+                # With no vote to tell, repeating what a teammate's note says decides nothing.
+                if not any(value in said for n, said in standing.said.items() if n >= number):
+                    self._decide(standing, value, speaker, number)
+        standing.said[number] |= _values(finding)
+        if speaker and not speaker.doubt and not self._people.is_author(speaker.by):
+            decided = standing.finding
+            standing.finding = replace(finding, outcome=decided.outcome, severity=decided.severity)
+            if finding.blocks and not speaker.agent:
+                standing.backers.add(self._people.id_of(speaker.by))
+
+    def _may_decide(self, standing: Standing, voice: Voice) -> bool:
+        is_own = standing.owners == {self._people.id_of(voice.by)}
+        if voice.doubt or (self._people.is_author(voice.by) and not is_own):
+            return False
+        is_agents_own = is_own and standing.by_agent and not standing.backers
+        return not voice.agent or self._agents or is_agents_own
+
+    def _decide(self, standing: Standing, value: Value, voice: Voice, number: int) -> None:
+        if value in _values(standing.finding) or number < standing.decided_in[_side(value)]:
+            return
+        if self._may_decide(standing, voice):
+            standing.set(value, number, voice)
+        elif not standing.is_graver(value):
+            why = f" ({voice.doubt})" if voice.doubt else "'s agent" * voice.agent
+            standing.claimed_by = self._people.shown(voice.by) + why
+
+    def _withdraw(self, uid: str, write: Write, speaker: Voice | None) -> None:
+        """Someone may take a finding that is theirs alone out of the note that raised it."""
+        standing = self.standings.get(uid)
+        if standing and speaker and standing.raised_on == write.round.commit:
+            is_own = standing.owners == {self._people.id_of(speaker.by)}
+            if is_own and self._may_decide(standing, speaker):
+                del self.standings[uid]
+
+    def _agree(self, voice: Voice, number: int) -> None:
+        """To approve is to agree with what that round says of one's own findings."""
+        noted, person = {f.uid: f for f in voice.round.findings}, self._people.id_of(voice.by)
+        for uid, standing in self.standings.items():
+            if standing.finding.blocks and person in standing.owners:
+                seen = noted.get(uid) or replace(standing.finding, outcome=Outcome.FIXED)
+                for value in () if seen.blocks else sorted(_values(seen)):
+                    self._decide(standing, value, voice, number)

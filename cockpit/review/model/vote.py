@@ -1,0 +1,38 @@
+"""A vote: what one person said in a round, kept apart from what the others said."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cockpit.review.model.finding import Outcome, Severity
+
+
+class Verdict(StrEnum):
+    APPROVE = "approve"
+    REQUEST_CHANGES = "request-changes"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A closing, ruling or regrade of one finding. None leaves that side of it as it was."""
+
+    uid: str
+    outcome: Outcome | None = None
+    severity: Severity | None = None
+
+
+@dataclass(frozen=True)
+class Vote:
+    """One person's verdict on one head, and what they decided. It is what a signature covers."""
+
+    by: str
+    verdict: Verdict
+    head: str
+    at: float
+    base: str = ""
+    change: str = ""
+    """The fingerprint of the diff, by which a pure rebase is known once this head is gone."""
+    agent: bool = False
+    decisions: tuple[Decision, ...] = ()
+    signature: str = ""
+    unknown: tuple[str, ...] = ()
+    """The words that a later version wrote. They are kept, since the signature covers them."""
