@@ -60,17 +60,6 @@ class _Signer:
             principals = f'"{principals}"'
         return " ".join(filter(None, (principals, ",".join(self.options), self.key))) + "\n"
 
-    def is_for(self, address: str) -> bool:
-        fitting = [it for it in self.principals if _fits(address, it.removeprefix("!"))]
-        return bool(fitting) and not any(it.startswith("!") for it in fitting)
-
-
-def _fits(address: str, pattern: str) -> bool:
-    if not _has_wildcard(pattern):
-        return address == pattern
-    # To ssh, `?` is one byte and `[` is itself.
-    return fnmatchcase(encode(address), encode(pattern.replace("[", "[[]")))
-
 
 def _has_wildcard(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
@@ -94,11 +83,14 @@ class Signers:
         return frozenset(it for it in named if not _has_wildcard(it) and not it.startswith("!"))
 
     def keys_of(self, address: str) -> frozenset[str]:
-        """The fingerprints of an address's keys, expired or not. An authority's key is nobody's."""
+        """The fingerprints of the keys that an address is written out for, expired or not.
+
+        A wildcard does not say whose a key is, and an authority's key is nobody's.
+        """
         return frozenset(
             signer.fingerprint
             for signer in self._signers
-            if "cert-authority" not in signer.options and signer.is_for(address.lower())
+            if "cert-authority" not in signer.options and address.lower() in signer.principals
         )
 
 

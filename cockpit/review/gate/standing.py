@@ -55,9 +55,9 @@ class Standing:
             return value is Outcome.OPEN and not self.finding.is_open
         return value.rank < (self.finding.severity or Severity.MAJOR).rank
 
-    def set(self, value: Value, number: int, voice: Voice | None) -> None:
-        change: dict[str, Any] = {_side(value): value}
-        blocked, self.finding = self.finding.blocks, replace(self.finding, **change)
+    def change(self, value: Value, number: int, voice: Voice | None) -> None:
+        side: dict[str, Any] = {_side(value): value}
+        blocked, self.finding = self.finding.blocks, replace(self.finding, **side)
         self.decided_in[_side(value)] = number
         if self.finding.blocks:
             self.lifted_by = None
@@ -107,10 +107,10 @@ class _Replay:
         names = filter(None, (finding.by, speaker.by if speaker else write.writer))
         raised_by = set(map(self._people.id_of, names))
         agent = bool(speaker and speaker.agent)
-        standing = Standing(replace(finding, outcome=Outcome.OPEN), write.round.commit, raised_by, agent)  # fmt: skip
+        standing = Standing(replace(finding, outcome=Outcome.OPEN), write.round.commit, raised_by, agent)
         standing.decided_in = {"outcome": number, "severity": number}
         if len(raised_by) == 1:  # what nobody else has raised may arrive closed
-            standing.set(finding.outcome, number, speaker)
+            standing.change(finding.outcome, number, speaker)
         self.standings[finding.uid] = standing
 
     def _read(
@@ -129,7 +129,7 @@ class _Replay:
             if standing.is_graver(value):
                 is_news = write.is_merge or value not in carried
                 if number > decided_in or (number == decided_in and is_news):
-                    standing.set(value, number, None)
+                    standing.change(value, number, None)
             elif speaker and not speaker.vote and value not in carried:
                 # With no vote to tell, repeating what a teammate's note says decides nothing.
                 if not any(value in said for n, said in standing.said.items() if n >= number):
@@ -152,7 +152,7 @@ class _Replay:
         if value in _values(standing.finding) or number < standing.decided_in[_side(value)]:
             return
         if self._may_decide(standing, voice):
-            standing.set(value, number, voice)
+            standing.change(value, number, voice)
         elif not standing.is_graver(value):
             why = f" ({voice.doubt})" if voice.doubt else "'s agent" * voice.agent
             standing.claimed_by = self._people.shown(voice.by) + why

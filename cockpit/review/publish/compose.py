@@ -14,6 +14,7 @@ from cockpit.review.rounds.authorship import is_mine
 from cockpit.text import count, short
 
 MAX_BODY = 65_536
+REVIEW_MARKER = "<!-- cockpit:review:"
 _ROOM = MAX_BODY - 2_000
 _CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
 _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
@@ -87,7 +88,7 @@ def compose(
     pending = {uid for text in begun for uid in FINDING_MARKER.findall(text)}
     fresh = [f for f in wanted if f.uid not in links and f.uid not in pending]
     marker = _marker(round, stance, wanted)
-    marked = f"<!-- cockpit:review:{marker} -->"
+    marked = f"{REVIEW_MARKER}{marker} -->"
     notices = []
     parts = [_fitted(round.summary, _ROOM // 2, close_fence)] if round.summary.strip() else []
     if own_request and stance is not Stance.COMMENT:
@@ -139,7 +140,7 @@ def still_to_add(review: Review, pending: PendingReview) -> list[Inline]:
 
 
 def has_arrived(review: Review, conversation: Conversation) -> bool:
-    marked = f"<!-- cockpit:review:{review.marker} -->" in _my_last_review(conversation)
+    marked = f"{REVIEW_MARKER}{review.marker} -->" in _my_last_review(conversation)
     return marked and set(review.uids) <= posted(conversation).keys()
 
 

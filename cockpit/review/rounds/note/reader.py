@@ -232,14 +232,6 @@ def _finding(item: _Block, commit: str, base: str) -> Finding:
     )
 
 
-def _closer(item: _Block, outcome: Outcome) -> str:
-    return _credited(item, "closed", outcome)
-
-
-def _grader(item: _Block, severity: Severity) -> str:
-    return _credited(item, "regraded", severity)
-
-
 def _credited(item: _Block, key: str, value: str) -> str:
     """Who is named in `key: VALUE by PERSON`. A writer that does not know the key leaves it stale."""
     said = (line.value.partition(" by ") for line in item.take_all(key))

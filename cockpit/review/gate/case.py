@@ -1,0 +1,36 @@
+"""A case: all that the gate is told of one request. The rule reads nothing else."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from cockpit.review.gate.browser import BrowserReviews
+from cockpit.review.gate.people import People
+from cockpit.review.gate.policy import Policy
+from cockpit.review.gate.voices import Proof, Write
+from cockpit.review.model.round import Round
+from cockpit.review.model.vote import Vote
+
+
+@dataclass(frozen=True)
+class Case:
+    head: str
+    rounds: Sequence[Round]
+    """The request's rounds, as the notes have them now."""
+    writes: Sequence[Write]
+    """Every version that its notes have had, oldest first."""
+    people: People
+    policy: Policy = field(default_factory=Policy)
+    notes: Mapping[str, Round] = field(default_factory=dict)
+    """The note that each of those commits has now."""
+    owned: Mapping[tuple[str, ...], Sequence[str]] = field(default_factory=dict)
+    """The changed paths that CODEOWNERS covers, by their owners."""
+    browser: BrowserReviews | None = None
+    proofs: Mapping[Vote, Proof] | None = None
+    """What came of checking each signed vote. None when the policy asks for no signatures."""
+    authors_keys: Set[str] = frozenset()
+    candidates: Sequence[str] = ()
+    """The handles of those who are known to be able to approve."""
+    is_rebase_of: Callable[[str, str, str], bool] = lambda _head, _base, _change: False
+    """Whether the head is a pure rebase of an earlier one, given with its base and fingerprint."""
+    was_author: Callable[[str, str], bool] = lambda _person, _head: True
+    """Whether someone who is an author now was one at an earlier head."""
