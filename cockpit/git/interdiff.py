@@ -3,9 +3,10 @@
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
-from cockpit.git.diffs import diff
+from cockpit.git.diffs import changed_files, diff
 from cockpit.git.repo import Repo
 from cockpit.text import encode
 
@@ -36,6 +37,22 @@ def is_same_change(repo: Repo, old_base: str, old_head: str, base: str, head: st
         for ends in ((old_base, old_head), (base, head))
     )
     return old == new
+
+
+def is_pure_rebase(repo: Repo, old_base: str, old_head: str, base: str, head: str) -> bool:
+    """Whether a head is the same change as an earlier one, with each line in the same place."""
+    if not is_same_change(repo, old_base, old_head, base, head):
+        return False
+    replayed = replay(repo, old_base, old_head, base)
+    if replayed and not replayed.conflicts:
+        return not changed_files(repo, replayed.commit, head)
+    return change_id(repo, old_base, old_head) == change_id(repo, base, head)
+
+
+def change_id(repo: Repo, base: str, head: str) -> str:
+    """A fingerprint of a change and of the lines around it, but not of their numbers."""
+    fingerprints = (file.fingerprint for file in diff(repo, base, head))
+    return sha256(" ".join(fingerprints).encode()).hexdigest()[:32]
 
 
 def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None:

@@ -36,7 +36,7 @@ def with_uids(rounds: Iterable[Round]) -> list[Round]:
             if finding.uid in by_uid:
                 finding = _inherit_prose(finding, by_uid[finding.uid])
             elif not finding.uid and namesake:
-                finding = _inherit(finding, namesake)
+                finding = inherit(finding, namesake)
             elif not finding.uid:
                 finding = replace(finding, uid=digest(round.commit, finding.id, finding.title))
             findings.append(finding)
@@ -59,7 +59,7 @@ def _inherit_prose(finding: Finding, earlier: Finding) -> Finding:
     )
 
 
-def _inherit(finding: Finding, earlier: Finding) -> Finding:
+def inherit(finding: Finding, earlier: Finding) -> Finding:
     unchanged = finding.outcome.status == earlier.outcome.status
     unexplained = finding.outcome is Outcome.ACCEPTED and not finding.reason
     still_nit = earlier.severity is Severity.NIT and finding.severity is Severity.MINOR

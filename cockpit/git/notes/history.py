@@ -1,0 +1,138 @@
+"""Every version that a note has had, with who wrote it: the history of the notes ref.
+
+What the remote has never changes, so that part is cached in the git directory.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from cockpit.files import replacing
+from cockpit.git.notes.index import cache_folder
+from cockpit.git.notes.tree import Notes
+from cockpit.git.objects.protocol import OBJECT_ID
+from cockpit.git.repo import Repo
+from cockpit.review.rounds.note.labels import labels_of
+from cockpit.text import decode, encode
+
+_CACHE = "history-1"
+_WORTH_SAVING = 100
+"""Fewer commits than this are read about as quickly as the cache is."""
+_LOG = (
+    "--stdin", "--root", "-r", "-c", "--raw", "--always", "--no-renames", "--no-abbrev",
+    "--format=%x00%H %at %P%n%an <%ae>",
+)  # fmt: skip
+
+
+class Version(NamedTuple):
+    """What one commit of the notes ref made of one note."""
+
+    order: tuple[int, int, str]
+    """Its time, but never before a parent's; then its depth and id. Every clone sorts alike."""
+    commit: str
+    """The commit that the note is on."""
+    blob: str
+    """Empty when the note was removed."""
+    before: tuple[str, ...]
+    """The blobs that the parents had."""
+    writer: bytes
+    is_merge: bool
+    labels: tuple[bytes, ...]
+
+
+class _History(msgspec.Struct, array_like=True):
+    tip: str = ""
+    clocks: dict[str, tuple[int, int]] = {}
+    versions: list[Version] = []
+
+
+class NoteHistory:
+    """The history of the remote's notes and of mine, together."""
+
+    def __init__(self, mine: Notes, theirs: Notes) -> None:
+        repo = mine.repo
+        history = _load(theirs)
+        if theirs.tip and _read_on(repo, history, theirs.tip) >= _WORTH_SAVING:
+            _save(repo, history)
+        published = len(history.versions)
+        if mine.tip:
+            _read_on(repo, history, mine.tip)
+        unpushed = _as_pushed(history.versions[published:])
+        self._versions = sorted([*history.versions[:published], *unpushed])
+
+    def about(self, labels: Collection[str]) -> list[Version]:
+        """Every version of the notes that ever carried one of these labels, oldest first."""
+        wanted = set(map(encode, labels))
+        commits = {it.commit for it in self._versions if not wanted.isdisjoint(it.labels)}
+        return [version for version in self._versions if version.commit in commits]
+
+
+def _as_pushed(unpushed: list[Version]) -> Iterator[Version]:
+    """Of one writer's run of versions, only the last will leave this clone."""
+    last: dict[str, Version] = {}
+    for version in unpushed:
+        if earlier := last.get(version.commit):
+            if earlier.writer == version.writer and not (earlier.is_merge or version.is_merge):
+                version = version._replace(before=earlier.before)
+            else:
+                yield earlier
+        last[version.commit] = version
+    yield from last.values()
+
+
+def _read_on(repo: Repo, history: _History, tip: str) -> int:
+    """Add the commits up to `tip` that the history lacks, and return how many they were."""
+    if tip in history.clocks:
+        return 0
+    known = [f"^{history.tip}"] if history.tip else []
+    commits = repo.git("rev-list", "--topo-order", "--reverse", tip, *known).out
+    records = repo.git("diff-tree", *_LOG, input=commits).out.split(b"\0")[1:]
+    found = [version for record in records for version in _versions_in(record, history.clocks)]
+    notes = repo.objects.blobs([version.blob for version in found if version.blob])
+    for version in found:
+        labels = labels_of(next(notes)) if version.blob else ()
+        history.versions.append(version._replace(labels=tuple(map(encode, labels))))
+    history.tip = tip
+    return len(records)
+
+
+def _versions_in(record: bytes, clocks: dict[str, tuple[int, int]]) -> Iterator[Version]:
+    facts, writer, *lines = record.split(b"\n")
+    id, time, *parents = facts.decode().split(" ")
+    above = [clocks.get(parent, (0, 0)) for parent in parents if parent]
+    clock = max([min(int(time or 0), 2**40), *(at for at, _ in above)])
+    clocks[id] = clock, max((depth for _, depth in above), default=0) + 1
+    changes: dict[str, tuple[set[str], set[str]]] = {}
+    for line in filter(None, map(decode, lines)):
+        fields, _, path = line.lstrip(":").partition("\t")
+        words = fields.split()[:-1]
+        modes, ids = words[: len(words) // 2], words[len(words) // 2 :]
+        *olds, new = (id if mode.startswith("100") else "" for mode, id in zip(modes, ids, strict=True))
+        # As a tree fans out, a note is removed at one path and added at another.
+        if OBJECT_ID.fullmatch(commit := path.replace("/", "")):
+            before, after = changes.setdefault(commit, (set(), set()))
+            before.update(filter(None, olds))
+            after.add(new)
+    for commit, (before, after) in changes.items():
+        if (blob := max(after)) not in before:
+            order = (*clocks[id], id)
+            yield Version(order, commit, blob, tuple(sorted(before)), writer, len(above) > 1, ())
+
+
+def _load(theirs: Notes) -> _History:
+    """The cached history, unless the remote's notes have been rewritten since."""
+    with suppress(OSError, msgspec.DecodeError):
+        data = (cache_folder(theirs.repo) / _CACHE).read_bytes()
+        history = msgspec.msgpack.decode(data, type=_History)
+        if theirs.tip and theirs.repo.contains(theirs.tip, history.tip):
+            return history
+    return _History()
+
+
+def _save(repo: Repo, history: _History) -> None:
+    with suppress(OSError):  # a repository that cannot be written can still be read
+        cache_folder(repo).mkdir(exist_ok=True)
+        with replacing(cache_folder(repo) / _CACHE) as pending:
+            pending.write_bytes(msgspec.msgpack.encode(history))
