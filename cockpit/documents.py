@@ -1,12 +1,14 @@
 """The JSON that commands print. It is a public interface: keys are added, never changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
+from cockpit.review.gate.verdict import Gate
 from cockpit.review.inbox.history import HistoryEntry
 from cockpit.review.inbox.summary import why_here
 from cockpit.review.model.anchor import Drift, Place
+from cockpit.review.model.checklist import Requirement
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.finding import Finding, Outcome, open_counts
 from cockpit.review.model.proposal import Proposal
@@ -51,6 +53,7 @@ def row_document(row: Row) -> Document:
         "not_sent": row.unsent,
         "news": row.news or None,
         "fault": row.fault or None,
+        "gate": row.gate and row.gate.headline.split()[0],
     }
 
 
@@ -83,6 +86,24 @@ def _finding_document(row: Row, finding: Finding, groups: Mapping[str, str]) -> 
         "reason": finding.reason or None,
         "by": finding.by or None,
         "was": finding.was or None,
+        "closed_by": finding.closed_by or None,
+        "graded_by": finding.graded_by or None,
+    }
+
+
+def _requirement_documents(requirements: Sequence[Requirement]) -> list[Document]:
+    return [asdict(requirement) for requirement in requirements]
+
+
+def gate_document(row: Row, gate: Gate) -> Document:
+    claims = {claim.finding.uid: claim.text for claim in gate.claims}
+    findings = (_finding_document(row, f, {}) | {"claim": claims.get(f.uid)} for f in gate.findings)
+    return {
+        "result": gate.word,
+        "head": row.request.head,
+        "requirements": _requirement_documents(gate.requirements),
+        "findings": list(findings),
+        "remarks": gate.remarks,
     }
 
 
@@ -115,6 +136,7 @@ def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
                 "reviewers": round.reviewers,
                 "summary": round.summary,
                 "pushed": round.pushed,
+                "votes": [{"by": vote.by, "verdict": vote.verdict} for vote in round.votes],
             }
             for round in row.rounds
         ],
@@ -131,6 +153,7 @@ def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
         ],
         "failed_checks": [asdict(check) for check in conversation.failed_checks],
         "note_faults": row.note_faults,
+        "requirements": _requirement_documents(row.gate.requirements if row.gate else ()),
     }
 
 

@@ -11,9 +11,10 @@ from cockpit.text import decode_saved
 _CO_AUTHOR = re.compile(r"^\s*?co-authored-by[ \t]*:[ \t]*(.*@.*)$", re.IGNORECASE | re.MULTILINE)
 
 
-def authors_of(repo: Repo, head: str, target_tip: str) -> set[str]:
+def authors_of(repo: Repo, head: str, target_tip: str, paths: Iterable[str] = ()) -> set[str]:
     """The authors and co-authors of the commits that the target lacks, merges aside."""
-    listing = ("rev-list", "--no-merges", "--format=%x00%an <%ae>%n%B", head, f"^{target_tip}")
+    span = (head, f"^{target_tip}", "--", *paths)
+    listing = ("rev-list", "--no-merges", "--format=%x00%an <%ae>%n%B", *span)
     records = [record.partition("\n") for record in repo.git(*listing).text.split("\0")[1:]]
     named = (name.strip() for _, _, message in records for name in _CO_AUTHOR.findall(message))
     return {*(author for author, _, _ in records), *named}

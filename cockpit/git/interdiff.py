@@ -1,5 +1,6 @@
 """What an author changed since a review, without what a rebase or a merge brought in."""
 
+import re
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from cockpit.text import encode
 
 _AUTHOR = "cockpit <cockpit@localhost>"
 _BASE, _TARGET, _REVIEWED = "123"
+_NUMBERED = re.compile(rb"(?<=^@@ ).*|^(?:similarity )?index .*", re.MULTILINE)
 _NEUTRAL = (
     "-c", "core.attributesFile=/dev/null",
     "-c", "merge.default=text",
@@ -51,8 +53,10 @@ def is_pure_rebase(repo: Repo, old_base: str, old_head: str, base: str, head: st
 
 def change_id(repo: Repo, base: str, head: str) -> str:
     """A fingerprint of a change and of the lines around it, but not of their numbers."""
-    fingerprints = (file.fingerprint for file in diff(repo, base, head))
-    return sha256(" ".join(fingerprints).encode()).hexdigest()[:32]
+    hashed = sha256()
+    for file in diff(repo, base, head):
+        hashed.update(file.fingerprint.encode() + _NUMBERED.sub(b"", file.patch or b""))
+    return hashed.hexdigest()[:32]
 
 
 def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None:

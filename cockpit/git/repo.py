@@ -166,6 +166,13 @@ class Repo:
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 
+    def is_cut_short(self, *revisions: str) -> bool:
+        """Whether a shallow clone may lack some of the commits that `git rev-list` would select."""
+        if not self.is_shallow:
+            return False
+        edge = set((self.common_dir / "shallow").read_text().split())
+        return not edge.isdisjoint(self.git("rev-list", *revisions).text.split())
+
     @property
     def is_partial(self) -> bool:
         return any(key.endswith((".promisor", ".partialclone")) for key in self.config)

@@ -23,6 +23,7 @@ class FactKind(StrEnum):
     CANCEL = "cancel"
     AUTO_BACKOFF = "auto backoff"
     UNREADABLE_ROW = "unreadable row"
+    BROWSER_REVIEWS = "browser reviews"
     # Named by a row's key, a space and a form.
     TYPING = "typing"
     # Named by a clone's git directory.
@@ -66,6 +67,7 @@ OF_A_ROW: dict[FactKind, Callable[[Any, Any], Any]] = {
     FactKind.CANCEL: _keep_first,
     FactKind.AUTO_BACKOFF: _keep_first,
     FactKind.UNREADABLE_ROW: _keep_first,
+    FactKind.BROWSER_REVIEWS: _keep_first,
     FactKind.TYPING: _keep_first,
 }
 """The kinds that belong to a row, each with how two rows' values become one."""

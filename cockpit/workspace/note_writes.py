@@ -29,7 +29,9 @@ def writes_of(repo: Repo, request: Request, versions: Sequence[Version]) -> list
         if (commit, blob) not in rounds:
             read = read_note(commit, notes[blob]) if blob else None
             is_its_commit = partial(repo.contains, request.head)
-            own = read if isinstance(read, Round) and belongs(read, request, is_its_commit) else None
+            own = (
+                read if isinstance(read, Round) and belongs(read, request, is_its_commit) else None
+            )
             rounds[commit, blob] = own and names.with_uids(own)
         return rounds[commit, blob]
 

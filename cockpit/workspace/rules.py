@@ -1,21 +1,15 @@
-"""A team's rules for a request, read from its target branch and never from the request itself."""
+"""A team's rules: the policy and the files that go with it, as one commit has them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.errors import NotFound
-from cockpit.git import remotes
-from cockpit.git.diffs import read_file
+from cockpit.errors import CockpitError, NotFound
 from cockpit.git.repo import Repo
 from cockpit.review.gate.owners import OWNERS_FILES, Owners, read_owners
 from cockpit.review.gate.policy import POLICY_FILE, Policy, read_policy
 from cockpit.review.gate.signers import Signers, read_signers
 from cockpit.review.model.finding import digest
-from cockpit.review.model.request import Request
-from cockpit.workspace.clones import Clone
-from cockpit.workspace.fetch import home_remote
-
-_TIPS = "refs/cockpit/targets"
 
 
 @dataclass(frozen=True)
@@ -26,11 +20,30 @@ class Rules:
     tip: str
 
     def _file(self, path: str) -> bytes | None:
-        return read_file(self.repo, self.tip, path)
+        listed = self.repo.git("ls-tree", "--full-tree", self.tip, "--", path).text.split()
+        return next(self.repo.objects.blobs([listed[2]])) if listed[1:2] == ["blob"] else None
+
+    @cached_property
+    def has_policy(self) -> bool:
+        commit = self.repo.objects.commit(self.tip)
+        entries = self.repo.objects.tree(commit.tree) if commit else []
+        return any(entry.name == POLICY_FILE for entry in entries)
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes with any of the files."""
+        return digest(self.repo.git("ls-tree", "--full-tree", self.tip, "--", *self.paths).text)
+
+    @property
+    def paths(self) -> list[str]:
+        paths = [POLICY_FILE, *OWNERS_FILES, ".mailmap"]
+        with suppress(CockpitError):
+            paths += filter(None, [self.policy and self.policy.signers])
+        return paths
 
     @cached_property
     def policy(self) -> Policy | None:
-        data = self._file(POLICY_FILE)
+        data = self._file(POLICY_FILE) if self.has_policy else None
         return None if data is None else read_policy(data)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Recording a run as a round that is marked as the agent's. My draft is no part of it."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from cockpit.actions.agent.order import objection_to_record
@@ -8,17 +9,20 @@ from cockpit.actions.code.read import Code
 from cockpit.actions.rounds.record import plan
 from cockpit.agents.pipeline.ledger import Ledger
 from cockpit.agents.pipeline.outcome import proposal_of
-from cockpit.errors import Refused
+from cockpit.errors import CockpitError, Refused
 from cockpit.git.notes.tree import change_note
 from cockpit.review.inbox.status import after_record
 from cockpit.review.model.finding import Outcome, describe_open, next_id
+from cockpit.review.model.round import Round
 from cockpit.review.model.row import Draft, Row
 from cockpit.review.rounds.findings import triaged
 from cockpit.review.rounds.note.reader import check_size
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.text import one_line, short
+from cockpit.workspace.clones import Clone
 from cockpit.workspace.round_cache import count_unpushed, notes_lock, save_rounds
 from cockpit.workspace.round_reader import RoundReader
+from cockpit.workspace.votes import needs_signature, signer, with_my_vote
 from cockpit.workspace.workspace import Workspace
 
 
@@ -33,6 +37,7 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
         round = plan(code, theirs).round(theirs)
         agent = " ".join(filter(None, [ledger.source, ledger.model, ledger.effort]))
         round = replace(round, agents=(agent,), runs=(ledger.id,), joins=reader.joined_by(row))
+        round = _with_its_vote(workspace, clone, reader, theirs, round)
         expected = reader.mine.read(head) if row.round_on(head) else None
 
         def swap(current: bytes | None) -> bytes:
@@ -56,6 +61,16 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
 
         save_rounds(workspace, clone, reader, workspace.rows.update(key, finish))
     return f"Round {round.number} is recorded as the agent's: {round.verdict}, {describe_open(round.findings)}."
+
+
+def _with_its_vote(
+    workspace: Workspace, clone: Clone, reader: RoundReader, row: Row, round: Round
+) -> Round:
+    """Nobody is there to give a passphrase, and an unsigned round still has its findings."""
+    if needs_signature(workspace, clone, row):
+        with suppress(CockpitError):
+            return with_my_vote(clone, reader, row, round, signer(clone, prompt=False))
+    return with_my_vote(clone, reader, row, round, None)
 
 
 def _draft_of(ledger: Ledger, row: Row) -> Draft:

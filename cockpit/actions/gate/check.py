@@ -1,65 +1,145 @@
 """The gate, for CI and hooks. It never opens on what may be out of date."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cockpit.actions.code.read import clone_of
 from cockpit.actions.inbox.lookup import find
-from cockpit.errors import CockpitError, Unavailable
+from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.registry import head_ref
-from cockpit.git.remotes import advertised
+from cockpit.git import remotes
+from cockpit.review.gate.account import with_account
 from cockpit.review.gate.verdict import Gate, gate_of
-from cockpit.review.model.request import Request
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Draft, Row
 from cockpit.text import short
+from cockpit.workspace.cases import CaseReader
+from cockpit.workspace.checklists import judge_row, save_checklist
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.forge_access import local_forge
+from cockpit.workspace.fetch import fetch_commit, fetch_request, home_remote
+from cockpit.workspace.forge_access import forge_of, local_forge
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
-from cockpit.workspace.round_reader import UNREAD_NOTES
+from cockpit.workspace.round_reader import UNREAD_NOTES, RoundReader
+from cockpit.workspace.targets import Targets
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import writers_of
 
 
 @dataclass(frozen=True)
 class GateReport:
+    """The gate's answer for a request, and what was amiss in getting it."""
+
     row: Row
     gate: Gate
     recorded_by: tuple[str, ...]
+    """The reviewers that the head's note names. `gate.requirements` says whose approval counts."""
     warnings: tuple[str, ...]
+    has_policy: bool = False
+    asker: str = ""
+    """Who asks, if git knows."""
+    asker_is_author: bool = False
 
 
-def check_gate(workspace: Workspace, name: str, *, human: bool = False) -> GateReport:
+class _Doubts(list[CockpitError]):
+    """The reasons why what is stored may be out of date."""
+
+    def attempt(self, step: Callable[[], object]) -> bool:
+        try:
+            step()
+        except CockpitError as error:
+            self.append(error)
+            return False
+        return True
+
+
+def check_gate(
+    workspace: Workspace, name: str, *, human: bool = False, head: str = ""
+) -> GateReport:
+    """Fetch all that the gate goes by, and judge the request's head, or else `head`."""
     found = find(workspace, name)
-    clone = clone_of(workspace, found.row, lambda _: None)
-    doubts: list[CockpitError] = []
+    clone, doubts = clone_of(workspace, found.row, lambda _: None), _Doubts()
     if not found.row.request.hosted:
         doubts += local_forge(clone).fetch()[:1]
         found = refresh(workspace, found.row)
     request = found.row.request
-    try:
-        if request.hosted and (found.offline or found.row.fault):
-            request = replace(request, head=_head_by_git(clone, request))
-        fetch_notes(clone)
-    except CockpitError as error:
-        doubts.append(error)
-    row = replace(refresh_rounds(workspace, found.row.key), request=request, draft=Draft())
+    if head:
+        request = _with_head(clone, request, head)
+    elif request.hosted and (found.offline or found.row.fault):
+        try:
+            request = _with_head(clone, request, _head_by_git(clone, request))
+        except CockpitError as error:
+            doubts.append(error)
+    targets = Targets(clone)
+    if not doubts and doubts.attempt(partial(fetch_notes, clone)):
+        doubts.attempt(partial(targets.fetch, request))
+    stored = refresh_rounds(workspace, found.row.key)
+    row = replace(stored, request=request, draft=Draft())
+    if request.head != stored.request.head:
+        row = RoundReader(clone).fill(row)
     doubts += (
         Unavailable(f"Cannot read {f}") for f in row.note_faults if f.startswith(UNREAD_NOTES)
     )
-    verdict = gate_of(row.rounds, request.head, human=human)
-    if verdict.opens and doubts:
+    report = _judged(workspace, clone, targets, row, doubts, human)
+    if report.gate.opens and doubts:
         raise Unavailable(
             f"The stored notes approve {short(request.head)}, but there may be a newer head or round.",
             str(doubts[0]),
         )
-    writers = writers_of(clone, verdict.round) if verdict.round else ()
     warnings = [found.offline, *(f"Working offline, from what is stored. {d}" for d in doubts[:1])]
-    return GateReport(row, verdict, writers, tuple(filter(None, warnings)))
+    return replace(report, warnings=tuple(filter(None, warnings)))
+
+
+def _judged(
+    workspace: Workspace, clone: Clone, targets: Targets, row: Row, doubts: _Doubts, human: bool
+) -> GateReport:
+    request, tip = row.request, targets.tip(row.request)
+    has_code = doubts.attempt(partial(_fetch_whole, clone, request, tip))
+    rules = targets.rules(request, partial(_has_request, workspace, request))
+    reader = CaseReader(clone, row, tip, rules)
+    if rules.has_policy:
+        if not has_code:
+            raise doubts[-1]
+        gate, is_author = judge_row(workspace, reader, row, rules, human=human)
+    else:
+        gate, is_author = gate_of(row.rounds, request.head, human=human), request.mine
+        if has_code and not any(fault.startswith(UNREAD_NOTES) for fault in row.note_faults):
+            case = reader.read()
+            gate, is_author = with_account(gate, case), case.people.is_author(reader.me)
+    if not (human or doubts):
+        save_checklist(workspace, row, gate if rules.has_policy else None, rules)
+    writers = writers_of(clone, gate.round) if gate.round else ()
+    return GateReport(row, gate, writers, (), rules.has_policy, reader.me, is_author)
+
+
+def _fetch_whole(clone: Clone, request: Request, target_tip: str) -> None:
+    """Make sure of all the request's commits and all the notes' history, which name who did what."""
+    fetch_request(clone, replace(request, target_tip=target_tip, base=""))
+    notes = filter(None, [RoundReader(clone).theirs.tip])
+    if clone.repo.is_cut_short(request.head, *notes, f"^{target_tip}"):
+        remotes.fetch(clone.repo, home_remote(clone, request), [], "--unshallow")
+
+
+def _has_request(workspace: Workspace, request: Request, branch: str) -> bool:
+    with forge_of(workspace, request) as forge:
+        observed = forge.look_up(Reference(None, branch, request.slug))
+    return bool(observed and observed.request.state is State.OPEN)
+
+
+def _with_head(clone: Clone, request: Request, head: str) -> Request:
+    if head == request.head:
+        return request
+    fetch_commit(clone, home_remote(clone, request), head)
+    if not (commit := clone.repo.commit_of(head)):
+        raise NotFound(f"{head} is not a commit here.", "Give its whole id, or fetch it.")
+    return replace(request, head=commit, base="")
 
 
 def _head_by_git(clone: Clone, request: Request) -> str:
     """A forge whose API is down may still serve git."""
     ref = head_ref(request)
-    if head := advertised(clone.repo, clone.remote_for(request), ref).refs.get(ref):
+    if head := remotes.advertised(clone.repo, clone.remote_for(request), ref).refs.get(ref):
         return head
     raise Unavailable(f"Neither the forge nor git gives the head of {request.id}.", "Try again.")

@@ -1,6 +1,8 @@
 """One poll of every forge in use."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from cockpit.errors import CockpitError
@@ -10,6 +12,7 @@ from cockpit.review.model.row import Row, Tab
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
+from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, health_after, healths, may_poll
@@ -41,8 +44,19 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
                 _poll_branches(workspace, clone, lists_all)
             elif healths(workspace).get(local_scope(clone.name)):
                 healths(workspace).remove(local_scope(clone.name))
+        _refresh_checklists(workspace)
         if workspace.settings.agent.auto_review:
             _draft_new_heads(workspace)
+
+
+def _refresh_checklists(workspace: Workspace) -> None:
+    by_place = defaultdict(list)
+    for row in workspace.rows.in_scope(workspace.scopes):
+        by_place[row.request.repo, row.clone].append(row)
+    for rows in by_place.values():
+        with suppress(CockpitError):  # what is wrong with a clone has been said already
+            if clone := workspace.clones.of(rows[0]):
+                refresh_checklists(workspace, clone, rows)
 
 
 def _draft_new_heads(workspace: Workspace) -> None:

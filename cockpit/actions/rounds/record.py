@@ -21,6 +21,7 @@ from cockpit.review.rounds.note.reader import check_size, read_note
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.review.rounds.recording import draft_left_after, next_round, verdict_notices
 from cockpit.text import short
+from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.round_cache import (
     count_unpushed,
@@ -31,6 +32,7 @@ from cockpit.workspace.round_cache import (
 )
 from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.undo import Step
+from cockpit.workspace.votes import needs_signature, signer, with_my_vote
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round, with_writers, writers_of
 
@@ -83,12 +85,14 @@ def record(
     verdict: Verdict | None = None,
     summary: str | None = None,
     force: bool = False,
+    prompt: bool = True,
 ) -> Recorded:
-    """Write the draft as a round.
+    """Write the draft as a round. With `prompt`, signing it may ask for a passphrase.
 
     The note is written before the draft is cleared, so that a retry after a kill finishes the job.
     """
     clone, key = code.clone, code.row.key
+    sign = signer(clone, prompt=prompt) if needs_signature(workspace, clone, code.row) else None
     with notes_lock(workspace):
         reader = RoundReader(clone)
         before = save_rounds(workspace, clone, reader, workspace.rows.get(key))
@@ -106,6 +110,7 @@ def record(
             _check_replaceable(clone, reader, row, force or begun)
             round = planned.round(with_writers(clone, _without_noted_remarks(row)))
             round = replace(round, joins=reader.joined_by(row))
+            round = with_my_vote(clone, reader, row, round, sign)
             workspace.rows.update(key, partial(_marked, head, round.date))
             clone.repo.pin(head)
             _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
@@ -120,12 +125,14 @@ def record(
             return after_record(filled, round, time.time())
 
         after = save_rounds(workspace, clone, reader, workspace.rows.update(key, finish))
+    refresh_checklists(workspace, clone, [after])
+    after = replace(after, checklist=workspace.rows.get(key).checklist)
     label = f"Round {round.number} recorded on {short(head)}: {round.verdict}, {describe_open(round.findings)}"
     revert = partial(_take_back, workspace, clone, key, head, reader.mine.read(head), old_note)
     return Recorded(round, Step(label, before, after, revert), planned.notices)
 
 
-def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
+def repeat_verdict(workspace: Workspace, code: Code, *, prompt: bool = True) -> Recorded:
     """After a pure rebase, record my last verdict on the new head."""
     last, remedy = code.my_last_round(), "Write the round as usual."
     if last.by_agent or not is_my_round(code.clone, last):
@@ -136,7 +143,7 @@ def repeat_verdict(workspace: Workspace, code: Code) -> Recorded:
     summary = workspace.rows.get(code.row.key).draft.summary
     summary = summary or f"The same change as in round {last.number}, rebased."
     verdict = own_verdict(last, code.clone.repo.user)
-    return record(workspace, code, verdict=verdict, summary=summary)
+    return record(workspace, code, verdict=verdict, summary=summary, prompt=prompt)
 
 
 def _marked(head: str, date: str, row: Row) -> Row:

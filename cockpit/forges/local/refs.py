@@ -14,7 +14,7 @@ FETCHED = "refs/cockpit/fetched/"
 """Refs that the clone's own refspecs do not bring, under their names on the remote."""
 
 _DEFAULT = "refs/cockpit/default"
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _PULL = re.compile(rf"(?:refs/|{FETCHED})pull/([0-9]{{1,9}})/head")
 
 
@@ -80,7 +80,7 @@ class Refs:
     def default_branch(self, setting: str) -> str:
         pointers = [*(f"refs/remotes/{remote.name}/HEAD" for remote in self._remotes[:1]), _DEFAULT]
         pointed = (self._split(self.tips[ref].symref)[1] for ref in pointers if ref in self.tips)
-        for name in (setting,) if setting else (*pointed, *_USUAL_DEFAULTS):
+        for name in (setting,) if setting else (*pointed, *USUAL_DEFAULTS):
             if name in self.branches:
                 return name
         if setting:
@@ -183,7 +183,7 @@ def _kept_as(ref: str) -> str:
 
 def fetch_default(repo: Repo, remote: str, setting: str) -> None:
     live = git_remotes.advertised(repo, remote, "HEAD", "refs/heads/*")
-    names = (setting,) if setting else (live.default_branch, *_USUAL_DEFAULTS)
+    names = (setting,) if setting else (live.default_branch, *USUAL_DEFAULTS)
     if name := next((name for name in names if f"refs/heads/{name}" in live.refs), ""):
         fetch_refs(repo, remote, [f"refs/heads/{name}"])
         repo.git("symbolic-ref", _DEFAULT, f"{FETCHED}heads/{name}")

@@ -109,7 +109,9 @@ def _versions_in(record: bytes, clocks: dict[str, tuple[int, int]]) -> Iterator[
         fields, _, path = line.lstrip(":").partition("\t")
         words = fields.split()[:-1]
         modes, ids = words[: len(words) // 2], words[len(words) // 2 :]
-        *olds, new = (id if mode.startswith("100") else "" for mode, id in zip(modes, ids, strict=True))
+        *olds, new = (
+            id if mode.startswith("100") else "" for mode, id in zip(modes, ids, strict=True)
+        )
         # As a tree fans out, a note is removed at one path and added at another.
         if OBJECT_ID.fullmatch(commit := path.replace("/", "")):
             before, after = changes.setdefault(commit, (set(), set()))

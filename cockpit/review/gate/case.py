@@ -34,3 +34,7 @@ class Case:
     """Whether the head is a pure rebase of an earlier one, given with its base and fingerprint."""
     was_author: Callable[[str, str], bool] = lambda _person, _head: True
     """Whether someone who is an author now was one at an earlier head."""
+
+    @property
+    def highest_number(self) -> int:
+        return max((round.number for round in self.notes.values()), default=0)

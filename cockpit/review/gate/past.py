@@ -22,7 +22,9 @@ def since_branch_reuse(
         commits = {write.round.commit for write in earlier}
         highest = max((write.round.number for write in earlier), default=0)
         meddled = any(
-            people.is_author(w.writer) and not w.is_merge and (w.before or w.round.number == highest)
+            people.is_author(w.writer)
+            and not w.is_merge
+            and (w.before or w.round.number == highest)
             for w in writes
             if w.round.commit in commits and (w.before or w.round.number < start)
         )

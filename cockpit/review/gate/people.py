@@ -53,6 +53,9 @@ class People:
     def is_author(self, person: str) -> bool:
         return self.id_of(person) in self._authors
 
+    def is_one_person(self, name: str) -> bool:
+        return name not in self._teams
+
     def members(self, name: str) -> set[str]:
         """The ids of those that a name in CODEOWNERS stands for. An unlisted team has none."""
         found, seen, waiting = set(), {name}, [name]

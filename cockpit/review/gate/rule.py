@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cockpit.review.gate import requirements
+from cockpit.review.gate.account import liftings
 from cockpit.review.gate.case import Case
 from cockpit.review.gate.stances import Opinion, stances_of
 from cockpit.review.gate.standing import Standing, replay
 from cockpit.review.gate.verdict import Gate, GateResult, opened
-from cockpit.review.gate.voices import Voice, hear
+from cockpit.review.gate.voices import hear
 from cockpit.review.model.checklist import Claim, Requirement
 from cockpit.review.model.finding import Finding, in_id_order
 from cockpit.review.model.round import fold
-from cockpit.review.model.vote import Verdict
 from cockpit.text import short
 
 
@@ -23,11 +23,12 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
     """
     heard = hear(case.writes, case.people, case.proofs)
     voices = [voice for _, said in heard for voice in said]
-    highest = max((round.number for round in case.notes.values()), default=0)
-    standings = replay(heard, case.people, agents=case.policy.agents, highest=highest)
+    standings = replay(heard, case.people, agents=case.policy.agents, highest=case.highest_number)
     noted = {finding.uid: finding for finding in fold(case.rounds)}
     claims = tuple(_claims(standings, noted))
-    findings = in_id_order((_counted(standings, noted) | {c.finding.uid: c.finding for c in claims}).values())
+    findings = in_id_order(
+        (_counted(standings, noted) | {c.finding.uid: c.finding for c in claims}).values()
+    )
     blocking = tuple(finding for finding in findings if finding.blocks)
     stances = stances_of(case, voices, standings)
 
@@ -58,7 +59,7 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
         gate,
         requirements=tuple(asked),
         claims=claims,
-        remarks=(*_lifters(case, standings, findings), *stances.discounted),
+        remarks=(*liftings(case, standings, findings), *stances.discounted),
         hint=hint,
     )
 
@@ -66,7 +67,9 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
 def _counted(standings: Mapping[str, Standing], noted: Mapping[str, Finding]) -> dict[str, Finding]:
     """The noted findings. One that the notes call blocking blocks, whatever their history says."""
     return {
-        uid: finding if finding.blocks or uid not in standings else _as_decided(finding, standings[uid])
+        uid: finding
+        if finding.blocks or uid not in standings
+        else _as_decided(finding, standings[uid])
         for uid, finding in noted.items()
     }
 
@@ -75,7 +78,11 @@ def _as_decided(noted: Finding, standing: Standing) -> Finding:
     decided = standing.finding
     reason = noted.reason if noted.outcome is decided.outcome else decided.reason
     return replace(
-        noted, title=decided.title, severity=decided.severity, outcome=decided.outcome, reason=reason
+        noted,
+        title=decided.title,
+        severity=decided.severity,
+        outcome=decided.outcome,
+        reason=reason,
     )
 
 
@@ -92,7 +99,9 @@ def _claims(standings: Mapping[str, Standing], noted: Mapping[str, Finding]) -> 
             yield Claim(_as_decided(finding, standing), text)
 
 
-def _lifters(case: Case, standings: Mapping[str, Standing], findings: Sequence[Finding]) -> Iterator[str]:
+def _lifters(
+    case: Case, standings: Mapping[str, Standing], findings: Sequence[Finding]
+) -> Iterator[str]:
     """Who closed or lowered each blocker and major that no longer blocks."""
     for finding in (f for f in findings if f.uid in standings and not f.blocks):
         if (standing := standings[finding.uid]).lifted_by and standing.has_blocked:

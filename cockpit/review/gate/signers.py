@@ -9,11 +9,10 @@ import hashlib
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from cockpit.errors import BadLine
 from cockpit.review.gate.lines import entries
-from cockpit.text import encode, quoted
+from cockpit.text import quoted
 
 MAX_SIGNERS_MEGABYTES = 1
 

@@ -79,7 +79,9 @@ def _by_person(case: Case, voices: Iterable[Voice]) -> Iterator[Iterable[Opinion
         login = f"@{review.login}"
         person = case.people.id_of(login)
         # A round that was sent is there twice, and its note knows what the changes were asked for.
-        vetoed = (o.head for o in noted.get(person, ()) if not (o.approves or o.doubt or o.by_agent))
+        vetoed = (
+            o.head for o in noted.get(person, ()) if not (o.approves or o.doubt or o.by_agent)
+        )
         if review.approves or not (review.sent and review.commit in vetoed):
             # A forge counts in whole seconds, and within one the request for changes wins.
             at = review.at + (0 if review.approves else 0.999)
@@ -155,7 +157,9 @@ def _has_lapsed(case: Case, veto: Opinion, standings: Mapping[str, Standing]) ->
         return True
     if not veto.voice or insists(veto.voice.round, veto.person):
         return False
-    grounds = [standings[f.uid] for f in veto.voice.round.findings if f.blocks and f.uid in standings]
+    grounds = [
+        standings[f.uid] for f in veto.voice.round.findings if f.blocks and f.uid in standings
+    ]
     own = [it for it in grounds if case.people.id_of(veto.person) in it.raised_by]
     if not own:
         return bool(grounds) and not any(it.finding.blocks for it in grounds)

@@ -37,6 +37,7 @@ class Standing:
     by_agent: bool
     backers: set[str] = field(default_factory=set)
     """The ids of the reviewers who have recorded it as blocking."""
+    has_blocked: bool = False
     lifted_by: Voice | None = None
     """Who decided that it does not block."""
     claimed_by: str = ""
@@ -59,6 +60,7 @@ class Standing:
         side: dict[str, Any] = {_side(value): value}
         blocked, self.finding = self.finding.blocks, replace(self.finding, **side)
         self.decided_in[_side(value)] = number
+        self.has_blocked |= blocked
         if self.finding.blocks:
             self.lifted_by = None
         elif blocked or isinstance(value, Outcome):
@@ -107,7 +109,9 @@ class _Replay:
         names = filter(None, (finding.by, speaker.by if speaker else write.writer))
         raised_by = set(map(self._people.id_of, names))
         agent = bool(speaker and speaker.agent)
-        standing = Standing(replace(finding, outcome=Outcome.OPEN), write.round.commit, raised_by, agent)
+        standing = Standing(
+            replace(finding, outcome=Outcome.OPEN), write.round.commit, raised_by, agent
+        )
         standing.decided_in = {"outcome": number, "severity": number}
         if len(raised_by) == 1:  # what nobody else has raised may arrive closed
             standing.change(finding.outcome, number, speaker)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.review.model.checklist import Claim, Requirement
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.round import Round, Verdict, fold
 
@@ -27,6 +28,12 @@ class Gate:
     """The rulings, or what blocks."""
     dismissed: tuple[Finding, ...] = ()
     """The other blockers and majors that were closed without a fix."""
+    requirements: tuple[Requirement, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """Sentences on who closed what, and on what did not count."""
+    hint: str = ""
+    """Says so when it waits for the approval of whoever asked."""
 
     @property
     def opens(self) -> bool:
@@ -39,6 +46,7 @@ class Gate:
 
 
 def gate_of(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
+    """The gate where there is no policy: the notes are taken at their word."""
     # With `human`, an agent's round cannot close a finding either.
     rounds = [round for round in rounds if not (human and round.by_agent)]
     round = next((round for round in rounds if round.commit == head), None)
@@ -48,6 +56,11 @@ def gate_of(rounds: Sequence[Round], head: str, *, human: bool = False) -> Gate:
     blocking = tuple(f for f in findings if f.blocks)
     if blocking or round.verdict is Verdict.REQUEST_CHANGES:
         return Gate(GateResult.BLOCKED, round, blocking)
+    return opened(round, findings)
+
+
+def opened(round: Round | None, findings: Sequence[Finding]) -> Gate:
+    """An open gate, with what was ruled on or dismissed on the way."""
     rulings = tuple(f for f in findings if f.outcome is Outcome.ACCEPTED)
     grave = (f for f in findings if f.severity and f.severity.blocks and f not in rulings)
     dismissed = tuple(f for f in grave if f.outcome.dismisses)

@@ -8,7 +8,7 @@ from cockpit.errors import Refused
 from cockpit.review.model.finding import Extras, Finding, in_id_order, take_extras
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import merge_finding
-from cockpit.review.model.vote import Verdict as Verdict  # noqa: PLC0414 (a round's, too)
+from cockpit.review.model.vote import Verdict as Verdict
 from cockpit.review.model.vote import Vote
 
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cockpit.review.model.anchor import Drift, Place
+from cockpit.review.model.checklist import Checklist
 from cockpit.review.model.finding import Finding, in_id_order
 from cockpit.review.model.request import Checks, Event, Request, Stance, State
 from cockpit.review.model.round import Round, Verdict, fold, latest_round
@@ -145,6 +146,14 @@ class Row:
     """Its id in the store; 0 until it is saved."""
     fault: str = ""
     """Why the last poll could not read its request."""
+    checklist: Checklist | None = None
+    """What the gate last said, where there is a policy."""
+
+    @property
+    def gate(self) -> Checklist | None:
+        """The checklist, unless it is about an earlier head or the request is over."""
+        checklist, is_open = self.checklist, self.request.state is State.OPEN
+        return checklist if checklist and is_open and checklist.head == self.request.head else None
 
     @property
     def tab(self) -> Tab:
