@@ -15,6 +15,7 @@ from cockpit.wording import describe_checkout, describe_tree
 def add_commands(commands: Subcommands) -> None:
     diff = commands.bind("diff", run_diff)
     diff.flag("--since-review", "only what the author changed since my last round")
+    diff.flag("--owned", "only the files that CODEOWNERS gives to me")
     diff.flag("--raw", "the exact bytes, for `git apply`")
     checkout = commands.bind("checkout", run_checkout)
     checkout.flag("--check", "only report")
@@ -24,6 +25,10 @@ def run_diff(args: Namespace) -> None:
     workspace, row = open_row(args)
     code = open_code(workspace, row.key, show_progress)
     span = code.since_review() if args.since_review else code.whole()
+    if args.owned:
+        from cockpit.actions.gate.owned import owned_by_me
+
+        span = owned_by_me(workspace, code, span)
     patch = (
         code.raw_patch(span) if args.raw else b"".join(f.patch or b"" for f in code.patches(span))
     )

@@ -41,8 +41,8 @@ def run_gate(args: Namespace) -> int:
 def _lines(report: GateReport, human: bool) -> Iterator[str]:
     gate, row = report.gate, report.row
     yield gate.headline
-    for it in gate.requirements if report.has_policy else ():
-        yield f"[{'x' if it.met else ' '}] {it.name}: {it.text}"
+    if report.has_policy:
+        yield from map(str, gate.requirements)
     for finding in gate.findings:
         place = where(row.place_of(finding))
         yield " ".join(filter(None, [finding.id, finding.grade, place, finding.title]))

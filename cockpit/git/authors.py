@@ -20,14 +20,6 @@ def authors_of(repo: Repo, head: str, target_tip: str, paths: Iterable[str] = ()
     return {*(author for author, _, _ in records), *named}
 
 
-def is_cut_short(repo: Repo, head: str, target_tip: str) -> bool:
-    """Whether a shallow clone may lack some of the request's commits."""
-    if not repo.is_shallow:
-        return False
-    edge = set((repo.common_dir / "shallow").read_text().split())
-    return not edge.isdisjoint(repo.git("rev-list", head, f"^{target_tip}").text.split())
-
-
 def aliases_in(mailmap: bytes, people: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each of these people's addresses with the one that a `.mailmap` gives for it."""
     from pygit2 import Mailmap  # slow to import

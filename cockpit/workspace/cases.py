@@ -103,7 +103,7 @@ class CaseReader:
         request = self._request
         if not (request.hosted and request.author):
             return []
-        return [f"@{request.author}", *filter(None, [request.mine and self.me])]
+        return [f"@{request.author}", *([self.me] if request.mine and self.me else [])]
 
     def _people(
         self,

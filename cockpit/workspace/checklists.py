@@ -93,20 +93,18 @@ def _check_has_no_forge(workspace: Workspace, request: Request) -> None:
 
 def save_checklist(workspace: Workspace, row: Row, gate: Gate | None, rules: Rules) -> Row:
     """Keep the gate's answer on the row, unless the row has moved on. None is for no policy."""
-    checklist = gate and Checklist(
-        head=row.request.head,
-        headline=gate.headline,
-        requirements=_condensed(gate.requirements),
-        claims=gate.claims,
-        hint=gate.hint,
-        stamp=_stamp(row, rules),
-    )
+    checklist = None if gate is None else _checklist(row, gate, rules)
 
     def change(stored: Row) -> Row:
         is_same = (stored.request.head, stored.rounds) == (row.request.head, row.rounds)
         return replace(stored, checklist=checklist) if is_same else stored
 
     return row if row.checklist == checklist else workspace.rows.update(row.key, change)
+
+
+def _checklist(row: Row, gate: Gate, rules: Rules) -> Checklist:
+    requirements, stamp = _condensed(gate.requirements), _stamp(row, rules)
+    return Checklist(row.request.head, gate.headline, requirements, gate.claims, gate.hint, stamp)
 
 
 def _condensed(requirements: Sequence[Requirement]) -> tuple[Requirement, ...]:

@@ -38,7 +38,8 @@ class Rules:
     def paths(self) -> list[str]:
         paths = [POLICY_FILE, *OWNERS_FILES, ".mailmap"]
         with suppress(CockpitError):
-            paths += filter(None, [self.policy and self.policy.signers])
+            if self.policy and self.policy.signers:
+                paths.append(self.policy.signers)
         return paths
 
     @cached_property

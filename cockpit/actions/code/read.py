@@ -33,10 +33,12 @@ class Span:
     notices: tuple[str, ...] = ()
     pure_rebase: bool = False
     paths: frozenset[str] | None = None
-    """Set where only these files are the author's."""
+    """Set where only these files are shown."""
     keeps_findings: bool = False
     """Whether open findings on files that it does not touch are shown too."""
     is_since_review: bool = False
+    unnarrowed: "Span | None" = None
+    """What it was, before it was narrowed to the files that I own."""
 
 
 @dataclass(frozen=True)

@@ -186,12 +186,14 @@ def check(workspace: Workspace, code: Code, shown: FinishPreview) -> None:
         raise Outdated(preview(workspace, code))
 
 
-def record_shown(workspace: Workspace, code: Code, shown: FinishPreview) -> record.Recorded:
+def record_shown(
+    workspace: Workspace, code: Code, shown: FinishPreview, *, prompt: bool = True
+) -> record.Recorded:
     """Record the round that was shown, on its head, or else nothing."""
     head, base = shown.row.read_head, shown.plan.base
     check(workspace, code, shown)
     workspace.rows.update(shown.row.key, lambda row: _on_head(row, head, base))
-    recorded = record.record(workspace, code, force=shown.amends)
+    recorded = record.record(workspace, code, force=shown.amends, prompt=prompt)
     if not _is_shown(recorded.step.before, shown):
         undo.undo(workspace, recorded.step)  # a command got in between the check and the record
         raise Outdated(preview(workspace, code))

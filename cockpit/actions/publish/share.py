@@ -17,6 +17,7 @@ from cockpit.review.rounds.note.labels import labels_of
 from cockpit.review.rounds.note.merge import Merged, merge_notes
 from cockpit.review.rounds.note.reader import read_note
 from cockpit.store.settings import NO_REMOTE
+from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.round_cache import refresh_clone, rows_of, unpushed_counts
 from cockpit.workspace.round_reader import RoundReader
@@ -146,6 +147,7 @@ def sync_notes(clone: Clone, workspace: Workspace | None = None) -> Synced:
         for row in rows_of(workspace, clone):
             if any(round.commit in (synced.arrived or ()) for round in row.rounds):
                 workspace.rows.update(row.key, lambda row: replace(row, syncs=row.syncs + 1))
+        refresh_checklists(workspace, clone, rows_of(workspace, clone))
     return synced
 
 

@@ -124,7 +124,15 @@ def set_outcome(
     workspace: Workspace, key: int, id: str, outcome: Outcome, reason: str = ""
 ) -> Step:
     deed = "is open" if outcome is Outcome.OPEN else f"marked {outcome}"
-    return _revise(workspace, key, id, lambda _, old: findings.triaged(old, outcome, reason), deed)
+    me = reviewer_of(workspace, key)
+
+    def revise(row: Row, old: Finding) -> Finding:
+        if outcome is Outcome.OPEN and old.uid in row.claims:
+            old = findings.disputed(row, old)
+        new = findings.triaged(old, outcome, reason)
+        return new if new.is_open else findings.affirmed(row, new, me)
+
+    return _revise(workspace, key, id, revise, deed)
 
 
 def edit(
@@ -139,7 +147,9 @@ def edit(
         new = change(old)
         if owner and not same_person(owner, me):
             findings.check_teammates(old, new, name_of(owner), reason)
-        return findings.edited(row, old, new, reason)
+        new = findings.edited(row, old, new, reason)
+        is_restated = new == old or new.severity is not old.severity or bool(reason)
+        return findings.affirmed(row, new, me) if is_restated else new
 
     return _revise(workspace, key, id, revise, "changed")
 

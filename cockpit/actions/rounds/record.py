@@ -164,6 +164,8 @@ def _round_contains_draft(round: Round, draft: Draft) -> bool:
     """
     noted = set(map(_gist, (*round.findings, *round.remarks)))
     whole = all(_gist(finding) in noted for finding in draft.findings)
+    decided = {decision.uid for vote in round.votes for decision in vote.decisions}
+    whole &= all(finding.uid in decided for finding in draft.findings if finding.affirmed)
     return whole and draft.summary in round.summary and draft.verdict in (None, round.verdict)
 
 

@@ -21,6 +21,7 @@ from cockpit.review.publish.receipt import receipts_in
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import count, short
+from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.ui_state import conversations
 
 
@@ -38,6 +39,8 @@ def run_show(args: Namespace) -> None:
             read_conversation(workspace, row)
         except CockpitError as error:
             warn(f"The conversation is as last stored. {error}")
+    if clone := workspace.clones.of(row):
+        refresh_checklists(workspace, clone, [row])
     conversation = conversations(workspace).get(row.key) or Conversation()
     pile = current_pile(workspace, row.key)
     row = workspace.rows.get(row.key)
@@ -45,6 +48,10 @@ def run_show(args: Namespace) -> None:
         say_json(show_document(row, conversation, pile))
         return
     _print_request(row)
+    if row.gate:
+        claims = ((f"    {it.finding.id}: {it.text}",) for it in row.gate.claims)
+        lines = [*((str(it),) for it in row.gate.requirements), *claims]
+        _print_table(f"gate: {row.gate.headline}", lines)
     _print_table("findings", _findings(row))
     _print_table("rounds", map(round_line, row.rounds))
     _print_table("proposals", _proposals(row, pile))

@@ -115,6 +115,9 @@ def _without_replaced_notes(mine: Notes, theirs: Notes) -> str | None:
         return mine.tip
     if not standing:
         return theirs.tip
+    # The history says who wrote what, so notes that came through another remote keep theirs.
+    if len(set(repo.git("log", "--format=%ae", mine.tip, *published).text.lower().split())) > 1:
+        return mine.tip
     parents = [theirs.tip] if theirs.tip else []
     return repo.objects.write_commit(mine.tree, parents, "Record review rounds\n", repo.user)
 

@@ -99,20 +99,6 @@ def _claims(standings: Mapping[str, Standing], noted: Mapping[str, Finding]) -> 
             yield Claim(_as_decided(finding, standing), text)
 
 
-def _lifters(
-    case: Case, standings: Mapping[str, Standing], findings: Sequence[Finding]
-) -> Iterator[str]:
-    """Who closed or lowered each blocker and major that no longer blocks."""
-    for finding in (f for f in findings if f.uid in standings and not f.blocks):
-        if (standing := standings[finding.uid]).lifted_by and standing.has_blocked:
-            yield lifting(finding, case.people.shown(standing.lifted_by.by))
-
-
-def lifting(finding: Finding, who: str) -> str:
-    deed = f"lowered to {finding.severity}" if finding.is_open else f"marked {finding.outcome}"
-    return f"{finding.id} was {deed} by {who}."
-
-
 def _hint(now: Sequence[Requirement], with_mine: Sequence[Requirement]) -> str:
     if all(requirement.met for requirement in with_mine):
         return "only my approval is missing"

@@ -99,8 +99,8 @@ class _Replay:
             self._withdraw(uid, write, speaker)
         for voice in voices:
             for decision in voice.vote.decisions if voice.vote else ():
-                for value in filter(None, (decision.severity, decision.outcome)):
-                    if standing := self.standings.get(decision.uid):
+                for value in (decision.severity, decision.outcome):
+                    if value and (standing := self.standings.get(decision.uid)):
                         self._decide(standing, value, voice, number)
             if voice.verdict is Verdict.APPROVE and not self._people.is_author(voice.by):
                 self._agree(voice, number)
@@ -136,7 +136,8 @@ class _Replay:
                     standing.change(value, number, None)
             elif speaker and not speaker.vote and value not in carried:
                 # With no vote to tell, repeating what a teammate's note says decides nothing.
-                if not any(value in said for n, said in standing.said.items() if n >= number):
+                repeats = any(value in said for n, said in standing.said.items() if n >= number)
+                if not repeats:
                     self._decide(standing, value, speaker, number)
         standing.said[number] |= _values(finding)
         if speaker and not speaker.doubt and not self._people.is_author(speaker.by):

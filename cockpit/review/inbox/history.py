@@ -35,6 +35,7 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
         *_findings(old, new),
         *_proposals(old, new),
         *_sends(old, new),
+        *_gate(old, new),
         *_status(old, new),
         *_left_alone(old, new),
     ]
@@ -150,8 +151,11 @@ def _deeds(old: Finding | None, new: Finding | None) -> Iterator[str]:
         yield f"regraded from {old.grade} to {new.grade}"
     if old.outcome != new.outcome:
         yield "opened again" if new.is_open else f"marked {new.outcome}"
+    if new.affirmed and not old.affirmed:
+        yield f"agreed to be {new.grade if new.is_open else new.outcome}"
     explained = (old.severity, old.outcome) != (new.severity, new.outcome)
     rest = replace(old, id=new.id, was=new.was, severity=new.severity, outcome=new.outcome)
+    rest = replace(rest, affirmed=new.affirmed)
     if replace(rest, reason=new.reason if explained else old.reason) != new:
         yield "edited"
 
@@ -167,6 +171,17 @@ def _proposals(old: Row, new: Row) -> Iterator[str]:
 def _sends(old: Row, new: Row) -> Iterator[str]:
     for sent in new.sent[len(old.sent) :]:
         yield f"sent on {short(sent.head)}: {sent.stance}, {count(len(sent.uids), 'finding')}"
+
+
+def _gate(old: Row, new: Row) -> Iterator[str]:
+    def told(row: Row) -> str:
+        if not row.checklist:
+            return "there is no policy"
+        unmet = (f"; {it.name}: {it.text}" for it in row.checklist.requirements if not it.met)
+        return f"{row.checklist.headline} on {short(row.checklist.head)}{''.join(unmet)}"
+
+    if old.checklist != new.checklist and told(old) != told(new):
+        yield f"gate: {told(new)}"
 
 
 def _status(old: Row, new: Row) -> Iterator[str]:

@@ -11,7 +11,8 @@ from cockpit.text import count, first_few, short
 
 def why_here(row: Row) -> str:
     fault = row.fault and f"cannot be read: {row.fault.rstrip('.')}"
-    return "; ".join(filter(None, [fault, row.news or row.why, row.request.caveat]))
+    hint = row.gate.hint if row.gate else ""
+    return "; ".join(filter(None, [fault, hint, row.news or row.why, row.request.caveat]))
 
 
 def round_summary(row: Row) -> str:

@@ -17,6 +17,9 @@ class Requirement:
     needs: tuple[str, ...] = ()
     """Who could meet it, as far as that is known; or the findings that stand in its way."""
 
+    def __str__(self) -> str:
+        return f"[{'x' if self.met else ' '}] {self.name}: {self.text}"
+
 
 @dataclass(frozen=True)
 class Claim:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cockpit.review.model.anchor import Drift, Place
-from cockpit.review.model.checklist import Checklist
+from cockpit.review.model.checklist import Checklist, Claim
 from cockpit.review.model.finding import Finding, in_id_order
 from cockpit.review.model.request import Checks, Event, Request, Stance, State
 from cockpit.review.model.round import Round, Verdict, fold, latest_round
@@ -155,6 +155,13 @@ class Row:
         checklist, is_open = self.checklist, self.request.state is State.OPEN
         return checklist if checklist and is_open and checklist.head == self.request.head else None
 
+    @cached_property
+    def claims(self) -> dict[str, Claim]:
+        """The findings that the gate still counts, though the notes do not, until I judge them."""
+        drafted = {finding.uid for finding in self.draft.findings}
+        claims = self.checklist.claims if self.checklist else ()
+        return {claim.finding.uid: claim for claim in claims if claim.finding.uid not in drafted}
+
     @property
     def tab(self) -> Tab:
         if self.request.state is not State.OPEN:
@@ -237,8 +244,9 @@ class Row:
 
     @property
     def still_open(self) -> list[Finding]:
-        """The findings from earlier rounds that I have not closed."""
-        return [f for f in self.findings if f.is_open and f.uid in self.recorded]
+        """The findings from earlier rounds that no reviewer has closed."""
+        recorded = (finding for finding in self.findings if finding.uid in self.recorded)
+        return [finding for finding in recorded if finding.is_open or finding.uid in self.claims]
 
     def place_of(self, finding: Finding) -> Place | None:
         """Where a finding is at the current head. Until git has said, no line is certain."""

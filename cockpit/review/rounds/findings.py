@@ -12,6 +12,7 @@ from cockpit.review.model.finding import (
     next_id,
     with_grading,
 )
+from cockpit.review.model.identity import same_person
 from cockpit.review.model.row import Draft, Row
 from cockpit.text import one_line
 
@@ -26,6 +27,8 @@ def find(row: Row, id: str) -> Finding:
     for finding in everything:
         if id == finding.uid or finding.id.casefold() == id.strip().casefold():
             return finding
+    if claim := row.claims.get(id):  # it was taken out of the notes, and comes back
+        return added(row, claim.finding)
     ids = ", ".join(finding.id for finding in everything)
     raise NotFound(f"{row.request.id} has no finding {id}.", f"It has {ids or 'none yet'}.")
 
@@ -56,6 +59,23 @@ def triaged(finding: Finding, outcome: Outcome, reason: str = "") -> Finding:
         return replace(with_grading(finding, ""), outcome=outcome, reason=finding.grading)
     grading = finding.grading if finding.grading != reason else ""
     return replace(with_grading(finding, grading), outcome=outcome, reason=reason)
+
+
+def affirmed(row: Row, finding: Finding, me: str) -> Finding:
+    """Saying again what someone else closed or lowered makes that my own decision."""
+    noted = row.recorded.get(finding.uid)
+    if not noted or (noted.outcome, noted.severity) != (finding.outcome, finding.severity):
+        return replace(finding, affirmed=False)
+    decider = noted.graded_by if noted.is_open else noted.closed_by
+    is_theirs = bool(decider) and not same_person(decider, me)
+    is_mine_now = not finding.blocks and (is_theirs or finding.uid in row.claims)
+    return replace(finding, affirmed=finding.affirmed or is_mine_now)
+
+
+def disputed(row: Row, finding: Finding) -> Finding:
+    """A finding as the gate counts it, in place of what was claimed of it."""
+    counted = row.claims[finding.uid].finding
+    return replace(triaged(finding, Outcome.OPEN), severity=counted.severity)
 
 
 def edited(row: Row, old: Finding, new: Finding, reason: str = "") -> Finding:

@@ -29,9 +29,14 @@ def usual_verdict(row: Row, reviewer: str) -> Verdict:
 
 
 def verdict_notices(row: Row, me: str) -> Iterator[str]:
-    """Why the round will ask for changes, where that is not plain from its open findings."""
+    """What bears on the round's verdict, where that is not plain from its open findings."""
     if others := teammates_insisting(row.round_on(row.read_head), me):
         yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
+    if claimed := [finding.id for finding in row.findings if finding.uid in row.claims]:
+        yield (
+            f"No reviewer has agreed to what is claimed of {', '.join(claimed)}. "
+            "Approving agrees for my own findings. For a teammate's, give the outcome again."
+        )
     if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
         yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
 

@@ -3,9 +3,12 @@
 A new key that saves or asks goes here. One that only moves the cursor is a `do_` method in `view`.
 """
 
+from functools import partial
+
 from cockpit.actions.code.editing import keep_copy, working_file
 from cockpit.actions.code.progress import toggle_reviewed
 from cockpit.actions.code.read import Span
+from cockpit.actions.gate.owned import owned_by_me
 from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.tui.dialogs.picker import Option, Picker
@@ -70,6 +73,12 @@ async def since_review(page: DiffScreen) -> None:
         await page.compare(page.code.whole())
     else:
         await page.compare(await page.cockpit.read("Comparing", page.code.since_review))
+
+
+async def owned_files(page: DiffScreen) -> None:
+    app, span = page.cockpit, page.sheet.span
+    narrow = partial(owned_by_me, app.workspace, page.code, span)
+    await page.compare(span.unnarrowed or await app.read("Reading CODEOWNERS", narrow))
 
 
 async def _spans(page: DiffScreen) -> list[Span]:

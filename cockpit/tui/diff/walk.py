@@ -1,16 +1,18 @@
 """Re-review: each open finding beside what changed there, and one key to say if that addresses it."""
 
 import re
+from functools import partial
 from itertools import zip_longest
 
 from textual.app import ComposeResult
 from textual.strip import Strip
 
 from cockpit.actions.code.read import Code, mark_read
+from cockpit.actions.rounds.findings import set_outcome
 from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Comment, Conversation, Thread
-from cockpit.review.model.finding import Finding
+from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.request import Who
 from cockpit.review.publish.threads import threads_of, without_markers
 from cockpit.text import count
@@ -35,7 +37,11 @@ def _draw_step(screen: "WalkScreen", width: int) -> list[Strip]:
     place = screen.row.place_of(finding)
     beside = width >= _TWO_COLUMNS
     left = width * 2 // 5 if beside else width
-    card = finding_card(finding, place, screen.thread_at_cursor, left - 2, palette)
+    claim = screen.row.claims.get(finding.uid)
+    shown = claim.finding if claim else finding
+    card = finding_card(shown, place, screen.thread_at_cursor, left - 2, palette)
+    if claim:
+        card += hanging(["  ! "], [(claim.text, palette.warning)], left - 2)
     for comment in screen.mentions:
         card += indented(["  "], comment_card(comment, left - 4, palette))
     code = _changes(screen.sheet, place, width - left if beside else width, palette)
@@ -155,9 +161,16 @@ class WalkScreen(RequestPage):
         self._step.rewind()
 
     async def triaged(self) -> None:
-        await self.do_not_addressed()
+        await self._go_on()
 
     async def do_not_addressed(self) -> None:
+        app, uid = self.cockpit, self.at_cursor.uid
+        if uid in self.row.claims:  # the notes call it closed, so leaving it would agree
+            reopen = partial(set_outcome, app.workspace, self.row.key, uid, Outcome.OPEN)
+            app.did(await app.work("Saving", reopen))
+        await self._go_on()
+
+    async def _go_on(self) -> None:
         if self._index + 1 < len(self._uids):
             self._show(self._index + 1)
             return

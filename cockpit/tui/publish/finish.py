@@ -1,5 +1,6 @@
 """The commands that record a round, and then push and send it."""
 
+from collections.abc import Callable
 from functools import partial
 
 from cockpit.actions.code.read import Code
@@ -7,6 +8,7 @@ from cockpit.actions.publish import finishing
 from cockpit.actions.publish.finishing import FinishPreview
 from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError, Refused
+from cockpit.git.signing import NeedsPrompt
 from cockpit.review.model.row import Row, Tab
 from cockpit.text import count
 from cockpit.tui.inbox.screen import home_of
@@ -14,6 +16,7 @@ from cockpit.tui.publish import commands
 from cockpit.tui.publish.finish_form import Finish, FinishForm, Offer
 from cockpit.tui.shell.code import code_of
 from cockpit.tui.shell.kept import Kept
+from cockpit.tui.shell.outside import in_terminal
 from cockpit.tui.shell.page import RequestPage
 
 
@@ -26,7 +29,7 @@ async def write(page: RequestPage) -> None:
         shown, finish = form.shown, form.finish
         if not finish.comment:
             save = partial(finishing.record_shown, workspace, code, shown)
-            results.append(await app.work("Recording", save))
+            results.append(await _record(page, save))
         elif finish.send:
             await app.read("Checking the draft", lambda: finishing.check(workspace, code, shown))
             if not (shown.row.draft.summary.strip() or shown.letter(comment=True).review.uids):
@@ -54,6 +57,16 @@ async def write(page: RequestPage) -> None:
             if offer and offer.ticked != ticked:
                 app.warn(*workspace.save_setting(["repos", code.clone.name, name], ticked))
         await _share(page, code, finish, results[0].step.label, form.shown)
+
+
+async def _record(page: RequestPage, save: Callable[..., record.Recorded]) -> record.Recorded:
+    """Record, and give up the terminal if the signing key has to ask for a passphrase or a touch."""
+    app = page.cockpit
+    try:
+        return await app.work("Recording", partial(save, prompt=False))
+    except NeedsPrompt:
+        told = "Signing the round with your SSH key. Touch it, if it is a hardware key."
+        return in_terminal(page.app, told, partial(save, prompt=True))
 
 
 def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offer | None]:
@@ -119,7 +132,7 @@ async def _share(
 
 async def same_verdict(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
-    recorded = await app.work("Recording", lambda: record.repeat_verdict(app.workspace, code))
+    recorded = await _record(page, partial(record.repeat_verdict, app.workspace, code))
     await _move_on(page, recorded)
     push, send = (bool(offer and offer.ticked) for offer in _offers(page, code, code.row))
     await _share(page, code, Finish(push, send), recorded.step.label, None)

@@ -107,6 +107,7 @@ ACTIONS = (
         ("file_reviewed", "r", "Mark the file reviewed, and go to the next", "reviewed"),
         ("editor", "e", "Edit the file, in git's editor"),
         ("since_review", "i", "Only what changed since my last round", "since round"),
+        ("owned_files", "U", "Only the files that I own, by CODEOWNERS"),
         ("next_commit", ".", "Next commit, on its own"),
         ("previous_commit", ",", "Previous commit, on its own"),
         ("pick_commit", "L", "Pick a commit, or the whole diff"),

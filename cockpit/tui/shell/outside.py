@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from textual.app import App, SuspendNotSupported
 
@@ -17,6 +19,7 @@ from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.text import decode_saved, encode, visible_line
 from cockpit.tui.shell.host import Host
 
+T = TypeVar("T")
 _TOO_QUICK = 1
 """An editor that ends within this many seconds may have left its window open."""
 _TAKES_A_LINE = re.compile(r"vi|n?vim|nano|emacs(client)?|micro|kak|hx|editor")
@@ -83,6 +86,24 @@ def _run_editor(editor: str, path: Path, line: int | None, folder: Path) -> str:
     if code in (126, 127):  # the shell's own
         return "could not be started"
     return f"exited with status {code}" if code else ""
+
+
+def in_terminal(app: App[Any], told: str, work: Callable[[], T]) -> T:
+    """Hand the terminal to work that may ask something there, after a line that says why."""
+    outcome: Future[T] = Future()
+    try:
+        with app.suspend():  # an exception in here would never resume
+            print(told, file=sys.__stdout__, flush=True)
+            # Ctrl+C ends the program that asks, and not the app.
+            handler = signal.signal(signal.SIGINT, lambda *_: None)
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+            signal.signal(signal.SIGINT, handler)
+    except SuspendNotSupported:
+        raise Unavailable("There is no terminal to ask in.", "Use the command instead.") from None
+    return outcome.result()
 
 
 def open_in_browser(url: str) -> None:

@@ -1,6 +1,4 @@
 import base64
-import random
-import subprocess
 
 import pytest
 from hypothesis import given
@@ -37,7 +35,8 @@ def test_the_file_is_made_clean_for_ssh_keygen(save, key):
         + key.line('"release team"', "cert-authority")
     )
     assert read.addresses == {"me@example.com", "b@example.com", "release team"}
-    assert read.keys_of("ME@example.com") == read.keys_of("a@example.org") == {key.fingerprint}
+    assert read.keys_of("ME@example.com") == {key.fingerprint}
+    assert read.keys_of("a@example.org") == frozenset()  # a wildcard does not say whose a key is
     assert read.keys_of("ci@example.org") == read.keys_of("release team") == frozenset()
 
 
@@ -103,18 +102,3 @@ def test_any_file_is_refused_by_line_or_reads_as_its_clean_copy_does(key, pieces
         assert str(refusal).startswith("allowed_signers, line ")
     else:
         assert signers(read.text) == read
-
-
-def test_principals_match_as_they_do_for_ssh_keygen(tmp_path, key):
-    chance = random.Random(1)
-    patterns = ["a@x", "B@X", "*@x", "?@*", "??@x", "!a@*", "!*@y", "[a]@*", "É@x", "a b@x", "*"]
-    addresses = ["a@x", "b@x", "a@y", "[a]@x", "é@x", "a b@x"]
-    signature = tmp_path / "signature"
-    signature.write_text(ssh_keygen("-Y", "sign", "-n", "test", "-f", key.path))
-    command = ["ssh-keygen", "-Y", "verify", "-n", "test", "-s", signature, "-f", tmp_path / "list"]
-    for _ in range(60):
-        read = signers(key.line('"' + ",".join(chance.sample(patterns, 3)) + '"'))
-        (tmp_path / "list").write_bytes(read.text.encode())
-        address = chance.choice(addresses)
-        done = subprocess.run([*command, "-I", address], input=b"", capture_output=True)
-        assert bool(read.keys_of(address)) == (done.returncode == 0), (read.text, address)

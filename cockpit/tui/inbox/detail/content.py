@@ -15,7 +15,7 @@ from cockpit.review.proposals.collection import Pile
 from cockpit.review.publish.threads import Threads
 from cockpit.text import count
 from cockpit.tui.inbox.detail.block import GAP, HISTORY, Block, Pen
-from cockpit.tui.inbox.detail.header import header
+from cockpit.tui.inbox.detail.header import checklist_lines, header
 from cockpit.tui.inbox.detail.others import proposals, talk
 from cockpit.tui.inbox.detail.past import history_card, round_card, run_lines
 from cockpit.tui.widgets.cards import finding_card
@@ -42,6 +42,9 @@ class Detail(NamedTuple):
         pen, row = self.pen, self.row
         threads = Threads(self.conversation, row, self.pile)
         yield Block(partial(header, row, self.conversation, pen.palette), "header")
+        if row.gate:
+            yield pen.heading("Gate", row.gate.headline)
+            yield Block(partial(checklist_lines, row.gate, pen.palette), "gate")
         if row.request.description.strip():
             told = row.request.description
             parts = passages(told if row.request.hosted else unwrapped(told))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.strip import Strip
 
 from cockpit.review.inbox.summary import why_here
+from cockpit.review.model.checklist import Checklist
 from cockpit.review.model.request import Stance
 from cockpit.review.model.row import Row, Tab
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
@@ -46,6 +47,18 @@ def header(
         lines += hanging([("! ", palette.warning + BOLD)], [(warning, palette.warning)], width)
     for check in conversation.failed_checks if conversation else ():
         lines += hanging([("✗ ", palette.danger)], [check.name, (f" {check.url}", muted)], width)
+    return lines
+
+
+def checklist_lines(checklist: Checklist, palette: Palette, width: int) -> list[Strip]:
+    """Each requirement of the policy, and what is only claimed."""
+    lines = []
+    for it in checklist.requirements:
+        mark = ("✓ ", palette.good) if it.met else ("○ ", palette.warning + BOLD)
+        text = (it.text, palette.muted if it.met else palette.warning)
+        lines += hanging([mark], [f"{it.name}: ", text], width)
+    for claim in checklist.claims:
+        lines += hanging([f"  {claim.finding.id} "], [(claim.text, palette.muted)], width)
     return lines
 
 
