@@ -1,4 +1,4 @@
-"""Replacing a file in one step, so that no reader sees half of it."""
+"""Files: replacing one in a single step, and finding those that ship with cockpit."""
 
 import os
 from collections.abc import Iterator
@@ -15,3 +15,10 @@ def replacing(path: Path) -> Iterator[Path]:
         pending.replace(path)
     finally:
         pending.unlink(missing_ok=True)
+
+
+def shipped(folder: str) -> Path:
+    """A folder that is inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    inside = package / f"_{folder}"
+    return inside if inside.is_dir() else package.parent / folder

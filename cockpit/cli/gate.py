@@ -1,4 +1,4 @@
-"""The commands of the gate: whether a request may be merged, and setting a team up."""
+"""The command that says whether a request may be merged, and what it still needs."""
 
 import shlex
 from argparse import Namespace

@@ -21,6 +21,7 @@ _COMMANDS = (
     ("record", "rounds.record", "write the draft as the next round"),
     ("diff", "code", "print a request's diff"),
     ("gate", "gate", "exit 0 only if the notes approve the head"),
+    ("init", "init", "set a team up: the policy, and the gate's CI workflow"),
     ("brief", "rounds.record", "print the open findings as a markdown hand-off"),
     ("checkout", "code", "detach the working tree at a request's head"),
     ("send", "publish", "post this head's round, or else the draft, as a review"),

@@ -9,6 +9,7 @@ from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from cockpit.errors import NotFound, Refused
+from cockpit.files import shipped
 from cockpit.review.model.finding import Severity
 from cockpit.store.settings import read_toml
 from cockpit.text import nearest
@@ -57,20 +58,14 @@ class Look(NamedTuple):
     palette: Palette
 
 
-def _shipped() -> Path:
-    """The folder of the shipped themes: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parents[2]
-    return package / "_themes" if (package / "_themes").is_dir() else package.parent / "themes"
-
-
 def theme_files(own: Path) -> dict[str, Path]:
     """The theme files by name. One of the user's `own` replaces a shipped one of the same name."""
-    paths = (path for folder in (_shipped(), own) for path in sorted(folder.glob("*.toml")))
+    paths = (path for folder in (shipped("themes"), own) for path in sorted(folder.glob("*.toml")))
     return {path.stem.lower(): path for path in paths}
 
 
 def load_look(name: str, own: Path | None = None) -> Look:
-    files = theme_files(own or _shipped())
+    files = theme_files(own or shipped("themes"))
     if name not in files:
         raise NotFound(f"There is no theme {name}.", f"The nearest is {nearest(name, [*files])}.")
     path = files[name]
@@ -84,7 +79,7 @@ def load_look(name: str, own: Path | None = None) -> Look:
     kin = "terminal" if ansi else DEFAULT_THEME if dark else "cockpit-light"
     colors = _colors(table, path)
     if len(colors) < len(Palette._fields):
-        colors = _colors(read_toml(_shipped() / f"{kin}.toml"), path) | colors
+        colors = _colors(read_toml(shipped("themes") / f"{kin}.toml"), path) | colors
     return Look(_theme(name, colors, dark=dark, ansi=ansi), _palette(colors, ansi=ansi))
 
 

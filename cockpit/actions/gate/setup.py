@@ -1,0 +1,183 @@
+"""Setting a team up: the policy, the CI workflow, and what tells people and agents to record reviews."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.metadata import distributions
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cockpit.errors import CockpitError, Refused
+from cockpit.files import shipped
+from cockpit.review.gate.policy import POLICY_FILE, read_policy
+from cockpit.review.model.request import LOCAL
+from cockpit.text import decode_saved
+from cockpit.toml import parse_toml
+from cockpit.workspace.workspace import Workspace
+
+WORKFLOWS = {
+    "github": ".github/workflows/review-gate.yml",
+    "gitea": ".gitea/workflows/review-gate.yml",
+    "gitlab": ".gitlab/review-gate.yml",
+}
+KINDS = (*WORKFLOWS, LOCAL)
+GITLAB_CI = ".gitlab-ci.yml"
+_POINTER = 'Record every code review as a git note: see "Recording reviews" in REVIEW.md.\n'
+_HOSTS = {"gitlab.com": "gitlab", "codeberg.org": "gitea", "gitea.com": "gitea"}
+_PLAIN_URL = re.compile(r"[A-Za-z0-9+:/@._~%=#-]+")
+_MAX_BYTES = 4 << 20
+
+
+class Deed(StrEnum):
+    CREATED = "created"
+    EXTENDED = "extended"
+    KEPT = "kept"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Written:
+    """What became of one file, or in a dry run would."""
+
+    path: str
+    deed: Deed
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Setup:
+    forge: str
+    source: str
+    """What the workflow installs. Empty leaves that to the variable COCKPIT_SOURCE."""
+    files: tuple[Written, ...]
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    path: str
+    text: str
+    sign: str = ""
+    """A pattern that shows a file to have the text. With none, an existing file is not added to."""
+    otherwise: str = "it differs from cockpit's. To take that, delete it and run this again"
+
+
+def set_up(
+    workspace: Workspace, forge: str = "", source: str = "", *, dry_run: bool = False
+) -> Setup:
+    """Write what is missing into the working tree. A file that cannot be written costs no other."""
+    tree = workspace.clone and workspace.clone.repo.work_tree
+    if not tree:
+        raise Refused("There is no working tree here.", "Run this in a clone of the repository.")
+    forge, source = forge or _forge_in_use(workspace, tree), source or _installed_from()
+    if source and not _PLAIN_URL.fullmatch(source):  # it goes into YAML and a shell
+        raise Refused(
+            "The source must be one plain URL.", "Give it like git+https://HOST/PATH@TAG."
+        )
+    written = []
+    for wanted in _wanted(tree, forge, source):
+        try:
+            written.append(_write(tree, wanted, dry_run))
+        except CockpitError as error:
+            written.append(Written(wanted.path, Deed.REFUSED, str(error)))
+        except OSError as error:
+            remark = f"{error.strerror}. Correct that, and run this again."
+            written.append(Written(wanted.path, Deed.REFUSED, remark))
+    return Setup(forge, source, tuple(written))
+
+
+def _forge_in_use(workspace: Workspace, tree: Path) -> str:
+    name = workspace.clone.id.host if workspace.clone else ""
+    if (host := workspace.forges.named(name)) and host.kind in WORKFLOWS:
+        return host.kind
+    signs = {".gitea": "gitea", ".forgejo": "gitea", GITLAB_CI: "gitlab", ".github": "github"}
+    found = (kind for sign, kind in signs.items() if (tree / sign).exists())
+    if kind := _HOSTS.get(name) or next(found, ""):
+        return kind
+    if name and not workspace.local_only:
+        raise Refused(f"Cannot tell what {name} runs.", f"Give --forge: {', '.join(KINDS)}.")
+    return LOCAL
+
+
+def _installed_from() -> str:
+    """The very commit that this cockpit was installed from, if CI can fetch it too."""
+    for installed in distributions(name="review-cockpit"):
+        origin = json.loads(installed.read_text("direct_url.json") or "{}")
+        url = urlsplit(origin.get("url", ""))
+        if url.scheme == "https" and "@" not in url.netloc and "vcs_info" in origin:
+            return f"git+{url.geturl()}@{origin['vcs_info']['commit_id']}"
+    return ""
+
+
+def _template(name: str) -> str:
+    return files(__package__).joinpath("templates", name).read_text("utf-8")
+
+
+def _wanted(tree: Path, forge: str, source: str) -> Iterator[_Wanted]:
+    policy = _template("policy.toml")
+    if forge in ("gitlab", LOCAL):  # there the gate reads git alone
+        policy = policy.replace("forge_reviews = true", "forge_reviews = false")
+    yield _Wanted(POLICY_FILE, policy, sign=r"(?m)^\s*(\[\s*)?\"?gate\b")
+    if path := WORKFLOWS.get(forge):
+        unknown = "" if forge == "gitlab" else "${{ vars.COCKPIT_SOURCE }}"
+        text = _template(f"{forge}.yml").replace("@SOURCE@", source or unknown)
+        yield _Wanted(_workflow_path(tree, forge) or path, text)
+    if forge == "gitlab":
+        include = f"include:\n  - local: {WORKFLOWS[forge]}\n"
+        yield _Wanted(GITLAB_CI, include, otherwise=f"see that it includes {WORKFLOWS[forge]}")
+    yield _Wanted("REVIEW.md", _template("section.md"), r"(?im)^#+\s*Recording reviews\b")
+    yield _Wanted("AGENTS.md", _POINTER, r"(?is)Recording\s+reviews.{0,80}REVIEW\.md")
+    script = shipped("scripts").joinpath("review-note").read_text("utf-8")
+    yield _Wanted("scripts/review-note", script)
+
+
+def _workflow_path(tree: Path, forge: str) -> str:
+    """Gitea runs only the first folder of workflows that it finds, so a new one would hide others."""
+    folders = (".forgejo", ".gitea", ".github") if forge == "gitea" else ()
+    used = (
+        f"{it}/workflows/review-gate.yml" for it in folders if (tree / it / "workflows").is_dir()
+    )
+    return next(used, "")
+
+
+def _write(tree: Path, wanted: _Wanted, dry_run: bool) -> Written:
+    path = tree / wanted.path
+    if wanted.path.endswith(".md") and not path.exists():
+        path = next((it for it in tree.iterdir() if it.name.lower() == path.name.lower()), path)
+    name, real = path.relative_to(tree).as_posix(), path.resolve()
+    if not real.is_relative_to(tree.resolve()) or ".git" in real.relative_to(tree.resolve()).parts:
+        raise Refused("It is a link that leads out of the working tree.", "Remove the link.")
+    if not real.exists():
+        if not dry_run:
+            real.parent.mkdir(parents=True, exist_ok=True)
+            real.touch(0o777 if wanted.text.startswith("#!") else 0o666)
+            real.write_bytes(wanted.text.encode())
+        return Written(name, Deed.CREATED)
+    if real.stat().st_size > _MAX_BYTES:
+        raise Refused(f"It is over {_MAX_BYTES >> 20} MB.", "Add to it by hand.")
+    old = real.read_bytes()
+    text = decode_saved(old).replace("\r\n", "\n")
+    if wanted.path == POLICY_FILE:
+        read_policy(old)
+    if not wanted.sign:
+        return Written(name, Deed.KEPT, "" if text == wanted.text else wanted.otherwise)
+    if re.search(wanted.sign, text):
+        return Written(name, Deed.KEPT)
+    added = _appendix(old, wanted.text)
+    if wanted.path == POLICY_FILE:
+        parse_toml(old + added, POLICY_FILE)
+    if not dry_run:
+        with real.open("ab") as file:
+            file.write(added)
+    return Written(name, Deed.EXTENDED)
+
+
+def _appendix(old: bytes, text: str) -> bytes:
+    """The bytes that add `text` to a file, after a blank line and with the file's line endings."""
+    if b"\0" in old:
+        raise Refused("It is not UTF-8 text.", "Save it as UTF-8, and run this again.")
+    lines = old.replace(b"\r\n", b"\n")
+    gap = "\n" * max(2 - (len(lines) - len(lines.rstrip(b"\n"))), 0) if lines.strip() else ""
+    return (gap + text).replace("\n", "\r\n" if b"\r\n" in old else "\n").encode()

@@ -1,0 +1,46 @@
+"""The command that sets a team up with the gate."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from cockpit.actions.gate.setup import KINDS, Deed, Setup, set_up
+from cockpit.cli.arguments import Subcommands
+from cockpit.cli.context import open_workspace
+from cockpit.cli.output import say, say_json, say_table
+
+_REQUIRE = {
+    "github": "In the default branch's ruleset, require the status check `gate`.",
+    "gitea": "In the default branch's protection, require `Review gate / gate (pull_request)`.",
+    "gitlab": 'Turn on "Pipelines must succeed".',
+    "local": 'Have your CI or merge script run: cockpit --local gate "$BRANCH"',
+}
+
+
+def add_commands(commands: Subcommands) -> None:
+    init = commands.bind("init", run_init, pr=False, json=True)
+    told = f"{', '.join(KINDS)}; default: the remote's"
+    init.one_of("--forge", KINDS, told, metavar="KIND", default=None)
+    init.add_argument("--source", default="", metavar="URL", help="where CI installs cockpit from")
+    init.flag("--dry-run", "only say what would be written")
+
+
+def run_init(args: Namespace) -> int:
+    setup = set_up(open_workspace(args), args.forge or "", args.source, dry_run=args.dry_run)
+    if args.json:
+        listed = [{"path": f.path, "result": f.deed, "remark": f.remark} for f in setup.files]
+        say_json({"forge": setup.forge, "dry_run": args.dry_run, "files": listed})
+    else:
+        would = "would be " * args.dry_run
+        say_table([(f"{would}{file.deed}", file.path, file.remark) for file in setup.files])
+        if not args.dry_run and {Deed.CREATED, Deed.EXTENDED} & {f.deed for f in setup.files}:
+            say("\nNext:")
+            for number, step in enumerate(_next_steps(setup), 1):
+                say(f"  {number}. {step}")
+    return int(any(file.deed is Deed.REFUSED for file in setup.files))
+
+
+def _next_steps(setup: Setup) -> Iterator[str]:
+    if setup.forge != "local" and not setup.source:
+        yield "Set the repository's CI variable COCKPIT_SOURCE to git+https://HOST/PATH@TAG, where your cockpit is from."
+    yield "Read .cockpit.toml, commit these files, and merge them into the default branch."
+    yield _REQUIRE[setup.forge]

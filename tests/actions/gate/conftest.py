@@ -1,0 +1,3 @@
+from tests.support.team import released, team
+
+__all__ = ["released", "team"]

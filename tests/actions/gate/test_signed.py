@@ -1,0 +1,84 @@
+"""The gate when the policy names signers, with real keys."""
+
+from tests.support.keys import Key
+from tests.support.team import SIGNERS
+from tests.support.world import note
+
+
+def rewrite(member, commit, change, onto=None):
+    member.fetch()
+    member.attach(onto or commit, change(member.note_on(commit) + "\n").encode())
+    member.run("note", "push")
+
+
+def test_signatures_survive_a_sync_a_renumbering_and_a_teammates_addition(team):
+    team.start("approvals = 2", signed=True)
+    for reviewer, title in ((team.first, "Wrong factor"), (team.second, "Wrong name")):
+        reviewer.fetch()
+        reviewer.run("finding", "set", "feature", reviewer.add(title), "fixed")
+        reviewer.run("record", "feature")
+    team.first.run("note", "push")
+    assert "F2" in team.second.run("note", "sync")
+    team.second.run("note", "push")
+    team.author.approve()
+    lines = team.ci.gate()
+    assert lines[0] == "passed"
+    assert "first@example.com (signed)" in lines[1] and "second@example.com (signed)" in lines[1]
+
+
+def test_a_name_alone_counts_for_nothing(team):
+    team.start(signed=True)
+    impostor = team.member("impostor", "first@example.com")
+    impostor.attach(team.head, note())
+    impostor.run("note", "push")
+    assert "it is not signed" in team.ci.gate()[-1]
+    team.keys["author"].use_in(impostor)
+    impostor.approve()
+    assert team.answer == "unreviewed"
+    assert "its key is not listed for that address" in team.ci.gate()[-1]
+
+
+def test_a_signature_that_is_copied_or_altered_counts_for_nothing(team):
+    team.start(signed=True).first.approve()
+    approved, later = team.head, team.push()
+    rewrite(team.author, approved, lambda text: text.replace("round: 1", "round: 2"), later)
+    assert team.answer == "unreviewed" and "and copied here" in "".join(team.ci.gate())
+    rewrite(team.author, later, lambda text: text.replace(approved, later))
+    assert team.answer == "unreviewed" and "it was altered" in "".join(team.ci.gate())
+
+
+def test_only_a_signed_closing_counts(team):
+    team.start("approvals = 0", signed=True).first.block()
+    impostor = team.member("impostor", "first@example.com")
+    rewrite(impostor, team.head, lambda text: text.replace("status: open", "status: resolved"))
+    assert team.answer == "blocked 1"
+    team.first.gate()
+    team.first.close("F1")
+    assert team.answer == "passed"
+
+
+def test_one_key_counts_once_and_an_authors_never(team):
+    team.start("approvals = 2", signed=True)
+    first, author = team.keys["first"], team.keys["author"]
+    lines = (
+        first.line()
+        + first.line("second@example.com")
+        + author.line("author@example.com,ci@example.com")
+    )
+    team.branches.update("main", {SIGNERS: lines})
+    first.use_in(team.second)
+    author.use_in(team.ci)
+    for reviewer in (team.first, team.second, team.ci):
+        reviewer.approve()
+    said = "\n".join(team.ci.gate())
+    assert said.startswith("unreviewed\n[ ] approvals: 1 of 2")
+    assert "signed with the same key" in said and "an author holds its key" in said
+
+
+def test_without_a_key_the_draft_is_kept(team):
+    keyless = team.start(signed=True).member("keyless")
+    keyless.add()
+    assert "git config user.signingkey" in keyless.refused("record", "feature")
+    assert list(keyless.findings()) == ["F1"] and keyless.show()["rounds"] == []
+    Key(team.world.folder, "keyless").use_in(keyless)
+    assert "Round 1 recorded" in keyless.run("record", "feature")

@@ -1,0 +1,126 @@
+"""A repository with a policy, and the people around one request in it."""
+
+import json
+import subprocess
+import sys
+import tarfile
+from functools import cached_property
+from io import BytesIO
+
+import pytest
+
+from tests.support.keys import Key
+from tests.support.world import ROOT, Reviewer
+
+RELEASED = "e9ed438aced1d12fe77e1277b87624839c892b26"
+SIGNERS = ".github/allowed_signers"
+
+
+class Member(Reviewer):
+    """Someone who reviews the branch `feature`, and shares each round at once."""
+
+    def fetch(self):
+        self.git("fetch", "--quiet", "origin")
+        self.run("note", "sync")
+        self.run("poll")
+
+    def share(self, *flags):
+        self.run("record", "feature", "--force", *flags)
+        self.run("note", "push")
+
+    def approve(self):
+        self.fetch()
+        self.share("--verdict", "approve")
+
+    def block(self, severity="blocker"):
+        self.fetch()
+        id = self.add(severity=severity)
+        self.share()
+        return id
+
+    def close(self, id, outcome="fixed", *flags):
+        self.fetch()
+        self.run("finding", "set", "feature", id, outcome, *flags)
+        self.share()
+
+    def gate(self, *flags):
+        """The lines that the gate prints, once its exit code is seen to agree with the first."""
+        ran = self.attempt("gate", "feature", *flags)
+        lines = ran.out.splitlines()
+        assert lines, ran.err
+        assert (ran.code == 0) == lines[0].startswith(("passed", "ruled"))
+        return lines
+
+    def checklist(self):
+        told = json.loads(self.attempt("gate", "feature", "--json").out)
+        return {requirement["name"]: requirement for requirement in told["requirements"]}
+
+
+class Team:
+    """`first` and `second` review what `author` proposes. `ci` only ever asks the gate."""
+
+    def __init__(self, world):
+        self.world, self.branches, self.keys = world, world.author, {}
+
+    def start(self, policy="", files=None, change=None, *, signed=False):
+        """Put a policy on main, unless it is None, and propose `feature`."""
+        files = dict(files or {})
+        if signed:
+            self.keys = {n: Key(self.world.folder, n) for n in ("author", "first", "second")}
+            files[SIGNERS] = "".join(key.line() for key in self.keys.values())
+            policy = f'signers = "{SIGNERS}"\n{policy}'
+        if policy is not None:
+            files[".cockpit.toml"] = f"[gate]\n{policy}\n"
+        self.branches.update("main", files, "Set the rules")
+        self.head = self.branches.propose("feature", change)
+        return self
+
+    def member(self, name, address=None):
+        clone = self.world.reviewer(f"{name}-clone")
+        member = Member(clone.folder, name, clone.home)
+        if address:
+            member.git("config", "user.email", address)
+        if name in self.keys:
+            self.keys[name].use_in(member)
+        return member
+
+    author = cached_property(lambda self: self.member("author"))
+    first = cached_property(lambda self: self.member("first"))
+    second = cached_property(lambda self: self.member("second"))
+    ci = cached_property(lambda self: self.member("ci"))
+
+    def push(self, text="more\n", message="Address the review"):
+        self.head = self.branches.update("feature", {"more.txt": text}, message)
+        return self.head
+
+    @property
+    def answer(self):
+        return self.ci.gate()[0]
+
+
+@pytest.fixture
+def team(world):
+    return Team(world)
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """Runs a command of the first release, as a teammate who has not upgraded would."""
+    folder = tmp_path_factory.mktemp("released")
+    command = ["git", "-C", ROOT, "archive", RELEASED, "cockpit", "themes"]
+    archive = subprocess.run(command, capture_output=True)
+    if archive.returncode:
+        pytest.skip("This copy of the project lacks its history.")
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as tar:
+        tar.extraction_filter = lambda member, _: member
+        tar.extractall(folder)
+
+    def run(member, *args):
+        command = ["env", f"COCKPIT_HOME={member.home}-released", sys.executable, "-m", "cockpit"]
+        done = subprocess.run(
+            [*command, "-C", member.folder, *args], cwd=folder, capture_output=True
+        )
+        assert done.returncode in (0, 1) and not done.stderr, done.stderr.decode()
+        return done.stdout.decode()
+
+    return run
