@@ -41,6 +41,6 @@ def run_init(args: Namespace) -> int:
 
 def _next_steps(setup: Setup) -> Iterator[str]:
     if setup.forge != "local" and not setup.source:
-        yield "Set the repository's CI variable COCKPIT_SOURCE to git+https://HOST/PATH@TAG, where your cockpit is from."
+        yield "Set the repository's CI variable COCKPIT_SOURCE to cockpit's own git+https://HOST/PATH@TAG."
     yield "Read .cockpit.toml, commit these files, and merge them into the default branch."
     yield _REQUIRE[setup.forge]

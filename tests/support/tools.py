@@ -30,3 +30,7 @@ def gitea_program():
 def github_schemas():
     """The folder with graphql.json and rest.json."""
     return _installed("github/rest.json", "GitHub's published schemas").parent
+
+
+def program(name):
+    return _installed(f"env/bin/{name}", name)

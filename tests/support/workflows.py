@@ -51,7 +51,7 @@ class Job:
         """The exit code and the output of the last step that ran."""
         for step in self.workflow["jobs"][name]["steps"]:
             if "uses" in step:
-                self._check_out(url, config, self._expanded(step["with"])["ref"], shallow)
+                self.check_out(url, config, self._expanded(step["with"])["ref"], shallow)
             elif step["name"] == "Install cockpit" and "vars" not in self.contexts:
                 self.install()
             elif (done := self.shell(step["run"], step.get("env", {}))).returncode:
@@ -68,7 +68,7 @@ class Job:
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.run(["bash", "-e", "-c", script], cwd=self.tree, env=env, **output)
 
-    def _check_out(self, url, config, commit, shallow):
+    def check_out(self, url, config, commit, shallow):
         git(self.tree, "init", "--quiet")
         git(self.tree, "remote", "add", "origin", url)
         for key, value in config:

@@ -52,8 +52,7 @@ def test_only_a_signed_closing_counts(team):
     impostor = team.member("impostor", "first@example.com")
     rewrite(impostor, team.head, lambda text: text.replace("status: open", "status: resolved"))
     assert team.answer == "blocked 1"
-    team.first.gate()
-    team.first.close("F1")
+    team.first.approve()
     assert team.answer == "passed"
 
 

@@ -1,0 +1,112 @@
+"""Setting a team up."""
+
+import os
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.tools import program
+from tests.support.workflows import Job
+from tests.support.world import ROOT
+
+SOURCE = "git+https://code.example/tools/cockpit@v1"
+ALWAYS = {".cockpit.toml", "REVIEW.md", "AGENTS.md", "scripts/review-note"}
+
+
+def results(me, *flags):
+    return {file["path"]: file["result"] for file in me.json("init", *flags)["files"]}
+
+
+@pytest.mark.parametrize(
+    ("forge", "more"),
+    [
+        ("github", {".github/workflows/review-gate.yml"}),
+        ("gitea", {".gitea/workflows/review-gate.yml"}),
+        ("gitlab", {".gitlab/review-gate.yml", ".gitlab-ci.yml"}),
+        ("local", set()),
+    ],
+)
+def test_it_writes_each_file_once_and_commits_nothing(me, forge, more):
+    head, created = me.rev(), dict.fromkeys(ALWAYS | more, "created")
+    assert results(me, "--forge", forge, "--dry-run") == created
+    assert me.git("status", "--porcelain") == ""
+    assert results(me, "--forge", forge) == created
+    assert set(me.git("ls-files", "--others").split()) == set(created) and me.rev() == head
+    assert os.access(me.folder / "scripts/review-note", os.X_OK)
+    me.commit({})
+    assert me.run("init", "--forge", forge).split()[::2] == ["kept"] * len(created)
+    assert me.git("status", "--porcelain") == ""
+
+
+def test_what_is_there_keeps_its_bytes_and_a_bad_file_costs_no_other(me, tmp_path):
+    old = {
+        "Review.md": b"\xef\xbb\xbf# Caf\xe9\r\nBe kind.",
+        "CLAUDE.md": b"Run the tests.\n",
+        ".cockpit.toml": b'[people]\n"@me" = ["me@example.com"]\n',
+        ".github/workflows/review-gate.yml": b"name: Ours\n",
+    }
+    me.commit(old)
+    (me.folder / "AGENTS.md").symlink_to("CLAUDE.md")
+    (me.folder / "scripts").symlink_to(tmp_path / "user")
+    ran = me.attempt("init")
+    assert ran.code == 1 and "leads out of the working tree" in ran.out and "differs" in ran.out
+    assert not (tmp_path / "user" / "review-note").exists()
+    new = {name: (me.folder / name).read_bytes() for name in old}
+    added = {name: new[name].removeprefix(old[name]) for name in old}
+    assert added["Review.md"].startswith(b"\r\n\r\n## Recording reviews\r\n")
+    assert added["CLAUDE.md"].startswith(b"\nRecord every code review")
+    assert b"\n[gate]\n" in added[".cockpit.toml"] and b"@me" not in added[".cockpit.toml"]
+    assert added[".github/workflows/review-gate.yml"] == b""
+    me.attempt("init")
+    assert {name: (me.folder / name).read_bytes() for name in old} == new
+
+
+def test_the_forge_is_told_from_the_remote_or_asked_for(me):
+    assert me.json("init", "--dry-run")["forge"] == "local"
+    me.git("remote", "set-url", "origin", "git@github.com:acme/app.git")
+    assert me.json("init", "--dry-run")["forge"] == "github"
+    me.git("remote", "set-url", "origin", "https://code.example/acme/app.git")
+    assert "Give --forge" in me.refused("init")
+    assert "one plain URL" in me.refused("init", "--forge=github", "--source", "x\nrun: y")
+
+
+def test_a_new_folder_of_workflows_would_hide_the_old_one_from_gitea(me):
+    me.commit({".github/workflows/tests.yml": "name: Tests\n"})
+    assert ".github/workflows/review-gate.yml" in results(me, "--forge", "gitea")
+
+
+@pytest.mark.parametrize("flags", [("github",), ("github", "--source", SOURCE), ("gitea",)])
+def test_the_workflow_passes_actionlint(me, flags):
+    (path,) = (me.folder / name for name in results(me, "--forge", *flags) if name.endswith(".yml"))
+    command = [program("actionlint"), "-shellcheck", program("shellcheck"), path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    workflow = yaml.safe_load(path.read_text())
+    assert set(workflow["permissions"].values()) == {"read"}
+    assert "permissions" not in workflow["jobs"]["gate"]
+    steps = [step for job in workflow["jobs"].values() for step in job["steps"]]
+    assert not any("${{" in step.get("run", "") for step in steps)
+    assert (SOURCE in path.read_text()) == (SOURCE in flags)
+
+
+def test_the_gitlab_job_judges_the_branch_and_refuses_a_fork(team, tmp_path):
+    setter = team.member("setter")
+    setter.run("init", "--forge", "gitlab")
+    team.start(None, {".cockpit.toml": (setter.folder / ".cockpit.toml").read_text()})
+    names = ("SOURCE_PROJECT_ID", "1"), ("PROJECT_ID", "1"), ("SOURCE_BRANCH_NAME", "feature")
+    env = {f"CI_MERGE_REQUEST_{name}": value for name, value in names} | {"CI_COMMIT_SHA": team.head}
+    job = Job(tmp_path / "job", (setter.folder / ".gitlab/review-gate.yml").read_text(), {}, env)
+    job.check_out(team.world.remote, (), team.head, shallow=False)
+    job.install()
+    script = "\n".join(it for it in job.workflow["review-gate"]["script"] if "pip" not in it[:3])
+    assert job.shell(script, {}).stdout.startswith("unreviewed")
+    team.first.approve()
+    assert job.shell(script, {}).returncode == 0
+    assert job.shell(script, {"CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "2"}).returncode == 1
+
+
+def test_the_manual_has_the_same_words_to_paste(me):
+    me.run("init")
+    manual = (ROOT / "docs/notes.md").read_text()
+    assert all((me.folder / name).read_text() in manual for name in ("REVIEW.md", "AGENTS.md"))

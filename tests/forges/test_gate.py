@@ -1,0 +1,151 @@
+"""The gate on a forge: reviews in the browser, and the workflow that `cockpit init` writes."""
+
+import json
+import os
+
+import pytest
+
+from tests.support.gitea_runner import GiteaRunner
+from tests.support.github.faults import Reply
+from tests.support.github.server import Server
+from tests.support.tools import program
+from tests.support.workflows import Job, launcher_wheel
+
+
+def with_policy(site, policy=""):
+    site.author.commit({".cockpit.toml": f"[gate]\n{policy}\n"}, "Set the rules")
+    site.author.git("push", "--quiet", site.world.remote, "main")
+
+
+def gate(me, name="1"):
+    told = json.loads(me.attempt("gate", name, "--json").out)
+    return told["result"], {it["name"]: it for it in told["requirements"]}
+
+
+def test_a_review_in_the_browser_counts_for_its_head_if_its_writer_can_write(hosted):
+    with_policy(hosted)
+    if hosted.kind == "github":
+        hosted.readers.add("reader")
+    pull, me = hosted.open(), hosted.reviewer()
+    pull.approve("reader")
+    assert "they cannot write to the repository" in me.attempt("gate", "1").out
+    pull.approve("teammate")
+    result, checklist = gate(me)
+    assert (result, checklist["approvals"]["by"]) == ("passed", ["teammate"])
+    objection = pull.request_changes("me")
+    assert gate(me)[0] == "blocked"
+    pull.dismiss(objection)
+    assert gate(me)[0] == "passed"
+    pull.push({"more.txt": "more\n"})
+    assert gate(me)[0] == "unreviewed"
+
+
+def test_a_round_that_is_pushed_and_sent_counts_once(hosted):
+    with_policy(hosted, "approvals = 2")
+    pull, me = hosted.open().ask(), hosted.reviewer()
+    for command in (("record", "1"), ("note", "push"), ("send", "1", "--yes")):
+        me.run(*command)
+    result, checklist = gate(me)
+    assert (result, checklist["approvals"]["by"]) == ("unreviewed", ["me@example.com"])
+    pull.approve("teammate")
+    assert gate(me)[0] == "passed"
+
+
+def test_reviews_that_cannot_be_read_keep_the_gate_shut(github, monkeypatch):
+    with_policy(github)
+    github.open()
+    me = github.reviewer()
+    me.run("record", "1")
+    assert gate(me)[0] == "passed"
+    github.fail("502", on="authorCanPush", times=9)
+    result, checklist = gate(me)
+    assert (result, checklist["forge reviews"]["met"]) == ("unreviewed", False)
+    monkeypatch.delenv("FORGE_TOKEN")
+    assert me.attempt("--local", "gate", "feature").code == 1
+
+
+def test_a_stacked_request_is_held_to_the_default_branchs_rules(github):
+    with_policy(github)
+    github.open("lower", {".cockpit.toml": "[gate]\napprovals = 0\n"})
+    github.author.propose("upper", start="lower")
+    github.open("upper", target="lower")
+    assert gate(github.reviewer(), "2")[0] == "unreviewed"
+
+
+def set_up(site):
+    """Run `cockpit init`, put its files on main, and return the workflow."""
+    setter = site.reviewer("me")
+    written = [file["path"] for file in setter.json("init")["files"]]
+    site.author.commit({name: (setter.folder / name).read_bytes() for name in written})
+    site.author.git("push", "--quiet", site.world.remote, "main")
+    return setter, next((setter.folder / n).read_text() for n in written if n.endswith(".yml"))
+
+
+def test_the_github_workflow_judges_a_forks_head_from_a_shallow_checkout(github, tmp_path):
+    me, workflow = set_up(github)
+    pull, base = github.open("$(touch${IFS}x)", fork="stranger"), github.author.rev("main")
+    request = {"number": 1, "head": {"sha": pull.head}, "base": {"sha": base}}
+    contexts = {"github": {"event": {"pull_request": request}, "token": github.as_in_a_workflow()}}
+    url = f"https://{github.host}/acme/app.git"
+    config = [(f"url.file://{github.world.remote}.insteadOf", url)]
+
+    def run(name, **more):
+        job = Job(tmp_path / name, workflow, contexts | more, {"GITHUB_SERVER_URL": "https://github.test"})
+        # Only the stand-in's address is not as on GitHub Enterprise.
+        (job.folder / "home").mkdir()
+        (job.folder / "home/config.toml").write_text(github.settings().partition("token_env")[0])
+        return job.run("gate", url, config, shallow=True)
+
+    code, said = run("first", vars={"COCKPIT_SOURCE": launcher_wheel(tmp_path)})
+    assert code == 1 and said.startswith("unreviewed\n[ ] approvals: 0 of 1"), said
+    for command in (("record", "1"), ("note", "push")):
+        me.run(*command)
+    assert run("second")[0] == 0
+    pull.push({"more.txt": "more\n"})
+    request["head"]["sha"] = pull.head
+    assert run("third")[0] == 1
+    pull.approve("teammate")
+    assert run("fourth")[0] == 0
+
+
+def test_after_a_review_the_github_workflow_runs_the_last_pushs_job_again(github, tmp_path):
+    workflow, calls, states = set_up(github)[1], [], ["completed"]
+
+    def respond(method, path, headers, body):
+        calls.append((method, path, headers["Authorization"]))
+        return Reply(200, {"workflow_runs": [{"id": 7, "status": states[0]}]})
+
+    server = Server(respond)
+    request = {"number": 1, "head": {"sha": "abc"}}
+    contexts = {"github": {"event": {"pull_request": request}, "token": "secret"}}
+    env = {"GITHUB_API_URL": server.url, "GITHUB_REPOSITORY": "acme/app"}
+    env["PATH"] = f"{os.environ['PATH']}{os.pathsep}{program('jq').parent}"
+    try:
+        assert Job(tmp_path / "job", workflow, contexts, env).run("renew")[0] == 0
+    finally:
+        server.close()
+    actions = "/repos/acme/app/actions"
+    listing = f"{actions}/workflows/review-gate.yml/runs?event=pull_request&head_sha=abc&per_page=1"
+    assert calls == [("GET", listing, "Bearer secret"), ("POST", f"{actions}/runs/7/rerun", "Bearer secret")]
+
+
+@pytest.mark.xdist_group("gitea")
+def test_gitea_starts_the_workflow_for_a_request_and_again_for_its_review(gitea, tmp_path):
+    workflow, runner = set_up(gitea)[1], GiteaRunner(gitea)
+    pull = gitea.open()
+
+    def run(name):
+        context = runner.next_job()["context"]
+        context["event"]["pull_request"]["number"] = int(context["event"]["pull_request"]["number"])
+        header = (f"http.{gitea.url}.extraHeader", f"Authorization: token {context['token']}")
+        job = Job(tmp_path / name, workflow, {"github": context})
+        return job.run("gate", f"{gitea.url}/acme/app.git", [header])
+
+    code, said = run("opened")
+    assert code == 1 and said.startswith("unreviewed"), said
+    pull.approve("teammate")
+    code, said = run("approved")
+    assert code == 0 and "by teammate (in the browser)" in said, said
+    statuses = gitea.call("author", "GET", f"/repos/acme/app/commits/{pull.head}/statuses")
+    print([(s["context"], s["status"], s["target_url"]) for s in statuses])
+    assert 0
