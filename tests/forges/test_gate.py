@@ -11,6 +11,8 @@ from tests.support.github.server import Server
 from tests.support.tools import program
 from tests.support.workflows import Job, launcher_wheel
 
+CHECK = "Review gate / gate (pull_request)"
+
 
 def with_policy(site, policy=""):
     site.author.commit({".cockpit.toml": f"[gate]\n{policy}\n"}, "Set the rules")
@@ -68,7 +70,8 @@ def test_a_stacked_request_is_held_to_the_default_branchs_rules(github):
     with_policy(github)
     github.open("lower", {".cockpit.toml": "[gate]\napprovals = 0\n"})
     github.author.propose("upper", start="lower")
-    github.open("upper", target="lower")
+    upper = github.open("upper")
+    upper.target, upper.target_tip = "lower", github.author.rev("lower")
     assert gate(github.reviewer(), "2")[0] == "unreviewed"
 
 
@@ -109,11 +112,11 @@ def test_the_github_workflow_judges_a_forks_head_from_a_shallow_checkout(github,
 
 
 def test_after_a_review_the_github_workflow_runs_the_last_pushs_job_again(github, tmp_path):
-    workflow, calls, states = set_up(github)[1], [], ["completed"]
+    workflow, calls = set_up(github)[1], []
 
-    def respond(method, path, headers, body):
-        calls.append((method, path, headers["Authorization"]))
-        return Reply(200, {"workflow_runs": [{"id": 7, "status": states[0]}]})
+    def respond(call):
+        calls.append((call.method, f"{call.path}?{call.query}".rstrip("?"), call.authorization))
+        return Reply.of({"workflow_runs": [{"id": 7, "status": "completed"}]})
 
     server = Server(respond)
     request = {"number": 1, "head": {"sha": "abc"}}
@@ -141,11 +144,16 @@ def test_gitea_starts_the_workflow_for_a_request_and_again_for_its_review(gitea,
         job = Job(tmp_path / name, workflow, {"github": context})
         return job.run("gate", f"{gitea.url}/acme/app.git", [header])
 
+    def statuses():
+        told = gitea.call("author", "GET", f"/repos/acme/app/commits/{pull.head}/status")
+        return {status["context"]: status["status"] for status in told["statuses"]}
+
     code, said = run("opened")
+    assert statuses() == {CHECK: "pending"}  # until the runner reports
     assert code == 1 and said.startswith("unreviewed"), said
     pull.approve("teammate")
     code, said = run("approved")
     assert code == 0 and "by teammate (in the browser)" in said, said
-    statuses = gitea.call("author", "GET", f"/repos/acme/app/commits/{pull.head}/statuses")
-    print([(s["context"], s["status"], s["target_url"]) for s in statuses])
-    assert 0
+    assert statuses() == {CHECK: "success"}
+    pull.request_changes("teammate")
+    assert (run("objected")[0], statuses()) == (1, {CHECK: "failure"})

@@ -171,10 +171,13 @@ class _Replay:
                 del self.standings[uid]
 
     def _agree(self, voice: Voice, number: int) -> None:
-        """To approve is to agree with what that round says of one's own findings."""
+        """To approve is to agree with what that round says of one's own findings and closings."""
         noted, person = {f.uid: f for f in voice.round.findings}, self._people.id_of(voice.by)
         for uid, standing in self.standings.items():
-            if standing.finding.blocks and person in standing.owners:
+            if standing.lifted_by and self._people.id_of(standing.lifted_by.by) == person:
+                if self._may_decide(standing, voice):
+                    standing.lifted_by = voice
+            elif standing.finding.blocks and person in standing.owners:
                 seen = noted.get(uid) or replace(standing.finding, outcome=Outcome.FIXED)
                 for value in () if seen.blocks else sorted(_values(seen)):
                     self._decide(standing, value, voice, number)

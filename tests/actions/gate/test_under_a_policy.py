@@ -106,9 +106,9 @@ def test_a_teammate_lifts_a_block_only_on_a_later_head(team):
     team.second.close(id)
     assert team.answer == "blocked 0"
     team.push()
-    team.second.approve()
+    team.member("third").approve()
     assert team.answer == "blocked 0"
-    team.second.close(id)
+    team.second.approve()
     assert team.answer == "passed"
 
 

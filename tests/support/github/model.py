@@ -88,7 +88,7 @@ class Pull:
         self.site, self.repo, self.branch, self.source = site, repo, branch, source
         self.by, self.title, self.body, self.fork, self.draft = by, title, body, fork, draft
         self.number, self.node = len(repo.pulls) + 1, f"PR_{site.tick()}"
-        self.state, self.head, self.target_tip = "OPEN", "", ""
+        self.state, self.head, self.target, self.target_tip = "OPEN", "", "main", ""
         self.created = self.updated = site.now
         self.asked, self.timeline, self.threads, self.checks = [], [], [], {}
         self.conflicts = False
@@ -122,7 +122,7 @@ class Pull:
         head = self.repo.tip(self.source)
         if self.state == "OPEN" and head and head != self.head:
             self.head, self.updated, self.checks = head, self.site.tick(), {}
-            self.target_tip = self.repo.tip("refs/heads/main")
+            self.target_tip = self.repo.tip(f"refs/heads/{self.target}")
             self.repo.git.references.create(f"refs/pull/{self.number}/head", head, force=True)
 
     def push(self, files):

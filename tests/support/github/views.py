@@ -138,7 +138,7 @@ class Views:
             "repository": self._repository(owner, name),
             "headRefName": pull.branch,
             "headRefOid": pull.head,
-            "baseRefName": "main",
+            "baseRefName": pull.target,
             "baseRefOid": pull.target_tip,
             "isCrossRepository": bool(pull.fork),
             "headRepositoryOwner": _actor(pull.by and (pull.fork or owner)),

@@ -35,9 +35,22 @@ jobs:
         env:
           GITEA_TOKEN: ${{ github.token }}
           SERVER: ${{ github.server_url }}
+          REPOSITORY: ${{ github.repository }}
+          EVENT: ${{ github.event_name }}
+          RUN: ${{ github.run_number }}
         run: |
           export COCKPIT_HOME="$RUNNER_TEMP/cockpit-home"
           mkdir -p "$COCKPIT_HOME"
           host=${SERVER#*://}
           printf '[[forges]]\nkind = "gitea"\nhost = "%s"\napi = "%s/api/v1"\n' "${host%%/*}" "${SERVER%/}" > "$COCKPIT_HOME/config.toml"
-          cockpit gate "$NUMBER" --head "$HEAD_SHA"
+          state=success
+          cockpit gate "$NUMBER" --head "$HEAD_SHA" || state=failure
+          # Gitea shows no result for a run that a review started, so that run sets its own.
+          if [ "$EVENT" != pull_request ]; then
+            curl --fail --silent --show-error --output /dev/null --header "Authorization: token $GITEA_TOKEN" \
+              --data "state=$state" --data-urlencode "context=Review gate / gate (pull_request)" \
+              --data-urlencode "target_url=${SERVER%/}/$REPOSITORY/actions/runs/$RUN" \
+              "${SERVER%/}/api/v1/repos/$REPOSITORY/statuses/$HEAD_SHA" ||
+              echo "The token of a fork's request cannot set the check. Run the last push's job again."
+          fi
+          [ "$state" = success ]
