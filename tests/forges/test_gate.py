@@ -93,7 +93,9 @@ def test_the_github_workflow_judges_a_forks_head_from_a_shallow_checkout(github,
     config = [(f"url.file://{github.world.remote}.insteadOf", url)]
 
     def run(name, **more):
-        job = Job(tmp_path / name, workflow, contexts | more, {"GITHUB_SERVER_URL": "https://github.test"})
+        job = Job(
+            tmp_path / name, workflow, contexts | more, {"GITHUB_SERVER_URL": "https://github.test"}
+        )
         # Only the stand-in's address is not as on GitHub Enterprise.
         (job.folder / "home").mkdir()
         (job.folder / "home/config.toml").write_text(github.settings().partition("token_env")[0])
@@ -129,7 +131,10 @@ def test_after_a_review_the_github_workflow_runs_the_last_pushs_job_again(github
         server.close()
     actions = "/repos/acme/app/actions"
     listing = f"{actions}/workflows/review-gate.yml/runs?event=pull_request&head_sha=abc&per_page=1"
-    assert calls == [("GET", listing, "Bearer secret"), ("POST", f"{actions}/runs/7/rerun", "Bearer secret")]
+    assert calls == [
+        ("GET", listing, "Bearer secret"),
+        ("POST", f"{actions}/runs/7/rerun", "Bearer secret"),
+    ]
 
 
 @pytest.mark.xdist_group("gitea")

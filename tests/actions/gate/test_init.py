@@ -95,7 +95,9 @@ def test_the_gitlab_job_judges_the_branch_and_refuses_a_fork(team, tmp_path):
     setter.run("init", "--forge", "gitlab")
     team.start(None, {".cockpit.toml": (setter.folder / ".cockpit.toml").read_text()})
     names = ("SOURCE_PROJECT_ID", "1"), ("PROJECT_ID", "1"), ("SOURCE_BRANCH_NAME", "feature")
-    env = {f"CI_MERGE_REQUEST_{name}": value for name, value in names} | {"CI_COMMIT_SHA": team.head}
+    env = {f"CI_MERGE_REQUEST_{name}": value for name, value in names} | {
+        "CI_COMMIT_SHA": team.head
+    }
     job = Job(tmp_path / "job", (setter.folder / ".gitlab/review-gate.yml").read_text(), {}, env)
     job.check_out(team.world.remote, (), team.head, shallow=False)
     job.install()

@@ -18,9 +18,12 @@ from cockpit.actions.publish import share
 from cockpit.actions.rounds import findings
 from cockpit.actions.rounds.record import record
 from cockpit.errors import Refused
+from cockpit.git.notes.tree import NOTES_REF
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import GitError, run_git
 from cockpit.review.model.finding import Finding, Severity
+from cockpit.review.model.round import Round, Verdict
+from cockpit.review.rounds.note.writer import write_note
 from cockpit.store.home import Home
 from cockpit.store.writer import writing_as
 from cockpit.workspace.ui_state import demos
@@ -52,11 +55,16 @@ class _Step:
     files: dict[str, str] = field(default_factory=dict)
     edits: tuple[_Edit, ...] = ()
     review: str = ""
+    approve: str = ""
     summary: str = ""
     findings: tuple[_Finding, ...] = ()
     request: str = ""
     reports: str = ""
     """What tools said of `request`, as rdjsonl."""
+
+    @property
+    def person(self) -> str:
+        return f"{self.author} <{self.author.split()[0].lower()}@parcel.example>"
 
 
 @writing_as("cli", "cockpit demo")
@@ -77,6 +85,8 @@ def build_demo(folder: Path, home: Home) -> Workspace:
     for step in msgspec.convert(story["steps"], list[_Step]):
         if step.review:
             _review(workspace, step)
+        elif step.approve:
+            remote.git("fast-import", "--quiet", input="".join(_approval(step, remote)).encode())
         elif step.reports:
             _import(workspace, step, clone.git_dir / "demo-reports.rdjsonl")
         else:
@@ -95,24 +105,38 @@ def _init(folder: Path, *flags: str) -> Repo:
     return Repo.find(folder, exactly=True)
 
 
+def _data(text: str) -> str:
+    return f"data {len(text.encode())}\n{text}\n"
+
+
+def _header(ref: str, step: _Step) -> str:
+    when = int(time.time()) - step.hours_ago * 3600
+    return f"commit {ref}\nmark :1\ncommitter {step.person} {when} +0000\n{_data(step.message)}"
+
+
+def _approval(step: _Step, remote: Repo) -> Iterator[str]:
+    """A teammate's note, as input for `git fast-import`."""
+    head = remote.git("rev-parse", f"refs/heads/{step.approve}").strip()
+    round = Round(
+        head, step.approve, 1, Verdict.APPROVE, summary=step.summary, reviewers=(step.person,)
+    )
+    yield _header(NOTES_REF, step)
+    if remote.ref(NOTES_REF):
+        yield f"from {NOTES_REF}^0\n"
+    yield f"N inline {head}\n{_data(write_note(round).decode())}"
+
+
 def _commit(step: _Step, trees: dict[str, dict[str, str]]) -> Iterator[str]:
     """One commit, as input for `git fast-import`."""
-
-    def data(text: str) -> str:
-        return f"data {len(text.encode())}\n{text}\n"
-
     parent = step.branch if step.branch in trees else "main"
-    address = step.author.split()[0].lower()
-    when = int(time.time()) - step.hours_ago * 3600
-    yield f"commit refs/heads/{step.branch}\nmark :1\n"
-    yield f"committer {step.author} <{address}@parcel.example> {when} +0000\n{data(step.message)}"
+    yield _header(f"refs/heads/{step.branch}", step)
     if parent in trees:
         yield f"from refs/heads/{parent}^0\n"
     tree = trees[step.branch] = trees.get(parent, {}) | step.files
     for edit in step.edits:
         tree[edit.path] = tree[edit.path].replace(edit.old, edit.new, 1)
     for path, text in tree.items():
-        yield f"M 100644 inline {path}\n{data(text)}"
+        yield f"M 100644 inline {path}\n{_data(text)}"
     if step.pull:
         yield f"reset refs/pull/{step.pull}/head\nfrom :1\n"
 
