@@ -51,7 +51,7 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
     else:
         gate = Gate(GateResult.UNREVIEWED, round, blocking)
     hint = ""
-    if me and not (gate.opens or case.people.is_author(me)):
+    if me and not (gate.opens or blocking or case.people.is_author(me)):
         mine = Opinion(me, True, case.head, 0)
         others = [v for v in stances.vetoes if case.people.id_of(v.person) != case.people.id_of(me)]
         hint = _hint(asked, checklist([*stances.approvals, mine], others))

@@ -116,7 +116,7 @@ def _header(ref: str, step: _Step) -> str:
 
 def _approval(step: _Step, remote: Repo) -> Iterator[str]:
     """A teammate's note, as input for `git fast-import`."""
-    head = remote.git("rev-parse", f"refs/heads/{step.approve}").strip()
+    head = remote.git("rev-parse", f"refs/heads/{step.approve}").text
     round = Round(
         head, step.approve, 1, Verdict.APPROVE, summary=step.summary, reviewers=(step.person,)
     )
