@@ -40,12 +40,12 @@ def _data(text):
     return f"data {len(text)}\n{text}\n"
 
 
-def _commit(ref, message, files, parent=""):
+def commit(ref, message, files, parent=""):
     changes = "".join(f"M 100644 inline {path}\n{_data(text)}" for path, text in files.items())
     return f"commit {ref}\n{_SIGNED}{_data(message)}{f'from {parent}{chr(10)}' if parent else ''}{changes}"
 
 
-def _site(folder, stream):
+def new_site(folder, stream):
     folder.mkdir()
     site = Site(folder)
     site.run("git", "init", "--quiet", "--initial-branch=main")
@@ -69,9 +69,9 @@ def _code(chance, lines):
 def inbox_site(folder, rows):
     """One branch for each row, each with a 2 KB description."""
     body = "Some **markdown** about `change {0}`, and why it is needed.\n\n- one\n- two\n\n" * 27
-    stream = [_commit("refs/heads/main", "Start", {"a.txt": "start\n"})]
+    stream = [commit("refs/heads/main", "Start", {"a.txt": "start\n"})]
     stream += (
-        _commit(
+        commit(
             f"refs/heads/topic-{n:05}",
             f"Request {n:05}\n\n{body.format(n)}",
             {"a.txt": f"{n}\n"},
@@ -79,7 +79,7 @@ def inbox_site(folder, rows):
         )
         for n in range(rows)
     )
-    site = _site(folder, stream)
+    site = new_site(folder, stream)
     site.run(*site.command("poll"))
     return site
 
@@ -94,10 +94,10 @@ def diff_site(folder, files):
         new[path] = "".join(before[:10] + other[10:32] + before[32:70] + other[70:92] + before[92:])
     new[path] += "THE_END = True\n"
     stream = [
-        _commit("refs/heads/main", "Start", old),
-        _commit("refs/heads/big", "Request big", new, "refs/heads/main"),
+        commit("refs/heads/main", "Start", old),
+        commit("refs/heads/big", "Request big", new, "refs/heads/main"),
     ]
-    site = _site(folder, stream)
+    site = new_site(folder, stream)
     site.run("git", "checkout", "--quiet", "--force", "big")
     site.run(*site.command("poll"))
     return site
