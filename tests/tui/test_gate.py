@@ -1,0 +1,58 @@
+"""The gate's checklist, owned files, claims and signing, in the app."""
+
+from tests.support.driver import app_of
+from tests.support.keys import Key
+from tests.support.team import SIGNERS, Team
+from tests.support.world import CHANGED
+from tests.tui.test_real_terminal import terminal
+
+
+async def test_an_owner_is_told_reads_their_files_and_opens_the_gate(world):
+    change = {"app.py": CHANGED, "db/schema.sql": "create table parcels;\n"}
+    team = Team(world).start("owners = true", {"CODEOWNERS": "/db/ second@example.com\n"}, change)
+    team.first.approve()
+    team.second.fetch()
+    async with app_of(team.second) as app:
+        app.sees("only my approval is missing", "✓ approvals: 1 of 1, by first@example.com")
+        app.sees("○ owners: second@example.com: db/schema.sql")
+        await app.press("d", "U")
+        app.sees("the 1 of 2 files that I own", "create table")
+        app.misses("app.py")
+        await app.press("U")
+        app.sees("app.py")
+        await app.press("q", "w", "enter")
+    assert team.second.json("show", "feature")["gate"] == "passed"
+
+
+async def test_the_walk_puts_an_authors_claim_to_the_reviewer(world):
+    team = Team(world).start()
+    team.first.fetch()
+    for title in ("Wrong factor", "Wrong name"):
+        team.first.add(title)
+    team.first.share()
+    team.push()
+    for id in ("F1", "F2"):
+        team.author.close(id)
+    team.first.fetch()
+    async with app_of(team.first, "feature") as app:
+        await app.press("F")
+        app.sees("Wrong factor", "(an author) says")
+        await app.press("f")
+        app.sees("Wrong name")
+        await app.press("space")
+    team.first.share()
+    lines = team.ci.gate()
+    assert lines[0] == "blocked 1" and "F1 was marked fixed by First <first@example.com>." in lines
+
+
+def test_a_passphrase_is_asked_for_on_the_terminal(world):
+    key = Key(world.folder, "first", passphrase="open sesame")
+    team = Team(world).start(f'signers = "{SIGNERS}"', {SIGNERS: key.line()})
+    key.use_in(team.first)
+    team.first.fetch()
+    with terminal(team.first) as screen:
+        screen.wait("Add feature")
+        screen.press("wLooks fine\r", "Enter passphrase")
+        screen.press("open sesame\r", "Round 1 recorded")
+    team.first.run("note", "push")
+    assert "first@example.com (signed)" in team.ci.gate()[1]
