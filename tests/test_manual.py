@@ -98,4 +98,7 @@ def test_the_example_round_runs_on_the_demo(tmp_path):
     demo = Runner(tmp_path / "parcel", tmp_path / "home")
     for command in blocks(PAGES[ROOT / "docs" / "commands.md"], "sh")[0].splitlines():
         demo.run(*shlex.split(command)[1:])
-    assert demo.attempt("gate", "43").out.startswith("blocked 1\nF1 major parcel/upload.py:29")
+    said = demo.attempt("gate", "43").out
+    assert said.startswith("blocked 1\n") and "\nF1 major parcel/upload.py:29" in said
+    example = blocks(PAGES[ROOT / "docs" / "gate.md"], "console")[0].partition("\n")[2]
+    assert demo.attempt("gate", "quote-names").out == example

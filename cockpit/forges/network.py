@@ -23,6 +23,7 @@ CERTIFICATE_VARIABLES = (
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
 )
+_NOT_SOCKS = "Malformed reply"
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH")
 
 
@@ -117,8 +118,8 @@ class Network(httpx2.BaseTransport):
             self._routes[scheme, proxy] = self._route(scheme, proxy)
         try:
             return self._routes[scheme, proxy].handle_request(request)
-        except SOCKSError:
-            raise httpx2.ProxyError("it does not speak SOCKS 5") from None
+        except SOCKSError:  # only the newer releases of httpx2 do this themselves
+            raise httpx2.ProxyError(_NOT_SOCKS) from None
 
     def _route(self, scheme: str, proxy: Proxy | None) -> httpx2.HTTPTransport:
         # Loading certificates takes a while, so plain HTTP gets a context that trusts none.
@@ -142,6 +143,8 @@ class Network(httpx2.BaseTransport):
             return Unreachable(f"Cannot reach {proxy}: {said}.", exempt)
         if re.search(r"^407|password|authentication", said, re.IGNORECASE):
             return login_wanted(url)
+        if said == _NOT_SOCKS:
+            said = "it does not speak SOCKS 5"
         return Unreachable(f"No way to {name} through {proxy}: {said}.", exempt)
 
     def _explain_tls(

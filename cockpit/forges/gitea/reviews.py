@@ -20,6 +20,7 @@ from cockpit.review.gate.browser import BrowserReview, BrowserReviews
 from cockpit.review.model.request import Request, Who
 from cockpit.review.publish.compose import REVIEW_MARKER
 
+_WRITES = ("write", "admin", "owner")
 _CO_AUTHOR = re.compile(r"^co-authored-by:[^<\n]*<([^<>\n]+)>", re.IGNORECASE | re.MULTILINE)
 
 
@@ -67,6 +68,14 @@ def _review(item: Json, writers: set[str]) -> BrowserReview:
 def _can_write(api: Api, repo: str, login: str) -> bool:
     try:
         told = api.get(f"{repo}/collaborators/{quote(login, safe='')}/permission")
+        if told["permission"] in _WRITES:
+            return True
+        # That answer leaves out the rights that a team has for the code alone.
+        teams = (
+            it for it in api.get(f"{repo}/teams") if it["units_map"].get("repo.code") in _WRITES
+        )
+        members = (api.pages(f"/teams/{team['id']}/members", limit=PAGE) for team in teams)
+        return any(member["login"] == login for listed in members for member in listed)
     except FATAL:
         raise
     except ForgeError as error:
@@ -74,7 +83,6 @@ def _can_write(api: Api, repo: str, login: str) -> bool:
             f"Cannot tell whether {login}, who asks for changes, can write. {error.cause}",
             "Have them review again, dismiss their review, or use a repository admin's token.",
         ) from None
-    return told["permission"] in ("write", "admin", "owner")
 
 
 def _authors(commits: Sequence[Json], known: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

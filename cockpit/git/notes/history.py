@@ -10,11 +10,11 @@ from typing import NamedTuple
 import msgspec
 
 from cockpit.files import replacing
-from cockpit.git.notes.index import cache_folder
+from cockpit.git.notes.index import cache_folder, labels_in
 from cockpit.git.notes.tree import Notes
 from cockpit.git.objects.protocol import OBJECT_ID
 from cockpit.git.repo import Repo
-from cockpit.review.rounds.note.labels import labels_of
+from cockpit.git.run import GitError
 from cockpit.text import decode, encode
 
 _CACHE = "history-1"
@@ -54,7 +54,7 @@ class NoteHistory:
     def __init__(self, mine: Notes, theirs: Notes) -> None:
         repo = mine.repo
         history = _load(theirs)
-        if theirs.tip and _read_on(repo, history, theirs.tip) >= _WORTH_SAVING:
+        if theirs.tip and _read_on(repo, history, theirs.tip):
             _save(repo, history)
         published = len(history.versions)
         if mine.tip:
@@ -82,20 +82,23 @@ def _as_pushed(unpushed: list[Version]) -> Iterator[Version]:
     yield from last.values()
 
 
-def _read_on(repo: Repo, history: _History, tip: str) -> int:
-    """Add the commits up to `tip` that the history lacks, and return how many they were."""
+def _read_on(repo: Repo, history: _History, tip: str) -> bool:
+    """Add the commits up to `tip` that the history lacks, and say whether it is worth saving."""
     if tip in history.clocks:
-        return 0
+        return False
     known = [f"^{history.tip}"] if history.tip else []
     commits = repo.git("rev-list", "--topo-order", "--reverse", tip, *known).out
     records = repo.git("diff-tree", *_LOG, input=commits).out.split(b"\0")[1:]
     found = [version for record in records for version in _versions_in(record, history.clocks)]
-    notes = repo.objects.blobs([version.blob for version in found if version.blob])
+    read = iter(labels_in(repo, [version.blob for version in found if version.blob]))
+    is_whole = True
     for version in found:
-        labels = labels_of(next(notes)) if version.blob else ()
+        labels = next(read) if version.blob else ()
+        if isinstance(labels, GitError):  # it fails only the request whose commit it is on
+            labels, is_whole = (), False
         history.versions.append(version._replace(labels=tuple(map(encode, labels))))
     history.tip = tip
-    return len(records)
+    return is_whole and len(records) >= _WORTH_SAVING
 
 
 def _versions_in(record: bytes, clocks: dict[str, tuple[int, int]]) -> Iterator[Version]:

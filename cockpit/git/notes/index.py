@@ -29,6 +29,17 @@ def cache_folder(repo: Repo) -> Path:
     return repo.common_dir / "cockpit-cache"
 
 
+def labels_in(repo: Repo, blobs: Sequence[str]) -> list[Iterable[str] | GitError]:
+    """The labels of each note, or why it cannot be read."""
+    try:
+        return [labels_of(note) for note in repo.objects.blobs(blobs)]
+    except GitError as error:
+        if len(blobs) == 1:
+            return [error]
+    half = len(blobs) // 2
+    return labels_in(repo, blobs[:half]) + labels_in(repo, blobs[half:])
+
+
 class NoteIndex:
     """Finds notes by label, in sorted lines that each hold a label, a commit and a blob."""
 
@@ -43,20 +54,13 @@ class NoteIndex:
             kept = (line for line in self._cached if _ids(line)[0] not in self._changed)
             _save(repo, notes.tip, sorted([*kept, *self._fresh]))
 
-    def _lines(self, blobs: Sequence[tuple[str, str]]) -> list[bytes]:
-        try:
-            notes = self._repo.objects.blobs([blob for _, blob in blobs])
-            return [
-                _key(label) + f"{commit} {blob}".encode()
-                for (commit, blob), note in zip(blobs, notes, strict=True)
-                for label in labels_of(note)
-            ]
-        except GitError as error:
-            if len(blobs) == 1:
-                self.unreadable[blobs[0][0]] = error
-                return []
-        half = len(blobs) // 2
-        return self._lines(blobs[:half]) + self._lines(blobs[half:])
+    def _lines(self, blobs: Sequence[tuple[str, str]]) -> Iterator[bytes]:
+        read = labels_in(self._repo, [blob for _, blob in blobs])
+        for (commit, blob), labels in zip(blobs, read, strict=True):
+            if isinstance(labels, GitError):
+                self.unreadable[commit] = labels
+            else:
+                yield from (_key(label) + f"{commit} {blob}".encode() for label in labels)
 
     def about(self, labels: Iterable[str]) -> dict[str, bytes]:
         """The notes that carry any of these labels, by commit."""
