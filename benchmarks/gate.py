@@ -27,7 +27,7 @@ def _rules(keys):
     people = [f'"@{name}" = ["{name}@example.com"]\n' for name in REVIEWERS]
     people += (f'"@acme/team{n}" = ["@{REVIEWERS[n % len(REVIEWERS)]}"]\n' for n in range(100))
     policy = f'[gate]\napprovals = {len(REVIEWERS)}\nowners = true\nsigners = "signers"\n[people]\n'
-    signers = (f"{name}@example.com {(keys / f'{name}.pub').read_text()}" for name in REVIEWERS)
+    signers = (f"{name}@example.com {(keys / f'{name}.key.pub').read_text()}" for name in REVIEWERS)
     return {
         ".cockpit.toml": policy + "".join(people),
         "CODEOWNERS": "".join(owners),
@@ -45,7 +45,7 @@ def _clone(origin, name):
 
 def _approved(scratch):
     for name in REVIEWERS:
-        Site(scratch).run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", name)
+        Site(scratch).run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", f"{name}.key")
     paths = [f"pkg_{n % RULES}/part_{n}.py" for n in range(FILES)]
     stream = [
         commit("refs/heads/main", "Start", dict.fromkeys(paths, "old\n") | _rules(scratch)),
@@ -55,7 +55,7 @@ def _approved(scratch):
     for name in REVIEWERS:
         clone = _clone(origin, name)
         clone.run("git", "config", "gpg.format", "ssh")
-        clone.run("git", "config", "user.signingkey", scratch / name)
+        clone.run("git", "config", "user.signingkey", scratch / f"{name}.key")
         for command in ("note sync", "record big", "note push"):
             clone.run(*clone.command(*command.split()))
     return origin
