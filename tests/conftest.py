@@ -29,6 +29,8 @@ def isolated(tmp_path, monkeypatch):
     # A real gh could reach a keyring, so one that is never logged in stands before it.
     (home / "bin" / "gh").write_text("#!/bin/sh\nexit 1\n")
     (home / "bin" / "gh").chmod(0o755)
+    # Git would otherwise start a process after each commit, fetch and push, to find nothing to do.
+    (home / ".gitconfig").write_text("[maintenance]\nauto = false\n[receive]\nautogc = false\n")
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
