@@ -12,7 +12,7 @@ from cockpit.review.model.checklist import Requirement
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.finding import Finding, Outcome, open_counts
 from cockpit.review.model.proposal import Proposal
-from cockpit.review.model.row import Row
+from cockpit.review.model.row import Offer, Row
 from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.review.publish.receipt import receipts_in
 
@@ -23,12 +23,13 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
-def row_document(row: Row) -> Document:
+def row_document(row: Row, name: str = "") -> Document:
+    """`name` is the row's id, where that depends on the working tree that one is in."""
     request, last = row.request, row.last_round
     return {
-        "id": request.id,
+        "id": name or request.id,
         "number": request.number,
-        "branch": request.branch,
+        "branch": request.source,
         "title": request.title,
         "status": row.status,
         "head": request.head,
@@ -54,6 +55,7 @@ def row_document(row: Row) -> Document:
         "news": row.news or None,
         "fault": row.fault or None,
         "gate": row.gate and row.gate.headline.split()[0],
+        "worktree": request.work and request.work.folder,
     }
 
 
@@ -81,8 +83,18 @@ def _claim_document(
     }
 
 
+def _answer_documents(row: Row, uid: str) -> list[Document]:
+    return [{"by": it.by, "fixed": it.fixed, "text": it.text} for it in row.answered.get(uid, ())]
+
+
+def _offer_document(offer: Offer) -> Document:
+    findings = [{"id": f.id, "severity": f.severity, "title": f.title, "outcome": f.outcome} for f in offer.round.findings]
+    return {"round": offer.round.number, "verdict": offer.round.verdict, "same_tree": offer.is_same_tree, "findings": findings}
+
+
 def _finding_document(row: Row, finding: Finding, groups: Mapping[str, str]) -> Document:
     return _claim_document(finding, finding.outcome, row.place_of(finding), groups) | {
+        "answers": _answer_documents(row, finding.uid),
         "reason": finding.reason or None,
         "by": finding.by or None,
         "was": finding.was or None,
@@ -111,14 +123,15 @@ def _proposal_documents(row: Row, pile: Pile) -> list[Document]:
     groups = pile.group_names
     return [
         _claim_document(p, p.mark or Outcome.OPEN, pile.place_of(p, row), groups)
-        | {"kind": p.kind, "label": p.label or None, "url": p.url or None, "resolved": p.resolved}
+        | {"kind": p.kind, "label": p.label or None, "url": p.url or None, "resolved": p.resolved, "answers": _answer_documents(row, p.uid)}
         for p in untriaged(pile, row)
     ]
 
 
-def show_document(row: Row, conversation: Conversation, pile: Pile) -> Document:
+def show_document(row: Row, conversation: Conversation, pile: Pile, name: str = "") -> Document:
     groups = pile.group_names
-    return row_document(row) | {
+    return row_document(row, name) | {
+        "offer": row.offer and _offer_document(row.offer),
         "description": row.request.description,
         "findings": [_finding_document(row, finding, groups) for finding in row.findings],
         "proposals": _proposal_documents(row, pile),

@@ -61,3 +61,22 @@ def describe_checkout(tree: "TreeReport") -> list[str]:
         back = ("" if tree.commit else "--orphan ") + shlex.quote(tree.branch)
     earlier = [f"Before it was detached, HEAD was on {tree.last_branch}."] * bool(tree.last_branch)
     return [*earlier, f"Detached at {short(tree.request.head)}. The way back: git switch {back}"]
+
+
+def describe_hand_back(letter: "HandBack") -> list[str]:
+    """What an author is about to post."""
+    lines = list(letter.notices)
+    for point, answer in letter.answers:
+        place = "" if not letter.row.request.hosted else ", in its thread" if point.thread else ", as a comment"
+        said = " ".join(filter(None, ["Fixed." * answer.fixed, answer.text]))
+        lines.append(f"{point.finding.id}{place}: {said}")
+    if not letter.answers:
+        lines.append("No answer of mine is left to send.")
+    if letter.reviewers:
+        lines.append(f"Ask for another review: {', '.join(letter.reviewers)}")
+    return lines
+
+
+def describe_handed_back(letter: "HandBack", refused: int) -> str:
+    asked = f", and asked {', '.join(letter.reviewers)} again" if letter.reviewers else ""
+    return f"Sent {count(len(letter.answers) - refused, 'answer')}{asked}."

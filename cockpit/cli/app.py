@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
+from contextlib import contextmanager
 from contextvars import copy_context
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,12 +14,17 @@ from cockpit.errors import Refused
 
 if TYPE_CHECKING:
     from argparse import Namespace
+    from collections.abc import Iterator
 
     from cockpit.cli.arguments import Subcommands
     from cockpit.workspace.workspace import Workspace
 
 
 def add_commands(commands: Subcommands) -> None:
+    open = commands.bind("open", run_open, pr=False)
+    open.add_argument("request", metavar="PR", nargs="?", default=".", help="default: the work, `.`")
+    open.add_argument("--base", metavar="REV", help="compare with this, not with its target")
+    open.flag("--wait", "leave once a round is recorded, and print the brief, as `ask` does")
     demo = commands.bind("demo", run_demo, pr=False)
     demo.add_argument("folder", metavar="DIR", nargs="?", help="build it here and keep it")
 
@@ -39,6 +46,51 @@ def run_app(args: Namespace) -> int:
     sys.setswitchinterval(0.0005)
     gc.disable()  # until all is loaded: looking for garbage takes a tenth of the start
     return _open(_workspace_while_loading(args), args.pr)
+
+
+def run_open(args: Namespace) -> int:
+    from cockpit.actions.inbox.lookup import find, find_against
+    from cockpit.cli.context import open_workspace
+
+    args.pr = args.request
+    if not (args.base or args.wait):
+        return run_app(args)
+    workspace = open_workspace(args)
+    found = find_against(workspace, args.pr, args.base) if args.base else find(workspace, args.pr)
+    if not args.wait:
+        args.pr = found.row.request.branch
+        return run_app(args)
+    from cockpit.actions.author.ask import Reply, ask
+    from cockpit.cli.author import print_reply
+    from cockpit.tui.app import Cockpit
+
+    with _on_the_terminal():
+        question = ask(workspace, found.row.key)
+        workspace.rows.take_arrivals()  # I am looking at it
+        name = found.row.request.id if found.row.request.is_branch else found.row.request.branch
+        Cockpit(workspace, name, until=question.is_answered).run()
+    reply = question.reply_in(workspace.rows.get(found.row.key))
+    return print_reply(workspace, found.row.key, reply or Reply.SKIPPED)
+
+
+@contextmanager
+def _on_the_terminal() -> Iterator[None]:
+    """Point the standard streams at the terminal for a while, whatever a caller has made of them."""
+    try:
+        terminal = os.dup(0) if os.isatty(0) else os.open("/dev/tty", os.O_RDWR)
+    except OSError:
+        raise Refused("The app needs a terminal.", "`cockpit ask` waits without one.") from None
+    kept = {stream: os.dup(stream) for stream in range(3) if not os.isatty(stream)}
+    try:
+        for stream in kept:
+            os.dup2(terminal, stream)
+        yield
+    finally:
+        sys.stdout.flush()
+        for stream, original in kept.items():
+            os.dup2(original, stream)
+        for descriptor in (terminal, *kept.values()):
+            os.close(descriptor)
 
 
 def _workspace_while_loading(args: Namespace) -> Workspace:

@@ -12,7 +12,7 @@ from cockpit.documents import gate_document
 from cockpit.review.gate.requirements import VETOES
 from cockpit.review.gate.verdict import GateResult
 from cockpit.review.inbox.summary import where
-from cockpit.review.model.finding import Finding
+from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.rounds.authorship import insisting
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
@@ -67,20 +67,31 @@ def _advice_on(finding: Finding, report: GateReport) -> str:
     """The command for one blocking finding, for whoever asks."""
     names = f"{shlex.quote(report.row.request.id)} {shlex.quote(finding.id)}"
     is_own = bool(finding.by) and same_person(finding.by, report.asker)
-    if report.asker and (is_own or not report.asker_is_author):
+    if not report.asker:
+        return ""
+    if report.asker_is_author and not is_own:
+        return f"cockpit finding answer {names} --fixed"
+    noted = report.row.recorded.get(finding.uid)
+    if not noted or noted.blocks or noted.outcome is Outcome.FIXED:
         return f"cockpit finding set {names} fixed"
-    return ""
+    reason = f"--reason={shlex.quote(noted.reason or 'Agreed')}"
+    if noted.is_open:
+        return f"cockpit finding edit {names} --severity {noted.severity} {reason}"
+    return f"cockpit finding set {names} {noted.outcome} {reason}"
 
 
 def _next_step(report: GateReport) -> str:
     gate, name = report.gate, shlex.quote(report.row.request.id)
     if not report.asker:
         return f"To see what you can do, run in your clone: cockpit gate {name}"
-    if report.asker_is_author:
+    push = " && cockpit note push" * report.can_push
+    # With no policy, one person may review their own work.
+    all_mine = gate.findings and all(same_person(f.by, report.asker) for f in gate.findings)
+    if report.asker_is_author and (report.has_policy or not all_mine):
         if gate.word is GateResult.UNREVIEWED and not gate.findings:
             return ""
         return f"Fix or answer what was found, and ask for another look. To read it: cockpit brief {name}"
-    command = f"cockpit record {name} --force --verdict approve && cockpit note push"
+    command = f"cockpit record {name} --force --verdict approve{push}"
     if gate.findings:
         return f"Then: {command}"
     if not report.has_policy:

@@ -12,7 +12,7 @@ _REQUIRE = {
     "github": "In the default branch's ruleset, require the status check `gate`.",
     "gitea": "In the default branch's protection, require `Review gate / gate (pull_request)`.",
     "gitlab": 'Turn on "Pipelines must succeed".',
-    "local": 'Have your CI or merge script run: cockpit --local gate "$BRANCH"',
+    "local": 'Have your CI or merge script run: cockpit --local gate "$BRANCH" --head "$COMMIT"',
 }
 
 

@@ -10,6 +10,7 @@ from cockpit.cli.arguments import Parser, Subcommands
 
 _COMMANDS = (
     ("demo", "app", "build a scratch repository and open the app on it"),
+    ("open", "app", "open the app on a request; by default, on my uncommitted work"),
     ("poll", "inbox.rows", "read the forges into the inbox"),
     ("inbox", "inbox.rows", "list the requests"),
     ("show", "inbox.show", "print one request with its findings"),
@@ -17,12 +18,15 @@ _COMMANDS = (
     ("skip", "inbox.rows", "decline a request"),
     ("done", "inbox.rows", "mark a request as dealt with"),
     ("reopen", "inbox.rows", "bring a row back to my turn"),
-    ("finding", "rounds.finding", "add, triage, edit or remove a finding"),
+    ("finding", "rounds.finding", "add, triage, edit, answer or apply a finding"),
     ("record", "rounds.record", "write the draft as the next round"),
+    ("adopt", "rounds.record", "take my review of some work over to the branch that it became"),
     ("diff", "code", "print a request's diff"),
     ("gate", "gate", "exit 0 only if the notes approve the head"),
     ("init", "init", "set a team up: the policy, and the gate's CI workflow"),
-    ("brief", "rounds.record", "print the open findings as a markdown hand-off"),
+    ("ask", "author", "ask for a review, wait for it, and print the brief"),
+    ("brief", "author", "print the open findings as a markdown hand-off"),
+    ("mcp", "author", "serve an agent over the Model Context Protocol"),
     ("checkout", "code", "detach the working tree at a request's head"),
     ("send", "publish", "post this head's round, or else the draft, as a review"),
     ("thread", "publish", "reply to or resolve a thread on the forge"),
@@ -41,11 +45,13 @@ _COMMANDS = (
 """Each command, the module whose `add_commands` binds it, and its line in `--help`."""
 
 _EXAMPLES = """\
-PR is a number, #N, owner/repo#N, a URL or a branch name.
+PR is a number, #N, owner/repo#N, a URL or a branch name. It may also be `.` for
+the work in this working tree, a range A..B, or a commit.
 
 examples:
   cockpit                    open the inbox
   cockpit --pr 42            open one request
+  cockpit open               review what I have not committed
   cockpit demo               try it on a scratch repository
   cockpit finding add 42 --at src/app.py:88 --severity major --title "Retries for ever"
   cockpit record 42 && cockpit note push

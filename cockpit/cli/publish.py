@@ -4,19 +4,22 @@ import sys
 from argparse import Namespace
 from textwrap import indent
 
-from cockpit.actions.code.read import open_code
+from dataclasses import replace
+from cockpit.actions.author import handing_back
+from cockpit.actions.code.read import Code, open_code
+from cockpit.workspace.workspace import Workspace
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
 from cockpit.cli.arguments import VERDICTS, Subcommands
 from cockpit.cli.context import open_row
-from cockpit.cli.output import say, show_progress
+from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.errors import Refused
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
-from cockpit.wording import describe_delivery
+from cockpit.wording import describe_delivery, describe_hand_back, describe_handed_back
 from cockpit.workspace.forge_access import require_hosted
 
 
@@ -27,6 +30,7 @@ def add_commands(commands: Subcommands) -> None:
     send.one_of("--as", (*VERDICTS, "comment"), dest="stance")
     send.repeatable("--pick", "ID", "also post this teammate's finding")
     send.flag("--submit-pending", "first publish a review that I began on the forge")
+    send.flag("--ask-again", "as the author, also ask the reviewers to look again")
     group = commands.group("thread")
     reply = group.add("reply", "post a reply", run_reply)
     resolve = group.add("resolve", "resolve a thread", run_resolve)
@@ -36,22 +40,50 @@ def add_commands(commands: Subcommands) -> None:
     resolve.flag("--undo", "open it again")
 
 
-def run_send(args: Namespace) -> None:
+def run_send(args: Namespace) -> int:
     workspace, row = open_row(args)
     require_hosted(row.request)
     code = open_code(workspace, row.key, show_progress)
+    failed = False
+    if args.ask_again or (row.answered and handing_back.my_answers(row, code.clone.repo.user)):
+        failed = _hand_back(args, workspace, code)
+        if not (row.draft or row.unsent or args.stance or args.pick):
+            return int(failed)
     letter = prepare(workspace, code, Stance(args.stance) if args.stance else None, args.pick)
     _print_preview(letter)
-    if args.dry_run:
+    if not args.dry_run:
+        if not letter.review.already_there:
+            _confirm(args, "Post this review?")
+        say(describe_delivery(send_review(workspace, letter, submit_pending=args.submit_pending)))
+    return int(failed)
+
+
+def _confirm(args: Namespace, question: str) -> None:
+    if args.yes:
         return
-    if not (args.yes or letter.review.already_there):
-        if not sys.stdin.isatty():
-            raise Refused("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
-        say("Post this review? [y/N] ", end="")
-        sys.stdout.flush()
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise Refused("Nothing was posted.")
-    say(describe_delivery(send_review(workspace, letter, submit_pending=args.submit_pending)))
+    if not sys.stdin.isatty():
+        raise Refused("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
+    say(f"{question} [y/N] ", end="")
+    sys.stdout.flush()
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise Refused("Nothing was posted.")
+
+
+def _hand_back(args: Namespace, workspace: Workspace, code: Code) -> bool:
+    """Send my answers as the author. Returns whether the forge refused any."""
+    letter = handing_back.prepare(workspace, code.clone, code.row.key)
+    letter = letter if args.ask_again else replace(letter, reviewers=())
+    for line in describe_hand_back(letter):
+        say(line)
+    if args.dry_run or not (letter.answers or letter.reviewers):
+        return False
+    _confirm(args, "Post this?")
+    refused = handing_back.send_answers(workspace, letter)
+    warn_all(refused)
+    if letter.reviewers:
+        handing_back.ask_again(workspace, letter)
+    say(describe_handed_back(letter, len(refused)))
+    return bool(refused)
 
 
 def _print_preview(letter: OutgoingReview) -> None:

@@ -107,6 +107,12 @@ class ListsReviews(Protocol):
 
 
 @runtime_checkable
+class AsksReviewers(Protocol):
+    def ask(self, request: Request, logins: Sequence[str]) -> None:
+        """Request these people's review, also of one who has given theirs."""
+
+
+@runtime_checkable
 class ChecksToken(Protocol):
     def lacks(self) -> list[Lack]:
         """Try the client that reads and sends, and say what the token lacks. Nothing is written."""

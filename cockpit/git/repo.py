@@ -14,6 +14,7 @@ from cockpit.text import encode
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
 _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
+HOOKLESS = ("-c", "core.hooksPath=/dev/null")
 _UPDATE_REF = (*_PATIENTLY, *DURABLY, "update-ref")
 _SIGNS_OF_A_FETCH = ("promisor remote", "read from remote repository", "unable to access 'http")
 _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
@@ -132,9 +133,9 @@ class Repo:
         return self.refs(name).get(name)
 
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
-        """Point each ref at its commit, or delete it for None."""
+        """Point each of cockpit's own refs at its commit, or delete it for None."""
         orders = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
-        result = self.attempt(*_UPDATE_REF, "--stdin", input=encode("".join(orders)))
+        result = self.attempt(*HOOKLESS, *_UPDATE_REF, "--stdin", input=encode("".join(orders)))
         if result.code:
             cause = f"Cannot write a ref in {self.common_dir}: {result.reason}."
             raise GitError(cause, _UNWRITABLE)

@@ -65,6 +65,10 @@ class Rows:
         sql = f"{_IN_SCOPE} AND (? OR tab != ?) {order}"
         return self._select(sql, _as_json(scopes), archived, Tab.ARCHIVED)
 
+    def named_changes(self, repo: str) -> list[Row]:
+        """A repository's rows of work and of ranges, whose names no branch can have."""
+        return self._select("repo = ? AND (branch GLOB '*[~^]*' OR branch GLOB '*..*')", column(repo))
+
     def has_open(self, scope: str) -> bool:
         sql = "SELECT 1 FROM rows WHERE scope = ? AND tab != ? LIMIT 1"
         return bool(self._database.run(sql, (column(scope), Tab.ARCHIVED)))
@@ -88,11 +92,20 @@ class Rows:
     def history(self, key: int) -> list[HistoryEntry]:
         return read_history(self._database, key)
 
-    def update(self, key: int, change: Callable[[Row], Row]) -> Row:
-        """Apply `change` to the row as it is stored now. There is no way to save a stale copy."""
+    def update(self, key: int, change: Callable[[Row], Row], *, announce: bool = False) -> Row:
+        """Apply `change` to the row as it is stored now. There is no way to save a stale copy.
+
+        With `announce`, a row that this brings to my turn is among the next arrivals.
+        """
         with self._database.transaction():
             old = self.get(key)
-            return self._save(old, change(old))
+            return self._announced(old, self._save(old, change(old)), announce)
+
+    def _announced(self, old: Row | None, row: Row, announce: bool) -> Row:
+        is_new = old is None or old.tab is not Tab.MY_TURN or old.asks < row.asks
+        if announce and row.tab is Tab.MY_TURN and is_new:
+            self._database.run("UPDATE rows SET announce = 1 WHERE key = ?", (row.key,))
+        return row
 
     def observe(
         self,
@@ -105,10 +118,7 @@ class Rows:
         """Like `update`, for whichever row is this request's, if there is one yet."""
         with self._database.transaction():
             old = self._row_of(request, key)
-            row = self._save(old, change(old))
-            if announce and row.tab is Tab.MY_TURN and (old is None or old.tab is not Tab.MY_TURN):
-                self._database.run("UPDATE rows SET announce = 1 WHERE key = ?", (row.key,))
-            return row
+            return self._announced(old, self._save(old, change(old)), announce)
 
     def take_arrivals(self) -> list[Row]:
         """The rows that came to my turn and have not been announced. Each is returned once."""

@@ -32,6 +32,8 @@ from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.poller import Poller
 from cockpit.tui.shell.terminal import ClosableDriver, on_signals
 from cockpit.tui.shell.theme import DEFAULT_THEME, Look, load_look
+from cockpit.review.model.request import WORK
+from cockpit.tui.shell.watcher import Watcher
 from cockpit.tui.widgets.bars import Hints, StatusLine
 from cockpit.tui.widgets.blocks import BlockList
 from cockpit.tui.widgets.paint import ControlFilter
@@ -56,8 +58,12 @@ class Cockpit(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = []
 
-    def __init__(self, workspace: Workspace, request: str | None = None) -> None:
+    def __init__(self, workspace: Workspace, request: str | None = None, until: Callable[[Workspace], bool] | None = None) -> None:
+        """It opens on `request`, and leaves by itself once the store is as `until` wants it."""
         super().__init__(ClosableDriver)
+        self._until = until
+        self.watcher = Watcher(workspace, self._check_store)
+        self.watcher.waits_here = request == WORK
         self.workspace = workspace
         self.keymap = Keymap(workspace.settings.keys)
         self.jobs = Jobs(self.fail)
@@ -73,7 +79,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.home = InboxScreen(request)
         self.animation_level = "none"
         self._leaving = False
-        self._store_version = workspace.database.version
+        self._news_version = workspace.database.version
         self._control_filter = ControlFilter()
         self._warnings = [*workspace.warnings, *self.keymap.warnings]
         try:
@@ -153,6 +159,7 @@ class Cockpit(App[None], inherit_bindings=False):
         """Start both once the inbox is drawn whole, since they would slow that down."""
         await self.keyboard.ready.wait()
         self.poll()
+        self.watcher.follow_store()
         await asyncio.sleep(_QUICK)
         try:
             await in_thread(preload)
@@ -163,6 +170,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     async def on_unmount(self) -> None:
         self.poller.stop()
+        self.watcher.stop()
         self.jobs.cancel_all()
         if not self._leaving:  # that has waited already
             await self.jobs.finish_writes(_LAST_WRITE)
@@ -304,7 +312,6 @@ class Cockpit(App[None], inherit_bindings=False):
         self.tell(", ".join(step.label for step in steps) + ".")
 
     def reload(self) -> None:
-        self._store_version = self.workspace.database.version
         self.standing = listing.poll_status(self.workspace)
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
@@ -320,11 +327,18 @@ class Cockpit(App[None], inherit_bindings=False):
         async def poll() -> None:
             self.call_later(self.show_hints)
             await self.poller.poll(timed=timed)
-            self.reload()
-            self._announce_arrivals()
+            self._take_news()
 
         if not (timed and self.poller.running):
             self.jobs.start(poll())
+
+    def _take_news(self) -> None:
+        self._news_version = self.workspace.database.version
+        self.reload()
+        if self.is_running and not self._leaving:
+            self.watcher.follow_store()
+        if not self.poller.running:  # a poll's arrivals are told together, at its end
+            self._announce_arrivals()
 
     def _announce_arrivals(self) -> None:
         if arrivals := listing.take_arrivals(self.workspace):
@@ -338,8 +352,10 @@ class Cockpit(App[None], inherit_bindings=False):
     def _check_store(self) -> None:
         """Reload if the store has changed, as it does during a poll or after a command."""
         try:
-            if not self.jobs.holding and self.workspace.database.version != self._store_version:
-                self.reload()
+            if not self.jobs.holding and self.workspace.database.version != self._news_version:
+                self._take_news()
+            if self._until and not self.jobs.busy and self._until(self.workspace):
+                self.leave()
         except CockpitError as error:
             self.tell(str(error))
         self.show_hints()

@@ -40,7 +40,7 @@ class CaseReader:
     def __init__(self, clone: Clone, row: Row, target_tip: str, rules: Rules) -> None:
         self._clone, self._repo, self._row, self._request = clone, clone.repo, row, row.request
         self._tip, self._rules = target_tip, rules
-        self._notes = RoundReader(clone)
+        self._notes = RoundReader(clone).of(row.request)
 
     @cached_property
     def me(self) -> str:
@@ -50,7 +50,15 @@ class CaseReader:
 
     @cached_property
     def base(self) -> str:
-        return diffs.find_base(self._repo, self._request.head, self._tip)
+        head, known = self._request.head, self._request.base
+        if not self._request.is_branch:
+            return known
+        base = diffs.find_base(self._repo, head, self._tip)
+        if not self._repo.contains(self._tip, head):
+            return base
+        # A fast-forward leaves no trace of where the request began, and its authors are still so.
+        is_known = known and known != head and self._repo.contains(base, known)
+        return known if is_known else base if base != head else self._repo.commit_of(f"{head}^") or head
 
     def read(self, browser: BrowserReviews | None = None, *, human: bool = False) -> Case:
         """The case. `human` leaves agents out, whatever the policy says of them."""
@@ -165,4 +173,4 @@ def _with_proofs(case: Case, signers: Signers) -> Case:
     )
     used = (proof.key for vote, proof in proofs.items() if people.is_author(vote.by))
     candidates = [*case.candidates, *sorted(signers.addresses)]
-    return replace(case, proofs=proofs, authors_keys={*listed, *used}, candidates=candidates)
+    return replace(case, proofs=proofs, authors_keys={*listed, *used}, candidates=candidates, signers=signers.addresses)

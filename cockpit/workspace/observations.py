@@ -10,8 +10,9 @@ from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.git.interdiff import is_same_change
 from cockpit.review.inbox.poll import Observed, apply
 from cockpit.review.model.reference import Reference
-from cockpit.review.model.request import Request, State
+from cockpit.review.model.request import Request, State, Work
 from cockpit.review.model.row import Row, Status
+from cockpit.workspace.changes import observe_range, observe_work, row_named, row_of_work, work_lock
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import forge_of, local_forge
@@ -38,7 +39,8 @@ def save_observations(
         if before and before.request.hosted and before.request.repo != observed.request.repo:
             workspace.clones.follow_rename(before.request.repo, observed.request.repo)
         clone = None
-        if before and before.status is Status.WAITING and before.mark.head != observed.request.head:
+        judged = (Status.WAITING, Status.REVIEWED) if observed.request.work else (Status.WAITING,)
+        if before and before.status in judged and before.mark.head != observed.request.head:
             clone = workspace.clones.of(before)
         if before and clone and not before.request.mine:
             observed = replace(observed, same_change=_only_rebased(clone, before, observed.request))
@@ -145,6 +147,22 @@ class Found:
     """Says so when the row is as it was stored, because its forge could not be read."""
 
 
+def save_work(
+    workspace: Workspace, clone: Clone, work: Work, *, by_hand: bool = False, base: str = ""
+) -> Row | None:
+    """Take a snapshot, and bring the work's row up to date. None if it has no row, and needs none."""
+    with work_lock(workspace):
+        row = row_of_work(workspace, clone, work)
+        seen = observe_work(clone, work, row, by_hand=by_hand, base=base)
+        return save_observations(workspace, [seen], [row] if row else [])[0] if seen else row
+
+
+def save_range(workspace: Workspace, clone: Clone, name: str) -> Row:
+    row = row_named(workspace, clone, name)
+    seen = observe_range(clone, name, row.request if row else None)
+    return save_observations(workspace, [seen], [row] if row else [])[0]
+
+
 def refresh(workspace: Workspace, row: Row) -> Found:
     request, offline = row.request, ""
     reference = Reference(request.number, "" if request.number else request.branch, request.slug)
@@ -152,12 +170,16 @@ def refresh(workspace: Workspace, row: Row) -> Found:
         if request.hosted:
             with forge_of(workspace, request) as forge:
                 observed, known = forge.look_up(reference, [request]), [row]
-        elif (clone := workspace.clones.of(row)) and clone.name == request.repo:
+        elif not (clone := workspace.clones.of(row)) or clone.name != request.repo:
+            observed = None
+        elif request.work:
+            observed, row = None, save_work(workspace, clone, request.work) or row
+        elif request.is_range:
+            observed, row = None, save_range(workspace, clone, request.branch)
+        else:
             known = workspace.rows.of_repo(request.repo) if request.number else [row]
             branches = [row.request for row in known if not row.request.hosted]
             observed = local_forge(clone).read_again(reference, branches)
-        else:
-            observed = None
         if observed:
             row = save_observations(workspace, [observed], known)[0]
     except CockpitError as error:

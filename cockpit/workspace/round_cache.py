@@ -62,7 +62,7 @@ def save_rounds(workspace: Workspace, clone: Clone, reader: RoundReader, row: Ro
         same_head = stored.request.head == row.request.head
         return replace(filled, places=preview.places) if same_head else filled
 
-    return workspace.rows.update(row.key, change)
+    return workspace.rows.update(row.key, change, announce=True)  # an answer may bring it back
 
 
 def refresh_rounds(workspace: Workspace, key: int) -> Row:
@@ -85,7 +85,7 @@ def refresh_clone(workspace: Workspace, clone: Clone) -> None:
         if seen.get(clone.path) == reader.stamp:
             return
         for row in rows_of(workspace, clone):
-            if reader.mine.tip or reader.theirs.tip or row.rounds:
+            if reader.mine.tip or reader.theirs.tip or reader.private.tip or row.rounds:
                 save_rounds(workspace, clone, reader, row)
         seen.set(clone.path, reader.stamp)
 

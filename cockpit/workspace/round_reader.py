@@ -1,13 +1,15 @@
 """A clone's notes as rounds: mine and the remote's, read together without changing either."""
 
+import time
 from dataclasses import replace
 from functools import cached_property, partial
 
 from cockpit.git.landed import Change, Measure, landed, measure_each
 from cockpit.git.notes import remote as note_remote
 from cockpit.git.notes.index import NoteIndex
-from cockpit.git.notes.tree import Notes
+from cockpit.git.notes.tree import NOTES_REF, PRIVATE_NOTES_REF, Notes
 from cockpit.git.run import GitError
+from cockpit.review.inbox.status import after_answers
 from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
@@ -20,6 +22,7 @@ from cockpit.review.rounds.note.reader import Unreadable, read_note
 from cockpit.review.rounds.recording import with_rounds
 from cockpit.text import short
 from cockpit.workspace.clones import Clone
+from cockpit.workspace.offers import Offers
 
 UNREAD_NOTES = "the notes: "
 """How a row's fault begins when git could not read its notes at all."""
@@ -28,18 +31,30 @@ UNREAD_NOTES = "the notes: "
 class RoundReader:
     """The notes at one moment. Hold the notes lock from making one until its rows are saved."""
 
-    def __init__(self, clone: Clone) -> None:
-        self._clone = clone
-        self._repo = clone.repo
-        remote = clone.notes_remote
-        self.mine = Notes.at(clone.repo)
-        self.theirs = (
-            note_remote.remote_notes(clone.repo, remote) if remote else Notes(clone.repo, None)
-        )
+    def __init__(self, clone: Clone, ref: str = NOTES_REF) -> None:
+        self._clone, self._repo, self.ref = clone, clone.repo, ref
+        remote = clone.notes_remote if ref == NOTES_REF else None
+        tracking = [note_remote.tracking_ref(remote)] if remote else []
+        tips = clone.repo.refs(ref, PRIVATE_NOTES_REF, *tracking)
+        self.mine = Notes(clone.repo, tips.get(ref))
+        self.theirs = Notes(clone.repo, tips.get(tracking[0]) if tracking else None)
+        self.private = Notes(clone.repo, tips.get(PRIVATE_NOTES_REF))
+
+    def of(self, request: Request) -> "RoundReader":
+        """The reader of the notes that hold a request's rounds. Those of work are private."""
+        return self._of_work if request.work and self.ref == NOTES_REF else self
+
+    @cached_property
+    def _of_work(self) -> "RoundReader":
+        return RoundReader(self._clone, PRIVATE_NOTES_REF)
+
+    @cached_property
+    def _offers(self) -> Offers:
+        return Offers(self.private)
 
     @property
     def stamp(self) -> str:
-        return f"{self.mine.tip} {self.theirs.tip}"
+        return f"{self.mine.tip} {self.theirs.tip} {self.private.tip or ''}".rstrip()
 
     @cached_property
     def _common(self) -> Notes:
@@ -52,7 +67,7 @@ class RoundReader:
     @cached_property
     def _indexes(self) -> tuple[NoteIndex, NoteIndex | None]:
         has_news = self.theirs.tip != self._common.tip
-        return NoteIndex(self.mine), NoteIndex(self.theirs) if has_news else None
+        return NoteIndex(self.mine, cache=self.ref == NOTES_REF), NoteIndex(self.theirs) if has_news else None
 
     def unmerged(self, commit: str) -> bytes | None:
         """The remote's note on a commit, if my notes have not taken it in yet."""
@@ -81,7 +96,9 @@ class RoundReader:
         Where git cannot read them, it keeps the rounds that it has, and says why.
         """
         try:
-            return self._filled(row)
+            before, row = row, self.of(row.request)._filled(row)
+            offered = self._offers.to(row) if self.private.tip else None
+            return after_answers(before, replace(row, offered=offered), time.time())
         except GitError as error:
             return replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
 

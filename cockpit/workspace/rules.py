@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.errors import CockpitError, NotFound
+from cockpit.errors import CockpitError, NotFound, Refused
 from cockpit.git.repo import Repo
 from cockpit.review.gate.owners import OWNERS_FILES, Owners, read_owners
 from cockpit.review.gate.policy import POLICY_FILE, Policy, read_policy
@@ -21,6 +21,8 @@ class Rules:
 
     def _file(self, path: str) -> bytes | None:
         listed = self.repo.git("ls-tree", "--full-tree", self.tip, "--", path).text.split()
+        if listed[:1] == ["120000"] and path != ".mailmap":  # git itself passes over that one
+            raise Refused(f"{path} is a link, which is not followed.", "Commit the file itself.")
         return next(self.repo.objects.blobs([listed[2]])) if listed[1:2] == ["blob"] else None
 
     @cached_property

@@ -1,7 +1,7 @@
 """Adding my vote to a round that is about to be written, signed where the policy asks for that."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -26,6 +26,8 @@ from cockpit.workspace.workspace import Workspace
 
 def needs_signature(workspace: Workspace, clone: Clone, row: Row) -> bool:
     """Whether the request's policy names signers. One that cannot be read costs no round."""
+    if row.request.work:
+        return False
     with suppress(CockpitError):
         if row.request.hosted:
             fetch_commit(clone, home_remote(clone, row.request), row.request.target_tip)
@@ -55,6 +57,15 @@ def with_my_vote(
         decisions=decisions_in(row, (v for v in unpushed if v.agent == round.by_agent)),
     )
     return with_vote(round, replace(vote, signature=sign(signed_text(vote))) if sign else vote)
+
+
+def signature_notices(workspace: Workspace, clone: Clone, row: Row, round: Round) -> Iterator[str]:
+    """Says so if the policy will not take the signature on my vote, which is the round's last."""
+    with suppress(CockpitError):
+        signers, vote = known_rules(workspace, Targets(clone), row.request).signers, round.votes[-1]
+        claim = signing.Signed(address_of(vote.by), signed_text(vote), vote.signature)
+        if signers and (problem := signing.verify(signers.text, [claim])[0].problem):
+            yield f"The gate will not count this round's signature: {problem}."
 
 
 def signer(clone: Clone, *, prompt: bool) -> Callable[[bytes], str]:

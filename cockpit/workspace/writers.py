@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from cockpit.review.model.finding import Finding
+from cockpit.review.model.identity import same_person
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 from cockpit.review.rounds import authorship
@@ -17,7 +18,13 @@ def writers_of(clone: Clone, round: Round) -> tuple[str, ...]:
         return round.reviewers
     reader = RoundReader(clone)
     writes = (notes.writes_of([round.commit]) for notes in (reader.mine, reader.theirs))
-    return tuple(dict.fromkeys(writer for found in writes for _, writer in found[:1]))
+
+    def last_reviewer(found: list[tuple[str, str]]) -> list[str]:
+        """To add an answer to a note is not to have written its round."""
+        others = [w for _, w in found if not any(same_person(w, it.by) for it in round.answers)]
+        return (others or [writer for _, writer in found])[:1]
+
+    return tuple(dict.fromkeys(writer for found in writes for writer in last_reviewer(found)))
 
 
 def is_my_round(clone: Clone, round: Round) -> bool:

@@ -2,6 +2,9 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from cockpit.git import snapshots
+from cockpit.workspace.changes import work_lock
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -35,12 +38,13 @@ class Cache:
 
 def prune(workspace: Workspace, *, everything: bool = False, dry_run: bool = False) -> list[Cache]:
     """Free and list the caches. `everything` adds open requests' clones, which can be made again."""
-    with notes_lock(workspace):
+    with work_lock(workspace), notes_lock(workspace):
         scopes = [scope for (scope,) in workspace.database.run("SELECT DISTINCT scope FROM rows")]
         rows = workspace.rows.in_scope(scopes, archived=True)
         caches = [
             *_own_clones(workspace, rows, everything),
             *_note_indexes(workspace),
+            *_snapshots(workspace, rows),
             *_conversations(workspace, rows),
         ]
         for cache in caches:
@@ -86,6 +90,25 @@ def _note_indexes(workspace: Workspace) -> Iterator[Cache]:
         if folder.is_dir():
             free = partial(shutil.rmtree, folder)
             yield Cache(f"index of the notes in {path}", _size(folder), free)
+
+
+def _snapshots(workspace: Workspace, rows: Sequence[Row]) -> Iterator[Cache]:
+    """Let go of the snapshots that no open row needs. Git's own collection then deletes them."""
+    needed = {commit for row in rows if row.tab is not Tab.ARCHIVED for commit in _needed_by(row)}
+    for path in workspace.clones.known.all():
+        with suppress(CockpitError):  # the clone may be gone
+            repo = Repo.find(Path(path), exactly=True)
+            if stale := {ref: id for ref, id in snapshots.kept(repo).items() if id not in needed}:
+                name = f"{count(len(set(stale.values())), 'snapshot')} in {path}"
+                size = snapshots.size_of(repo, stale)
+                yield Cache(name, size, partial(repo.set_refs, dict.fromkeys(stale)))
+
+
+def _needed_by(row: Row) -> Iterator[str]:
+    yield from (row.request.head, row.request.base, row.draft.head, row.run.head if row.run else "")
+    yield from (round.commit for round in (*row.rounds, *([row.offer.round] if row.offer else [])))
+    for finding in (*row.findings, *row.remarks):
+        yield from (anchor.commit for anchor in (finding.anchor, finding.origin) if anchor)
 
 
 def _conversations(workspace: Workspace, rows: Sequence[Row]) -> Iterator[Cache]:

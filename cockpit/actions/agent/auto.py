@@ -60,6 +60,8 @@ def due_rows(workspace: Workspace) -> list[Row]:
 
 def _reason_to_leave(workspace: Workspace, row: Row, retry_at: float) -> str:
     head = row.request.head
+    if not row.request.is_branch:
+        return "auto_review leaves work and ranges to me"
     run = row.run if row.run and row.run.head == head else None
     mine = row.round_on(head) or (row.draft and row.read_head == head)
     if mine or (run and run.state is RunState.DONE):

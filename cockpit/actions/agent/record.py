@@ -31,6 +31,7 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
     with notes_lock(workspace):
         reader = RoundReader(clone)
         row = save_rounds(workspace, clone, reader, workspace.rows.get(key))
+        reader = reader.of(row.request)
         if error := objection_to_record(row, head, force):
             raise error
         theirs = replace(row, draft=_draft_of(ledger, row))
@@ -50,7 +51,7 @@ def record_run(workspace: Workspace, code: Code, ledger: Ledger, *, force: bool 
 
         check_size(write_note(round), "Triage its proposals, and record the round yourself.")
         clone.repo.pin(head)
-        change_note(clone.repo, head, swap, f"Record round {round.number}\n")
+        change_note(clone.repo, head, swap, f"Record round {round.number}\n", reader.ref)
         reader = RoundReader(clone)
         count_unpushed(workspace, clone, reader)
 

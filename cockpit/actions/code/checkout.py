@@ -31,6 +31,8 @@ def check_out(workspace: Workspace, key: int, *, check: bool = False) -> TreeRep
     row, clone = workspace.rows.get(key), workspace.clone
     if not clone or not clone.repo.work_tree:
         raise NotFound("There is no working tree here.", "Run this in a clone that has one.")
+    if row.request.work:
+        raise Refused("Work is in its working tree already.", f"That is {row.request.work.folder}.")
     if row.request.repo not in clone.repos and workspace.clones.of(row) != clone:
         raise Refused(f"This is not a clone of {row.request.slug}.", "Run this in one.")
     request = open_code(workspace, key).row.request

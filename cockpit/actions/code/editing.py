@@ -5,6 +5,8 @@ from pathlib import Path
 
 from cockpit.actions.code.read import Code
 from cockpit.errors import Unavailable
+from cockpit.git.repo import Repo
+from cockpit.git.worktree import branch_at_work, worktree_at
 from cockpit.git.run import run_git
 from cockpit.text import encode
 from cockpit.workspace.workspace import Workspace
@@ -19,17 +21,32 @@ def editor_command(workspace: Workspace) -> str:
     return result.text
 
 
-def working_file(code: Code, path: str) -> Path | None:
-    """A file of the request in the working tree, if the request is checked out there."""
-    repo = code.clone.repo
+def working_tree(code: Code) -> Repo | None:
+    """The working tree that has the request checked out, if one has."""
+    repo, request = code.clone.repo, code.row.request
+    if work := request.work:
+        its_own = worktree_at(work.folder, repo)
+        return its_own if its_own and branch_at_work(its_own) == work.branch else None
     if not repo.work_tree:
         return None
-    its_own = repo.current_branch == code.row.request.branch
-    if not its_own and repo.commit_of("HEAD") != code.head:
-        return None
-    file = repo.work_tree.resolve() / path
+    branch, commit = repo.current_branch, repo.commit_of("HEAD")
+    # Every fork has a `patch-1`, so there the name has to come with the commits.
+    is_forks = commit and branch == request.branch.partition(":")[2] and repo.contains(commit, code.head)
+    is_named = branch == request.branch.rpartition("..")[2]
+    return repo if is_named or is_forks or commit == code.head else None
+
+
+def working_file(code: Code, path: str) -> Path | None:
+    """A file of the request in the working tree, if the request is checked out there."""
+    repo = working_tree(code)
+    return repo and file_in(repo, path)
+
+
+def file_in(repo: Repo, path: str) -> Path | None:
+    file = repo.folder.resolve() / path
     # A link is the author's, and could lead to any file of mine.
-    return file if file.is_file() and file.resolve() == file else None
+    is_inside = file.is_relative_to(repo.folder.resolve()) and file.resolve() == file
+    return file if is_inside and file.is_file() and ".git" not in path.lower().split("/") else None
 
 
 def keep_copy(workspace: Workspace, name: str, text: str) -> Path:

@@ -91,7 +91,10 @@ class SubjectCode:
 
     def commits(self) -> list[Span]:
         """A span for each commit, oldest first. Merges are left out, since their diff is what they brought in."""
-        own = commits_in(self.clone.repo, "--reverse", "--topo-order", f"{self.base}..{self.head}")
+        return self._commits_to(self.head)
+
+    def _commits_to(self, head: str) -> list[Span]:
+        own = commits_in(self.clone.repo, "--reverse", "--topo-order", f"{self.base}..{head}")
         return [Span(c.base, c.head, f"{short(c.head)} {c.subject}") for c in own]
 
     def base_of(self, head: str, hint: str = "") -> str:
@@ -177,7 +180,23 @@ class Code(SubjectCode):
 
     @property
     def remote(self) -> str:
-        return home_remote(self.clone, self.row.request)
+        return "" if self.row.request.work else home_remote(self.clone, self.row.request)
+
+    def commits(self) -> list[Span]:
+        """For work, its real commits, and then what is not committed."""
+        work = self.row.request.work
+        if not (work and work.commit):
+            return super().commits()
+        rest = Span(work.commit, self.head, "not committed")
+        return [*self._commits_to(work.commit), *([rest] if self.files(rest) else [])]
+
+    @property
+    def starts_since_review(self) -> bool:
+        """Whether to show only what is new at first, as suits work that was edited after a round."""
+        return bool(self.row.request.work and self.row.rounds and not self.row.round_on(self.head))
+
+    def since_review(self, round: Round | None = None) -> Span:
+        return replace(super().since_review(round), keeps_findings=bool(self.row.request.work))
 
 
 def clone_of(workspace: Workspace, row: Row, progress: Progress) -> Clone:

@@ -1,6 +1,6 @@
 """The gate, for CI and hooks. It never opens on what may be out of date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,7 +8,8 @@ from cockpit.actions.code.read import clone_of
 from cockpit.actions.inbox.lookup import find
 from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.registry import head_ref
-from cockpit.git import remotes
+from cockpit.git import remotes, snapshots
+from cockpit.workspace.rules import Rules
 from cockpit.review.gate.account import with_account
 from cockpit.review.gate.verdict import Gate, gate_of
 from cockpit.review.model.reference import Reference
@@ -41,6 +42,7 @@ class GateReport:
     asker: str = ""
     """Who asks, if git knows."""
     asker_is_author: bool = False
+    can_push: bool = True
 
 
 class _Doubts(list[CockpitError]):
@@ -61,6 +63,8 @@ def check_gate(
     """Fetch all that the gate goes by, and judge the request's head, or else `head`."""
     found = find(workspace, name)
     clone, doubts = clone_of(workspace, found.row, lambda _: None), _Doubts()
+    if found.row.request.work:
+        return _of_work(clone, found.row, human)
     if not found.row.request.hosted:
         doubts += local_forge(clone).fetch()[:1]
         found = refresh(workspace, found.row)
@@ -89,7 +93,28 @@ def check_gate(
             str(doubts[0]),
         )
     warnings = [found.offline, *(f"Working offline, from what is stored. {d}" for d in doubts[:1])]
-    return replace(report, warnings=tuple(filter(None, warnings)))
+    warnings += _only_here(clone, report) if report.gate.opens and report.has_policy else ()
+    can_push = bool(clone.notes_remote)
+    return replace(report, warnings=tuple(filter(None, warnings)), can_push=can_push)
+
+
+def _of_work(clone: Clone, row: Row, human: bool) -> GateReport:
+    """Work is nobody else's, so no policy holds for it and nothing needs fetching."""
+    reader = CaseReader(clone, row, row.request.base, Rules(clone.repo, snapshots.nothing(clone.repo)))
+    gate = with_account(gate_of(row.rounds, row.request.head, human=human), reader.read())
+    reviewers = gate.round.reviewers if gate.round else ()
+    return GateReport(row, gate, reviewers, (), asker=reader.me, can_push=False)
+
+
+def _only_here(clone: Clone, report: GateReport) -> Iterator[str]:
+    """What this clone has and the remote lacks, so that CI may answer otherwise."""
+    request, round = report.row.request, report.gate.round
+    if round and not round.pushed and clone.notes_remote:
+        yield f"Round {round.number} is not pushed, so CI does not see it yet."
+    if not request.hosted and (remote := home_remote(clone, request)):
+        theirs = clone.repo.ref(f"refs/remotes/{remote}/{request.branch}")
+        if theirs not in (None, request.head):
+            yield f"This judged {short(request.head)}, and {remote} has {short(theirs or '')}."
 
 
 def _judged(
@@ -116,7 +141,7 @@ def _judged(
 
 def _fetch_whole(clone: Clone, request: Request, target_tip: str) -> None:
     """Make sure of all the request's commits and all the notes' history, which name who did what."""
-    fetch_request(clone, replace(request, target_tip=target_tip, base=""))
+    fetch_request(clone, replace(request, target_tip=target_tip, base="") if request.is_branch else request)
     notes = filter(None, [RoundReader(clone).theirs.tip])
     if clone.repo.is_cut_short(request.head, *notes, f"^{target_tip}"):
         remotes.fetch(clone.repo, home_remote(clone, request), [], "--unshallow")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cockpit.review.inbox import listing
+from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row, Tab
 from cockpit.workspace.health import healths
 from cockpit.workspace.round_cache import unpushed_counts
@@ -35,6 +36,26 @@ def poll_status(workspace: Workspace) -> PollStatus:
         notices=tuple(notice for health in polls for notice in health.notices),
         unpushed=sum(notes for path, notes in unpushed.items() if is_in_inbox(path)),
     )
+
+
+def name_here(workspace: Workspace, request: Request) -> str:
+    """A request's id. Only the work of this working tree is `.`, so any other has a longer one."""
+    from cockpit.git.worktree import branch_at_work  # the first frame can do without
+
+    repo, work = workspace.clone and workspace.clone.repo, request.work
+    if work and not (repo and (str(repo.work_tree), branch_at_work(repo)) == (work.folder, work.branch)):
+        return request.branch
+    return request.id
+
+
+def folders_at_work(workspace: Workspace, *, also_here: bool = False) -> list[str]:
+    """This clone's working trees that have open work."""
+    if not (clone := workspace.clone):
+        return []
+    rows = (row for row in workspace.rows.named_changes(clone.name) if row.tab is not Tab.ARCHIVED)
+    requests = (row.request for row in rows if row.request.clone_url == clone.path)
+    here = [str(clone.repo.work_tree)] if also_here and clone.repo.work_tree else []
+    return sorted({*here, *(request.work.folder for request in requests if request.work)})
 
 
 def is_muted(workspace: Workspace, row: Row) -> bool:

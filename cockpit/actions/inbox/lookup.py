@@ -8,15 +8,26 @@ from cockpit.git.run import GitError
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.row import Row, Tab
+from cockpit.forges.local.ranges import lasting_name, name_of_range
+from cockpit.review.model.request import WORK, WORK_PREFIX
+from cockpit.workspace.changes import row_named, work_here
+from cockpit.workspace.clones import Clone
+from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import connected_hosts, forge_of, local_forge
-from cockpit.workspace.observations import Found, refresh, save_observations
+from cockpit.workspace.observations import Found, refresh, save_observations, save_range, save_work
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
 from cockpit.workspace.stored_rows import stored
 from cockpit.workspace.workspace import Workspace
 
 
+class NoWork(NotFound):
+    """The working tree has nothing to review."""
+
+
 def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
     """The row for PR. A stored one is read afresh: from its forge only with `network`."""
+    if row := _named_change(workspace, text.strip()):
+        return Found(refresh_rounds(workspace, row.key))
     reference = workspace.forges.read_reference(text)
     row = stored(workspace, reference)
     if row and not (row.tab is Tab.ARCHIVED and row.request.number and reference.number is None):
@@ -26,12 +37,70 @@ def find(workspace: Workspace, text: str, *, network: bool = True) -> Found:
     try:
         found = _look_up(workspace, reference)  # an archived request's branch may have a new one
     except CockpitError as error:
+        row = row or _commit(workspace, reference)
         if row is None:
             raise Unavailable(f"{text} is not stored, and cannot be looked up. {error}") from None
         found = None
-    if row := found or row:
+    if row := found or row or _commit(workspace, reference):
         return Found(refresh_rounds(workspace, row.key))
     raise _unknown(workspace, text, reference)
+
+
+def find_against(workspace: Workspace, text: str, base: str) -> Found:
+    """The row for PR, compared with `base` in place of its own target."""
+    clone = _clone(workspace)
+    name = lasting_name(clone.repo, base)
+    if _is_work(text):
+        return Found(refresh_rounds(workspace, _work(workspace, name).key))
+    request = find(workspace, text, network=False).row.request
+    fetch_request(clone, request)
+    end = request.branch.rpartition("..")[2]
+    end = end if clone.repo.commit_of(end) == request.head else request.head
+    return find(workspace, f"{name}..{end}")
+
+
+def _clone(workspace: Workspace) -> Clone:
+    if not workspace.clone:
+        raise NotFound("That needs a clone.", "Run cockpit in one, or name one with -C DIR.")
+    return workspace.clone
+
+
+def _is_work(text: str) -> bool:
+    return text.strip() in (WORK, "./")
+
+
+def _work(workspace: Workspace, base: str = "") -> Row:
+    clone = _clone(workspace)
+    if row := save_work(workspace, clone, work_here(clone.repo), by_hand=True, base=base):
+        return row
+    raise NoWork(
+        "There is nothing to review: this working tree has nothing that its target lacks.",
+        "Edit something, or name a commit or a range, such as HEAD~3..HEAD.",
+    )
+
+
+def _named_change(workspace: Workspace, text: str) -> Row | None:
+    """The row of work or of a range, if the text can be nothing else."""
+    if _is_work(text):
+        return _work(workspace)
+    if text.startswith(WORK_PREFIX):
+        row = row_named(workspace, _clone(workspace), text)
+        return row and refresh(workspace, row).row
+    if ".." not in text or "://" in text:
+        return None
+    clone = _clone(workspace)
+    # A stored range outlives its ends.
+    name = text if row_named(workspace, clone, text) else name_of_range(clone.repo, text)
+    return save_range(workspace, clone, name) if name else None
+
+
+def _commit(workspace: Workspace, reference: Reference) -> Row | None:
+    """The row of a commit or a tag. A branch with nothing to review is not taken for its last commit."""
+    clone, text = workspace.clone, reference.branch
+    if not (clone and text) or clone.repo.refs(f"refs/heads/{text}", f"refs/remotes/{text}"):
+        return None
+    name = name_of_range(clone.repo, text)
+    return save_range(workspace, clone, name) if name else None
 
 
 def _look_up(workspace: Workspace, reference: Reference) -> Row | None:
@@ -81,5 +150,6 @@ def _unknown(workspace: Workspace, text: str, reference: Reference) -> CockpitEr
         )
     return NotFound(
         f"No request is called {text}.",
-        "Give a number, owner/repo#N, a URL or a branch; `cockpit inbox --all` lists them.",
+        "Give a number, owner/repo#N, a URL, a branch, a commit, a range or `.`; "
+        "`cockpit inbox --all` lists the requests.",
     )

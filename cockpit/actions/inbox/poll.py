@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
+from cockpit.forges.local.refs import NoTarget
 from cockpit.forges.protocol import Survey
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.locks import locked
@@ -16,7 +17,8 @@ from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, health_after, healths, may_poll
-from cockpit.workspace.observations import save_observations
+from cockpit.workspace.observations import save_observations, save_range, save_work
+from cockpit.workspace.changes import work_here
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone
 from cockpit.workspace.runs import mark_cut_off
 from cockpit.workspace.workspace import Workspace
@@ -39,14 +41,33 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
                 notice = f"Showing local branches. For {host.name}, {host.how_to_connect}."
                 healths(workspace).set(host.name, Health(notices=(notice,)))
         if clone := workspace.clone:
+            poll_changes(workspace, clone)
             lists_all = workspace.wants_branches or not (hosts or workspace.settings.forges)
-            if lists_all or workspace.rows.has_open(local_scope(clone.name)):
+            if lists_all or _has_branch_rows(workspace, clone):
                 _poll_branches(workspace, clone, lists_all)
             elif healths(workspace).get(local_scope(clone.name)):
                 healths(workspace).remove(local_scope(clone.name))
         _refresh_checklists(workspace)
         if workspace.settings.agent.auto_review:
             _draft_new_heads(workspace)
+
+
+def _has_branch_rows(workspace: Workspace, clone: Clone) -> bool:
+    return any(row.request.is_branch for row in workspace.rows.in_scope([local_scope(clone.name)]))
+
+
+def poll_changes(workspace: Workspace, clone: Clone) -> None:
+    """Read this working tree's work, the other works that I have open, and the ranges."""
+    rows = [r for r in workspace.rows.named_changes(clone.name) if r.request.clone_url == clone.path]
+    requests = [row.request for row in rows if row.tab is not Tab.ARCHIVED]
+    works = [request.work for request in requests if request.work]
+    works += [work_here(clone.repo)] if clone.repo.work_tree else []
+    for work in {(work.folder, work.branch): work for work in works}.values():
+        with suppress(CockpitError):  # a row says why by itself, and so does naming `.`
+            save_work(workspace, clone, work)
+    for request in (request for request in requests if request.is_range):
+        with suppress(CockpitError):
+            save_range(workspace, clone, request.branch)
 
 
 def _refresh_checklists(workspace: Workspace) -> None:
@@ -95,6 +116,9 @@ def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> None:
     known = workspace.rows.of_repo(clone.name)
     branches = [row.request for row in known if not row.request.hosted]
     survey = local_forge(clone).survey(branches)
+    if survey.faults and any(r.request.work and r.tab is not Tab.ARCHIVED for r in known):
+        # A new repository has no default branch yet, and its work is all that there is to list.
+        survey.faults = [f for f in survey.faults if clone.remotes or not isinstance(f, NoTarget)]
     if not lists_all:
         names = {request.number or request.branch for request in branches}
         survey.seen = [s for s in survey.seen if names & {s.request.number, s.request.branch}]

@@ -1,5 +1,8 @@
-"""Reading a request's conversation from its forge, with the proposals that it holds."""
+"""Reading a request's conversation from its forge, with the proposals and answers that it holds."""
 
+from dataclasses import replace
+
+from cockpit.review.publish.answers import answers_in
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
 from cockpit.workspace.forge_access import forge_of
@@ -16,4 +19,7 @@ def read_conversation(workspace: Workspace, row: Row) -> Conversation:
     before = conversations(workspace).get(row.key)
     conversations(workspace).set(row.key, conversation)
     collect_from_conversation(workspace, row, conversation, before)
+    known = workspace.rows.get(row.key).answer_keys
+    if new := [answer for answer in answers_in(conversation) if answer.key not in known]:
+        workspace.rows.update(row.key, lambda row: replace(row, answers=(*row.answers, *new)))
     return conversation

@@ -2,7 +2,20 @@
 
 from collections.abc import Iterator
 
-from cockpit.actions.code.read import Code
+from cockpit.actions.code.read import Code, open_code
+from cockpit.actions.proposals.collect import current_pile
+from cockpit.actions.proposals.comments import read_conversation
+from cockpit.errors import CockpitError
+from cockpit.git.anchors import Anchors
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.request import Who
+from cockpit.review.proposals.collection import Pile
+from cockpit.review.publish.answers import ANSWER_MARKER
+from cockpit.review.publish.threads import without_markers
+from cockpit.review.rounds.points import Point, open_points
+from cockpit.workspace.clones import Progress
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.row import Row
@@ -15,30 +28,63 @@ _WIDEST_LINE = 400
 _LONGEST_TEXT = 20_000
 
 
-def brief(row: Row, code: Code | None) -> str:
+def read_brief(
+    workspace: Workspace, row: Row, progress: Progress = lambda _: None
+) -> tuple[str, list[str]]:
+    """The brief, with the code and with what was said on the forge; and what of those is missing."""
+    code, warnings = None, []
+    try:
+        code = open_code(workspace, row.key, progress)
+    except CockpitError as error:
+        warnings.append(f"The brief has no code. {error}")
+    conversation = conversations(workspace).get(row.key) or Conversation()
+    if row.request.hosted:
+        try:
+            conversation = read_conversation(workspace, row)
+        except CockpitError as error:
+            warnings.append(f"What was said on the forge is as last stored. {error}")
+    pile = current_pile(workspace, row.key)
+    return brief(workspace.rows.get(row.key), code, conversation, pile), warnings
+
+
+def brief(
+    row: Row, code: Code | None, conversation: Conversation | None = None, pile: Pile | None = None
+) -> str:
     """Without `code`, it has everything but the snippets."""
     request, last = row.request, row.last_round
-    standing = sorted(
-        (f for f in row.findings if f.is_open or f.blocks),
-        key=lambda f: f.severity.rank if f.severity else 9,
-    )
+    conversation, pile = conversation or Conversation(), pile or Pile()
+    standing = [f for f in row.findings if f.is_open or f.blocks]
     recorded = f"Round {last.number}: {last.verdict}" if last else "No round is recorded yet"
     parts = [
         f"# Review of {request.id}: {_cut(request.title)}",
-        f"{recorded}. At `{short(request.head)}` of `{request.branch}`: {describe_open(standing)}.",
+        f"{recorded}. At `{short(request.head)}` of `{request.source}`: {describe_open(standing)}.",
     ]
     if is_stuck(row.rounds):
         parts.append(f"> **{UPSTREAM_WARNING}**")
     if summary := row.draft.summary or (last.summary if last else ""):
         parts.append(_contained(summary))
-    for finding in (*standing, *row.remarks):
-        parts += _section(row, code, finding)
+    proposed = {proposal.uid for proposal in pile.proposals}.difference(row.covered)
+    for point in open_points(row, pile, conversation):
+        # What a tool proposed is for the reviewer to triage, unless the request is my own.
+        by_a_person = point.thread and point.thread.comments[0].who is not Who.BOT
+        if point.finding.uid not in proposed or by_a_person or request.mine:
+            parts += _section(row, code, point)
+    for comment in conversation.comments:
+        is_typed = comment.body.strip() and comment.body == without_markers(comment.body)
+        if comment.who is not Who.BOT and not comment.dismissed and is_typed:
+            kind = f"Review ({comment.stance})" if comment.stance else "Comment"
+            parts += f"## {kind} by {_cut(comment.author)}", _contained(comment.body)
     return "\n\n".join(parts) + "\n"
 
 
-def _section(row: Row, code: Code | None, finding: Finding) -> Iterator[str]:
-    yield f"## {finding.id} ({finding.grade}): {_cut(finding.title)}"
-    if place := row.place_of(finding):
+def _section(row: Row, code: Code | None, point: Point) -> Iterator[str]:
+    finding, place = point.finding, point.place
+    whose = f", from {finding.source}" if finding.id.startswith("P") else ""
+    grade = finding.severity or ("comment" if whose else "remark")
+    yield f"## {finding.id} ({grade}{_cut(whose)}): {_cut(finding.title)}"
+    if code and place and not row.request.is_current(place.anchor.commit):
+        place = Anchors(code.clone.repo, code.head, code.base).place(finding)
+    if place:
         anchor = place.anchor
         state = {
             Drift.CHANGED: " The code has changed since this was found; this is the nearest place.",
@@ -54,6 +100,11 @@ def _section(row: Row, code: Code | None, finding: Finding) -> Iterator[str]:
             yield from _snippet(code, place)
     if finding.body:
         yield _contained(finding.body)
+    for reply in point.thread.comments[1:] if point.thread else ():
+        if not ANSWER_MARKER.search(reply.body):
+            yield from (f"**{_cut(reply.author)} replied:**", _contained(without_markers(reply.body)))
+    for answer in row.answered.get(finding.uid, ()):
+        yield from filter(None, [f"**{_cut(answer.heading)}.**", answer.text and _contained(answer.text)])
 
 
 def _snippet(code: Code, place: Place) -> Iterator[str]:

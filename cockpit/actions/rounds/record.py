@@ -9,7 +9,8 @@ from functools import partial
 from cockpit.actions.code.read import Code, mark_read
 from cockpit.errors import Refused, Unavailable
 from cockpit.git.notes.tree import PARKED, change_note, park
-from cockpit.review.inbox.status import after_record, with_status
+from cockpit.review.inbox.status import after_record, is_asked_again, with_status
+from cockpit.review.model.request import names_a_range
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.identity import name_of, same_person
@@ -32,7 +33,7 @@ from cockpit.workspace.round_cache import (
 )
 from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.undo import Step
-from cockpit.workspace.votes import needs_signature, signer, with_my_vote
+from cockpit.workspace.votes import needs_signature, signature_notices, signer, with_my_vote
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round, with_writers, writers_of
 
@@ -96,6 +97,7 @@ def record(
     with notes_lock(workspace):
         reader = RoundReader(clone)
         before = save_rounds(workspace, clone, reader, workspace.rows.get(key))
+        reader = reader.of(before.request)
         draft = before.draft
         wanted = replace(
             draft,
@@ -107,13 +109,14 @@ def record(
         round, old_note = before.round_on(head), reader.mine.read(head)
         begun = bool(round and draft.recording == round.date != "" and is_my_round(clone, round))
         if not (round and begun and _round_contains_draft(round, wanted)):
-            _check_replaceable(clone, reader, row, force or begun)
+            _check_replaceable(clone, reader, row, force or begun or is_asked_again(before))
             round = planned.round(with_writers(clone, _without_noted_remarks(row)))
             round = replace(round, joins=reader.joined_by(row))
             round = with_my_vote(clone, reader, row, round, sign)
             workspace.rows.update(key, partial(_marked, head, round.date))
             clone.repo.pin(head)
-            _write(clone, round, old_note, keep_old=old_note is not None and not row.round_on(head))
+            keep_old = old_note is not None and not row.round_on(head)
+            _write(clone, reader.ref, round, old_note, keep_old=keep_old)
         reader = RoundReader(clone)
         count_unpushed(workspace, clone, reader)
 
@@ -128,8 +131,10 @@ def record(
     refresh_checklists(workspace, clone, [after])
     after = replace(after, checklist=workspace.rows.get(key).checklist)
     label = f"Round {round.number} recorded on {short(head)}: {round.verdict}, {describe_open(round.findings)}"
-    revert = partial(_take_back, workspace, clone, key, head, reader.mine.read(head), old_note)
-    return Recorded(round, Step(label, before, after, revert), planned.notices)
+    note = reader.of(after.request).mine.read(head)
+    revert = partial(_take_back, workspace, clone, key, head, note, old_note)
+    unheeded = signature_notices(workspace, clone, after, round) if sign else ()
+    return Recorded(round, Step(label, before, after, revert), (*planned.notices, *unheeded))
 
 
 def repeat_verdict(workspace: Workspace, code: Code, *, prompt: bool = True) -> Recorded:
@@ -191,7 +196,8 @@ def _check_replaceable(clone: Clone, reader: RoundReader, row: Row, force: bool)
         return
     other, look = read_note(head, data), f"Read it with `cockpit note show {short(head)}`."
     what = f"a round of {other.branch}" if isinstance(other, Round) else "a note that is no round"
-    if isinstance(other, Round):
+    # A round on a range must not keep a request from being judged.
+    if isinstance(other, Round) and not names_a_range(other.branch):
         people = (*writers_of(clone, other), *filter(None, (f.by for f in other.findings)))
         if person := next((p for p in people if not same_person(p, clone.repo.user)), None):
             raise Refused(
@@ -206,7 +212,7 @@ def _check_replaceable(clone: Clone, reader: RoundReader, row: Row, force: bool)
         )
 
 
-def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> None:
+def _write(clone: Clone, ref: str, round: Round, old: bytes | None, *, keep_old: bool) -> None:
     repo, note = clone.repo, write_note(round)
     check_size(note, "The draft is kept. Shorten its summary or its findings, then record again.")
     if old is not None and keep_old:
@@ -220,7 +226,7 @@ def _write(clone: Clone, round: Round, old: bytes | None, *, keep_old: bool) -> 
             )
         return note
 
-    change_note(repo, round.commit, swap, f"Record round {round.number}\n")
+    change_note(repo, round.commit, swap, f"Record round {round.number}\n", ref)
 
 
 def _take_back(
@@ -232,8 +238,9 @@ def _take_back(
         return old
 
     with notes_lock(workspace):
-        was_sent = any(sent.head == head for sent in workspace.rows.get(key).sent)
-        if was_sent or head not in RoundReader(clone).unpushed:
+        row = workspace.rows.get(key)
+        reader = RoundReader(clone).of(row.request)
+        if any(sent.head == head for sent in row.sent) or head not in reader.unpushed:
             raise Refused("Others can see that round already, so it stays.", "Amend it instead.")
-        change_note(clone.repo, head, swap, "Take a round back\n")
+        change_note(clone.repo, head, swap, "Take a round back\n", reader.ref)
     refresh_rounds(workspace, key)

@@ -76,11 +76,11 @@ def print_inbox(
     )
     warn_all(standing.notices)
     if as_json:
-        say_json([row_document(row) | {"muted": row.key in silent} for row in shown])
+        say_json([row_document(row, listing.name_here(workspace, row.request)) | {"muted": row.key in silent} for row in shown])
     elif shown:
         for tab, size in Counter(row.tab for row in shown).items():
             say(f"{tab} ({size})")
-            say_table((_cells(row) for row in shown if row.tab is tab), "  ")
+            say_table((_cells(workspace, row) for row in shown if row.tab is tab), "  ")
     elif not standing.faults:
         say("Nothing awaits me.")
     if hidden := len(rows) - len(shown):
@@ -88,9 +88,9 @@ def print_inbox(
     return 1 if standing.faults and not rows else 0
 
 
-def _cells(row: Row) -> tuple[str, ...]:
+def _cells(workspace: Workspace, row: Row) -> tuple[str, ...]:
     told = " · ".join(filter(None, [row.request.title, why_here(row), round_summary(row)]))
-    return row.request.id, row.status, age(time.time() - row.since), told
+    return listing.name_here(workspace, row.request), row.status, age(time.time() - row.since), told
 
 
 def run_history(args: Namespace) -> None:

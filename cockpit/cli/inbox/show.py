@@ -1,5 +1,7 @@
 """The command that prints all that is known of one request."""
 
+import shlex
+from cockpit.actions.inbox.listing import name_here
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
@@ -45,7 +47,7 @@ def run_show(args: Namespace) -> None:
     pile = current_pile(workspace, row.key)
     row = workspace.rows.get(row.key)
     if args.json:
-        say_json(show_document(row, conversation, pile))
+        say_json(show_document(row, conversation, pile, name_here(workspace, row.request)))
         return
     _print_request(row)
     if row.gate:
@@ -53,6 +55,12 @@ def run_show(args: Namespace) -> None:
         lines = [*((str(it),) for it in row.gate.requirements), *claims]
         _print_table(f"gate: {row.gate.headline}", lines)
     _print_table("findings", _findings(row))
+    if offer := row.offer:
+        command = f"cockpit adopt {shlex.quote(args.request)}{' --record' * offer.is_same_tree}"
+        title = f"on offer: round {offer.round.number} on the work, {offer.round.verdict}"
+        offered = ((f.id, f.grade, f.outcome, f.title) for f in offer.round.findings)
+        _print_table(title, offered)
+        say(f"To take my review of the work over: {command}")
     _print_table("rounds", map(round_line, row.rounds))
     _print_table("proposals", _proposals(row, pile))
     _print_table("other reviewers", ((n.source, describe_notice(n)) for n in pile.last_words))
@@ -72,7 +80,7 @@ def _print_request(row: Row) -> None:
     facts = [
         ("request", f"{request.id}  {request.title}"),
         ("author", request.author),
-        ("branch", f"{request.branch} → {request.target} at {short(request.head)}"),
+        ("branch", f"{request.source} → {request.target} at {short(request.head)}"),
         ("status", f"{row.status} ({row.tab}): {why_here(row)}"),
         ("size", f"{count(size.files, 'file')}, +{size.added} -{size.removed}" if size else ""),
         ("checks", request.checks if request.checks != "none" else ""),
@@ -91,6 +99,7 @@ def _findings(row: Row) -> Iterator[tuple[str, ...]]:
     for f in (*row.findings, *row.remarks):
         name, title = f.id + _aside(f.was, "was "), f.title + _aside(f.reason)
         yield name, f.grade, "" if f.is_remark else f.outcome, where(row.place_of(f)), title
+        yield from (("", "", "", "", str(answer)) for answer in row.answered.get(f.uid, ()))
 
 
 def _proposals(row: Row, pile: Pile) -> Iterator[tuple[str, ...]]:

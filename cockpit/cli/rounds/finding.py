@@ -1,4 +1,4 @@
-"""The `finding` commands, which change the draft's findings and triage proposals."""
+"""The `finding` commands, which change the draft's findings, triage proposals, and answer them."""
 
 import re
 from argparse import BooleanOptionalAction, Namespace
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cockpit.actions.code.read import Code, open_code
+from cockpit.actions.author import answers, suggestions
+from cockpit.actions.code.read import Code, clone_of, open_code
 from cockpit.actions.proposals import triage as proposals
 from cockpit.actions.rounds import findings
 from cockpit.cli.arguments import Subcommands
@@ -30,8 +31,13 @@ def add_commands(commands: Subcommands) -> None:
     edit = group.add("edit", "change a finding", run_edit)
     remove = group.add("remove", "take a finding that nobody has seen out of the draft", run_remove)
     split = group.add("split", "take proposals out of their group of duplicates", run_split)
+    answer = group.add("answer", "as the author, say that it is fixed, or why not", run_answer)
+    answer.flag("--fixed", "it is done; please check")
+    answer.add_argument("--text", default="", help="markdown")
+    apply = group.add("apply", "write its suggestion into the working tree", run_apply)
+    apply.flag("--undo", "put back the lines that it replaced")
     split.add_argument("ids", metavar="ID", nargs="+")
-    for parser in (triage, edit, remove):
+    for parser in (triage, edit, remove, answer, apply):
         parser.add_argument("id", metavar="ID")
     triage.one_of("outcome", _OUTCOMES, ", ".join(_OUTCOMES), metavar="OUTCOME")
     for parser in (add, edit):
@@ -113,6 +119,21 @@ def run_edit(args: Namespace) -> None:
             workspace, row.key, args.id, lambda f: _with_flags(f, args, anchor), args.reason
         )
     say(step.label)
+
+
+def run_answer(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    clone = clone_of(workspace, row, show_progress)
+    say(answers.answer(workspace, clone, row.key, args.id, fixed=args.fixed, text=args.text).label)
+
+
+def run_apply(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    code = open_code(workspace, row.key, show_progress)
+    if args.undo:
+        say(suggestions.take_out(workspace, code, args.id))
+    else:
+        say(suggestions.apply(workspace, code, args.id).label)
 
 
 def run_remove(args: Namespace) -> None:

@@ -1,9 +1,9 @@
-"""The commands that record a round and hand its findings to the author."""
+"""The commands that record a round, or take one over from the work that a request was."""
 
 from argparse import Namespace
 
 from cockpit.actions.code.read import open_code
-from cockpit.actions.rounds.brief import brief
+from cockpit.actions.rounds.adopt import adopt, repeat_round
 from cockpit.actions.rounds.record import record
 from cockpit.cli.arguments import VERDICTS, Subcommands
 from cockpit.cli.context import open_row
@@ -17,7 +17,8 @@ def add_commands(commands: Subcommands) -> None:
     parser.one_of("--verdict", VERDICTS, "default: what the findings give")
     parser.add_argument("--summary", help="the round's prose, in markdown")
     parser.flag("--force", "amend my note on this commit")
-    commands.bind("brief", run_brief)
+    adopt = commands.bind("adopt", run_adopt)
+    adopt.flag("--record", "on the very same code, also record that round here")
 
 
 def run_record(args: Namespace) -> None:
@@ -29,11 +30,12 @@ def run_record(args: Namespace) -> None:
     warn_all(recorded.notices)
 
 
-def run_brief(args: Namespace) -> None:
-    workspace, row = open_row(args)
-    try:
-        code = open_code(workspace, row.key, show_progress)
-    except CockpitError as error:
-        warn(f"The brief has no code. {error}")
-        code = None
-    say(brief(code.row if code else row, code), end="")
+def run_adopt(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    code = open_code(workspace, row.key, show_progress)
+    if args.record:
+        recorded = repeat_round(workspace, code)
+        say(f"{recorded.step.label}.")
+        warn_all(recorded.notices)
+    else:
+        say(f"{adopt(workspace, code).label}.")

@@ -227,6 +227,9 @@ class Gitea:
         body = {"event": "COMMENT", "body": pending.body or "Comments begun earlier."}
         self._api.post(f"{_pull(request)}/reviews/{pending.id}", body)
 
+    def ask(self, request: Request, logins: Sequence[str]) -> None:
+        self._api.post(f"{_pull(request)}/requested_reviewers", {"reviewers": list(logins)})
+
     def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
         issues = f"/repos/{request.slug}/issues"
         if instead_of:

@@ -112,6 +112,10 @@ class GitHub:
             body=without_markers(pending.body) or "Comments begun earlier.",
         )
 
+    def ask(self, request: Request, logins: Sequence[str]) -> None:
+        where = (*request.slug.split("/"), request.number)
+        self._api.call("pulls.request_reviewers", *where, reviewers=list(logins))
+
     def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
         query = queries.EDIT_COMMENT if instead_of else queries.COMMENT
         ask(self._api, query, id=instead_of.id if instead_of else request.node, body=text).whole()

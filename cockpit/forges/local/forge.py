@@ -121,6 +121,7 @@ class Local:
             "for-each-ref", "--format=%(objectname)", "--merged", targets[default]
         )
         in_default = set(merged.text.split())
+        known = [request for request in known if request.is_branch]
         unclaimed = {request.number or request.branch: request for request in known}
         candidates = list(_candidates(refs, known, default))
         rivals = ({tip.commit for tip in tips} for *_, tips in candidates)

@@ -1,7 +1,7 @@
 """Working out each branch's base, size and fingerprint, and whether it has landed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -29,14 +29,7 @@ def observe(repo: Repo, pairs: Sequence[Pair]) -> list[Observed]:
     unmeasured = list({_change(now) for now, _ in pairs if now.base and not now.stamp})
     measures = measure_each(repo, unmeasured)
     faults |= {c.head: str(error) for c, error in measures.items() if isinstance(error, GitError)}
-
-    def measured(request: Request) -> Request:
-        found = measures.get(_change(request))
-        if not isinstance(found, Measure):
-            return request
-        return replace(request, size=found.size, stamp=found.patch)
-
-    pairs = [(measured(now), before) for now, before in pairs]
+    pairs = [(_with_measure(now, measures), before) for now, before in pairs]
     searched = _search_targets(repo, pairs)
     seen = []
     for now, before in pairs:
@@ -48,6 +41,18 @@ def observe(repo: Repo, pairs: Sequence[Pair]) -> list[Observed]:
         fault = faults.get(now.head, "") if now.state is State.OPEN else ""
         seen.append(Observed(now, name_reused=_is_new_work(repo, now, before), fault=fault))
     return seen
+
+
+def measured(repo: Repo, request: Request) -> Request:
+    """One request with its size and fingerprint, if git can tell them."""
+    return _with_measure(request, measure_each(repo, [_change(request)]))
+
+
+def _with_measure(request: Request, measures: Mapping[Change, Measure | GitError]) -> Request:
+    found = measures.get(_change(request))
+    if not isinstance(found, Measure):
+        return request
+    return replace(request, size=found.size, stamp=found.patch)
 
 
 def _merge_bases(

@@ -125,21 +125,21 @@ def _read_tips(repo: Repo) -> list[Tip]:
     format = "--format=%(refname) %(objectname) %(symref) %(upstream)"
     listed = repo.git("for-each-ref", format, *places).text
     refs = [line.split(" ", 3) for line in listed.split("\n") if line]
-    commits = _read_commits(repo, sorted({commit for _, commit, *_ in refs}))
+    commits = read_commits(repo, sorted({commit for _, commit, *_ in refs}))
     return [
         Tip(ref, commit, symref, upstream, *commits.get(commit, (0, "", ref.split("/", 2)[-1], "")))
         for ref, commit, symref, upstream in refs
     ]
 
 
-def _read_commits(repo: Repo, ids: Sequence[str]) -> dict[str, tuple[float, str, str, str]]:
+def read_commits(repo: Repo, ids: Sequence[str]) -> dict[str, tuple[float, str, str, str]]:
     """The date, author, subject and body of each commit that can be read."""
     asked = ("rev-list", "--no-walk=unsorted", "--ignore-missing", "--stdin")
     format = "--format=%x00%H%x00%ct%x00%an%x00%s%x00%b%x00"
     result = repo.attempt(*asked, format, input="".join(f"{id}\n" for id in ids).encode())
     if result.code and len(ids) > 1:  # one damaged commit stops git, so the rest are read apart
         half = len(ids) // 2
-        return _read_commits(repo, ids[:half]) | _read_commits(repo, ids[half:])
+        return read_commits(repo, ids[:half]) | read_commits(repo, ids[half:])
     fields = result.text.split("\0")
     records = (fields[start + 1 : start + 6] for start in range(0, len(fields) - 6, 6))
     return {

@@ -43,14 +43,14 @@ def labels_in(repo: Repo, blobs: Sequence[str]) -> list[Iterable[str] | GitError
 class NoteIndex:
     """Finds notes by label, in sorted lines that each hold a label, a commit and a blob."""
 
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, notes: Notes, *, cache: bool = True) -> None:
         self._repo = repo = notes.repo
-        self._cached, self._changed = _from_cache(notes) or ([], notes.blob_ids())
+        self._cached, self._changed = (cache and _from_cache(notes)) or ([], notes.blob_ids())
         self.unreadable: dict[str, GitError] = {}
         """Why a note could not be read, by its commit. It is left out, and costs no other."""
         blobs = [(commit, blob) for commit, blob in self._changed.items() if blob]
         self._fresh = sorted(self._lines(blobs))
-        if notes.tip and len(self._changed) >= _WORTH_SAVING and not self.unreadable:
+        if cache and notes.tip and len(self._changed) >= _WORTH_SAVING and not self.unreadable:
             kept = (line for line in self._cached if _ids(line)[0] not in self._changed)
             _save(repo, notes.tip, sorted([*kept, *self._fresh]))
 

@@ -14,6 +14,8 @@ from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 
 NOTES_REF = "refs/notes/review"
+PRIVATE_NOTES_REF = "refs/cockpit/notes"
+"""The rounds on snapshots. Nothing pushes it."""
 PARKED = "refs/cockpit/parked"
 _MOST_IN_A_FOLDER = 255
 _ATTEMPTS = 200
@@ -131,19 +133,19 @@ def _rewrite(objects: Objects, tree: str | None, blobs: Mapping[str, str | None]
     return objects.write_tree(kept.values()) if kept else None
 
 
-def advance(repo: Repo, propose: Callable[[Notes], str | None]) -> None:
+def advance(repo: Repo, propose: Callable[[Notes], str | None], ref: str = NOTES_REF) -> None:
     """Move the notes ref to the commit that `propose` makes from it, again if it moved meanwhile."""
     for attempt in range(_ATTEMPTS):
-        notes = Notes.at(repo)
+        notes = Notes.at(repo, ref)
         tip = propose(notes)
-        if tip in (None, notes.tip) or repo.swap_ref(NOTES_REF, notes.tip, tip or ""):
+        if tip in (None, notes.tip) or repo.swap_ref(ref, notes.tip, tip or ""):
             return
         time.sleep(random.uniform(0, min(0.005 * (attempt + 1), 0.1)))
-    raise GitError(f"{NOTES_REF} kept changing under this write.", "Try again.")
+    raise GitError(f"{ref} kept changing under this write.", "Try again.")
 
 
 def change_note(
-    repo: Repo, commit: str, change: Callable[[bytes | None], bytes | None], message: str
+    repo: Repo, commit: str, change: Callable[[bytes | None], bytes | None], message: str, ref: str = NOTES_REF
 ) -> None:
     """Replace one note by what `change` makes of it. None stands for no note."""
 
@@ -156,7 +158,7 @@ def change_note(
         tree = notes.tree_with({commit: None if new is None else repo.objects.write_blob(new)})
         return repo.objects.write_commit(tree, [notes.tip] if notes.tip else [], message, author)
 
-    advance(repo, propose)
+    advance(repo, propose, ref)
 
 
 def park(repo: Repo, commit: str, note: bytes) -> str:

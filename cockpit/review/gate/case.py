@@ -1,6 +1,6 @@
 """A case: all that the gate is told of one request. The rule reads nothing else."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from cockpit.review.gate.browser import BrowserReviews
@@ -27,6 +27,8 @@ class Case:
     browser: BrowserReviews | None = None
     proofs: Mapping[Vote, Proof] | None = None
     """What came of checking each signed vote. None when the policy asks for no signatures."""
+    signers: Collection[str] = ()
+    """The addresses that have a key listed."""
     authors_keys: Set[str] = frozenset()
     candidates: Sequence[str] = ()
     """The handles of those who are known to be able to approve."""

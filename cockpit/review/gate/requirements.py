@@ -52,13 +52,17 @@ def _distinct(case: Case, approvals: Sequence[Opinion]) -> tuple[list[Opinion], 
 def owners_met(case: Case, approvals: Sequence[Opinion]) -> Iterator[Requirement]:
     people = case.people
     approvers: dict[str, Opinion] = {people.id_of(a.person): a for a in reversed(approvals)}
+    if case.policy.owners and not case.owned:
+        yield Requirement("owners", True, "no CODEOWNERS file gives these files an owner")
     for owners, paths in case.owned.items():
         members = {member for owner in owners for member in people.members(owner)}
         name, where = OWNERS + " ".join(owners), _paths(paths)
         if by := [approvers[member] for member in sorted(members & approvers.keys())]:
             yield Requirement(name, True, f"{where}, by {_named(case, by)}", _handles(by))
         elif able := sorted(member for member in members if not people.is_author(member)):
-            yield Requirement(name, False, f"{where}; needs {_any_of(able)}", (), tuple(able))
+            unknown = not case.browser and all(people.handles_of(it) == {it} and is_login(it) for it in able)
+            text = f"{where}; needs {_any_of(able)}" + ", whose address [people] lacks" * unknown
+            yield Requirement(name, False, text, (), tuple(able))
         else:
             why = "all are authors" if members else "[people] lists nobody for them"
             yield Requirement(name, False, f"{where}; nobody can approve, as {why}", (), owners)

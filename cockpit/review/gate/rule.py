@@ -12,6 +12,7 @@ from cockpit.review.gate.verdict import Gate, GateResult, opened
 from cockpit.review.gate.voices import hear
 from cockpit.review.model.checklist import Claim, Requirement
 from cockpit.review.model.finding import Finding, in_id_order
+from cockpit.review.model.identity import address_of
 from cockpit.review.model.round import fold
 from cockpit.text import short
 
@@ -51,7 +52,7 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
     else:
         gate = Gate(GateResult.UNREVIEWED, round, blocking)
     hint = ""
-    if me and not (gate.opens or blocking or case.people.is_author(me)):
+    if me and _could_approve(case, me) and not (gate.opens or blocking):
         mine = Opinion(me, True, case.head, 0)
         others = [v for v in stances.vetoes if case.people.id_of(v.person) != case.people.id_of(me)]
         hint = _hint(asked, checklist([*stances.approvals, mine], others))
@@ -62,6 +63,11 @@ def judge(case: Case, me: str = "", unread: Sequence[Requirement] = ()) -> Gate:
         remarks=(*liftings(case, standings, findings), *stances.discounted),
         hint=hint,
     )
+
+
+def _could_approve(case: Case, person: str) -> bool:
+    has_key = case.proofs is None or address_of(person) in case.signers
+    return not case.people.is_author(person) and (has_key or case.browser is not None)
 
 
 def _counted(standings: Mapping[str, Standing], noted: Mapping[str, Finding]) -> dict[str, Finding]:
@@ -95,7 +101,8 @@ def _claims(standings: Mapping[str, Standing], noted: Mapping[str, Finding]) -> 
             yield Claim(replace(standing.finding, id=uid), lost)
         elif standing.finding.blocks and finding and not finding.blocks:
             said = f"only a {finding.severity}" if finding.is_open else finding.outcome
-            text = f"{standing.claimed_by or 'a note'} says that it is {said}"
+            why = f": {finding.reason}" if finding.reason else ""
+            text = f"{standing.claimed_by or 'a note'} says that it is {said}{why}"
             yield Claim(_as_decided(finding, standing), text)
 
 

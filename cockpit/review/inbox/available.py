@@ -18,6 +18,7 @@ class Verb(StrEnum):
     SINCE_REVIEW = auto()
     PROPOSALS = auto()
     AGENT_REPORT = auto()
+    SAME_VERDICT = auto()
     SKIP = auto()
     REOPEN = auto()
     SEND = auto()
@@ -35,6 +36,13 @@ def is_group(subject: "Finding | Group | Thread | None") -> "TypeGuard[Group]":
     return hasattr(subject, "proposals")
 
 
+def _has_walk(row: Row) -> bool:
+    if row.request.mine:
+        return bool(row.still_open or row.to_triage)
+    judged = row.round_on(row.request.head)
+    return bool(row.still_open and (not judged or judged.answers))
+
+
 def available(
     row: Row, subject: "Finding | Group | Thread | None" = None, *, has_dismissed: bool = False
 ) -> set[Verb]:
@@ -45,14 +53,15 @@ def available(
     finding = subject if isinstance(subject, Finding) else None
     is_open = finding is not None and finding.is_open and not finding.is_remark
     applies = {
-        Verb.WALK: bool(row.still_open) and not row.round_on(row.request.head),
+        Verb.WALK: _has_walk(row),
+        Verb.SAME_VERDICT: bool(row.offer),
         Verb.SINCE_REVIEW: bool(row.rounds),
         Verb.PROPOSALS: row.to_triage > 0,
         Verb.AGENT_REPORT: bool(row.run),
         Verb.SKIP: row.status.my_turn,
         Verb.REOPEN: not row.status.my_turn and subject is None,
         Verb.SEND: row.request.hosted and bool(row.draft or row.unsent),
-        Verb.PUSH: any(not round.pushed for round in row.rounds),
+        Verb.PUSH: not row.request.work and any(not round.pushed for round in row.rounds),
         Verb.EDIT: finding is not None,
         Verb.FIXED: is_open,
         Verb.DISMISS: is_open or is_group(subject),

@@ -33,6 +33,7 @@ def describe_change(old: Row | None, new: Row) -> list[str]:
         *_run(old.run, new.run),
         *_rounds(old, new),
         *_findings(old, new),
+        *_answers(old, new),
         *_proposals(old, new),
         *_sends(old, new),
         *_gate(old, new),
@@ -59,13 +60,19 @@ def _request(old: Row, new: Row) -> Iterator[str]:
     elif was.repo != now.repo and was.slug and now.slug:
         yield f"the repository was renamed from {was.slug} to {now.slug}"
     if new.first_number != old.first_number:
-        yield "the branch name is in use again, for new work; no findings carry over"
-    if was.head != now.head:
+        lead = "this is new work" if now.work else "the branch name is in use again, for new work"
+        yield f"{lead}; no findings carry over"
+    # Work has a new head with every save. Only the first after one that I saw is worth telling.
+    if was.head != now.head and (not now.work or was.head in (old.mark.head, old.draft.head)):
         yield f"new head {short(now.head)}, was {short(was.head)}"
     if was.state is not now.state:
         yield "open again" if now.state is State.OPEN else f"archived: {new.why}"
     if bool(new.fault) != bool(old.fault):
         yield f"cannot be read: {new.fault}" if new.fault else "can be read again"
+    if was.work and now.work and was.work.base != now.work.base:
+        yield f"now compared with {now.target}"
+    if new.offer and new.offered != old.offered:
+        yield f"on offer: my round {new.offer.round.number} on the work that it was"
     if new.news and new.news != old.news:
         yield f"flagged: {new.news}"
 
@@ -95,7 +102,7 @@ def _rounds(old: Row, new: Row) -> Iterator[str]:
         if before is None:
             verb = "arrived" if round.pushed else "recorded"
             yield f"{name}{by} {verb} on {short(round.commit)}: {_gist(round)}"
-        elif replace(before, pushed=round.pushed) != round:
+        elif replace(before, pushed=round.pushed, answers=round.answers) != round:
             yield f"{name}{by} changed on {short(round.commit)}: {_gist(round)}"
         elif round.pushed and not before.pushed:
             yield f"{name} pushed"
@@ -135,7 +142,7 @@ def _findings(old: Row, new: Row) -> Iterator[str]:
         and after[uid].is_open
         and place != old.places.get(uid)
     )
-    if drifts:
+    if drifts and not (new.request.work and old.rounds == new.rounds):
         told = ", ".join(f"{number} {drift}" for drift, number in drifts.items())
         yield f"findings re-anchored at {short(new.request.head)}: {told}"
 
@@ -158,6 +165,19 @@ def _deeds(old: Finding | None, new: Finding | None) -> Iterator[str]:
     rest = replace(rest, affirmed=new.affirmed)
     if replace(rest, reason=new.reason if explained else old.reason) != new:
         yield "edited"
+
+
+def _answers(old: Row, new: Row) -> Iterator[str]:
+    was, now = old.answer_keys, new.answer_keys
+    ids = {f.uid: f.id for f in (*new.findings, *new.remarks)} if was != now else {}
+    for answer in sorted(now[key] for key in now.keys() - was.keys()):
+        yield f"{ids.get(answer.uid, 'a proposal')}: {answer.heading}"
+    for _, uid in sorted(was.keys() - now.keys()) if new.first_number == old.first_number else ():
+        yield f"the answer to {ids.get(uid, 'a proposal')} was taken back"
+    for uid in new.applied.keys() ^ old.applied.keys():
+        applied = new.applied.get(uid) or old.applied[uid]
+        deed = "applied to" if uid in new.applied else "taken out of"
+        yield f"the suggestion of {applied.id} was {deed} {applied.path}"
 
 
 def _proposals(old: Row, new: Row) -> Iterator[str]:
@@ -190,7 +210,7 @@ def _status(old: Row, new: Row) -> Iterator[str]:
         passed = old.why != new.why or old.since != new.since
         why = new.why if passed else "a draft is there" if new.draft else "the draft is empty"
         yield f"{old.status} → {new.status}: {_run_moved(old, new) or why}"
-    elif old.why != new.why and same_state:
+    elif same_state and (old.why != new.why or old.asks < new.asks):
         yield f"still {new.status}: {new.why}"
 
 

@@ -61,6 +61,8 @@ def decide(row: Row | None, seen: Observed) -> Decision:
         return _appearance(seen)
     request = seen.request
     if request.state is not row.request.state:
+        if request.work and request.state is State.OPEN and (back := _edited(row, seen)):
+            return back
         return Reword("open again" if request.state is State.OPEN else _ending(request))
     if request.state is not State.OPEN or request.mine:
         return None
@@ -71,6 +73,8 @@ def decide(row: Row | None, seen: Observed) -> Decision:
 
 
 def _ending(request: Request) -> str:
+    if request.work:
+        return "nothing is left to review"
     if request.state is State.MERGED:
         return f"merged into {request.target}" if request.target else "merged"
     return "closed" if request.hosted else "closed: the branch was deleted"
@@ -99,7 +103,20 @@ def _appearance(seen: Observed) -> Move:
         return Move(Status.AWAITING, f"I watch {request.slug}", Arrival.WATCHED)
     if request.hosted:
         return Move(Status.AWAITING, "its branch was in the inbox", Arrival.BY_HAND)
+    if request.work and not seen.by_hand:
+        return Move(Status.AWAITING, "not committed", Arrival.BRANCH)
+    if not request.is_branch:
+        return Move(Status.AWAITING, "opened by hand", Arrival.BY_HAND)
     return Move(Status.AWAITING, f"ahead of {request.target}", Arrival.BRANCH)
+
+
+def _edited(row: Row, seen: Observed) -> Move | None:
+    """Nobody pushes work or asks on a forge, so any edit after my review brings it back."""
+    is_reviewed = row.status in (Status.WAITING, Status.REVIEWED)
+    if is_reviewed and seen.request.head != row.mark.head and not seen.same_change:
+        since = f"round {row.last_round.number}" if row.last_round else "I looked"
+        return Move(Status.AWAITING, f"edited since {since}", Arrival.RETURNED)
+    return None
 
 
 def _asked(event: Event | None) -> Move:
@@ -110,6 +127,8 @@ def _asked(event: Event | None) -> Move:
 def _return(row: Row, seen: Observed, news: Sequence[Event]) -> Move | None:
     """What brings a settled or waiting row back. Bots, teams and my own words never do."""
     request = seen.request
+    if request.work:
+        return _edited(row, seen)
     unanswered = _after(news, _my_review(news))
     for event in reversed(unanswered):
         if event.deed is Deed.ASKED_ME and event.who is not Who.BOT:
@@ -134,7 +153,7 @@ def _stay_away(row: Row, seen: Observed) -> LeaveAlone | None:
     head = seen.request.head
     if row.status is Status.WAITING and head != row.mark.head:
         return LeaveAlone("same change, only rebased")
-    if row.status.settled and head != row.request.head:
+    if row.status.settled and head != row.request.head and not seen.request.work:
         return LeaveAlone("I settled it, and a push does not reopen it")
     return _disagreement(seen)
 

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from cockpit.errors import Refused
+from cockpit.review.model.identity import name_of
 from cockpit.review.model.request import Stance, State
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Arrival, Draft, Mark, Row, Sent, Status
 from cockpit.review.model.run import Run
 
+_DONE = "I marked it done"
 _RUN_FAULT = "; the agent review failed: "
 
 
@@ -32,9 +34,39 @@ def skip(row: Row, now: float) -> Row:
 
 
 def done(row: Row, now: float) -> Row:
-    if row.status is Status.REVIEWED and not row.filed:
+    if row.status is Status.REVIEWED and not (row.filed or (row.request.work and row.why != _DONE)):
         return row
-    return move(replace(row, unsent=False), Status.REVIEWED, "I marked it done", now)
+    return move(replace(row, unsent=False), Status.REVIEWED, _DONE, now)
+
+
+def is_put_away(row: Row) -> bool:
+    """Whether I skipped it or marked it done, which is more than approving one head."""
+    return row.status is Status.SKIPPED or row.why == _DONE
+
+
+def asked(row: Row, now: float) -> Row:
+    """Its author, a person or an agent, waits for my next round."""
+    # With nothing drafted, an earlier head that was only looked at is no longer the one to judge.
+    row = replace(row, asks=row.asks + 1, draft=row.draft or Draft())
+    why = "its author asked again" if row.rounds else "its author asked for a review"
+    return move(row, Status.AWAITING, why, now, Arrival.ASKED)
+
+
+def is_asked_again(row: Row) -> bool:
+    """Whether its author waits for my word on a head that I have judged, so that I amend that round."""
+    round = row.round_on(row.read_head)
+    is_awaited = row.arrival is Arrival.ASKED and row.asks > 0
+    return bool(round and row.status.my_turn and not row.unsent and (is_awaited or round.answers))
+
+
+def after_answers(before: Row, row: Row, now: float) -> Row:
+    """A new answer brings a waiting row back."""
+    if row.status is not Status.WAITING or row.request.mine:
+        return row
+    known = before.answer_keys
+    if answer := next((it for key, it in row.answer_keys.items() if key not in known), None):
+        return move(row, Status.AWAITING, f"{name_of(answer.by)} answered", now, Arrival.RETURNED)
+    return row
 
 
 def reopen(row: Row, now: float) -> Row:

@@ -11,7 +11,7 @@ from cockpit.text import count, first_few, short
 
 def why_here(row: Row) -> str:
     fault = row.fault and f"cannot be read: {row.fault.rstrip('.')}"
-    hint = row.gate.hint if row.gate else ""
+    hint = "my review of its work is on offer" if row.offer else row.gate.hint if row.gate else ""
     return "; ".join(filter(None, [fault, hint, row.news or row.why, row.request.caveat]))
 
 
@@ -44,6 +44,7 @@ def where(place: Place | None) -> str:
 
 def arrival_notice(rows: Sequence[Row]) -> str:
     if len(rows) == 1:
-        return f"{rows[0].request.id} {rows[0].request.title}: {rows[0].why}"
+        request = rows[0].request
+        return f"{'' if request.work else f'{request.id} '}{request.title}: {rows[0].why}"
     ids = first_few([row.request.id for row in rows])
     return f"{count(len(rows), 'request')} came to my turn: {ids}"

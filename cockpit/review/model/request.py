@@ -8,6 +8,16 @@ from cockpit.review.model.repo_id import RepoId
 
 LOCAL = "local"
 """The forge of plain branches. Any other is hosted."""
+WORK = "."
+"""The name of the work of whichever working tree one is in."""
+WORK_PREFIX = ".@"
+"""How the name of one particular working tree's work begins."""
+ONE_COMMIT = "^!"
+"""What follows the id in the name of a request that is one commit, as in git."""
+
+
+def names_a_range(name: str) -> bool:
+    return ".." in name or name.endswith(ONE_COMMIT)
 
 
 class State(StrEnum):
@@ -72,15 +82,33 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Work:
+    """Where a request that is a working tree's comes from."""
+
+    folder: str
+    branch: str
+    """Empty on a detached HEAD."""
+    commit: str = ""
+    """HEAD, when the snapshot was taken."""
+    base: str = ""
+    """The target that I chose, if I chose one."""
+    is_named: bool = False
+    """Whether a command has named it. Otherwise the poll found it."""
+
+
+@dataclass(frozen=True)
 class Request:
-    """A pull request or a branch, as last seen."""
+    """A pull request, a branch, a range, a commit or a working tree's work, as last seen."""
 
     repo: str
     """A `RepoId`, as text."""
     forge: str
     number: int | None
     branch: str
-    """As notes spell it: `owner:branch` from a fork, `pull/N` when only the pull ref is known."""
+    """As notes spell it: `owner:branch` from a fork, `pull/N` when only the pull ref is known.
+
+    The other changes have names that no branch can have: `A..B`, `SHA^!` and `.@BRANCH~WORKTREE`.
+    """
     head: str
     title: str = ""
     author: str = ""
@@ -109,6 +137,7 @@ class Request:
     """The forge's own id for it, which outlives a renamed repository."""
     stamp: str = ""
     """Changes whenever the request needs reading again."""
+    work: Work | None = None
 
     def is_current(self, commit: str) -> bool:
         """Whether line numbers at that commit are those of the request's diff as it is now."""
@@ -117,6 +146,23 @@ class Request:
     @property
     def hosted(self) -> bool:
         return self.forge != LOCAL
+
+    @property
+    def is_range(self) -> bool:
+        """Whether it is a range or one commit, which only exist because someone named them."""
+        return names_a_range(self.branch)
+
+    @property
+    def is_branch(self) -> bool:
+        """Whether it is a pull request or a plain branch."""
+        return not (self.work or self.is_range)
+
+    @property
+    def source(self) -> str:
+        """Where its head is, for people."""
+        if self.work:
+            return self.work.branch or "HEAD"
+        return self.id if self.is_range else self.branch
 
     @property
     def repo_id(self) -> RepoId:
@@ -133,6 +179,10 @@ class Request:
     @property
     def id(self) -> str:
         """A name that every command accepts for this request."""
+        if self.work:
+            return WORK
+        if self.branch.endswith(ONE_COMMIT):
+            return self.branch[:12]
         if self.number is not None:
             return f"{self.slug if self.hosted else ''}#{self.number}"
         plain = parse_reference(self.branch) == Reference(branch=self.branch)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from cockpit.errors import Refused
+from cockpit.review.model.answer import Answer
 from cockpit.review.model.finding import Extras, Finding, in_id_order, take_extras
 from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import merge_finding
@@ -59,6 +60,8 @@ class Round:
     """The digests of the unsynced notes that it was added to."""
     votes: tuple[Vote, ...] = ()
     """Each reviewer's own say. A note that was written by hand, or by an older cockpit, has none."""
+    answers: tuple[Answer, ...] = ()
+    """What authors have said of it since."""
 
     def __post_init__(self) -> None:
         for key, values in take_extras(self, *REPEATED_KEYS).items():

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cockpit.review.model.anchor import Drift, Place
+from cockpit.review.model.answer import Answer
 from cockpit.review.model.checklist import Checklist, Claim
 from cockpit.review.model.finding import Finding, in_id_order
 from cockpit.review.model.request import Checks, Event, Request, Stance, State
@@ -107,6 +108,26 @@ class Sent:
 
 
 @dataclass(frozen=True)
+class Offer:
+    """My last round on some work, which has since become this request's commits."""
+
+    round: Round
+    is_same_tree: bool
+    """Whether it judged the very code that the request has, so that its verdict holds here."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    """A suggestion that was written into a file, with all that is needed to take it out again."""
+
+    id: str
+    path: str
+    line: int
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
 class Row:
     """All that the store keeps of one request."""
 
@@ -148,6 +169,30 @@ class Row:
     """Why the last poll could not read its request."""
     checklist: Checklist | None = None
     """What the gate last said, where there is a policy."""
+    offered: Offer | None = None
+    answers: tuple[Answer, ...] = ()
+    """The answers that no note holds: mine to a proposal or a draft, and those read on the forge."""
+    applied: dict[str, Applied] = field(default_factory=dict)
+    """The suggestions that I have written into the working tree, by uid."""
+    asks: int = 0
+    """How often `cockpit ask` has brought it to me."""
+
+    @property
+    def offer(self) -> Offer | None:
+        """What is offered, for as long as it holds something that I have not taken."""
+        offer, known = self.offered, (finding.uid for finding in self.findings)
+        if offer and (offer.is_same_tree or {f.uid for f in offer.round.findings}.difference(known)):
+            return offer
+        return None
+
+    @cached_property
+    def answered(self) -> dict[str, list[Answer]]:
+        """The answers to each finding or proposal, by its uid, oldest first."""
+        found: dict[str, list[Answer]] = {}
+        noted = (answer for round in self.rounds for answer in round.answers)
+        for answer in sorted({it.key: it for it in (*self.answers, *noted)}.values()):
+            found.setdefault(answer.uid, []).append(answer)
+        return found
 
     @property
     def gate(self) -> Checklist | None:
@@ -237,6 +282,10 @@ class Row:
         """Each finding by its own uid, and by those of the proposals that it stands for."""
         also = {uid: finding for finding in self.findings for uid in finding.covers}
         return also | {finding.uid: finding for finding in self.findings}
+
+    @property
+    def answer_keys(self) -> dict[tuple[float, str], Answer]:
+        return {answer.key: answer for answers in self.answered.values() for answer in answers}
 
     @property
     def to_triage(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.finding import Finding
-from cockpit.review.model.identity import name_of
+from cockpit.review.model.identity import name_of, same_person
 from cockpit.review.model.merging import both_texts, merge_finding, with_free_id
 from cockpit.review.model.round import NO_PREVIOUS, Round, Verdict, earned_verdict, settle_verdict
 from cockpit.review.model.row import Draft, Row, Status
@@ -20,6 +20,7 @@ from cockpit.review.rounds.authorship import (
 )
 from cockpit.review.rounds.remarks import with_distinct_remark_ids
 from cockpit.review.rounds.voting import credited
+from cockpit.review.rounds.work import on_work
 
 
 def usual_verdict(row: Row, reviewer: str) -> Verdict:
@@ -32,11 +33,11 @@ def verdict_notices(row: Row, me: str) -> Iterator[str]:
     """What bears on the round's verdict, where that is not plain from its open findings."""
     if others := teammates_insisting(row.round_on(row.read_head), me):
         yield f"{', '.join(map(name_of, others))} asked for changes on this head, and I cannot lift that."
-    if claimed := [finding.id for finding in row.findings if finding.uid in row.claims]:
-        yield (
-            f"No reviewer has agreed to what is claimed of {', '.join(claimed)}. "
-            "Approving agrees for my own findings. For a teammate's, give the outcome again."
-        )
+    claimed = [finding for finding in row.findings if finding.uid in row.claims]
+    if mine := [finding.id for finding in claimed if same_person(finding.by, me)]:
+        yield f"To approve is to agree with what is claimed of my {', '.join(mine)}."
+    if theirs := [finding.id for finding in claimed if finding.id not in mine]:
+        yield f"No reviewer has agreed to what is claimed of {', '.join(theirs)}. To agree, give that outcome again."
     if ruled := [finding.id for finding in row.findings if finding.blocks and not finding.is_open]:
         yield f"A note rules {', '.join(ruled)} away, but a blocker stands until it is fixed, rejected or regraded."
 
@@ -82,6 +83,8 @@ def next_round(
         pr=row.request.number,
         base=base,
     )
+    if work := row.request.work:
+        round = on_work(round, work)
     existing = row.round_on(round.commit)
     return _added_to(existing, round, row) if existing else round
 
@@ -123,6 +126,7 @@ def _added_to(existing: Round, mine: Round, row: Row) -> Round:
         extras=existing.extras,
         faults=existing.faults,
         votes=existing.votes,
+        answers=existing.answers,
     )
     return with_insisting(joined, strict)
 

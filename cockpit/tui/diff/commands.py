@@ -53,19 +53,22 @@ def file_reviewed(page: DiffScreen) -> None:
 
 
 def editor(page: DiffScreen) -> None:
-    """Edit the file itself if the request is checked out. Otherwise, a copy that is kept."""
+    """Edit the file itself if the request is checked out. Otherwise, show a read-only copy."""
     app, anchor, file = page.cockpit, page.view.pointed_at()[0], page.view.file
     at_head = anchor.side is Side.NEW and page.sheet.span.new == page.code.head
     if at_head and (real := working_file(page.code, file.path)):
         edit_file(page.app, real, anchor.line)
-        app.tell(f"That was {file.path} in the working tree. The diff shows only commits.")
+        only_commits = "" if page.row.request.work else " The diff shows only commits."
+        app.tell(f"That was {file.path} in the working tree.{only_commits}")
         return
     text = "".join(f"{row}\n" for row in page.sheet.source(file, anchor.side))
     name = file.path.rpartition("/")[2]
-    after = edit_text(page.app, text, name, anchor.line)
+    after = edit_text(page.app, text, name, anchor.line, read_only=True)
     if after != text.replace("\r\n", "\n").removeprefix("\ufeff"):
         kept = keep_copy(app.workspace, name, after)
         app.warn(f"That was a copy, as this version is not checked out. The edit is in {kept}")
+    else:
+        app.tell("That was a read-only copy, as this version is not checked out.")
 
 
 async def since_review(page: DiffScreen) -> None:

@@ -12,6 +12,7 @@ from cockpit.actions.code.progress import keep_place, reading_of
 from cockpit.actions.code.read import Code, Span, mark_read
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.errors import NotFound
+from cockpit.git.anchors import Anchors
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
 from cockpit.store.home import StoreError
@@ -78,7 +79,9 @@ class DiffScreen(RequestPage):
         with app.gc_paused():
             screen = cls(await app.read("Reading the diff", read))
             await app.push_screen(screen)
-        if start:
+        if not (card or place) and code.starts_since_review:
+            await screen.compare(await app.read("Comparing", code.since_review))
+        elif start:
             screen.view.show(start)
         if card:
             screen.view.show_card(card)
@@ -158,8 +161,13 @@ class DiffScreen(RequestPage):
         if span.pure_rebase:
             notices.append(f"{key('same_verdict')} records the same verdict on this head.")
         if self.row.request.head != self.code.head:
-            notices.append("The author has pushed since this was opened.")
-            notices.append(f"{key('diff')} shows the new head.")
+            if self.row.request.work:
+                notices.append(f"There are newer edits. {key('diff')} takes them in.")
+            else:
+                notices.append("The author has pushed since this was opened.")
+                notices.append(f"{key('diff')} shows the new head.")
+        if self.row.request.work and (caveat := self.row.request.caveat):
+            notices.append(f"{caveat[0].upper()}{caveat[1:]}.")
         return notice_lines([" ".join(notices)], app.palette.warning, width)[:3]
 
     def _follow_view(self) -> None:
@@ -266,6 +274,11 @@ class DiffScreen(RequestPage):
 
     async def show_new_head(self) -> None:
         if self.row.request.head != self.code.head:
-            code = await fetch_code(self)
-            await self.cockpit.pop_screen()
-            await DiffScreen.open(self.cockpit, code)
+            app, code, here = self.cockpit, await fetch_code(self), self.anchor_at_cursor
+            follow = Anchors(code.clone.repo, code.head, code.base).follow
+            place = here and await app.read("Following the cursor", lambda: follow(here))
+            was_since = self.sheet.span.is_since_review
+            await app.pop_screen()
+            await DiffScreen.open(app, code, place=place)
+            if was_since and isinstance(screen := app.screen, DiffScreen):
+                await screen.compare(await app.read("Comparing", code.since_review))

@@ -1,6 +1,7 @@
 """Re-review: each open finding beside what changed there, and one key to say if that addresses it."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 
@@ -35,19 +36,26 @@ _TWO_COLUMNS = 110
 def _draw_step(screen: "WalkScreen", width: int) -> list[Strip]:
     finding, palette = screen.finding, screen.cockpit.palette
     place = screen.row.place_of(finding)
-    beside = width >= _TWO_COLUMNS
-    left = width * 2 // 5 if beside else width
+    left = card_width(width)
     claim = screen.row.claims.get(finding.uid)
     shown = claim.finding if claim else finding
-    card = finding_card(shown, place, screen.thread_at_cursor, left - 2, palette)
+    card = finding_card(shown, place, screen.thread_at_cursor, left - 2, palette, screen.row.answered.get(finding.uid, ()))
     if claim:
         card += hanging(["  ! "], [(claim.text, palette.warning)], left - 2)
     for comment in screen.mentions:
         card += indented(["  "], comment_card(comment, left - 4, palette))
-    code = _changes(screen.sheet, place, width - left if beside else width, palette)
-    if not beside:
-        return [*card, BLANK, *code]
-    rows = zip_longest(card, code, fillvalue=BLANK)
+    return beside(card, lambda width: _changes(screen.sheet, place, width, palette), width)
+
+
+def card_width(width: int) -> int:
+    return width * 2 // 5 if width >= _TWO_COLUMNS else width
+
+
+def beside(card: list[Strip], code: Callable[[int], list[Strip]], width: int) -> list[Strip]:
+    """A card with its code to the right, or below where there is no room."""
+    if (left := card_width(width)) == width:
+        return [*card, BLANK, *code(width)]
+    rows = zip_longest(card, code(width - left), fillvalue=BLANK)
     return [Strip.join([one.adjust_cell_length(left, PLAIN), other]) for one, other in rows]
 
 

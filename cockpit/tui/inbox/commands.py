@@ -9,6 +9,7 @@ from cockpit.errors import NotFound, Refused
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
+from cockpit.tui.author.walk import AuthorWalk
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.diff.walk import WalkScreen
@@ -59,7 +60,14 @@ async def diff(page: RequestPage) -> None:
         await DiffScreen.open(page.cockpit, await code_of(page))
 
 
+async def answer_review(page: RequestPage) -> None:
+    if not isinstance(page, AuthorWalk):
+        await AuthorWalk.open(page.cockpit, await code_of(page))
+
+
 async def walk(page: RequestPage) -> None:
+    if page.row.request.mine:
+        return await answer_review(page)
     if not page.row.still_open:
         raise NotFound("No finding is open from an earlier round.")
     if not isinstance(page, WalkScreen):
@@ -95,7 +103,7 @@ async def browser(page: RequestPage) -> None:
 
 def copy(page: RequestPage) -> None:
     row, at = page.row, page.at_cursor
-    text = page.copyable or row.request.url or row.request.branch
+    text = page.copyable or row.request.url or row.request.source
     if isinstance(at, Finding):
         text = f"{at.id} {at.grade} {where(row.place_of(at))}: {at.title}\n\n{at.body}".strip()
     elif isinstance(at, Group):

@@ -58,7 +58,7 @@ def row_lines(
         name = request.repo_id.name + name
     title = [mark, " ", (name, muted), ("draft " if request.is_draft else "", palette.warning)]
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
-    who = request.author if request.number else request.branch
+    who = request.author if request.number else request.source
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
     room = max(width - cell_len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
     who = who if cell_len(who) <= room else f"{set_cell_size(who, room - 1)}…"

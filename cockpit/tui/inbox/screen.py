@@ -60,7 +60,7 @@ class InboxScreen(RequestPage):
             self.cockpit.jobs.start(self._open_wanted(self._wanted), holds_keys=True)
 
     async def _open_wanted(self, request: str) -> None:
-        from cockpit.actions.inbox.lookup import find
+        from cockpit.actions.inbox.lookup import NoWork, find
 
         app = self.cockpit
         await app.keyboard.ready.wait()
@@ -69,6 +69,9 @@ class InboxScreen(RequestPage):
                 found = await app.read(
                     f"Looking up {request}", lambda: find(app.workspace, request, network=False)
                 )
+        except NoWork:
+            app.tell("Nothing to review yet. Edits in this working tree will show here.")
+            return
         except CockpitError as error:
             self.app.exit(return_code=1, message=Text(f"cockpit: {visible_line(str(error))}"))
             return

@@ -6,7 +6,7 @@ from functools import partial
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import finishing
 from cockpit.actions.publish.finishing import FinishPreview
-from cockpit.actions.rounds import record
+from cockpit.actions.rounds import adopt, record
 from cockpit.errors import CockpitError, Refused
 from cockpit.git.signing import NeedsPrompt
 from cockpit.review.model.row import Row, Tab
@@ -78,7 +78,8 @@ def _offers(page: RequestPage, code: Code, row: Row) -> tuple[Offer | None, Offe
     along = f", with {count(others, 'earlier note')}" if others > 0 else ""
     push = Offer(f"push the note to {clone.notes_remote}{along}", ticks.push)
     send = Offer(f"post it as a review on {row.request.host}", ticks.send)
-    return push if clone.notes_remote else None, send if row.request.hosted else None
+    can_push = clone.notes_remote and not row.request.work
+    return push if can_push else None, send if row.request.hosted else None
 
 
 async def _comment(page: RequestPage, code: Code, shown: FinishPreview, finish: Finish) -> None:
@@ -132,7 +133,11 @@ async def _share(
 
 async def same_verdict(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
-    recorded = await _record(page, partial(record.repeat_verdict, app.workspace, code))
+    offer = code.row.offer
+    if offer and not offer.is_same_tree:
+        return app.did(await app.work("Saving", lambda: adopt.adopt(app.workspace, code)))
+    repeat = adopt.repeat_round if offer else record.repeat_verdict
+    recorded = await _record(page, partial(repeat, app.workspace, code))
     await _move_on(page, recorded)
     push, send = (bool(offer and offer.ticked) for offer in _offers(page, code, code.row))
     await _share(page, code, Finish(push, send), recorded.step.label, None)

@@ -21,6 +21,7 @@ class Scope(StrEnum):
     DIFF = "The diff"
     TRIAGE = "Triage"
     WALK = "Re-review"
+    AUTHOR = "Answering a review"
     SCORECARD = "The retrospective and the statistics"
     DIALOG = "Forms and previews"
 
@@ -96,6 +97,15 @@ ACTIONS = (
         ("step_back", "h", "Back to the finding before"),
     ),
     *_group(
+        Scope.AUTHOR, "",
+        ("apply_suggestion", "a", "Apply its suggestion to the working tree", "apply"),
+        ("edit_there", "e", "Edit the real file, at that line", "edit"),
+        ("answer_fixed", "f", "Answer that it is fixed, and go on", "fixed"),
+        ("answer", "c", "Answer in words, and go on", "answer"),
+        ("next_point", "space l", "Go on; after the last, hand the request back", "next"),
+        ("previous_point", "h", "Back to the one before"),
+    ),
+    *_group(
         Scope.SCORECARD, "",
         ("copy_report", "y", "Copy the report, as markdown", "copy markdown"),
         ("judge", "A", "Add the agent's assessment", "assess"),
@@ -141,7 +151,8 @@ ACTIONS = (
     *_group(
         Scope.REQUEST, "inbox.commands",
         ("diff", "d", "Read the diff", "diff"),
-        ("walk", "F", "Re-review: walk the open findings", "re-review"),
+        ("walk", "F", "Walk the open findings: to re-review, or on my own request to answer", "re-review"),
+        ("answer_review", "", "Answer the review, as its author"),
     ),
     *_group(
         Scope.REQUEST, "proposals.commands",
@@ -151,7 +162,7 @@ ACTIONS = (
     *_group(
         Scope.REQUEST, "publish.finish",
         ("write", "w", "Write the round", "write round"),
-        ("same_verdict", "W", "After a pure rebase, record the same verdict again"),
+        ("same_verdict", "W", "Repeat my round: after a pure rebase, or once work is committed", "repeat round"),
     ),
     *_group(
         Scope.REQUEST, "rounds.findings",

@@ -14,6 +14,26 @@ from cockpit.workspace.workspace import Workspace
 _NICENESS = 10
 
 
+def start_cockpit(
+    workspace: Workspace, *command: str, stdin: int, stdout: int, stderr: int
+) -> subprocess.Popen[bytes]:
+    """Run one of cockpit's modules in the background, on the same store."""
+    home = workspace.home
+    own_home = {"COCKPIT_HOME": str(home.data_dir)} if home.data_dir == home.config_dir else {}
+    process = subprocess.Popen(
+        # -P keeps the reviewed repository off the import path, where its files could be run.
+        [sys.executable, "-P", "-m", *command],
+        env=os.environ | own_home,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    )
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+    return process
+
+
 class Poller:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -30,25 +50,15 @@ class Poller:
 
     async def poll(self, *, timed: bool) -> None:
         workspace = self._workspace
-        # -P keeps the reviewed repository off the import path, where its files could be run.
-        command = [sys.executable, "-P", "-m", "cockpit", "-C", str(workspace.folder)]
+        command = ["cockpit", "-C", str(workspace.folder)]
         command += ["--local", "poll"] if workspace.local_only else ["poll"]
         if timed:
             command.append("--timed")
-        home = workspace.home
-        own_home = {"COCKPIT_HOME": str(home.data_dir)} if home.data_dir == home.config_dir else {}
 
         def run() -> tuple[int, str]:
-            self._process = process = subprocess.Popen(
-                command,
-                env=os.environ | own_home,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+            nowhere = subprocess.DEVNULL
+            process = start_cockpit(workspace, *command, stdin=nowhere, stdout=nowhere, stderr=subprocess.PIPE)
+            self._process = process
             said = process.communicate()[1].decode("utf-8", "replace")
             return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
 

@@ -7,6 +7,8 @@ from textual.strip import Strip
 
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.anchor import Place
+from cockpit.review.model.answer import Answer
+from cockpit.review.publish.answers import ANSWER_MARKER
 from cockpit.review.model.conversation import Comment, Thread
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.identity import name_of
@@ -21,9 +23,9 @@ _OLD_LINES = 4
 
 
 def finding_card(
-    finding: Finding, place: Place | None, thread: Thread | None, width: int, palette: Palette
+    finding: Finding, place: Place | None, thread: Thread | None, width: int, palette: Palette, answers: Sequence[Answer] = ()
 ) -> list[Strip]:
-    """A finding, with the replies that it got on the forge. A closed one shrinks to its outcome."""
+    """A finding, with the replies and answers that it got. A closed one shrinks to its outcome."""
     muted = palette.muted
     color = palette.severity(finding.severity) if finding.is_open else muted
     title: Part = (finding.title, BOLD if finding.is_open else muted)
@@ -55,7 +57,12 @@ def finding_card(
         inner += old_lines(place, width - 2, palette)
         inner += prose(finding.body, width - 2, palette)
         for reply in thread.comments[1:] if thread else ():
-            inner += comment_card(reply, width - 2, palette)
+            if not (answers and ANSWER_MARKER.search(reply.body)):
+                inner += comment_card(reply, width - 2, palette)
+        for answer in answers:
+            style = palette.good if answer.fixed else palette.accent
+            inner += hanging([("↳ ", style)], [(answer.heading, style + BOLD)], width - 2)
+            inner += indented(["  "], prose(answer.text, width - 4, palette))
     return lines + indented(["  "], inner)
 
 

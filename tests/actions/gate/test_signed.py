@@ -33,6 +33,7 @@ def test_a_name_alone_counts_for_nothing(team):
     impostor.run("note", "push")
     assert "it is not signed" in team.ci.gate()[-1]
     team.keys["author"].use_in(impostor)
+    assert "will not count" in impostor.attempt("record", "feature", "--force").err
     impostor.approve()
     assert team.answer == "unreviewed"
     assert "its key is not listed for that address" in team.ci.gate()[-1]

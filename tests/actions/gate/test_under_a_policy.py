@@ -54,7 +54,9 @@ def test_what_an_author_says_of_a_finding_stands_only_once_a_reviewer_agrees(tea
     lines = team.second.gate()
     assert lines[0] == "blocked 1"
     assert any("Author <author@example.com> (an author) says that it is" in line for line in lines)
-    team.second.run("finding", *claim)
+    advice = next(line for line in lines if line.startswith("  cockpit "))
+    assert claim[3] in advice
+    team.second.run(*shlex.split(advice)[1:])
     assert "agreed to be" in " ".join(team.second.history())
     team.second.share()
     assert team.answer == "passed"
@@ -185,6 +187,30 @@ def test_each_owned_path_needs_an_owner_and_the_row_says_when_that_is_me(team):
     team.second.approve()
     assert team.answer == "passed"
     assert any(line.startswith("gate: passed on") for line in team.second.history())
+
+
+def test_an_owners_file_that_is_a_link_or_missing_is_not_passed_over_in_silence(team):
+    team.start("owners = true", {"codeowners": "* second@example.com\n"}).first.approve()
+    assert team.ci.gate()[2] == "[x] owners: no CODEOWNERS file gives these files an owner"
+    team.branches.git("checkout", "--quiet", "main")
+    (team.branches.folder / "CODEOWNERS").symlink_to("codeowners")
+    team.branches.update("main", {})
+    assert "CODEOWNERS is a link" in team.ci.gate()[1]
+
+
+def test_an_author_is_still_one_after_a_fast_forward(team):
+    team.start().author.approve()
+    team.branches.git("push", "--quiet", "origin", "feature:main")
+    assert "they are an author" in team.author.gate()[-1]
+
+
+def test_what_only_this_clone_has_is_named(team):
+    team.start().first.fetch()
+    team.first.git("checkout", "--quiet", "feature")
+    team.first.run("record", "feature")
+    team.branches.git("push", "--quiet", "--force", "origin", "main:feature")
+    said = team.first.attempt("gate", "feature").err
+    assert "Round 1 is not pushed" in said and f"judged {team.head[:7]}, and origin has" in said
 
 
 def test_a_shallow_clone_still_learns_every_author(team):

@@ -122,6 +122,7 @@ def merge_rounds(
         runs=pick(lambda r: r.runs, _union),
         joins=pick(lambda r: r.joins, _union),
         votes=merge_votes(base.votes if base else (), one.votes, other.votes),
+        answers=tuple(sorted({*one.answers, *other.answers})),
         faults=tuple(dict.fromkeys((*one.faults, *other.faults))),
     )
     return with_insisting(merged, strict)

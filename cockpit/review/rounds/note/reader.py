@@ -7,6 +7,7 @@ from cockpit.errors import Refused
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, digest
 from cockpit.review.model.round import NO_PREVIOUS, Fault, Round, Verdict
+from cockpit.review.rounds.note.answers import read_answer
 from cockpit.review.rounds.note.body import read_body
 from cockpit.review.rounds.note.votes import read_vote
 from cockpit.text import decode_saved
@@ -158,6 +159,7 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
     reviewers = tuple(line.value for line in header.take_all("reviewer") if line.value)
     date = header.take("date")
     votes = {pair: vote for pair in header.extras if (vote := read_vote(*pair))}
+    answers = {pair: answer for pair in header.extras if (answer := read_answer(*pair))}
     round = Round(
         commit=commit,
         branch=branch,
@@ -169,7 +171,8 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
         date=date,
         pr=int(pr.lstrip("#")) if pr else None,
         base=base,
-        extras=tuple(pair for pair in header.extras if pair not in votes),
+        extras=tuple(pair for pair in header.extras if pair not in votes and pair not in answers),
+        answers=tuple(sorted(set(answers.values()))),
         votes=tuple(votes.values()),
         faults=tuple(sorted(header.faults, key=lambda fault: fault.line)),
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.finding import Finding, Severity
 from cockpit.review.model.round import NO_PREVIOUS, REPEATED_KEYS, Round
+from cockpit.review.rounds.note.answers import answer_line
 from cockpit.review.rounds.note.body import write_body
 from cockpit.review.rounds.note.reader import FIRST_ITEM
 from cockpit.review.rounds.note.votes import vote_key, write_vote
@@ -25,6 +26,7 @@ def write_note(round: Round) -> bytes:
             (key, value) for key, field in REPEATED_KEYS.items() for value in getattr(round, field)
         ),
         *(f"{vote_key(vote)}: {write_vote(vote)}" for vote in round.votes),
+        *map(answer_line, round.answers),
         "findings:",
     ]
     for finding in round.findings:

@@ -26,8 +26,8 @@ def header(
 ) -> list[Strip]:
     request, muted, size = row.request, palette.muted, row.request.size
     origin: list[Parts] = [
-        [request.author],
-        [(f"{request.branch} → {request.target}", muted)],
+        [request.author] if request.author else [],
+        [(f"{request.source} → {request.target}", muted)],
         [(short(request.head), muted)],
         [(f"{count(size.files, 'file')} ", muted), *size_parts(size, palette)] if size else [],
         checks_parts(request.checks, palette),
@@ -77,6 +77,13 @@ def _standing(row: Row, conversation: "Conversation | None", palette: Palette) -
             verdict_part(last.verdict, palette),
             (f" on {short(last.commit)}, an earlier head" if last.commit != head else "", muted),
             (" · not sent" if row.unsent else "", palette.warning),
+        ]
+    if offer := row.offer:
+        alike = "this very code" if offer.is_same_tree else "the work that this was"
+        yield [
+            (f"On offer: my round {offer.round.number}, ", palette.accent),
+            verdict_part(offer.round.verdict, palette),
+            (f" on {alike}, with {count(len(offer.round.findings), 'finding')}", muted),
         ]
     if conversation and conversation.comments:
         from cockpit.review.publish.receipt import receipts_in

@@ -1,0 +1,49 @@
+"""Taking my review of some work over to the request that it has become."""
+
+import time
+
+from cockpit.actions.code.read import Code, mark_read
+from cockpit.actions.rounds.record import Recorded, record
+from cockpit.errors import NotFound, Refused
+from cockpit.git.anchors import Anchors
+from cockpit.review.inbox.status import with_draft
+from cockpit.review.model.row import Offer, Row
+from cockpit.review.rounds.work import adopted
+from cockpit.workspace.undo import Step, take_step
+from cockpit.workspace.workspace import Workspace
+
+
+def _offer(row: Row) -> Offer:
+    if not row.offer:
+        raise NotFound(
+            f"No review of uncommitted work is on offer for {row.request.id}.",
+            "One is, once work that has a round is committed there.",
+        )
+    return row.offer
+
+
+def adopt(workspace: Workspace, code: Code) -> Step:
+    """Put the offered findings into my draft, under their ids."""
+    offer, anchors = _offer(code.row), Anchors(code.clone.repo, code.head, code.base)
+    found = (*offer.round.findings, *offer.round.remarks)
+    places = {finding.uid: place for finding in found if (place := anchors.place(finding))}
+    mark_read(workspace, code)
+
+    def change(row: Row) -> tuple[Row, str]:
+        label = f"The findings of round {offer.round.number} on the work are in the draft"
+        return with_draft(row, adopted(row, offer, places), time.time()), label
+
+    return take_step(workspace, code.row.key, change)
+
+
+def repeat_round(workspace: Workspace, code: Code, *, prompt: bool = True) -> Recorded:
+    """Record the offered round on this head, which must have the very code that it judged."""
+    offer = _offer(code.row)
+    if not offer.is_same_tree:
+        raise Refused(
+            f"{code.row.request.id} is not the very code that round {offer.round.number} judged.",
+            "Take its findings without {option}, and write the round as usual.",
+            option="record",
+        )
+    adopt(workspace, code)
+    return record(workspace, code, force=bool(code.row.round_on(code.head)), prompt=prompt)

@@ -1,0 +1,68 @@
+"""The commands for an author, a person or an agent: asking for a review, and reading it."""
+
+import math
+from argparse import ArgumentTypeError, Namespace
+from importlib.util import find_spec
+
+from cockpit.actions.author.ask import Reply, ask, wait
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.rounds.brief import read_brief
+from cockpit.cli.arguments import Subcommands
+from cockpit.cli.context import open_row
+from cockpit.cli.output import say, show_progress, warn, warn_all
+from cockpit.errors import Unavailable
+from cockpit.review.model.request import WORK
+from cockpit.review.model.row import Row
+from cockpit.workspace.observations import refresh
+from cockpit.workspace.workspace import Workspace
+
+
+def add_commands(commands: Subcommands) -> None:
+    ask = commands.bind("ask", run_ask, pr=False)
+    ask.add_argument("request", metavar="PR", nargs="?", default=WORK, help="default: the work, `.`")
+    ask.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="default: for ever")
+    commands.bind("brief", run_brief)
+    commands.bind("mcp", run_mcp, pr=False)
+
+
+def _seconds(text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and math.isfinite(float(text))):
+        raise ArgumentTypeError("give a number of seconds, such as 600")
+    return float(text)
+
+
+def run_brief(args: Namespace) -> None:
+    _print_brief(*open_row(args))
+
+
+def _print_brief(workspace: Workspace, row: Row) -> None:
+    text, warnings = read_brief(workspace, row, show_progress)
+    warn_all(warnings)
+    say(text, end="")
+
+
+def run_ask(args: Namespace) -> int:
+    workspace, row = open_row(args)
+    question = ask(workspace, row.key)
+    warn("Waiting for the review. It is in the inbox of `cockpit`.")
+    return print_reply(workspace, row.key, wait(workspace, question, args.timeout))
+
+
+def print_reply(workspace: Workspace, key: int, reply: Reply) -> int:
+    """Print how the waiting ended, and then the brief. Returns the exit code."""
+    say(reply)
+    if reply in (Reply.APPROVED, Reply.CHANGES):
+        say("")
+        _print_brief(workspace, refresh(workspace, workspace.rows.get(key)).row)
+    return int(reply is not Reply.APPROVED)
+
+
+def run_mcp(args: Namespace) -> None:
+    if not find_spec("mcp"):
+        raise Unavailable(
+            "This needs the extra `mcp`, which is not installed.",
+            "Run `pipx inject review-cockpit mcp`, or `pip install '.[mcp]'` in cockpit's clone.",
+        )
+    from cockpit.mcp.server import build_server
+
+    build_server(args.cwd, local_only=args.local).run()

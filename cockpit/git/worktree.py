@@ -1,0 +1,143 @@
+"""What a working tree holds that HEAD lacks, read without writing to it or to its index."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cockpit.errors import Refused
+from cockpit.git.repo import HOOKLESS, Repo
+from cockpit.text import count, first_few
+
+MAX_FILE_MEGABYTES = 10
+"""A larger untracked file is listed, and not stored."""
+MAX_IN_A_FOLDER = 5_000
+"""So is a folder of more untracked files, which is usually one that should be ignored."""
+MAX_FILES = 20_000
+MAX_UNTRACKED_MEGABYTES = 500
+
+Entry = tuple[str, str]
+"""A mode and an object's id, as git prints them."""
+ABSENT = "000000"
+
+
+@dataclass
+class Status:
+    """Each path is under `staged`, `unstaged` or neither. `untracked` goes over a staged deletion."""
+
+    head: str = ""
+    """Empty before the first commit."""
+    staged: dict[str, Entry] = field(default_factory=dict)
+    """Where the file is as the index has it."""
+    unstaged: dict[str, Entry] = field(default_factory=dict)
+    """Where the file has to be read. Each has the index's entry, by which git reads it."""
+    untracked: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """One line on each kind of thing that is left out, or is not what it seems."""
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.staged or self.unstaged or self.untracked or self.notices)
+
+
+def read_status(repo: Repo) -> Status:
+    asked = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
+    command = (*hookless(repo), "status", *asked, "--untracked-files=normal")
+    status, untracked, conflicts, dirty = Status(), [], [], []
+    for line in repo.git(*command, "--ignore-submodules=none").text.split("\0"):
+        if line.startswith("# branch.oid ") and not line.endswith("(initial)"):
+            status.head = line.split()[-1]
+        elif line.startswith("? "):
+            untracked.append(line[2:])
+        elif line.startswith("u "):
+            _, _, _, _, ours, _, _, _, blob, _, path = line.split(" ", 10)
+            status.unstaged[path] = ours, blob
+            conflicts.append(path)
+        elif line.startswith("1 "):
+            _, sides, submodule, _, mode, _, _, blob, path = line.split(" ", 8)
+            (status.staged if sides[1] == "." else status.unstaged)[path] = mode, blob
+            if submodule[2:] != "..":
+                dirty.append(path)
+    if conflicts:
+        status.notices.append(f"in conflict: {first_few(conflicts)}")
+    if dirty:
+        status.notices.append(f"edits inside a submodule are left out: {first_few(dirty)}")
+    _add_untracked(repo, status, untracked)
+    return status
+
+
+def hookless(repo: Repo) -> tuple[str, ...]:
+    """Git's flags for running no hook. A file monitor is one, unless it is git's own."""
+    is_builtin = repo.config.get("core.fsmonitor", "").lower() == "true"
+    return HOOKLESS if is_builtin else (*HOOKLESS, "-c", "core.fsmonitor=")
+
+
+def _add_untracked(repo: Repo, status: Status, listed: list[str]) -> None:
+    paths = [path for path in listed if not path.endswith("/")]
+    paths += _files_in(repo, {path for path in listed if path.endswith("/")}, status.notices)
+    if nested := [path for path in paths if path.endswith("/")]:
+        status.notices.append(f"a repository of its own, so left out: {first_few(nested)}")
+    if (total := len(paths) + len(status.unstaged)) > MAX_FILES:
+        raise _too_much(f"{total:,} files are untracked or not staged", f"{MAX_FILES:,}")
+    huge, unreadable, stored = [], [], 0
+    for path in (path for path in paths if not path.endswith("/")):
+        file = repo.folder / path
+        with suppress(FileNotFoundError, NotADirectoryError):  # it has gone since
+            if (size := file.lstat().st_size) > MAX_FILE_MEGABYTES << 20:
+                huge.append(f"{path} ({size >> 20:,} MB)")
+            elif not (os.access(file, os.R_OK) or file.is_symlink()):
+                unreadable.append(path)
+            else:
+                status.untracked.append(path)
+                stored += size
+    if stored > MAX_UNTRACKED_MEGABYTES << 20:
+        raise _too_much(f"Untracked files hold {stored >> 20:,} MB", f"{MAX_UNTRACKED_MEGABYTES}")
+    if huge:
+        status.notices.append(f"untracked and too large, so left out: {first_few(huge)}")
+    if unreadable:
+        status.notices.append(f"not readable, so left out: {first_few(unreadable)}")
+
+
+def _files_in(repo: Repo, folders: set[str], notices: list[str]) -> Iterator[str]:
+    """The files in untracked folders. A repository among them ends in a slash."""
+    if not folders:
+        return
+    named = sorted(folders) if len(folders) <= 100 else []  # a command line has a limit
+    command = (*hookless(repo), "ls-files", "-z", "--others", "--exclude-standard", "--", *named)
+
+    def folder_of(path: str) -> str:
+        above = (path[: at + 1] for at, char in enumerate(path) if char == "/")
+        return next((folder for folder in above if folder in folders), "")
+
+    found = {path: folder_of(path) for path in repo.git(*command).text.split("\0")}
+    sizes = Counter(filter(None, found.values()))
+    if crowded := {folder: size for folder, size in sizes.items() if size > MAX_IN_A_FOLDER}:
+        told = first_few([f"{folder} ({count(size, 'file')})" for folder, size in crowded.items()])
+        notices.append(f"untracked and over {MAX_IN_A_FOLDER:,} files, so left out: {told}")
+    yield from (path for path, folder in found.items() if folder and folder not in crowded)
+
+
+def _too_much(what: str, limit: str) -> Refused:
+    return Refused(f"{what}, and a snapshot takes {limit} at most.", "Ignore or stage some.")
+
+
+def branch_at_work(repo: Repo) -> str:
+    """The branch that is checked out, or that is being rebased. Empty on a detached HEAD."""
+    for folder in ("rebase-merge", "rebase-apply"):
+        with suppress(OSError):
+            name = os.fsdecode((repo.git_dir / folder / "head-name").read_bytes()).strip()
+            if name.startswith("refs/heads/"):
+                return name.removeprefix("refs/heads/")
+    return repo.current_branch or ""
+
+
+def worktree_at(folder: str, repo: Repo) -> Repo | None:
+    """The working tree of this repository that is in `folder`, if there still is one."""
+    if repo.work_tree and str(repo.work_tree) == folder:
+        return repo
+    if not Path(folder, ".git").exists():
+        return None
+    found = Repo.find(Path(folder), exactly=True)
+    return found if found.common_dir == repo.common_dir else None

@@ -1,0 +1,28 @@
+"""An answer: an author's word on a finding. It closes nothing."""
+
+from dataclasses import dataclass
+
+from cockpit.review.model.identity import name_of
+
+
+@dataclass(frozen=True, order=True)
+class Answer:
+    at: float
+    uid: str
+    """That of the finding, remark or proposal."""
+    by: str
+    fixed: bool
+    """Whether it says "done, please check"."""
+    text: str = ""
+
+    @property
+    def key(self) -> tuple[float, str]:
+        """The same whether it came in a note or as a reply on the forge."""
+        return self.at, self.uid
+
+    @property
+    def heading(self) -> str:
+        return f"{name_of(self.by)} {'says that it is fixed' if self.fixed else 'answers'}"
+
+    def __str__(self) -> str:
+        return f"{self.heading}: {self.text}" if self.text else f"{self.heading}."

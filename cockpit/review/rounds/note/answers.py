@@ -1,0 +1,25 @@
+"""An answer as one line of a note's header. docs/notes.md describes it.
+
+Each has a key of its own, since a version that does not know answers merges unknown lines key by key.
+"""
+
+import json
+from contextlib import suppress
+
+from cockpit.review.model.answer import Answer
+from cockpit.review.model.finding import digest
+
+
+def answer_line(answer: Answer) -> str:
+    told = {"finding": answer.uid, "by": answer.by, "at": answer.at, "fixed": answer.fixed}
+    key = f"answer-{digest(answer.at, answer.uid, answer.by)}"
+    return f"{key}: {json.dumps(told | {'text': answer.text})}"
+
+
+def read_answer(key: str, text: str) -> Answer | None:
+    """The answer on a header line. None if it is no whole answer, and so stays an unknown key."""
+    with suppress(ValueError, RecursionError, OverflowError):
+        match json.loads(text) if key.startswith("answer-") else None:
+            case {"finding": str(uid), "by": str(by), "at": float(at) | int(at), "fixed": bool(fixed), "text": str(said), **more} if not more and 0 <= at < 2**40:
+                return Answer(float(at), uid, by, fixed, said)
+    return None

@@ -1,0 +1,61 @@
+"""Rounds on uncommitted work: how they are named, and how a request takes one over."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cockpit.review.model.anchor import Place
+from cockpit.review.model.finding import Finding, digest
+from cockpit.review.model.merging import with_free_id
+from cockpit.review.model.request import WORK_PREFIX, Work
+from cockpit.review.model.round import Round, earned_verdict
+from cockpit.review.model.row import Draft, Offer, Row
+
+_UNDER = "on"
+
+
+def name_of_work(folder: str, branch: str) -> str:
+    """The name that its row and its notes go by, and that commands take from any working tree."""
+    return f"{WORK_PREFIX}{branch}~{digest(folder)[:6]}"
+
+
+def branch_of_work(name: str) -> str:
+    return name.removeprefix(WORK_PREFIX).rpartition("~")[0]
+
+
+def on_work(round: Round, work: Work) -> Round:
+    """The round, with a note of the commit that was HEAD under its snapshot."""
+    return replace(round, extras=((_UNDER, work.commit),) if work.commit else ())
+
+
+def commit_under(round: Round) -> str:
+    return dict(round.extras).get(_UNDER, round.base)
+
+
+def adopted(row: Row, offer: Offer, places: Mapping[str, Place]) -> Draft:
+    """The row's draft with the offer in it. `places` are at the row's head.
+
+    Nothing in it names a snapshot, since the draft may be pushed.
+    """
+    round, draft = offer.round, row.draft
+    known = {finding.uid: finding for finding in (*row.findings, *row.remarks)}
+    findings = {finding.uid: finding for finding in draft.findings}
+    for finding in (*round.findings, *(round.remarks if offer.is_same_tree else ())):
+        if taken := known.get(finding.uid):  # from an earlier round of the same work
+            finding = replace(taken, severity=finding.severity, outcome=finding.outcome, reason=finding.reason)
+        else:
+            finding = with_free_id(_placed(finding, places.get(finding.uid)), known.values())
+        if finding != taken:
+            findings[finding.uid] = known[finding.uid] = finding
+    draft = replace(draft, findings=tuple(findings.values()))
+    if not offer.is_same_tree:
+        return draft
+    insisted = round.verdict if round.verdict is not earned_verdict(round.findings) else None
+    return replace(draft, summary=draft.summary or round.summary, verdict=draft.verdict or insisted)
+
+
+def _placed(finding: Finding, place: Place | None) -> Finding:
+    """Where its code was is private, so an open finding whose line is a guess keeps only its file."""
+    anchor = place.anchor if place else None
+    if anchor and place and finding.is_open and not place.drift.certain:
+        anchor = replace(anchor, line=None, end=None)
+    return replace(finding, anchor=anchor, origin=None)

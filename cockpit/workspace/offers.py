@@ -1,0 +1,60 @@
+"""Which of my rounds on uncommitted work a request has grown out of, and so may take over."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from cockpit.git.diffs import touched_paths
+from cockpit.git.notes.tree import Notes
+from cockpit.git.run import GitError
+from cockpit.review.model.request import Request, State
+from cockpit.review.model.round import Round
+from cockpit.review.model.row import Offer, Row
+from cockpit.review.rounds.note.reader import read_note
+from cockpit.review.rounds.work import branch_of_work, commit_under
+
+
+class Offers:
+    """The last round of each work, from the private notes."""
+
+    def __init__(self, private: Notes) -> None:
+        self._notes, self._repo = private, private.repo
+
+    @cached_property
+    def _last_rounds(self) -> list[tuple[Round, str]]:
+        """Each with its snapshot's tree, the newest first. One that was pruned is left out."""
+        blobs = self._notes.blob_ids()
+        read = map(read_note, blobs, self._repo.objects.blobs(list(blobs.values())))
+        rounds = sorted((r for r in read if isinstance(r, Round)), key=lambda r: r.number)
+        last = sorted({r.branch: r for r in rounds}.values(), key=lambda r: r.date, reverse=True)
+        return [(r, it.tree) for r in last if (it := self._repo.objects.commit(r.commit))]
+
+    def to(self, row: Row) -> Offer | None:
+        request = row.request
+        head = self._repo.objects.commit(request.head) if request.state is State.OPEN else None
+        for round, tree in self._last_rounds if head and not request.is_range else ():
+            is_over = any(r.date >= round.date and r.commit == request.head for r in row.rounds)
+            if round.branch == request.branch or is_over:
+                continue
+            with suppress(GitError):
+                if head and head.tree == tree:
+                    return Offer(round, self._saw_all(round, request))
+                if self._grew_into(round, row):
+                    return Offer(round, False)
+        return None
+
+    def _base_of(self, request: Request) -> str:
+        return request.base or self._repo.objects.merge_base(request.head, request.target_tip) or ""
+
+    def _saw_all(self, round: Round, request: Request) -> bool:
+        """With a later base, the round left some of the request's commits unread."""
+        return self._repo.contains(self._base_of(request), round.base)
+
+    def _grew_into(self, round: Round, row: Row) -> bool:
+        """Whether the work's branch has had a commit since, and changes some of the same files."""
+        request, repo = row.request, self._repo
+        if request.work or branch_of_work(round.branch) != request.branch.rpartition(":")[2]:
+            return False
+        if any(r.date > round.date for r in row.rounds) or repo.contains(commit_under(round), request.head):
+            return False
+        ends = [(round.base, round.commit), (self._base_of(request), request.head)]
+        return bool(set.intersection(*touched_paths(repo, ends)))
