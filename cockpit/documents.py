@@ -88,8 +88,16 @@ def _answer_documents(row: Row, uid: str) -> list[Document]:
 
 
 def _offer_document(offer: Offer) -> Document:
-    findings = [{"id": f.id, "severity": f.severity, "title": f.title, "outcome": f.outcome} for f in offer.round.findings]
-    return {"round": offer.round.number, "verdict": offer.round.verdict, "same_tree": offer.is_same_tree, "findings": findings}
+    findings = [
+        {"id": f.id, "severity": f.severity, "title": f.title, "outcome": f.outcome}
+        for f in offer.round.findings
+    ]
+    return {
+        "round": offer.round.number,
+        "verdict": offer.round.verdict,
+        "same_tree": offer.is_same_tree,
+        "findings": findings,
+    }
 
 
 def _finding_document(row: Row, finding: Finding, groups: Mapping[str, str]) -> Document:
@@ -123,7 +131,13 @@ def _proposal_documents(row: Row, pile: Pile) -> list[Document]:
     groups = pile.group_names
     return [
         _claim_document(p, p.mark or Outcome.OPEN, pile.place_of(p, row), groups)
-        | {"kind": p.kind, "label": p.label or None, "url": p.url or None, "resolved": p.resolved, "answers": _answer_documents(row, p.uid)}
+        | {
+            "kind": p.kind,
+            "label": p.label or None,
+            "url": p.url or None,
+            "resolved": p.resolved,
+            "answers": _answer_documents(row, p.uid),
+        }
         for p in untriaged(pile, row)
     ]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from cockpit.text import count, short
 
 if TYPE_CHECKING:
+    from cockpit.actions.author.handing_back import HandBack
     from cockpit.actions.code.checkout import TreeReport
     from cockpit.actions.publish.send import Delivery
     from cockpit.actions.publish.share import Pushed, Synced
@@ -67,7 +68,13 @@ def describe_hand_back(letter: "HandBack") -> list[str]:
     """What an author is about to post."""
     lines = list(letter.notices)
     for point, answer in letter.answers:
-        place = "" if not letter.row.request.hosted else ", in its thread" if point.thread else ", as a comment"
+        place = (
+            ""
+            if not letter.row.request.hosted
+            else ", in its thread"
+            if point.thread
+            else ", as a comment"
+        )
         said = " ".join(filter(None, ["Fixed." * answer.fixed, answer.text]))
         lines.append(f"{point.finding.id}{place}: {said}")
     if not letter.answers:

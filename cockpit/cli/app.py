@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Subcommands) -> None:
     open = commands.bind("open", run_open, pr=False)
-    open.add_argument("request", metavar="PR", nargs="?", default=".", help="default: the work, `.`")
+    open.add_argument(
+        "request", metavar="PR", nargs="?", default=".", help="default: the work, `.`"
+    )
     open.add_argument("--base", metavar="REV", help="compare with this, not with its target")
     open.flag("--wait", "leave once a round is recorded, and print the brief, as `ask` does")
     demo = commands.bind("demo", run_demo, pr=False)

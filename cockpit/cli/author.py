@@ -5,8 +5,7 @@ from argparse import ArgumentTypeError, Namespace
 from importlib.util import find_spec
 
 from cockpit.actions.author.ask import Reply, ask, wait
-from cockpit.actions.inbox.lookup import find
-from cockpit.actions.rounds.brief import read_brief
+from cockpit.actions.author.brief import read_brief
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, show_progress, warn, warn_all
@@ -19,7 +18,9 @@ from cockpit.workspace.workspace import Workspace
 
 def add_commands(commands: Subcommands) -> None:
     ask = commands.bind("ask", run_ask, pr=False)
-    ask.add_argument("request", metavar="PR", nargs="?", default=WORK, help="default: the work, `.`")
+    ask.add_argument(
+        "request", metavar="PR", nargs="?", default=WORK, help="default: the work, `.`"
+    )
     ask.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="default: for ever")
     commands.bind("brief", run_brief)
     commands.bind("mcp", run_mcp, pr=False)

@@ -2,12 +2,11 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from textwrap import indent
 
-from dataclasses import replace
 from cockpit.actions.author import handing_back
 from cockpit.actions.code.read import Code, open_code
-from cockpit.workspace.workspace import Workspace
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
@@ -21,6 +20,7 @@ from cockpit.review.publish.threads import without_markers
 from cockpit.text import short
 from cockpit.wording import describe_delivery, describe_hand_back, describe_handed_back
 from cockpit.workspace.forge_access import require_hosted
+from cockpit.workspace.workspace import Workspace
 
 
 def add_commands(commands: Subcommands) -> None:

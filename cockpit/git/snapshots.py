@@ -72,7 +72,15 @@ def _read(repo: Repo, paths: list[str], indexed: Mapping[str, Entry]) -> dict[st
             git("update-index", "-z", "--index-info", lines=seeds)
         # One that is gone, or has become a folder, is simply not listed afterwards.
         present = (path for path in paths if _is_there(repo.folder, path))
-        git("update-index", "-z", "--add", "--remove", "--replace", "--stdin", lines=(kept := list(present)))
+        git(
+            "update-index",
+            "-z",
+            "--add",
+            "--remove",
+            "--replace",
+            "--stdin",
+            lines=(kept := list(present)),
+        )
         listed = (line.split("\t", 1) for line in git("ls-files", "-z", "--stage").split("\0")[:-1])
         stored = {path: (facts.split()[0], facts.split()[1]) for facts, path in listed}
     return dict.fromkeys(paths, (ABSENT, "")) | {p: stored[p] for p in kept if p in stored}

@@ -59,7 +59,7 @@ def _level(node: Node) -> str:
 def _diagnostic(node: Node, usual_level: str) -> Diagnostic:
     line = number(node, "location.range.start.line")
     end, column = number(node, "location.range.end.line"), number(node, "location.range.end.column")
-    fixes = filter(None, (text(each, "text").rstrip("\n") for each in tables(node, "suggestions")))
+    lines = line, last_line(line, end, column) or line
     return Diagnostic(
         message=text(node, "message"),
         rule=text(node, "code.value", "code"),
@@ -68,6 +68,16 @@ def _diagnostic(node: Node, usual_level: str) -> Diagnostic:
         line=line,
         end=last_line(line, end, column),
         help_url=text(node, "code.url"),
-        # A suggestion may replace part of a line, which a suggestion block cannot say.
-        fix="\n\n".join(f"Suggested text:\n\n{fenced(fix)}" for fix in fixes),
+        fix="\n\n".join(filter(None, (_fix(each, lines) for each in tables(node, "suggestions")))),
     )
+
+
+def _fix(node: Node, lines: tuple[int | None, int | None]) -> str:
+    """A suggestion block can only stand for all of the finding's own lines, so any other is just quoted."""
+    new, first = text(node, "text").rstrip("\n"), number(node, "range.start.line")
+    end, column = number(node, "range.end.line"), number(node, "range.end.column")
+    to_next_line = number(node, "range.start.column") == column == 1 and end != first
+    is_whole = to_next_line or not (column or number(node, "range.start.column"))
+    if new and first and is_whole and (first, last_line(first, end, column) or first) == lines:
+        return fenced(new, "suggestion")
+    return new and f"Suggested text:\n\n{fenced(new)}"

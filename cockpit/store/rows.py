@@ -67,7 +67,9 @@ class Rows:
 
     def named_changes(self, repo: str) -> list[Row]:
         """A repository's rows of work and of ranges, whose names no branch can have."""
-        return self._select("repo = ? AND (branch GLOB '*[~^]*' OR branch GLOB '*..*')", column(repo))
+        return self._select(
+            "repo = ? AND (branch GLOB '*[~^]*' OR branch GLOB '*..*')", column(repo)
+        )
 
     def has_open(self, scope: str) -> bool:
         sql = "SELECT 1 FROM rows WHERE scope = ? AND tab != ? LIMIT 1"

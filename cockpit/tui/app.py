@@ -20,6 +20,7 @@ from cockpit.actions.inbox import listing
 from cockpit.errors import CockpitError, Unavailable
 from cockpit.review.inbox.summary import arrival_notice
 from cockpit.review.model.finding import Outcome
+from cockpit.review.model.request import WORK
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import visible
 from cockpit.tui.inbox.screen import InboxScreen
@@ -32,7 +33,6 @@ from cockpit.tui.shell.page import Page
 from cockpit.tui.shell.poller import Poller
 from cockpit.tui.shell.terminal import ClosableDriver, on_signals
 from cockpit.tui.shell.theme import DEFAULT_THEME, Look, load_look
-from cockpit.review.model.request import WORK
 from cockpit.tui.shell.watcher import Watcher
 from cockpit.tui.widgets.bars import Hints, StatusLine
 from cockpit.tui.widgets.blocks import BlockList
@@ -58,7 +58,12 @@ class Cockpit(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = []
 
-    def __init__(self, workspace: Workspace, request: str | None = None, until: Callable[[Workspace], bool] | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        request: str | None = None,
+        until: Callable[[Workspace], bool] | None = None,
+    ) -> None:
         """It opens on `request`, and leaves by itself once the store is as `until` wants it."""
         super().__init__(ClosableDriver)
         self._until = until
@@ -79,7 +84,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.home = InboxScreen(request)
         self.animation_level = "none"
         self._leaving = False
-        self._news_version = workspace.database.version
+        self._store_version = self._news_version = workspace.database.version
         self._control_filter = ControlFilter()
         self._warnings = [*workspace.warnings, *self.keymap.warnings]
         try:
@@ -312,6 +317,7 @@ class Cockpit(App[None], inherit_bindings=False):
         self.tell(", ".join(step.label for step in steps) + ".")
 
     def reload(self) -> None:
+        self._store_version = self.workspace.database.version
         self.standing = listing.poll_status(self.workspace)
         for screen in self.screen_stack:
             if isinstance(screen, Page) and screen.is_mounted:
@@ -327,6 +333,7 @@ class Cockpit(App[None], inherit_bindings=False):
         async def poll() -> None:
             self.call_later(self.show_hints)
             await self.poller.poll(timed=timed)
+            self.reload()
             self._take_news()
 
         if not (timed and self.poller.running):
@@ -334,7 +341,8 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def _take_news(self) -> None:
         self._news_version = self.workspace.database.version
-        self.reload()
+        if self._news_version != self._store_version:
+            self.reload()
         if self.is_running and not self._leaving:
             self.watcher.follow_store()
         if not self.poller.running:  # a poll's arrivals are told together, at its end

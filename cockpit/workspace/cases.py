@@ -58,7 +58,13 @@ class CaseReader:
             return base
         # A fast-forward leaves no trace of where the request began, and its authors are still so.
         is_known = known and known != head and self._repo.contains(base, known)
-        return known if is_known else base if base != head else self._repo.commit_of(f"{head}^") or head
+        return (
+            known
+            if is_known
+            else base
+            if base != head
+            else self._repo.commit_of(f"{head}^") or head
+        )
 
     def read(self, browser: BrowserReviews | None = None, *, human: bool = False) -> Case:
         """The case. `human` leaves agents out, whatever the policy says of them."""
@@ -173,4 +179,10 @@ def _with_proofs(case: Case, signers: Signers) -> Case:
     )
     used = (proof.key for vote, proof in proofs.items() if people.is_author(vote.by))
     candidates = [*case.candidates, *sorted(signers.addresses)]
-    return replace(case, proofs=proofs, authors_keys={*listed, *used}, candidates=candidates, signers=signers.addresses)
+    return replace(
+        case,
+        proofs=proofs,
+        authors_keys={*listed, *used},
+        candidates=candidates,
+        signers=signers.addresses,
+    )

@@ -56,13 +56,21 @@ def observe_work(
     if not (repo and branch_at_work(repo) == work.branch):
         if before is None or before.state is not State.OPEN:
             return None
-        may_return = repo and row and (row.rounds or row.draft) and repo.ref(f"refs/heads/{work.branch}")
-        return Observed(replace(before, caveat=_AWAY) if may_return else replace(before, state=State.CLOSED))
+        may_return = (
+            repo and row and (row.rounds or row.draft) and repo.ref(f"refs/heads/{work.branch}")
+        )
+        return Observed(
+            replace(before, caveat=_AWAY) if may_return else replace(before, state=State.CLOSED)
+        )
     try:
         status = read_status(repo)
         if status.is_clean and not (by_hand or (row and is_begun(row))):
             is_open = before and before.state is State.OPEN
-            return Observed(replace(before, state=State.CLOSED, caveat="")) if before and is_open else None
+            return (
+                Observed(replace(before, state=State.CLOSED, caveat=""))
+                if before and is_open
+                else None
+            )
         reader = WorkReader(repo, clone.name, clone.remotes, clone.settings.default_branch)
         seen = reader.read(work, status, row)
     except CockpitError as error:

@@ -135,7 +135,8 @@ def known_rules(workspace: Workspace, targets: Targets, request: Request) -> Rul
 def refresh_checklists(workspace: Workspace, clone: Clone, rows: Sequence[Row]) -> None:
     """Work out the checklists that are out of date, first of the rows that are on my turn."""
     rows = sorted(
-        (r for r in rows if r.tab is not Tab.ARCHIVED and r.request.is_branch), key=lambda r: r.tab is not Tab.MY_TURN
+        (r for r in rows if r.tab is not Tab.ARCHIVED and r.request.is_branch),
+        key=lambda r: r.tab is not Tab.MY_TURN,
     )
     targets, left = Targets(clone), _PER_POLL
     if any(row.checklist for row in rows) or _may_have_policy(clone, targets, rows):

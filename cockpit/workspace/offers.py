@@ -54,7 +54,9 @@ class Offers:
         request, repo = row.request, self._repo
         if request.work or branch_of_work(round.branch) != request.branch.rpartition(":")[2]:
             return False
-        if any(r.date > round.date for r in row.rounds) or repo.contains(commit_under(round), request.head):
+        if any(r.date > round.date for r in row.rounds) or repo.contains(
+            commit_under(round), request.head
+        ):
             return False
         ends = [(round.base, round.commit), (self._base_of(request), request.head)]
         return bool(set.intersection(*touched_paths(repo, ends)))

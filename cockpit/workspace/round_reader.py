@@ -67,7 +67,9 @@ class RoundReader:
     @cached_property
     def _indexes(self) -> tuple[NoteIndex, NoteIndex | None]:
         has_news = self.theirs.tip != self._common.tip
-        return NoteIndex(self.mine, cache=self.ref == NOTES_REF), NoteIndex(self.theirs) if has_news else None
+        return NoteIndex(self.mine, cache=self.ref == NOTES_REF), NoteIndex(
+            self.theirs
+        ) if has_news else None
 
     def unmerged(self, commit: str) -> bytes | None:
         """The remote's note on a commit, if my notes have not taken it in yet."""

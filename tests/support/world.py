@@ -60,7 +60,13 @@ class Clone:
         return self.git("rev-parse", name)
 
     def commit(self, files, message="Change"):
-        """Commit these files. None deletes one."""
+        self.write(files)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "-m", message)
+        return self.rev()
+
+    def write(self, files):
+        """Put these files in the working tree. None deletes one."""
         for name, content in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,9 +74,6 @@ class Clone:
                 path.unlink()
             else:
                 path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "-m", message)
-        return self.rev()
 
     def attach(self, commit, data):
         """Put exact bytes on a commit with git alone."""

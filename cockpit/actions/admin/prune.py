@@ -3,13 +3,12 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from cockpit.git import snapshots
-from cockpit.workspace.changes import work_lock
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from cockpit.errors import CockpitError
+from cockpit.git import snapshots
 from cockpit.git.notes.index import cache_folder
 from cockpit.git.notes.tree import PARKED
 from cockpit.git.repo import Repo
@@ -17,6 +16,7 @@ from cockpit.review.model.row import Row, Status, Tab
 from cockpit.store.codec import dump
 from cockpit.store.locks import locked
 from cockpit.text import count
+from cockpit.workspace.changes import work_lock
 from cockpit.workspace.clones import Clone, own_clone_path
 from cockpit.workspace.round_cache import notes_lock
 from cockpit.workspace.round_reader import RoundReader

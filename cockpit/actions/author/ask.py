@@ -30,6 +30,10 @@ class Question:
 
     row: Row
 
+    def still_holds(self, row: Row) -> bool:
+        """Whether asking again would ask about the same code, with the same answers."""
+        return (row.request.head, row.answer_keys) == (self.row.request.head, self.row.answer_keys)
+
     def is_answered(self, workspace: Workspace) -> bool:
         return self.reply_in(workspace.rows.get(self.row.key)) is not None
 
@@ -70,9 +74,9 @@ def wait(
     """Wait for my next round, for as long as the reply `is_wanted`."""
     started, version = time.monotonic(), None
     while True:
-        if version != (version := workspace.database.version):
-            if reply := question.reply_in(workspace.rows.get(question.row.key)):
-                return reply
+        seen, version = version, workspace.database.version
+        if seen != version and (reply := question.reply_in(workspace.rows.get(question.row.key))):
+            return reply
         left = _TICK if timeout is None else started + timeout - time.monotonic()
         if left <= 0 or not is_wanted():
             return Reply.TIMED_OUT

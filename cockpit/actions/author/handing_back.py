@@ -8,13 +8,13 @@ from cockpit.actions.publish import threads
 from cockpit.errors import CockpitError, Refused
 from cockpit.fences import close_fence
 from cockpit.forges.protocol import AsksReviewers
+from cockpit.review.author.points import Point, all_points
 from cockpit.review.model.answer import Answer
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.identity import same_person
 from cockpit.review.model.request import Stance, Who
 from cockpit.review.model.row import Row
 from cockpit.review.publish.answers import answers_in, posted_as
-from cockpit.review.rounds.points import Point, all_points
 from cockpit.store.locks import locked
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import forge_of
@@ -45,16 +45,23 @@ def prepare(workspace: Workspace, clone: Clone, key: int) -> HandBack:
     unsent = (it for it in my_answers(row, repo.user) if it.key not in there and it.uid in points)
     answers = tuple((points[answer.uid], answer) for answer in unsent)
     noted = row.last_round.commit if row.last_round else ""
-    made_on = {noted, *(point.finding.anchor.commit for point, _ in answers if point.finding.anchor)}
+    made_on = {
+        noted,
+        *(point.finding.anchor.commit for point, _ in answers if point.finding.anchor),
+    }
     notices = []
     if any(answer.fixed for _, answer in answers) and row.request.head in made_on:
-        notices.append("The head is still the one that was reviewed. Commit and push the fixes first.")
+        notices.append(
+            "The head is still the one that was reviewed. Commit and push the fixes first."
+        )
     return HandBack(row, answers, _to_ask(row, conversation), tuple(notices))
 
 
 def _to_ask(row: Row, conversation: Conversation) -> tuple[str, ...]:
     reviews = [it for it in conversation.comments if it.who is Who.PERSON and it.stance]
-    content = {it.author for it in reviews if (it.stance, it.commit) == (Stance.APPROVE, row.request.head)}
+    content = {
+        it.author for it in reviews if (it.stance, it.commit) == (Stance.APPROVE, row.request.head)
+    }
     openers = (thread.comments[0] for thread in conversation.threads if not thread.resolved)
     spoke = {it.author for it in (*reviews, *openers) if it.who is Who.PERSON}
     objecting = {login for login, stance in row.request.stances if stance is Stance.REQUEST_CHANGES}
@@ -67,7 +74,9 @@ def send_answers(workspace: Workspace, letter: HandBack) -> list[str]:
     with locked(workspace.home, f"send-{row.key}"):
         there = {answer.key for answer in answers_in(read_conversation(workspace, row))}
         for point, answer in (pair for pair in letter.answers if pair[1].key not in there):
-            answer = Answer(answer.at, answer.uid, answer.by, answer.fixed, close_fence(answer.text))
+            answer = Answer(
+                answer.at, answer.uid, answer.by, answer.fixed, close_fence(answer.text)
+            )
             if point.thread is None:
                 loose.append(posted_as(answer, point.finding.id))
                 continue
@@ -86,5 +95,7 @@ def ask_again(workspace: Workspace, letter: HandBack) -> None:
     request = letter.row.request
     with forge_of(workspace, request) as forge:
         if not isinstance(forge, AsksReviewers):
-            raise Refused(f"Cockpit cannot ask for a review on {request.forge}.", f"Do that at {request.url}")
+            raise Refused(
+                f"Cockpit cannot ask for a review on {request.forge}.", f"Do that at {request.url}"
+            )
         forge.ask(request, letter.reviewers)

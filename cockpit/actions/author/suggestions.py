@@ -15,7 +15,7 @@ from cockpit.git import snapshots
 from cockpit.git.anchors import Anchors
 from cockpit.git.repo import Repo
 from cockpit.git.worktree import read_status
-from cockpit.review.code.suggestions import replacement, swapped
+from cockpit.review.author.suggestions import replacement, swapped
 from cockpit.review.model.anchor import Anchor, Place, Side
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.row import Applied
@@ -53,7 +53,9 @@ def apply(workspace: Workspace, code: Code, name: str) -> Step:
     suggestion, anchor = _suggestion(finding)
     repo = checked_out(code)
     if not fetch_commit(code.clone, code.remote, anchor.commit):
-        raise NotFound(f"{finding.id} was made on {short(anchor.commit)}, which is not here.", _BY_HAND)
+        raise NotFound(
+            f"{finding.id} was made on {short(anchor.commit)}, which is not here.", _BY_HAND
+        )
     first, last = anchor.line or 1, anchor.last or 1
     seen = (code.lines(anchor.commit, anchor.path) or [])[first - 1 : last]
     place = place_in(repo, anchor)
@@ -64,11 +66,15 @@ def apply(workspace: Workspace, code: Code, name: str) -> Step:
         applied = workspace.rows.get(key).applied.get(finding.uid)
         if applied and applied.new in text:
             raise Refused(f"The suggestion of {finding.id} is applied already.")
-        raise Refused(f"The lines of {finding.id}, {anchor}, have changed since it was made.", _BY_HAND)
+        raise Refused(
+            f"The lines of {finding.id}, {anchor}, have changed since it was made.", _BY_HAND
+        )
     done = Applied(finding.id, place.anchor.path, line, *found)
     before = workspace.rows.get(key)
     # Saved first, so that whatever is in the file can be undone.
-    after = workspace.rows.update(key, lambda row: replace(row, applied=row.applied | {finding.uid: done}))
+    after = workspace.rows.update(
+        key, lambda row: replace(row, applied=row.applied | {finding.uid: done})
+    )
     _write(file, swapped(text, line, done.old, done.new))
     label = f"{finding.id} applied to {done.path}:{line}"
     return Step(label, before, after, partial(take_out, workspace, code, finding.uid))
@@ -83,7 +89,10 @@ def take_out(workspace: Workspace, code: Code, name: str) -> str:
     done = applied[uid]
     file = _file(checked_out(code), done.path)
     _write(file, swapped(decode(file.read_bytes()), done.line, done.new, done.old))
-    workspace.rows.update(code.row.key, lambda row: replace(row, applied={u: it for u, it in row.applied.items() if u != uid}))
+    workspace.rows.update(
+        code.row.key,
+        lambda row: replace(row, applied={u: it for u, it in row.applied.items() if u != uid}),
+    )
     return f"The suggestion of {done.id} is taken out of {done.path}"
 
 
@@ -101,7 +110,9 @@ def _suggestion(finding: Finding) -> tuple[str, Anchor]:
 def _file(repo: Repo, path: str) -> Path:
     if file := file_in(repo, path):
         return file
-    raise Refused(f"{path} is gone from the working tree, or is behind a link.", "Nothing was written.")
+    raise Refused(
+        f"{path} is gone from the working tree, or is behind a link.", "Nothing was written."
+    )
 
 
 def _write(file: Path, text: str) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from cockpit.actions.code.read import Code
 from cockpit.errors import Unavailable
 from cockpit.git.repo import Repo
-from cockpit.git.worktree import branch_at_work, worktree_at
 from cockpit.git.run import run_git
+from cockpit.git.worktree import branch_at_work, worktree_at
 from cockpit.text import encode
 from cockpit.workspace.workspace import Workspace
 
@@ -31,7 +31,9 @@ def working_tree(code: Code) -> Repo | None:
         return None
     branch, commit = repo.current_branch, repo.commit_of("HEAD")
     # Every fork has a `patch-1`, so there the name has to come with the commits.
-    is_forks = commit and branch == request.branch.partition(":")[2] and repo.contains(commit, code.head)
+    is_forks = (
+        commit and branch == request.branch.partition(":")[2] and repo.contains(commit, code.head)
+    )
     is_named = branch == request.branch.rpartition("..")[2]
     return repo if is_named or is_forks or commit == code.head else None
 
@@ -39,7 +41,7 @@ def working_tree(code: Code) -> Repo | None:
 def working_file(code: Code, path: str) -> Path | None:
     """A file of the request in the working tree, if the request is checked out there."""
     repo = working_tree(code)
-    return repo and file_in(repo, path)
+    return file_in(repo, path) if repo else None
 
 
 def file_in(repo: Repo, path: str) -> Path | None:

@@ -9,7 +9,6 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.registry import head_ref
 from cockpit.git import remotes, snapshots
-from cockpit.workspace.rules import Rules
 from cockpit.review.gate.account import with_account
 from cockpit.review.gate.verdict import Gate, gate_of
 from cockpit.review.model.reference import Reference
@@ -24,6 +23,7 @@ from cockpit.workspace.forge_access import forge_of, local_forge
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
 from cockpit.workspace.round_reader import UNREAD_NOTES, RoundReader
+from cockpit.workspace.rules import Rules
 from cockpit.workspace.targets import Targets
 from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import writers_of
@@ -100,7 +100,9 @@ def check_gate(
 
 def _of_work(clone: Clone, row: Row, human: bool) -> GateReport:
     """Work is nobody else's, so no policy holds for it and nothing needs fetching."""
-    reader = CaseReader(clone, row, row.request.base, Rules(clone.repo, snapshots.nothing(clone.repo)))
+    reader = CaseReader(
+        clone, row, row.request.base, Rules(clone.repo, snapshots.nothing(clone.repo))
+    )
     gate = with_account(gate_of(row.rounds, row.request.head, human=human), reader.read())
     reviewers = gate.round.reviewers if gate.round else ()
     return GateReport(row, gate, reviewers, (), asker=reader.me, can_push=False)
@@ -141,7 +143,9 @@ def _judged(
 
 def _fetch_whole(clone: Clone, request: Request, target_tip: str) -> None:
     """Make sure of all the request's commits and all the notes' history, which name who did what."""
-    fetch_request(clone, replace(request, target_tip=target_tip, base="") if request.is_branch else request)
+    fetch_request(
+        clone, replace(request, target_tip=target_tip, base="") if request.is_branch else request
+    )
     notes = filter(None, [RoundReader(clone).theirs.tip])
     if clone.repo.is_cut_short(request.head, *notes, f"^{target_tip}"):
         remotes.fetch(clone.repo, home_remote(clone, request), [], "--unshallow")

@@ -43,7 +43,9 @@ def name_here(workspace: Workspace, request: Request) -> str:
     from cockpit.git.worktree import branch_at_work  # the first frame can do without
 
     repo, work = workspace.clone and workspace.clone.repo, request.work
-    if work and not (repo and (str(repo.work_tree), branch_at_work(repo)) == (work.folder, work.branch)):
+    if work and not (
+        repo and (str(repo.work_tree), branch_at_work(repo)) == (work.folder, work.branch)
+    ):
         return request.branch
     return request.id
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.hosts import Host
+from cockpit.forges.local.ranges import lasting_name, name_of_range
 from cockpit.git.run import GitError
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
-from cockpit.review.model.row import Row, Tab
-from cockpit.forges.local.ranges import lasting_name, name_of_range
 from cockpit.review.model.request import WORK, WORK_PREFIX
+from cockpit.review.model.row import Row, Tab
 from cockpit.workspace.changes import row_named, work_here
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request

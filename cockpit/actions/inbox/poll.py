@@ -13,12 +13,12 @@ from cockpit.review.model.row import Row, Tab
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
+from cockpit.workspace.changes import work_here
 from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, health_after, healths, may_poll
 from cockpit.workspace.observations import save_observations, save_range, save_work
-from cockpit.workspace.changes import work_here
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone
 from cockpit.workspace.runs import mark_cut_off
 from cockpit.workspace.workspace import Workspace
@@ -58,7 +58,9 @@ def _has_branch_rows(workspace: Workspace, clone: Clone) -> bool:
 
 def poll_changes(workspace: Workspace, clone: Clone) -> None:
     """Read this working tree's work, the other works that I have open, and the ranges."""
-    rows = [r for r in workspace.rows.named_changes(clone.name) if r.request.clone_url == clone.path]
+    rows = [
+        r for r in workspace.rows.named_changes(clone.name) if r.request.clone_url == clone.path
+    ]
     requests = [row.request for row in rows if row.tab is not Tab.ARCHIVED]
     works = [request.work for request in requests if request.work]
     works += [work_here(clone.repo)] if clone.repo.work_tree else []

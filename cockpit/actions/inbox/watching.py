@@ -24,7 +24,9 @@ from cockpit.store.writer import writing_as
 from cockpit.text import encode
 from cockpit.workspace.workspace import Workspace
 
-_MOVES_THE_WORK = re.compile(r"(^|/)(HEAD|MERGE_HEAD|index|exclude|packed-refs|tables\.list)$|^refs/(heads|remotes)/")
+_MOVES_THE_WORK = re.compile(
+    r"(^|/)(HEAD|MERGE_HEAD|index|exclude|packed-refs|tables\.list)$|^refs/(heads|remotes)/"
+)
 _REST = 4
 """While files keep changing, it rests this many times as long as a snapshot took, up to a second."""
 _BLIND_REST = 60
@@ -46,8 +48,15 @@ def watch(workspace: Workspace, trees: Sequence[Repo], stop: threading.Event) ->
     folders += [] if any(map(common.is_relative_to, folders)) else [common]
     # The first yield comes once the watches are set, so no edit falls between the two.
     reported = watchfiles.watch(
-        *folders, watch_filter=None, debounce=400, step=100, rust_timeout=300, yield_on_timeout=True,
-        stop_event=stop, ignore_permission_denied=True, force_polling=False,
+        *folders,
+        watch_filter=None,
+        debounce=400,
+        step=100,
+        rust_timeout=300,
+        yield_on_timeout=True,
+        stop_event=stop,
+        ignore_permission_denied=True,
+        force_polling=False,
     )
     with suppress(OSError, RuntimeError):  # as when there are too many folders to watch
         for number, changes in enumerate(reported):
@@ -62,14 +71,24 @@ def watch(workspace: Workspace, trees: Sequence[Repo], stop: threading.Event) ->
 def _matter(trees: Sequence[Repo], paths: Sequence[str]) -> bool:
     """Whether any of these could change some work. Builds and git itself write much that cannot."""
     common = f"{trees[0].common_dir}/"
-    if any(_MOVES_THE_WORK.search(path.removeprefix(common)) for path in paths if path.startswith(common)):
+    if any(
+        _MOVES_THE_WORK.search(path.removeprefix(common))
+        for path in paths
+        if path.startswith(common)
+    ):
         return True
     for tree in trees:
         top = f"{tree.folder}/"
-        inside = {p.removeprefix(top) for p in paths if p.startswith(top) and not f"{p}/".startswith(common)}
+        inside = {
+            p.removeprefix(top)
+            for p in paths
+            if p.startswith(top) and not f"{p}/".startswith(common)
+        }
         asked = encode("".join(f"./{path}\0" for path in inside))
         env = {"GIT_LITERAL_PATHSPECS": None}
-        if inside and tree.attempt(*hookless(tree), "check-ignore", "-z", "--stdin", input=asked, env=env).out.count(b"\0") < len(inside):
+        if inside and tree.attempt(
+            *hookless(tree), "check-ignore", "-z", "--stdin", input=asked, env=env
+        ).out.count(b"\0") < len(inside):
             return True
     return False
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from cockpit.review.publish.answers import answers_in
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
+from cockpit.review.publish.answers import answers_in
 from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace

@@ -10,10 +10,10 @@ from cockpit.actions.code.read import Code, mark_read
 from cockpit.errors import Refused, Unavailable
 from cockpit.git.notes.tree import PARKED, change_note, park
 from cockpit.review.inbox.status import after_record, is_asked_again, with_status
-from cockpit.review.model.request import names_a_range
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.finding import Finding, describe_open
 from cockpit.review.model.identity import name_of, same_person
+from cockpit.review.model.request import names_a_range
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Draft, Row
 from cockpit.review.publish.compose import marker_of

@@ -59,7 +59,11 @@ def _requests(args: Namespace) -> Iterator[str]:
     here = workspace.clone.name if workspace.clone else ""
     for row in workspace.rows.in_scope(workspace.scopes):
         request = row.request
-        names = (request.number or "", request.branch) if request.repo == here and request.is_branch else (request.id,)
+        names = (
+            (request.number or "", request.branch)
+            if request.repo == here and request.is_branch
+            else (request.id,)
+        )
         yield from map(str, names)
 
 

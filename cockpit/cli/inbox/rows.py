@@ -76,7 +76,13 @@ def print_inbox(
     )
     warn_all(standing.notices)
     if as_json:
-        say_json([row_document(row, listing.name_here(workspace, row.request)) | {"muted": row.key in silent} for row in shown])
+        say_json(
+            [
+                row_document(row, listing.name_here(workspace, row.request))
+                | {"muted": row.key in silent}
+                for row in shown
+            ]
+        )
     elif shown:
         for tab, size in Counter(row.tab for row in shown).items():
             say(f"{tab} ({size})")

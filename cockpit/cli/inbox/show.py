@@ -1,19 +1,16 @@
 """The command that prints all that is known of one request."""
 
 import shlex
-from cockpit.actions.inbox.listing import name_here
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
-from cockpit.actions.inbox.lookup import find
-from cockpit.actions.proposals.collect import current_pile
-from cockpit.actions.proposals.comments import read_conversation
+from cockpit.actions.inbox.listing import name_here
+from cockpit.actions.inbox.showing import read_whole
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_workspace
-from cockpit.cli.output import say, say_json, say_table, warn, warn_all
+from cockpit.cli.output import say, say_json, say_table, warn_all
 from cockpit.documents import show_document
-from cockpit.errors import CockpitError
 from cockpit.review.inbox.summary import round_line, where, why_here
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
@@ -23,8 +20,6 @@ from cockpit.review.publish.receipt import receipts_in
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
 from cockpit.text import count, short
-from cockpit.workspace.checklists import refresh_checklists
-from cockpit.workspace.ui_state import conversations
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -33,19 +28,8 @@ def add_commands(commands: Subcommands) -> None:
 
 def run_show(args: Namespace) -> None:
     workspace = open_workspace(args)
-    found = find(workspace, args.request)
-    row = found.row
-    warn_all([found.offline, *(f"Cannot read {fault}" for fault in row.note_faults)])
-    if row.request.hosted and not found.offline:
-        try:
-            read_conversation(workspace, row)
-        except CockpitError as error:
-            warn(f"The conversation is as last stored. {error}")
-    if clone := workspace.clones.of(row):
-        refresh_checklists(workspace, clone, [row])
-    conversation = conversations(workspace).get(row.key) or Conversation()
-    pile = current_pile(workspace, row.key)
-    row = workspace.rows.get(row.key)
+    row, conversation, pile, warnings = read_whole(workspace, args.request)
+    warn_all(warnings)
     if args.json:
         say_json(show_document(row, conversation, pile, name_here(workspace, row.request)))
         return

@@ -7,8 +7,7 @@ from cockpit.actions.rounds.adopt import adopt, repeat_round
 from cockpit.actions.rounds.record import record
 from cockpit.cli.arguments import VERDICTS, Subcommands
 from cockpit.cli.context import open_row
-from cockpit.cli.output import say, show_progress, warn, warn_all
-from cockpit.errors import CockpitError
+from cockpit.cli.output import say, show_progress, warn_all
 from cockpit.review.model.round import Verdict
 
 

@@ -49,8 +49,19 @@ def read_range(repo: Repo, repo_name: str, name: str, before: Request | None) ->
     date, author, subject, body = read_commits(repo, [head]).get(head, (0, "", name, ""))
     repo.pin(head, base)
     request = Request(
-        repo_name, LOCAL, None, name, head, subject, author, body,
-        clone_url=str(repo.common_dir), target=start or base[:12], target_tip=tip, base=base, updated_at=date,
+        repo_name,
+        LOCAL,
+        None,
+        name,
+        head,
+        subject,
+        author,
+        body,
+        clone_url=str(repo.common_dir),
+        target=start or base[:12],
+        target_tip=tip,
+        base=base,
+        updated_at=date,
     )
     return measured(repo, request)
 
@@ -60,5 +71,7 @@ def _parent(repo: Repo, commit: str) -> str:
     if not (found and found.parents):
         return snapshots.nothing(repo)
     if not repo.has(found.parents[0]):
-        raise NotFound(f"This clone lacks the parent of {commit[:12]}.", "Run `git fetch --deepen=1`.")
+        raise NotFound(
+            f"This clone lacks the parent of {commit[:12]}.", "Run `git fetch --deepen=1`."
+        )
     return found.parents[0]

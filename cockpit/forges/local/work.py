@@ -33,7 +33,9 @@ def is_begun(row: Row) -> bool:
 class WorkReader:
     """Reads the work of one working tree."""
 
-    def __init__(self, repo: Repo, name: str, remotes: Sequence[Remote], default_branch: str) -> None:
+    def __init__(
+        self, repo: Repo, name: str, remotes: Sequence[Remote], default_branch: str
+    ) -> None:
         self._repo, self._name = repo, name
         self._remotes, self._default_branch = remotes, default_branch
 
@@ -44,20 +46,33 @@ class WorkReader:
         target, tip, base = self._target(work, row)
         tree, name = snapshots.tree_of(repo, status), name_of_work(work.folder, work.branch)
         if tree == self._tree(base) and not status.notices:
-            return before and self._ended(before, base)
+            return self._ended(before, base) if before else None
         head = snapshots.commit_of(repo, tree, base, name)
         repo.set_refs({f"{snapshots.HEADS}/{digest(name)}": head})
         place = f" in {repo.folder.name}" if repo.git_dir != repo.common_dir else ""
         request = Request(
-            self._name, LOCAL, None, name, head,
+            self._name,
+            LOCAL,
+            None,
+            name,
+            head,
             title=f"Work on {work.branch or 'a detached HEAD'}{place}",
-            clone_url=str(repo.common_dir), target=target, target_tip=tip, base=base,
-            updated_at=time.time(), caveat="; ".join(status.notices), work=work,
+            clone_url=str(repo.common_dir),
+            target=target,
+            target_tip=tip,
+            base=base,
+            updated_at=time.time(),
+            caveat="; ".join(status.notices),
+            work=work,
         )
         if before and before.head == head:
-            request = replace(request, size=before.size, stamp=before.stamp, updated_at=before.updated_at)
+            request = replace(
+                request, size=before.size, stamp=before.stamp, updated_at=before.updated_at
+            )
             return Observed(request)
-        return Observed(measured(repo, request), name_reused=bool(row and self._is_new(row, request)))
+        return Observed(
+            measured(repo, request), name_reused=bool(row and self._is_new(row, request))
+        )
 
     def _ended(self, before: Request, base: str) -> Observed:
         if before.state is not State.OPEN:
@@ -87,7 +102,10 @@ class WorkReader:
         """Empty on a default branch that has no upstream."""
         if work.base:
             if not (tip := self._repo.commit_of(work.base)):
-                raise NotFound(f"The work's base, {work.base}, is gone.", "Give another with `cockpit open --base`.")
+                raise NotFound(
+                    f"The work's base, {work.base}, is gone.",
+                    "Give another with `cockpit open --base`.",
+                )
             return work.base, tip
         refs, default = Refs(self._repo, self._remotes, {}), work.branch
         with suppress(NoTarget):
@@ -103,7 +121,9 @@ class WorkReader:
         with suppress(GitError):
             change = {Change(before.base, before.head): before.stamp}
             is_same = self._tree(before.head) == self._tree(base)
-            return base != before.base and (is_same or bool(before.stamp and landed(self._repo, base, change, before.base)))
+            return base != before.base and (
+                is_same or bool(before.stamp and landed(self._repo, base, change, before.base))
+            )
         return False
 
     def _is_new(self, row: Row, now: Request) -> bool:

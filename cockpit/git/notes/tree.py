@@ -145,7 +145,11 @@ def advance(repo: Repo, propose: Callable[[Notes], str | None], ref: str = NOTES
 
 
 def change_note(
-    repo: Repo, commit: str, change: Callable[[bytes | None], bytes | None], message: str, ref: str = NOTES_REF
+    repo: Repo,
+    commit: str,
+    change: Callable[[bytes | None], bytes | None],
+    message: str,
+    ref: str = NOTES_REF,
 ) -> None:
     """Replace one note by what `change` makes of it. None stands for no note."""
 

@@ -60,7 +60,9 @@ def owners_met(case: Case, approvals: Sequence[Opinion]) -> Iterator[Requirement
         if by := [approvers[member] for member in sorted(members & approvers.keys())]:
             yield Requirement(name, True, f"{where}, by {_named(case, by)}", _handles(by))
         elif able := sorted(member for member in members if not people.is_author(member)):
-            unknown = not case.browser and all(people.handles_of(it) == {it} and is_login(it) for it in able)
+            unknown = not case.browser and all(
+                people.handles_of(it) == {it} and is_login(it) for it in able
+            )
             text = f"{where}; needs {_any_of(able)}" + ", whose address [people] lacks" * unknown
             yield Requirement(name, False, text, (), tuple(able))
         else:

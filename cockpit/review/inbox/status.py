@@ -130,7 +130,12 @@ def after_record(row: Row, round: Round, now: float) -> Row:
         if row.status.my_turn:
             return with_status(replace(row, status=Status.READY, why=why, unsent=True))
         return move(replace(row, unsent=True), Status.READY, why, now, Arrival.BY_HAND)
-    return hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
+    row = hand_over(row, round.verdict, round.commit, round.base, describe_verdict(round), now)
+    if row.request.work and round.commit != row.request.head:
+        return move(
+            row, Status.AWAITING, f"edited since round {round.number}", now, Arrival.RETURNED
+        )
+    return row
 
 
 def after_send(row: Row, sent: Sent, base: str, now: float) -> Row:

@@ -181,7 +181,9 @@ class Row:
     def offer(self) -> Offer | None:
         """What is offered, for as long as it holds something that I have not taken."""
         offer, known = self.offered, (finding.uid for finding in self.findings)
-        if offer and (offer.is_same_tree or {f.uid for f in offer.round.findings}.difference(known)):
+        if offer and (
+            offer.is_same_tree or {f.uid for f in offer.round.findings}.difference(known)
+        ):
             return offer
         return None
 

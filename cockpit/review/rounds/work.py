@@ -41,9 +41,11 @@ def adopted(row: Row, offer: Offer, places: Mapping[str, Place]) -> Draft:
     findings = {finding.uid: finding for finding in draft.findings}
     for finding in (*round.findings, *(round.remarks if offer.is_same_tree else ())):
         if taken := known.get(finding.uid):  # from an earlier round of the same work
-            finding = replace(taken, severity=finding.severity, outcome=finding.outcome, reason=finding.reason)
+            finding = replace(
+                taken, severity=finding.severity, outcome=finding.outcome, reason=finding.reason
+            )
         else:
-            finding = with_free_id(_placed(finding, places.get(finding.uid)), known.values())
+            finding = with_free_id(_placed(finding, places.get(finding.uid)), [*known.values()])
         if finding != taken:
             findings[finding.uid] = known[finding.uid] = finding
     draft = replace(draft, findings=tuple(findings.values()))

@@ -1,6 +1,5 @@
 """The author's walk: each open point on my request beside its code, to apply, edit or answer."""
 
-from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
@@ -12,9 +11,9 @@ from cockpit.actions.code.read import Code
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.errors import NotFound
+from cockpit.review.author.points import Point, open_points
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import Conversation
-from cockpit.review.rounds.points import Point, open_points
 from cockpit.tui.author.answer_form import AnswerForm
 from cockpit.tui.author.hand_back import hand_back
 from cockpit.tui.diff.excerpt import Excerpt
@@ -49,7 +48,9 @@ class AuthorWalk(RequestPage):
     async def open(cls, app: Host, code: Code) -> None:
         def read() -> tuple[Sheet, list[Point]]:
             workspace, row = app.workspace, code.row
-            conversation = read_conversation(workspace, row) if row.request.hosted else Conversation()
+            conversation = (
+                read_conversation(workspace, row) if row.request.hosted else Conversation()
+            )
             points = open_points(row, current_pile(workspace, row.key), conversation)
             if not points:
                 raise NotFound(f"Nothing is open on {row.request.id}.")
@@ -116,7 +117,11 @@ class AuthorWalk(RequestPage):
             raise NotFound(f"{finding.id} is on no file.")
         repo, anchor = suggestions.checked_out(self.code), place.anchor
         if anchor.side is Side.NEW:  # my edits so far may have moved it
-            anchor = (await self.cockpit.read("Finding the line", lambda: suggestions.place_in(repo, place.anchor))).anchor
+            anchor = (
+                await self.cockpit.read(
+                    "Finding the line", lambda: suggestions.place_in(repo, place.anchor)
+                )
+            ).anchor
         if not (file := file_in(repo, anchor.path)):
             raise NotFound(f"{anchor.path} is gone from the working tree, or is behind a link.")
         edit_file(self.app, file, anchor.line)
@@ -133,7 +138,9 @@ class AuthorWalk(RequestPage):
         app, uid = self.cockpit, self.point.finding.uid
 
         def save() -> Step:
-            step = answers.answer(app.workspace, self.code.clone, self.row.key, uid, fixed=fixed, text=text)
+            step = answers.answer(
+                app.workspace, self.code.clone, self.row.key, uid, fixed=fixed, text=text
+            )
             if kept:
                 kept.clear()
             return step

@@ -47,7 +47,7 @@ def _card(card: Card, width: int, palette: Palette) -> list[Strip]:
     indent = 6 if width > 50 else 0
     inner = min(width - indent - 3, 110)
     if isinstance(subject, Finding):
-        rows = finding_card(subject, card.place, card.thread, inner, palette)
+        rows = finding_card(subject, card.place, card.thread, inner, palette, card.answers)
         color = palette.severity(subject.severity) if subject.is_open else palette.muted
     elif isinstance(subject, Group):
         rows = group_heading(subject, card.place, inner, palette)

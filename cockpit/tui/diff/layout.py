@@ -7,6 +7,7 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from cockpit.review.model.anchor import Place, Side
+from cockpit.review.model.answer import Answer
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.diff import SUBMODULE, FileDiff, Hunk, Line, LineKind
 from cockpit.review.model.finding import Finding
@@ -61,6 +62,7 @@ class Card:
     place: Place
     thread: Thread | None = None
     """The thread that a finding was sent as, or that a proposal came in."""
+    answers: tuple[Answer, ...] = ()
 
     @property
     def is_open(self) -> bool:

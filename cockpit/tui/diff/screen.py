@@ -276,7 +276,7 @@ class DiffScreen(RequestPage):
         if self.row.request.head != self.code.head:
             app, code, here = self.cockpit, await fetch_code(self), self.anchor_at_cursor
             follow = Anchors(code.clone.repo, code.head, code.base).follow
-            place = here and await app.read("Following the cursor", lambda: follow(here))
+            place = await app.read("Following the cursor", lambda: follow(here) if here else None)
             was_since = self.sheet.span.is_since_review
             await app.pop_screen()
             await DiffScreen.open(app, code, place=place)

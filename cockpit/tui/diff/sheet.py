@@ -79,7 +79,7 @@ class Sheet:
         conversation = conversation or Conversation()
         threads = Threads(conversation, row, pile)
         cards = [
-            Card(f, place, threads.of_finding(f))
+            Card(f, place, threads.of_finding(f), tuple(row.answered.get(f.uid, ())))
             for f in (*row.findings, *row.remarks)
             if (place := self.placer.of_finding(row, f))
         ]

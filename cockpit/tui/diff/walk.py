@@ -39,7 +39,14 @@ def _draw_step(screen: "WalkScreen", width: int) -> list[Strip]:
     left = card_width(width)
     claim = screen.row.claims.get(finding.uid)
     shown = claim.finding if claim else finding
-    card = finding_card(shown, place, screen.thread_at_cursor, left - 2, palette, screen.row.answered.get(finding.uid, ()))
+    card = finding_card(
+        shown,
+        place,
+        screen.thread_at_cursor,
+        left - 2,
+        palette,
+        screen.row.answered.get(finding.uid, ()),
+    )
     if claim:
         card += hanging(["  ! "], [(claim.text, palette.warning)], left - 2)
     for comment in screen.mentions:

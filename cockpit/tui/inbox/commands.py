@@ -5,14 +5,12 @@ from functools import partial
 
 from cockpit.actions.code.checkout import TreeReport, check_out
 from cockpit.actions.inbox import settle
-from cockpit.errors import NotFound, Refused
+from cockpit.errors import Refused
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
-from cockpit.tui.author.walk import AuthorWalk
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.diff.screen import DiffScreen
-from cockpit.tui.diff.walk import WalkScreen
 from cockpit.tui.inbox.screen import home_of
 from cockpit.tui.proposals.commands import proposals
 from cockpit.tui.rounds.findings import edit
@@ -58,20 +56,6 @@ async def diff(page: RequestPage) -> None:
         await page.show_new_head()
     else:
         await DiffScreen.open(page.cockpit, await code_of(page))
-
-
-async def answer_review(page: RequestPage) -> None:
-    if not isinstance(page, AuthorWalk):
-        await AuthorWalk.open(page.cockpit, await code_of(page))
-
-
-async def walk(page: RequestPage) -> None:
-    if page.row.request.mine:
-        return await answer_review(page)
-    if not page.row.still_open:
-        raise NotFound("No finding is open from an earlier round.")
-    if not isinstance(page, WalkScreen):
-        await WalkScreen.open(page.cockpit, await code_of(page))
 
 
 async def checkout(page: RequestPage) -> None:

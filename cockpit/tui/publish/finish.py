@@ -135,7 +135,8 @@ async def same_verdict(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
     offer = code.row.offer
     if offer and not offer.is_same_tree:
-        return app.did(await app.work("Saving", lambda: adopt.adopt(app.workspace, code)))
+        app.did(await app.work("Saving", lambda: adopt.adopt(app.workspace, code)))
+        return
     repeat = adopt.repeat_round if offer else record.repeat_verdict
     recorded = await _record(page, partial(repeat, app.workspace, code))
     await _move_on(page, recorded)

@@ -151,6 +151,9 @@ ACTIONS = (
     *_group(
         Scope.REQUEST, "inbox.commands",
         ("diff", "d", "Read the diff", "diff"),
+    ),
+    *_group(
+        Scope.REQUEST, "walks",
         ("walk", "F", "Walk the open findings: to re-review, or on my own request to answer", "re-review"),
         ("answer_review", "", "Answer the review, as its author"),
     ),

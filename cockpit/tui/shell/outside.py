@@ -25,10 +25,19 @@ _TOO_QUICK = 1
 _TAKES_A_LINE = re.compile(r"vi|n?vim|nano|emacs(client)?|micro|kak|hx|editor")
 
 
-def edit_text(app: App[Any], text: str, name: str = "review.md", line: int | None = None, *, read_only: bool = False) -> str:
+def edit_text(
+    app: App[Any],
+    text: str,
+    name: str = "review.md",
+    line: int | None = None,
+    *,
+    read_only: bool = False,
+) -> str:
     """The text after the user's editor has had it. What it saved counts, even if it then failed."""
     cockpit = cast(Host, app)
-    with tempfile.TemporaryDirectory(prefix="read-only-copy-" if read_only else "cockpit-") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="read-only-copy-" if read_only else "cockpit-"
+    ) as folder:
         # The name is someone else's, and only its ending matters to an editor.
         path = Path(folder, "".join(c if c.isalnum() or c in "._-" else "_" for c in name)[-80:])
         path.write_bytes(before := encode(text))

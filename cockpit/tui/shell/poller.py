@@ -57,7 +57,9 @@ class Poller:
 
         def run() -> tuple[int, str]:
             nowhere = subprocess.DEVNULL
-            process = start_cockpit(workspace, *command, stdin=nowhere, stdout=nowhere, stderr=subprocess.PIPE)
+            process = start_cockpit(
+                workspace, *command, stdin=nowhere, stdout=nowhere, stderr=subprocess.PIPE
+            )
             self._process = process
             said = process.communicate()[1].decode("utf-8", "replace")
             return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")

@@ -27,8 +27,14 @@ class Watcher:
         self.stop()
         self._folders = folders
         if folders:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._process = start_cockpit(self._workspace, "cockpit.actions.inbox.watching", *folders, **pipes)
+            pipes = {
+                "stdin": subprocess.PIPE,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.DEVNULL,
+            }
+            self._process = start_cockpit(
+                self._workspace, "cockpit.actions.inbox.watching", *folders, **pipes
+            )
             assert self._process.stdout
             asyncio.get_running_loop().add_reader(self._process.stdout, self._read)
 

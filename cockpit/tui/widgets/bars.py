@@ -54,7 +54,9 @@ def with_footer(*widgets: Widget) -> list[Widget]:
 
 def request_title(page: RequestPage, aside: Part, width: int) -> Strip:
     request, style = page.row.request, page.cockpit.palette.accent + BOLD
-    return line([(f" {request.id} ", style), (request.title, BOLD)], width, [aside])
+    return line(
+        [(" " if request.work else f" {request.id} ", style), (request.title, BOLD)], width, [aside]
+    )
 
 
 class Hints(ButtonBar):

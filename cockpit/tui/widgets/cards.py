@@ -8,11 +8,11 @@ from textual.strip import Strip
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.answer import Answer
-from cockpit.review.publish.answers import ANSWER_MARKER
 from cockpit.review.model.conversation import Comment, Thread
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.identity import name_of
 from cockpit.review.model.request import Stance
+from cockpit.review.publish.answers import ANSWER_MARKER
 from cockpit.review.publish.threads import without_markers
 from cockpit.text import ago, count
 from cockpit.tui.shell.theme import Palette
@@ -23,7 +23,12 @@ _OLD_LINES = 4
 
 
 def finding_card(
-    finding: Finding, place: Place | None, thread: Thread | None, width: int, palette: Palette, answers: Sequence[Answer] = ()
+    finding: Finding,
+    place: Place | None,
+    thread: Thread | None,
+    width: int,
+    palette: Palette,
+    answers: Sequence[Answer] = (),
 ) -> list[Strip]:
     """A finding, with the replies and answers that it got. A closed one shrinks to its outcome."""
     muted = palette.muted

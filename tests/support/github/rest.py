@@ -94,7 +94,17 @@ def _teams(site, me, query):
     return [{"slug": slug, "organization": {"login": owner}} for owner, slug in names]
 
 
+def _request_reviewers(site, me, body, **where):
+    pull = _pull(site, **where)
+    if pull.by in body["reviewers"]:
+        raise Refusal("Review cannot be requested from pull request author.", 422)
+    for login in body["reviewers"]:
+        pull.ask(login, me)
+    return {"number": pull.number}
+
+
 _SERVED = {
+    "pulls/request-reviewers": _request_reviewers,
     "pulls/create-review": _create_review,
     "pulls/submit-review": _submit_review,
     "pulls/delete-pending-review": _delete_review,

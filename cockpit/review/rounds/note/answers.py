@@ -20,6 +20,13 @@ def read_answer(key: str, text: str) -> Answer | None:
     """The answer on a header line. None if it is no whole answer, and so stays an unknown key."""
     with suppress(ValueError, RecursionError, OverflowError):
         match json.loads(text) if key.startswith("answer-") else None:
-            case {"finding": str(uid), "by": str(by), "at": float(at) | int(at), "fixed": bool(fixed), "text": str(said), **more} if not more and 0 <= at < 2**40:
+            case {
+                "finding": str(uid),
+                "by": str(by),
+                "at": float(at) | int(at),
+                "fixed": bool(fixed),
+                "text": str(said),
+                **more,
+            } if not more and 0 <= at < 2**40:
                 return Answer(float(at), uid, by, fixed, said)
     return None

@@ -111,5 +111,11 @@ class Detail(NamedTuple):
             if index and (finding.is_open or findings[index - 1].is_open):
                 yield GAP
             thread = threads.of_finding(finding)
-            card = partial(finding_card, finding, self.row.place_of(finding), thread)
+            card = partial(
+                finding_card,
+                finding,
+                self.row.place_of(finding),
+                thread,
+                answers=self.row.answered.get(finding.uid, ()),
+            )
             yield Block(partial(card, palette=self.pen.palette), finding.uid, finding, thread)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from textual.strip import Strip
 
 from cockpit.review.inbox.history import HistoryEntry
+from cockpit.review.model.request import WORK_PREFIX
 from cockpit.review.model.round import Round
 from cockpit.review.model.run import Run, RunState
-from cockpit.review.model.request import WORK_PREFIX
 from cockpit.text import count, short
 from cockpit.tui.inbox.detail.block import HISTORY, Pen
 from cockpit.tui.shell.theme import Palette
@@ -24,7 +24,9 @@ def round_card(pen: Pen, round: Round, width: int) -> list[Strip]:
         (pen.arrow(round.commit), palette.muted),
         f"Round {round.number} ",
         verdict_part(round.verdict, palette),
-        (" · private", palette.muted) if round.branch.startswith(WORK_PREFIX) else (" · not pushed" * (not round.pushed), palette.warning),
+        (" · private", palette.muted)
+        if round.branch.startswith(WORK_PREFIX)
+        else (" · not pushed" * (not round.pushed), palette.warning),
         ("".join(f" · {fact}" for fact in facts if fact), palette.muted),
     ]
     heading = [line(title, width)]

@@ -7,20 +7,20 @@ from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.errors import CockpitError
 from cockpit.git.anchors import Anchors
+from cockpit.review.author.points import Point, open_points
+from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.finding import describe_open
 from cockpit.review.model.request import Who
+from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile
 from cockpit.review.publish.answers import ANSWER_MARKER
 from cockpit.review.publish.threads import without_markers
-from cockpit.review.rounds.points import Point, open_points
+from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
+from cockpit.text import fenced, short
 from cockpit.workspace.clones import Progress
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
-from cockpit.review.model.anchor import Drift, Place, Side
-from cockpit.review.model.finding import Finding, describe_open
-from cockpit.review.model.row import Row
-from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
-from cockpit.text import fenced, short
 
 _AROUND = 3
 _LONGEST_SNIPPET = 60
@@ -102,9 +102,14 @@ def _section(row: Row, code: Code | None, point: Point) -> Iterator[str]:
         yield _contained(finding.body)
     for reply in point.thread.comments[1:] if point.thread else ():
         if not ANSWER_MARKER.search(reply.body):
-            yield from (f"**{_cut(reply.author)} replied:**", _contained(without_markers(reply.body)))
+            yield from (
+                f"**{_cut(reply.author)} replied:**",
+                _contained(without_markers(reply.body)),
+            )
     for answer in row.answered.get(finding.uid, ()):
-        yield from filter(None, [f"**{_cut(answer.heading)}.**", answer.text and _contained(answer.text)])
+        yield from filter(
+            None, [f"**{_cut(answer.heading)}.**", answer.text and _contained(answer.text)]
+        )
 
 
 def _snippet(code: Code, place: Place) -> Iterator[str]:

@@ -41,7 +41,9 @@ def open_points(row: Row, pile: Pile, conversation: Conversation) -> list[Point]
     leads = (group.lead for group in groups_to_triage(pile, row))
     wanted = {lead.uid for lead in leads if not (lead.mark or lead.resolved)}
     wanted |= {f.uid for f in (*row.findings, *last_remarks(row)) if f.is_open or f.blocks}
-    points = (p for p in all_points(row, pile, conversation) if p.finding.uid in {*wanted, *row.claims})
+    points = (
+        p for p in all_points(row, pile, conversation) if p.finding.uid in {*wanted, *row.claims}
+    )
     return sorted(points, key=lambda p: p.finding.severity.rank if p.finding.severity else 9)
 
 

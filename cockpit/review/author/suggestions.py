@@ -17,7 +17,9 @@ def _bare(line: str) -> str:
     return line.removeprefix(_BOM).removesuffix("\n").removesuffix("\r")
 
 
-def replacement(text: str, line: int, seen: Sequence[str], suggestion: str) -> tuple[str, str] | None:
+def replacement(
+    text: str, line: int, seen: Sequence[str], suggestion: str
+) -> tuple[str, str] | None:
     """The text's own lines from `line` on, and the suggestion with their endings.
 
     None unless they are the lines that were `seen`.

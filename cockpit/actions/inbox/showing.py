@@ -1,0 +1,37 @@
+"""Reading all that is known of one request, afresh where that can be done."""
+
+from typing import NamedTuple
+
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.proposals.collect import current_pile
+from cockpit.actions.proposals.comments import read_conversation
+from cockpit.errors import CockpitError
+from cockpit.review.model.conversation import Conversation
+from cockpit.review.model.row import Row
+from cockpit.review.proposals.collection import Pile
+from cockpit.workspace.checklists import refresh_checklists
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.workspace import Workspace
+
+
+class Whole(NamedTuple):
+    row: Row
+    conversation: Conversation
+    pile: Pile
+    warnings: list[str]
+
+
+def read_whole(workspace: Workspace, name: str) -> Whole:
+    found = find(workspace, name)
+    row = found.row
+    warnings = [found.offline, *(f"Cannot read {fault}" for fault in row.note_faults)]
+    if row.request.hosted and not found.offline:
+        try:
+            read_conversation(workspace, row)
+        except CockpitError as error:
+            warnings.append(f"The conversation is as last stored. {error}")
+    if clone := workspace.clones.of(row):
+        refresh_checklists(workspace, clone, [row])
+    conversation = conversations(workspace).get(row.key) or Conversation()
+    pile = current_pile(workspace, row.key)
+    return Whole(workspace.rows.get(row.key), conversation, pile, warnings)

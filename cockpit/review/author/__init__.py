@@ -1,0 +1,1 @@
+"""The rules of the author's side: what is open, and how a suggestion fits a file."""

@@ -1,0 +1,62 @@
+"""Uncommitted work in the app, while something edits it."""
+
+from tests.support.driver import app_of
+from tests.support.world import CHANGED
+from tests.tui.test_real_terminal import COCKPIT, Terminal
+
+
+async def test_edits_are_noticed_and_wait_for_a_key(world):
+    me = world.reviewer("me")
+    me.commit({".gitignore": "*.log\n"})
+    me.git("push", "--quiet")
+    async with app_of(me, ".") as app:
+        me.write({"app.py": CHANGED})
+        await app.until(lambda: "Work on main" in app.text)
+        await app.press("d", "]", "j")
+        line = app.app.screen.anchor_at_cursor.line
+        me.write({"app.py": "# A comment\n" + CHANGED, "build.log": "noise\n"})
+        await app.until(lambda: "There are newer edits. d takes them in." in app.text)
+        app.misses("A comment")
+        await app.press("d")
+        app.sees("A comment")
+        assert app.app.screen.anchor_at_cursor.line == line + 1
+
+
+async def test_after_a_round_only_new_edits_show_and_then_the_branch_takes_it(world):
+    me = world.reviewer("me")
+    me.git("checkout", "--quiet", "-b", "topic")
+    me.write({"app.py": CHANGED, "seen.txt": "seen before\n"})
+    me.add(request=".")
+    me.run("record", ".")
+    me.write({"new.txt": "brand new\n"})
+    me.run("finding", "answer", ".", "F1", "--text", "It is meant")
+    async with app_of(me, ".", toasts=True) as app:
+        me.attempt("ask", "--timeout", "0")
+        await app.until(lambda: "its author asked again" in " ".join(app.toasts))
+        await app.press("d")
+        app.sees("since round 1", "brand new", "Wrong factor", "It is meant")
+        app.misses("seen before")
+        await app.press("F")
+        app.sees("Me answers", "It is meant")
+        await app.press("f", "w")
+        app.misses("push the note")
+        await app.press("enter")
+    me.commit({})
+    async with app_of(me, "topic") as app:
+        app.sees("On offer: my round 2", "W repeat round")
+        await app.press("W")
+    assert me.run("gate", "topic").startswith("passed")
+
+
+def test_open_wait_prints_only_the_brief(world):
+    me = world.reviewer("me")
+    me.write({"app.py": CHANGED})
+    command = ["sh", "-c", '"$0" open --wait >../brief', COCKPIT]
+    with Terminal(
+        command, cwd=me.folder, env={"COCKPIT_HOME": str(me.home)}, size=(120, 36)
+    ) as screen:
+        screen.wait("Work on main")
+        screen.send("d]jcThe factor is wrong\rw\r")
+        assert screen.finish() == 1
+    brief = (world.folder / "brief").read_text()
+    assert brief.startswith("changes requested\n\n# Review") and "\x1b" not in brief
