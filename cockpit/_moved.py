@@ -261,6 +261,7 @@ MOVED = {
     "tui.flows.general": "tui.inbox.general",
     "tui.flows.reading": "tui.diff.commands",
     "tui.flows.request": "tui.inbox.commands",
+    "tui.flows.request:walk": "tui.walks:walk",
     "tui.flows.request:code_of": "tui.shell.code:code_of",
     "tui.flows.reviewers": "tui.proposals.commands",
     "tui.flows.sharing": "tui.publish.commands",

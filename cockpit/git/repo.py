@@ -15,6 +15,8 @@ _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GI
 UNLOCATED: dict[str, str | None] = dict.fromkeys(_LOCATORS)
 _PATIENTLY = ("-c", "core.filesRefLockTimeout=5000", "-c", "reftable.lockTimeout=5000")
 HOOKLESS = ("-c", "core.hooksPath=/dev/null")
+_UNMONITORED = ("-c", "core.fsmonitor=")
+"""Git runs that hook for nearly any command, if only to read attributes from the index."""
 _UPDATE_REF = (*_PATIENTLY, *DURABLY, "update-ref")
 _SIGNS_OF_A_FETCH = ("promisor remote", "read from remote repository", "unable to access 'http")
 _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
@@ -69,7 +71,7 @@ class Repo:
         timeout: float = LOCAL_SECONDS,
     ) -> Result:
         """Run git in this repository. A failure is returned, not raised."""
-        where = [*_IN_UTF8, f"--git-dir={self.git_dir}"]
+        where = [*_IN_UTF8, *_UNMONITORED, f"--git-dir={self.git_dir}"]
         if self.work_tree:
             where.append(f"--work-tree={self.work_tree}")
         env = {**self.env, **(env or {})}

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cockpit.git.objects.protocol import FOLDER, Objects, TreeEntry
-from cockpit.git.repo import Repo
+from cockpit.git.repo import HOOKLESS, Repo
 from cockpit.git.run import GitError
-from cockpit.git.worktree import ABSENT, Entry, Status, hookless
+from cockpit.git.worktree import ABSENT, Entry, Status
 from cockpit.text import encode
 
 HEADS = "refs/cockpit/work"
@@ -58,7 +58,7 @@ def _stamp(file: Path) -> object:
 
 def _read(repo: Repo, paths: list[str], indexed: Mapping[str, Entry]) -> dict[str, Entry]:
     """Store files as git would: with their modes, and through the repository's filters."""
-    flags = [*hookless(repo), *(w for key in _PLAIN_INDEX for w in ("-c", f"{key}=false"))]
+    flags = [*HOOKLESS, *(w for key in _PLAIN_INDEX for w in ("-c", f"{key}=false"))]
     with tempfile.TemporaryDirectory(prefix="cockpit-") as scratch:
 
         def git(*args: str, lines: Iterable[str] = ()) -> str:

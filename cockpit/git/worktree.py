@@ -60,6 +60,8 @@ def read_status(repo: Repo) -> Status:
             (status.staged if sides[1] == "." else status.unstaged)[path] = mode, blob
             if submodule[2:] != "..":
                 dirty.append(path)
+            if sides[1] == "D" and (repo.folder / path).is_dir():  # git does not list that folder
+                untracked.append(f"{path}/")
     if conflicts:
         status.notices.append(f"in conflict: {first_few(conflicts)}")
     if dirty:
@@ -69,9 +71,9 @@ def read_status(repo: Repo) -> Status:
 
 
 def hookless(repo: Repo) -> tuple[str, ...]:
-    """Git's flags for running no hook. A file monitor is one, unless it is git's own."""
+    """Git's flags for running no hook. Git's own file monitor is none, and is quick."""
     is_builtin = repo.config.get("core.fsmonitor", "").lower() == "true"
-    return HOOKLESS if is_builtin else (*HOOKLESS, "-c", "core.fsmonitor=")
+    return (*HOOKLESS, "-c", "core.fsmonitor=true") if is_builtin else HOOKLESS
 
 
 def _add_untracked(repo: Repo, status: Status, listed: list[str]) -> None:

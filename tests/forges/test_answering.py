@@ -14,8 +14,13 @@ def reviewed(site):
 
 
 def as_author(site, monkeypatch):
-    author = site.reviewer("author-clone")
-    monkeypatch.setenv("FORGE_TOKEN", site.token_of("author"))
+    if site.kind == "github":
+        site.tokens["the-authors"] = "author"
+    token = "the-authors" if site.kind == "github" else site.server.tokens["author"]
+    monkeypatch.setenv("FORGE_TOKEN", token)
+    author = site.reviewer("teammate")
+    author.git("config", "user.email", "author@example.com")
+    author.git("fetch", "--quiet")
     author.git("checkout", "--quiet", "feature")
     return author
 
@@ -38,26 +43,24 @@ def test_answers_reach_a_reviewer_as_replies_and_only_once(hosted, monkeypatch):
 
 async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):
     pull, me = reviewed(hosted)
-    pull.review(
-        "teammate",
-        "request-changes",
-        "Needs a test.",
-        [{"path": "app.py", "line": 11, "body": "Why?"}],
-    )
+    why = {"path": "app.py", "line": 11, "body": "Why?"}
+    inline = [why if hosted.kind == "github" else tuple(why.values())]
+    pull.review("teammate", "request-changes", "Needs a test.", inline)
     with monkeypatch.context() as context:
         author = as_author(hosted, context)
         brief = author.run("brief", "1")
         assert all(it in brief for it in ("value_10 = 70", "Needs a test.", "from teammate): Why?"))
+        assert brief.count("Needs a test.") == 1
         async with app_of(author, "1") as app:
             await app.press("F")
-            app.sees("answering 1 of 3", "a apply")
+            app.sees("answering 1 of 4", "a apply")
             await app.press("a")
             assert "value_10 = 70\n" in (author.folder / "app.py").read_text()
             await app.press("z")
             assert (author.folder / "app.py").read_text() == CHANGED
-            await app.press("a", "f", "space", "c")
+            await app.press("a", "f", "space", "space", "c")
             await app.type("It is the spec", "enter")
-            app.sees("Commit and push", "P1, in its thread: It is the spec", "review: me, teammate")
+            app.sees("Commit and push", ", in its thread: It is the spec", "review: me, teammate")
             await app.press("enter")
             app.sees("Sent 2 answers, and asked me, teammate again")
     assert "asked again" in me.inbox()[pull.id]["why"]

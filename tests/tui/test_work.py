@@ -32,7 +32,7 @@ async def test_after_a_round_only_new_edits_show_and_then_the_branch_takes_it(wo
     me.run("finding", "answer", ".", "F1", "--text", "It is meant")
     async with app_of(me, ".", toasts=True) as app:
         me.attempt("ask", "--timeout", "0")
-        await app.until(lambda: "its author asked again" in " ".join(app.toasts))
+        await app.until(lambda: "its author asked again" in app.toasts)
         await app.press("d")
         app.sees("since round 1", "brand new", "Wrong factor", "It is meant")
         app.misses("seen before")
@@ -57,6 +57,10 @@ def test_open_wait_prints_only_the_brief(world):
     ) as screen:
         screen.wait("Work on main")
         screen.send("d]jcThe factor is wrong\rw\r")
-        assert screen.finish() == 1
+        assert screen.finish() == 0
     brief = (world.folder / "brief").read_text()
-    assert brief.startswith("changes requested\n\n# Review") and "\x1b" not in brief
+    assert (
+        brief.startswith("approved\n\n# Review")
+        and "factor is wrong" in brief
+        and "\x1b" not in brief
+    )

@@ -63,15 +63,22 @@ def brief(
         parts.append(f"> **{UPSTREAM_WARNING}**")
     if summary := row.draft.summary or (last.summary if last else ""):
         parts.append(_contained(summary))
-    proposed = {proposal.uid for proposal in pile.proposals}.difference(row.covered)
+    proposed = {it.uid: it.post for it in pile.proposals if it.uid not in row.covered}
+    told = set()
     for point in open_points(row, pile, conversation):
         # What a tool proposed is for the reviewer to triage, unless the request is my own.
         by_a_person = point.thread and point.thread.comments[0].who is not Who.BOT
         if point.finding.uid not in proposed or by_a_person or request.mine:
             parts += _section(row, code, point)
+            told.add(proposed.get(point.finding.uid))
     for comment in conversation.comments:
         is_typed = comment.body.strip() and comment.body == without_markers(comment.body)
-        if comment.who is not Who.BOT and not comment.dismissed and is_typed:
+        if (
+            comment.who is not Who.BOT
+            and not comment.dismissed
+            and is_typed
+            and comment.id not in told
+        ):
             kind = f"Review ({comment.stance})" if comment.stance else "Comment"
             parts += f"## {kind} by {_cut(comment.author)}", _contained(comment.body)
     return "\n\n".join(parts) + "\n"

@@ -150,6 +150,5 @@ def _unknown(workspace: Workspace, text: str, reference: Reference) -> CockpitEr
         )
     return NotFound(
         f"No request is called {text}.",
-        "Give a number, owner/repo#N, a URL, a branch, a commit, a range or `.`; "
-        "`cockpit inbox --all` lists the requests.",
+        "Give a number, owner/repo#N, a URL or a branch; `cockpit inbox --all` lists them.",
     )

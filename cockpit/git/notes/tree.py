@@ -14,7 +14,7 @@ from cockpit.git.repo import Repo
 from cockpit.git.run import GitError
 
 NOTES_REF = "refs/notes/review"
-PRIVATE_NOTES_REF = "refs/cockpit/notes"
+PRIVATE_NOTES_REF = "refs/cockpit/work-notes"
 """The rounds on snapshots. Nothing pushes it."""
 PARKED = "refs/cockpit/parked"
 _MOST_IN_A_FOLDER = 255

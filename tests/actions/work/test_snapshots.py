@@ -11,12 +11,12 @@ from tests.support.world import CHANGED, SOURCE, Reviewer, git
 
 
 def tree(me):
-    return me.rev(f"{me.show('.')['head']}^{{tree}}")
+    return me.git("-c", "core.fsmonitor=", "ls-tree", "-r", me.show(".")["head"]).split("\n")
 
 
 def tree_by_git(me):
     me.git("add", "--all")
-    return me.git("write-tree")
+    return me.git("ls-tree", "-r", me.git("write-tree")).split("\n")
 
 
 def state(me):
@@ -138,7 +138,7 @@ def test_submodules_and_nested_repositories(me, world):
     git(me.folder, "init", "--quiet", "tools/nested")
     why = me.show(".")["why"]
     assert "inside a submodule are left out: sub" in why and "so left out: tools/nested/" in why
-    assert me.rev(f"{tree(me)}:sub") == git(me.folder / "sub", "rev-parse", "HEAD")
+    assert me.rev(f"{me.show('.')['head']}:sub") == git(me.folder / "sub", "rev-parse", "HEAD")
     assert "+mine" in me.run("diff", ".")
 
 

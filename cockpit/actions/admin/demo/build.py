@@ -9,6 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from cockpit.actions.author.answers import answer
+from cockpit.actions.author.ask import ask
 from cockpit.actions.code.read import open_code
 from cockpit.actions.inbox.listing import take_arrivals
 from cockpit.actions.inbox.lookup import find
@@ -19,9 +21,10 @@ from cockpit.actions.rounds import findings
 from cockpit.actions.rounds.record import record
 from cockpit.errors import Refused
 from cockpit.git.notes.tree import NOTES_REF
-from cockpit.git.repo import UNLOCATED, Repo
+from cockpit.git.repo import HOOKLESS, UNLOCATED, Repo
 from cockpit.git.run import GitError, run_git
 from cockpit.review.model.finding import Finding, Severity
+from cockpit.review.model.request import WORK
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.rounds.note.writer import write_note
 from cockpit.store.home import Home
@@ -46,6 +49,13 @@ class _Finding:
 
 
 @dataclass(frozen=True)
+class _Answer:
+    id: str
+    fixed: bool = False
+    text: str = ""
+
+
+@dataclass(frozen=True)
 class _Step:
     branch: str = ""
     pull: int = 0
@@ -56,6 +66,9 @@ class _Step:
     edits: tuple[_Edit, ...] = ()
     review: str = ""
     approve: str = ""
+    work: str = ""
+    """The branch whose working tree my agent edits."""
+    answers: tuple[_Answer, ...] = ()
     summary: str = ""
     findings: tuple[_Finding, ...] = ()
     request: str = ""
@@ -85,6 +98,8 @@ def build_demo(folder: Path, home: Home) -> Workspace:
     for step in msgspec.convert(story["steps"], list[_Step]):
         if step.review:
             _review(workspace, step)
+        elif step.work:
+            _edit_and_ask(workspace, clone, step)
         elif step.approve:
             remote.git("fast-import", "--quiet", input="".join(_approval(step, remote)).encode())
         elif step.reports:
@@ -92,7 +107,6 @@ def build_demo(folder: Path, home: Home) -> Workspace:
         else:
             remote.git("fast-import", "--quiet", input="".join(_commit(step, trees)).encode())
     poll(workspace)
-    clone.git("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "-B", "main", "origin/main")
     take_arrivals(workspace)  # they were there before the app opened
     return workspace
 
@@ -152,6 +166,23 @@ def _review(workspace: Workspace, step: _Step) -> None:
     record(workspace, code, summary=step.summary)
     if code.clone.notes_remote == "origin":  # never to a remote that the user's own settings name
         share.push_notes(code.clone, workspace)
+
+
+def _edit_and_ask(workspace: Workspace, clone: Repo, step: _Step) -> None:
+    if clone.current_branch != step.work:
+        clone.git(*HOOKLESS, "branch", "--quiet", "main", "origin/main")
+        clone.git(*HOOKLESS, "checkout", "--quiet", "--force", "-b", step.work, "main")
+    for path, text in step.files.items():
+        (clone.folder / path).write_text(text, encoding="utf-8")
+    for edit in step.edits:
+        file = clone.folder / edit.path
+        file.write_text(file.read_text("utf-8").replace(edit.old, edit.new, 1), encoding="utf-8")
+    code = open_code(workspace, find(workspace, WORK).row.key)
+    for it in step.answers:
+        answer(
+            workspace, code.clone, code.row.key, it.id, fixed=it.fixed, text=it.text, agent="Agent"
+        )
+    ask(workspace, code.row.key)
 
 
 def _import(workspace: Workspace, step: _Step, path: Path) -> None:
