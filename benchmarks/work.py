@@ -69,9 +69,9 @@ def watching(site, runs):
         print(
             f"an edit shows after {median(waits):.2f} s, and {max(waits):.2f} s at worst (target 2)"
         )
-        before = _cpu_seconds(screen.pid)
+        before = _cpu_seconds(screen.process.pid)
         time.sleep(IDLE_SECONDS)
-        used = (_cpu_seconds(screen.pid) - before) / IDLE_SECONDS
+        used = (_cpu_seconds(screen.process.pid) - before) / IDLE_SECONDS
         print(f"idle, the app and its watcher take {used:.1%} of a core (target 2%)")
 
 

@@ -49,8 +49,9 @@ async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):
     with monkeypatch.context() as context:
         author = as_author(hosted, context)
         brief = author.run("brief", "1")
-        assert all(it in brief for it in ("value_10 = 70", "Needs a test.", "from teammate): Why?"))
-        assert brief.count("Needs a test.") == 1
+        for words in ("value_10 = 70", "Needs a test", "from teammate): Why?"):
+            assert words in brief
+        assert brief.count("Needs a test") == 1
         async with app_of(author, "1") as app:
             await app.press("F")
             app.sees("answering 1 of 4", "a apply")

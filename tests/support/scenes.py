@@ -28,7 +28,8 @@ _NOW = datetime(2026, 3, 2, 9, 30, tzinfo=ZoneInfo("UTC"))
 
 # The keys of each scene, from where the one before it ended. Quotes hold text to be typed.
 _SCENES = {
-    "inbox": "",
+    "work": "d",
+    "inbox": "q j",
     "gate": "j",
     "diff": "k d m",
     "re-review": "q F",
