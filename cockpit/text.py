@@ -75,6 +75,10 @@ def nearest(word: str, known: Sequence[str]) -> str:
     return get_close_matches(word, known, n=1, cutoff=0)[0]
 
 
+def sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1:]}."
+
+
 def short(commit: str) -> str:
     return commit[:7]
 

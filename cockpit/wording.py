@@ -47,7 +47,8 @@ def describe_tree(tree: "TreeReport") -> list[str]:
     """How the working tree stood before a checkout."""
     whose = f"not the request's branch, {tree.request.branch}"
     whose = "the request's branch" if tree.is_requests_branch else whose
-    lines = [f"branch: {tree.branch or 'detached'} ({whose})", f"relation: {tree.relation}"]
+    whose = f" ({whose})" if tree.request.is_branch else ""
+    lines = [f"branch: {tree.branch or 'detached'}{whose}", f"relation: {tree.relation}"]
     if tree.is_requests_branch and tree.relation.startswith(("ahead", "diverged")):
         lines.append("The commits that only this branch has are not pushed, and not under review.")
     return lines

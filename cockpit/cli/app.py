@@ -62,17 +62,19 @@ def run_open(args: Namespace) -> int:
     if not args.wait:
         args.pr = found.row.request.branch
         return run_app(args)
-    from cockpit.actions.author.ask import Reply, ask
+    from cockpit.actions.author.ask import Reply, ask, wait
     from cockpit.cli.author import print_reply
     from cockpit.tui.app import Cockpit
 
     with _on_the_terminal():
-        question = ask(workspace, found.row.key)
+        question = ask(workspace, found.row.key, anew=True)
         workspace.rows.take_arrivals()  # I am looking at it
         name = found.row.request.id if found.row.request.is_branch else found.row.request.branch
         Cockpit(workspace, name, until=question.is_answered).run()
-    reply = question.reply_in(workspace.rows.get(found.row.key))
-    return print_reply(workspace, found.row.key, reply or Reply.SKIPPED)
+    reply = wait(workspace, question, 0)
+    return print_reply(
+        workspace, question.key, Reply.SKIPPED if reply is Reply.TIMED_OUT else reply
+    )
 
 
 @contextmanager

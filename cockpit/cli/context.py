@@ -5,6 +5,7 @@ from argparse import Namespace
 from cockpit.actions.inbox.lookup import find
 from cockpit.cli.output import warn_all
 from cockpit.review.model.row import Row
+from cockpit.text import sentence
 from cockpit.workspace.runs import mark_cut_off
 from cockpit.workspace.workspace import Workspace
 
@@ -20,4 +21,6 @@ def open_row(args: Namespace, *, network: bool = True) -> tuple[Workspace, Row]:
     workspace = open_workspace(args)
     found = find(workspace, args.request, network=network)
     warn_all([found.offline, *(f"Cannot read {fault}" for fault in found.row.note_faults)])
+    if found.row.request.work and (caveat := found.row.request.caveat):
+        warn_all([sentence(caveat)])
     return workspace, found.row

@@ -1,10 +1,12 @@
 """What a working tree holds that HEAD lacks, read without writing to it or to its index."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from pathlib import Path
 
 from cockpit.errors import Refused
@@ -109,16 +111,30 @@ def _files_in(repo: Repo, folders: set[str], notices: list[str]) -> Iterator[str
     named = sorted(folders) if len(folders) <= 100 else []  # a command line has a limit
     command = (*hookless(repo), "ls-files", "-z", "--others", "--exclude-standard", "--", *named)
 
-    def folder_of(path: str) -> str:
-        above = (path[: at + 1] for at, char in enumerate(path) if char == "/")
-        return next((folder for folder in above if folder in folders), "")
+    def within(path: str) -> list[str]:
+        """The untracked folders that hold a path, the outermost first."""
+        above = [path[: slash.end()] for slash in re.finditer("/", path)]
+        return list(dropwhile(lambda folder: folder not in folders, above))
 
-    found = {path: folder_of(path) for path in repo.git(*command).text.split("\0")}
-    sizes = Counter(filter(None, found.values()))
-    if crowded := {folder: size for folder, size in sizes.items() if size > MAX_IN_A_FOLDER}:
-        told = first_few([f"{folder} ({count(size, 'file')})" for folder, size in crowded.items()])
+    found = {path: above for path in repo.git(*command).text.split("\0") if (above := within(path))}
+    sizes = Counter(folder for above in found.values() for folder in above)
+    if crowded := _crowded(sizes):
+        outermost = (it for it in sorted(crowded) if crowded.isdisjoint(within(it)[:-1]))
+        told = first_few([f"{folder} ({count(sizes[folder], 'file')})" for folder in outermost])
         notices.append(f"untracked and over {MAX_IN_A_FOLDER:,} files, so left out: {told}")
-    yield from (path for path, folder in found.items() if folder and folder not in crowded)
+    yield from (path for path, above in found.items() if crowded.isdisjoint(above))
+
+
+def _crowded(sizes: Counter[str]) -> set[str]:
+    """The folders with too many files, once such folders in them are left out."""
+    left, crowded = Counter(sizes), set()
+    for folder in sorted(
+        (it for it in sizes if sizes[it] > MAX_IN_A_FOLDER), key=len, reverse=True
+    ):
+        if (size := left[folder]) > MAX_IN_A_FOLDER:
+            crowded.add(folder)
+            left.subtract({folder[: slash.end()]: size for slash in re.finditer("/", folder)})
+    return crowded
 
 
 def _too_much(what: str, limit: str) -> Refused:

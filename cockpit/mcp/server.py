@@ -56,8 +56,6 @@ class Tools:
 
     def __init__(self, folder: Path, local_only: bool) -> None:
         self._folder, self._local_only = folder, local_only
-        self._unanswered: dict[int, asking.Question] = {}
-        """By row, what was asked and timed out, so that a round recorded since is not missed."""
 
     @contextmanager
     def _workspace(self, tool: str) -> Iterator[Workspace]:
@@ -161,13 +159,8 @@ class Tools:
 
     def _ask(self, pr: str, timeout: float | None, given_up: Event) -> str:
         with self._workspace("ask") as workspace:
-            row = find(workspace, pr).row
-            question = self._unanswered.get(row.key)
-            if not (question and question.still_holds(row)):
-                question = self._unanswered[row.key] = asking.ask(workspace, row.key)
+            question = asking.ask(workspace, find(workspace, pr).row.key)
             reply = asking.wait(workspace, question, timeout, lambda: not given_up.is_set())
-            if reply is not asking.Reply.TIMED_OUT and not given_up.is_set():
-                self._unanswered.pop(row.key, None)
             if reply not in (asking.Reply.APPROVED, asking.Reply.CHANGES):
                 return reply
             brief = read_brief(workspace, find(workspace, pr).row)[0]

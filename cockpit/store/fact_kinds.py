@@ -24,6 +24,7 @@ class FactKind(StrEnum):
     AUTO_BACKOFF = "auto backoff"
     UNREADABLE_ROW = "unreadable row"
     BROWSER_REVIEWS = "browser reviews"
+    QUESTION = "question"
     # Named by a row's key, a space and a form.
     TYPING = "typing"
     # Named by a clone's git directory.
@@ -68,6 +69,7 @@ OF_A_ROW: dict[FactKind, Callable[[Any, Any], Any]] = {
     FactKind.AUTO_BACKOFF: _keep_first,
     FactKind.UNREADABLE_ROW: _keep_first,
     FactKind.BROWSER_REVIEWS: _keep_first,
+    FactKind.QUESTION: _keep_first,
     FactKind.TYPING: _keep_first,
 }
 """The kinds that belong to a row, each with how two rows' values become one."""

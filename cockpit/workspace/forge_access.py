@@ -25,6 +25,11 @@ def connected_hosts(workspace: Workspace) -> list[Host]:
 
 
 def require_hosted(request: Request) -> None:
+    if request.work:
+        raise Refused(
+            "Work and its rounds stay on this machine.",
+            "Commit it, and take the round over to its branch with `cockpit adopt`.",
+        )
     if not request.hosted:
         raise Refused(
             f"{request.id} is not on a forge that cockpit is connected to.",

@@ -10,7 +10,7 @@ from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Offer, Row
 from cockpit.review.rounds.note.reader import read_note
-from cockpit.review.rounds.work import branch_of_work, commit_under
+from cockpit.review.rounds.work import branch_of_work, commit_under, name_of_work
 
 
 class Offers:
@@ -49,14 +49,28 @@ class Offers:
         """With a later base, the round left some of the request's commits unread."""
         return self._repo.contains(self._base_of(request), round.base)
 
-    def _grew_into(self, round: Round, row: Row) -> bool:
-        """Whether the work's branch has had a commit since, and changes some of the same files."""
-        request, repo = row.request, self._repo
-        if request.work or branch_of_work(round.branch) != request.branch.rpartition(":")[2]:
+    def _took_it_along(self, round: Round, request: Request) -> bool:
+        """Whether the work's own working tree has gone on to this branch, from the same commit."""
+        repo, work, under = self._repo, request.work, commit_under(round)
+        folder = work.folder if work else str(repo.work_tree)
+        if round.branch != name_of_work(folder, branch_of_work(round.branch)):
             return False
-        if any(r.date > round.date for r in row.rounds) or repo.contains(
-            commit_under(round), request.head
-        ):
+        if not (work or request.branch == self._current_branch):
+            return False
+        head = work.commit if work else request.head
+        return repo.contains(head, under) and repo.contains(under, self._base_of(request))
+
+    @cached_property
+    def _current_branch(self) -> str | None:
+        return self._repo.current_branch
+
+    def _grew_into(self, round: Round, row: Row) -> bool:
+        """Whether it goes on from the work, and changes some of the same files."""
+        request, repo, under = row.request, self._repo, commit_under(round)
+        if any(r.date > round.date for r in row.rounds) or repo.contains(under, request.head):
+            return False
+        is_its_branch = branch_of_work(round.branch) == request.branch.rpartition(":")[2]
+        if not ((is_its_branch and not request.work) or self._took_it_along(round, request)):
             return False
         ends = [(round.base, round.commit), (self._base_of(request), request.head)]
         return bool(set.intersection(*touched_paths(repo, ends)))

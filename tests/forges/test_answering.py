@@ -59,8 +59,15 @@ async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):
             assert "value_10 = 70\n" in (author.folder / "app.py").read_text()
             await app.press("z")
             assert (author.folder / "app.py").read_text() == CHANGED
-            await app.press("a", "f", "space", "space", "c")
+            await app.press("a", "f")
+            while "Why?" not in app.text:
+                await app.press("space")
+            await app.press("c")
             await app.type("It is the spec", "enter")
+            if (
+                "Hand acme" not in app.text
+            ):  # the forges list a review and its comment in other orders
+                await app.press("space")
             app.sees("Commit and push", ", in its thread: It is the spec", "review: me, teammate")
             await app.press("enter")
             app.sees("Sent 2 answers, and asked me, teammate again")

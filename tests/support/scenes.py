@@ -28,10 +28,10 @@ _NOW = datetime(2026, 3, 2, 9, 30, tzinfo=ZoneInfo("UTC"))
 
 # The keys of each scene, from where the one before it ended. Quotes hold text to be typed.
 _SCENES = {
-    "work": "d",
-    "inbox": "q j",
-    "gate": "j",
-    "diff": "k d m",
+    "inbox": "",
+    "work": "j d",
+    "gate": "q j",
+    "diff": "g d m",
     "re-review": "q F",
     "finish": 'f space x "One client at a time" enter w "The loop ends now. The token is still logged."',
     "history": "enter l H",

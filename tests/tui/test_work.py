@@ -13,13 +13,15 @@ async def test_edits_are_noticed_and_wait_for_a_key(world):
         me.write({"app.py": CHANGED})
         await app.until(lambda: "Work on main" in app.text)
         await app.press("d", "]", "j")
-        line = app.app.screen.anchor_at_cursor.line
+        await app.press("v", "j", "j")
+        selected = app.app.screen.anchor_at_cursor
         me.write({"app.py": "# A comment\n" + CHANGED, "build.log": "noise\n"})
         await app.until(lambda: "There are newer edits. d takes them in." in app.text)
         app.misses("A comment")
-        await app.press("d")
+        assert app.app.screen.anchor_at_cursor == selected and selected.end
+        await app.press("v", "d")
         app.sees("A comment")
-        assert app.app.screen.anchor_at_cursor.line == line + 1
+        assert app.app.screen.anchor_at_cursor.line == selected.end + 1
 
 
 async def test_after_a_round_only_new_edits_show_and_then_the_branch_takes_it(world):

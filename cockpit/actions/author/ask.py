@@ -7,10 +7,12 @@ from enum import StrEnum
 
 from cockpit.errors import Refused
 from cockpit.review.inbox.status import asked, is_put_away
+from cockpit.review.model.finding import digest
 from cockpit.review.model.request import State
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Row, Tab
-from cockpit.workspace.workspace import Workspace
+from cockpit.store.fact_kinds import FactKind
+from cockpit.workspace.workspace import Workspace, facts_of
 
 _TICK = 0.2
 
@@ -26,43 +28,60 @@ class Reply(StrEnum):
 
 @dataclass(frozen=True)
 class Question:
-    """A row as it was when I was asked."""
+    """What was asked about, and which rounds there were then."""
 
-    row: Row
-
-    def still_holds(self, row: Row) -> bool:
-        """Whether asking again would ask about the same code, with the same answers."""
-        return (row.request.head, row.answer_keys) == (self.row.request.head, self.row.answer_keys)
+    key: int
+    head: str
+    known: tuple[str, ...]
 
     def is_answered(self, workspace: Workspace) -> bool:
-        return self.reply_in(workspace.rows.get(self.row.key)) is not None
+        return self.reply_in(workspace.rows.get(self.key)) is not None
 
     def reply_in(self, row: Row) -> Reply | None:
         """What has become of it. None while it still waits."""
-        known = set(map(_said, self.row.rounds))
-        for round in reversed([r for r in row.rounds if _said(r) not in known and not r.by_agent]):
+        for round in reversed(row.rounds):
+            if _said(round) in self.known or round.by_agent:
+                continue
             if round.verdict is Verdict.REQUEST_CHANGES:
                 return Reply.CHANGES
             # An approval of what it was before is none of what was asked about.
-            if round.commit in (self.row.request.head, row.request.head):
+            if round.commit in (self.head, row.request.head):
                 return Reply.APPROVED
         return Reply.SKIPPED if is_put_away(row) or row.tab is Tab.ARCHIVED else None
 
 
-def _said(round: Round) -> object:
+_unheard = facts_of(FactKind.QUESTION, Question)
+"""The question whose reply has reached nobody yet. Agents' tools often give up after minutes."""
+
+
+def _said(round: Round) -> str:
     """What changes whenever a round is recorded or amended, and not when it is answered."""
-    return round.commit, round.number, round.verdict, round.date, round.votes
+    return digest(round.commit, round.number, round.verdict, round.date, round.votes)
 
 
-def ask(workspace: Workspace, key: int) -> Question:
-    """Bring a row to my turn. A running app announces it."""
+def _has_its_reply(question: Question, row: Row) -> bool:
+    """Whether I have judged this head since, and nothing was answered after that."""
+    round = row.round_on(row.request.head)
+    judged_at = max((vote.at for vote in round.votes), default=0) if round else 0
+    is_judged = round and _said(round) not in question.known and not round.by_agent
+    return bool(is_judged) and all(at <= judged_at for at, _ in row.answer_keys)
+
+
+def ask(workspace: Workspace, key: int, *, anew: bool = False) -> Question:
+    """Bring a row to my turn, unless an earlier question has its reply and is not asked `anew`."""
+    earlier = None if anew else _unheard(workspace).get(key)
+    if earlier and earlier.key == key and _has_its_reply(earlier, workspace.rows.get(key)):
+        return earlier
 
     def change(row: Row) -> Row:
         if row.request.state is not State.OPEN:
-            raise Refused(f"There is nothing to review: {row.request.id} is {row.request.state}.")
+            raise Refused(f"There is nothing to review: it is {row.request.state}.")
         return asked(row, time.time())
 
-    return Question(workspace.rows.update(key, change, announce=True))
+    row = workspace.rows.update(key, change, announce=True)
+    question = Question(key, row.request.head, tuple(map(_said, row.rounds)))
+    _unheard(workspace).set(key, question)
+    return question
 
 
 def wait(
@@ -75,7 +94,8 @@ def wait(
     started, version = time.monotonic(), None
     while True:
         seen, version = version, workspace.database.version
-        if seen != version and (reply := question.reply_in(workspace.rows.get(question.row.key))):
+        if seen != version and (reply := question.reply_in(workspace.rows.get(question.key))):
+            _unheard(workspace).remove(question.key)
             return reply
         left = _TICK if timeout is None else started + timeout - time.monotonic()
         if left <= 0 or not is_wanted():

@@ -17,7 +17,7 @@ from cockpit.review.proposals.collection import Pile
 from cockpit.review.publish.answers import ANSWER_MARKER
 from cockpit.review.publish.threads import without_markers
 from cockpit.review.rounds.chain import UPSTREAM_WARNING, is_stuck
-from cockpit.text import fenced, short
+from cockpit.text import fenced, sentence, short
 from cockpit.workspace.clones import Progress
 from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
@@ -56,9 +56,15 @@ def brief(
     standing = [f for f in row.findings if f.is_open or f.blocks]
     recorded = f"Round {last.number}: {last.verdict}" if last else "No round is recorded yet"
     parts = [
-        f"# Review of {request.id}: {_cut(request.title)}",
+        f"# Review of {request.label}: {_cut(request.title)}",
         f"{recorded}. At `{short(request.head)}` of `{request.source}`: {describe_open(standing)}.",
     ]
+    if request.work and request.caveat:
+        parts.append(sentence(_cut(request.caveat)))
+    if row.offer:
+        parts.append(
+            "A review of the work that this was is on offer. Its reviewer takes it over with `cockpit adopt`."
+        )
     if is_stuck(row.rounds):
         parts.append(f"> **{UPSTREAM_WARNING}**")
     if summary := row.draft.summary or (last.summary if last else ""):

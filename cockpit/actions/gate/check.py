@@ -14,7 +14,7 @@ from cockpit.review.gate.verdict import Gate, gate_of
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Draft, Row
-from cockpit.text import short
+from cockpit.text import sentence, short
 from cockpit.workspace.cases import CaseReader
 from cockpit.workspace.checklists import judge_row, save_checklist
 from cockpit.workspace.clones import Clone
@@ -105,7 +105,8 @@ def _of_work(clone: Clone, row: Row, human: bool) -> GateReport:
     )
     gate = with_account(gate_of(row.rounds, row.request.head, human=human), reader.read())
     reviewers = gate.round.reviewers if gate.round else ()
-    return GateReport(row, gate, reviewers, (), asker=reader.me, can_push=False)
+    warnings = (sentence(row.request.caveat),) if row.request.caveat else ()
+    return GateReport(row, gate, reviewers, warnings, asker=reader.me, can_push=False)
 
 
 def _only_here(clone: Clone, report: GateReport) -> Iterator[str]:

@@ -9,7 +9,9 @@ from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import NoTarget
 from cockpit.forges.protocol import Survey
+from cockpit.review.model.reference import Reference
 from cockpit.review.model.row import Row, Tab
+from cockpit.review.rounds.work import commit_under
 from cockpit.store.locks import locked
 from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
@@ -66,10 +68,22 @@ def poll_changes(workspace: Workspace, clone: Clone) -> None:
     works += [work_here(clone.repo)] if clone.repo.work_tree else []
     for work in {(work.folder, work.branch): work for work in works}.values():
         with suppress(CockpitError):  # a row says why by itself, and so does naming `.`
-            save_work(workspace, clone, work)
+            if row := save_work(workspace, clone, work):
+                _follow_commit(workspace, clone, row)
     for request in (request for request in requests if request.is_range):
         with suppress(CockpitError):
             save_range(workspace, clone, request.branch)
+
+
+def _follow_commit(workspace: Workspace, clone: Clone, row: Row) -> None:
+    """Once reviewed work is committed, read its branch at once, so that its row can offer the round."""
+    work, round = row.request.work, row.last_round
+    if work and round and row.tab is not Tab.ARCHIVED and work.commit != commit_under(round):
+        known = [r for r in workspace.rows.on_branch(work.branch) if r.request.repo == clone.name]
+        if all(it.request.head != work.commit for it in known):
+            branches = [it.request for it in known if not it.request.hosted]
+            if seen := local_forge(clone).read_again(Reference(branch=work.branch), branches):
+                save_observations(workspace, [seen], known)
 
 
 def _refresh_checklists(workspace: Workspace) -> None:

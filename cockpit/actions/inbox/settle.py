@@ -13,7 +13,7 @@ from cockpit.workspace.workspace import Workspace
 def _turn(workspace: Workspace, key: int, rule: Callable[[Row, float], Row], deed: str) -> Step:
     def change(row: Row) -> tuple[Row, str]:
         after = rule(row, time.time())
-        return after, f"{row.request.id} {f'is already {row.status}' if after == row else deed}"
+        return after, f"{row.request.label} {f'is already {row.status}' if after == row else deed}"
 
     return take_step(workspace, key, change)
 

@@ -16,8 +16,8 @@ from cockpit.workspace.workspace import Workspace
 def _offer(row: Row) -> Offer:
     if not row.offer:
         raise NotFound(
-            f"No review of uncommitted work is on offer for {row.request.id}.",
-            "One is, once work that has a round is committed there.",
+            f"No review of earlier work is on offer for `{row.request.id}`.",
+            "One is where it has that work's tree, or goes on from it and changes the same files.",
         )
     return row.offer
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter
 
 from cockpit.actions.inbox import listing, settle
-from cockpit.actions.inbox.poll import poll
+from cockpit.actions.inbox.poll import poll, poll_changes
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
@@ -61,6 +61,8 @@ def run_inbox(args: Namespace) -> int:
     workspace = open_workspace(args)
     if not listing.poll_status(workspace).polled_at:
         poll(workspace)  # an inbox that was never filled must not pass for an empty one
+    elif workspace.clone and listing.folders_at_work(workspace):
+        poll_changes(workspace, workspace.clone)  # nor edited work for approved
     return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
 
 

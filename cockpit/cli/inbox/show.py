@@ -33,7 +33,7 @@ def run_show(args: Namespace) -> None:
     if args.json:
         say_json(show_document(row, conversation, pile, name_here(workspace, row.request)))
         return
-    _print_request(row)
+    _print_request(row, name_here(workspace, row.request))
     if row.gate:
         claims = ((f"    {it.finding.id}: {it.text}",) for it in row.gate.claims)
         lines = [*((str(it),) for it in row.gate.requirements), *claims]
@@ -59,10 +59,10 @@ def _print_table(title: str, rows: Iterable[Sequence[str]]) -> None:
         say_table(table, "  ")
 
 
-def _print_request(row: Row) -> None:
+def _print_request(row: Row, name: str) -> None:
     request, size, run = row.request, row.request.size, row.run
     facts = [
-        ("request", f"{request.id}  {request.title}"),
+        ("request", f"{name}  {request.title}"),
         ("author", request.author),
         ("branch", f"{request.source} → {request.target} at {short(request.head)}"),
         ("status", f"{row.status} ({row.tab}): {why_here(row)}"),

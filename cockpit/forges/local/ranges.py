@@ -58,7 +58,7 @@ def read_range(repo: Repo, repo_name: str, name: str, before: Request | None) ->
         author,
         body,
         clone_url=str(repo.common_dir),
-        target=start or base[:12],
+        target=start or (base[:12] if repo.contains(head, base) else "nothing"),
         target_tip=tip,
         base=base,
         updated_at=date,

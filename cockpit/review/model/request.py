@@ -158,6 +158,11 @@ class Request:
         return not (self.work or self.is_range)
 
     @property
+    def label(self) -> str:
+        """Its id in a sentence, where a dot would not read as a name."""
+        return "the work" if self.work else self.id
+
+    @property
     def source(self) -> str:
         """Where its head is, for people."""
         if self.work:

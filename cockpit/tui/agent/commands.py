@@ -51,12 +51,12 @@ async def agent_review(page: RequestPage) -> None:
             Kept(app, key, "focus").clear()
         app.jobs.start(_see_out(app, process, key))
         app.reload()
-        app.tell(f"The agent is reviewing {row.request.id}. It goes on if I quit.")
+        app.tell(f"The agent is reviewing {row.request.label}. It goes on if I quit.")
 
 
 async def _offer_cancel(app: Host, row: Row) -> None:
     text = "Its ledger is kept, so it can be resumed without paying for any answer twice."
-    title = f"The agent is reviewing {row.request.id}"
+    title = f"The agent is reviewing {row.request.label}"
     if await app.ask(Confirm(title, text, "end the run")):
         await app.work("Ending the run", lambda: live.cancel(app.workspace, row.key))
         app.reload()
@@ -83,7 +83,7 @@ async def _choose(app: Host, row: Row) -> Order | None:
     title = "An agent runs no fourth round"
     if force and not await app.ask(Confirm(title, UPSTREAM_WARNING, "force it")):
         return None
-    choice = await app.ask(Picker(f"Agent review of {row.request.id}", _choices(row)))
+    choice = await app.ask(Picker(f"Agent review of {row.request.label}", _choices(row)))
     if choice == _FOCUSED:
         kept = Kept(app, row.key, "focus")
         prompt = Prompt("What should it look at?", kept.text, on_change=kept.keep, required=True)
@@ -103,7 +103,7 @@ async def _see_out(app: Host, process: "Popen[bytes]", key: int) -> None:
     app.tell("")
     app.reload()
     row = app.workspace.rows.get(key)
-    run, title = row.run, f"Agent review of {row.request.id}"
+    run, title = row.run, f"Agent review of {row.request.label}"
     if run is None or run.is_running or run.fault == CANCELLED:
         return
     if run.fault:
@@ -123,7 +123,7 @@ async def agent_report(page: RequestPage) -> None:
 
     report = await app.read("Reading the ledger", read)
     draw = cache(partial(prose, report, palette=app.palette))
-    await app.ask(Confirm(f"The agent's report on {row.request.id}", draw))
+    await app.ask(Confirm(f"The agent's report on {row.request.label}", draw))
 
 
 async def ask_agent(page: RequestPage) -> None:

@@ -22,7 +22,7 @@ async def hand_back(app: Host, code: Code) -> str:
     unpushed = any(round.answers and not round.pushed for round in letter.row.rounds)
     if pushes := unpushed and not request.work and clone.notes_remote:
         lines.append(f"Push my notes, with the answers, to {clone.notes_remote}")
-    if not await app.ask(Confirm(f"Hand {request.id} back", "\n".join(lines), "hand it back")):
+    if not await app.ask(Confirm(f"Hand {request.label} back", "\n".join(lines), "hand it back")):
         return ""
     said = [await push_now(app, clone)] if pushes else []
     if request.hosted:
@@ -32,5 +32,5 @@ async def hand_back(app: Host, code: Code) -> str:
             await app.work("Asking again", lambda: handing_back.ask_again(workspace, letter))
         said.append(describe_handed_back(letter, len(refused)))
     elif request.work:
-        await app.work("Saving", lambda: ask(workspace, letter.row.key))
+        await app.work("Saving", lambda: ask(workspace, letter.row.key, anew=True))
     return " ".join(said) or "Handed back."

@@ -53,7 +53,7 @@ class AuthorWalk(RequestPage):
             )
             points = open_points(row, current_pile(workspace, row.key), conversation)
             if not points:
-                raise NotFound(f"Nothing is open on {row.request.id}.")
+                raise NotFound(f"Nothing is open on {row.request.label}.")
             sheet = Sheet(code, code.whole())
             sheet.read_all(point.place.anchor.path for point in points if point.place)
             return sheet, points

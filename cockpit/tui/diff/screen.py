@@ -16,7 +16,7 @@ from cockpit.git.anchors import Anchors
 from cockpit.review.model.anchor import Anchor, Place
 from cockpit.review.model.conversation import Thread
 from cockpit.store.home import StoreError
-from cockpit.text import count
+from cockpit.text import count, sentence
 from cockpit.tui.dialogs.fields import Reader
 from cockpit.tui.diff.layout import Card
 from cockpit.tui.diff.sheet import Sheet
@@ -167,7 +167,7 @@ class DiffScreen(RequestPage):
                 notices.append("The author has pushed since this was opened.")
                 notices.append(f"{key('diff')} shows the new head.")
         if self.row.request.work and (caveat := self.row.request.caveat):
-            notices.append(f"{caveat[0].upper()}{caveat[1:]}.")
+            notices.append(sentence(caveat))
         return notice_lines([" ".join(notices)], app.palette.warning, width)[:3]
 
     def _follow_view(self) -> None:

@@ -103,16 +103,18 @@ class DiffView(SearchableList):
 
     def relay(self, change: Callable[[], None] = lambda: None) -> None:
         """Change what the sheet shows, and keep the cursor on its line and the line in its place."""
-        section, item = self.cursor[0], self.item
+        item, start = self.item, self.range_start
+        first = start and self.item_at(start)
+
+        def again(section: int, item: Item) -> Spot | None:
+            items = enumerate(self.sheet.items(section))
+            return next(((section, at) for at, other in items if is_same(item, other)), None)
 
         def changed() -> Spot:
             change()
             self.sheet.forget()
-            self.range_start = None
-            if self.is_empty or item is None:
-                return self.cursor
-            found = (i for i, other in enumerate(self.sheet.items(section)) if is_same(item, other))
-            return section, next(found, self.cursor[1])
+            self.range_start = again(start[0], first) if start and first else None
+            return (again(self.cursor[0], item) if item else None) or self.cursor
 
         self.keep_in_place(self.cursor, changed)
         self.on_move()

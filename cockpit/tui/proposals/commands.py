@@ -10,7 +10,7 @@ async def proposals(page: RequestPage) -> None:
 
     if not page.row.to_triage:
         raise NotFound(
-            f"{page.row.request.id} has no proposal to triage.",
+            f"{page.row.request.label} has no proposal to triage.",
             "They come from other reviewers' comments, `cockpit import` and agent reviews.",
         )
     if not isinstance(page, TriageScreen):

@@ -34,7 +34,7 @@ class TriageScreen(RequestPage):
         self._source, self._filter = _ALL, ""
         self._groups: list[Group] = []
         self._threads: dict[str, Thread] = {}
-        self._tabs = TabBar(row.request.id, self._pick_source)
+        self._tabs = TabBar(row.request.label, self._pick_source)
         self._list = GroupList(self.place_of)
         self._view = GroupView(sheet)
 

@@ -130,7 +130,7 @@ class FinishForm(Dialog[Finish]):
         row = self.shown.row
         posted = _POSTED[Stance.COMMENT if row.request.mine else self._stance.value]
         deeds = self._deeds(f" round {self.shown.round.number}", " it", f" {posted}")
-        return f"{deeds.capitalize()} · {row.request.id} on {short(row.read_head)}"
+        return f"{deeds.capitalize()} · {row.request.label} on {short(row.read_head)}"
 
     def hints(self) -> list[tuple[str, str]]:
         own = [("toggle", "change")]

@@ -101,7 +101,7 @@ class Aside:
 
     @property
     def way_back(self) -> str:
-        return f"{self._key} {f'on {self._row.request.id} ' if self._row else ''}brings it back."
+        return f"{self._key} {f'on {self._row.request.label} ' if self._row else ''}brings it back."
 
     def keep(self, text: str) -> None:
         self._kept(self._row).keep(text)

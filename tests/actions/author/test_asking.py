@@ -35,7 +35,7 @@ def test_it_waits_for_each_round_and_prints_the_brief(me):
         me.add(request=".")
         me.add("Why not both?", "none", "app.py:20", request=".")
         me.run("record", ".")
-    assert result[0] == 1 and result[1].startswith("changes requested\n\n# Review of .")
+    assert result[0] == 1 and result[1].startswith("changes requested\n\n# Review of the work")
     assert "> 10 | value_10 = compute_better" in result[1]
     me.write({"app.py": "# A comment\n" + CHANGED})
     assert "Why not both?\n\nAt `app.py:21`" in me.run("brief", ".")
@@ -63,6 +63,16 @@ def test_a_time_out_and_nothing_to_review(me):
     assert me.attempt("ask", "--timeout", "-1").code == 2
     me.git("checkout", "--quiet", ".")
     assert "nothing to review" in me.refused("ask")
+
+
+def test_a_round_recorded_after_a_time_out_is_given_once(me):
+    me.attempt("ask", "--timeout", "0")
+    me.run("record", ".")
+    assert me.run("ask", "--timeout", "0").startswith("approved")
+    assert me.attempt("ask", "--timeout", "0").out == "timed out\n"
+    me.run("record", ".")
+    me.write({"more.txt": "unread\n"})
+    assert me.attempt("ask", "--timeout", "0").out == "timed out\n"
 
 
 def test_without_the_extra_it_says_how_to_install_it(me, monkeypatch):

@@ -139,6 +139,24 @@ def test_other_code_is_offered_the_findings_and_not_the_verdict(me):
     assert snapshot not in me.note_on(head)
 
 
+def test_a_branch_made_in_the_middle_of_a_review_is_offered_its_findings(me, author):
+    author.propose("theirs")
+    reviewed(me)
+    me.git("checkout", "--quiet", "-b", "topic")
+    me.write({"app.py": FIXED})
+    assert [f["id"] for f in me.show(".")["offer"]["findings"]] == ["F1", "F2"]
+    me.commit({})
+    assert me.show("topic")["offer"] and not me.show("theirs")["offer"]
+
+
+def test_the_inbox_is_not_behind_the_working_tree(me):
+    me.run("poll")
+    reviewed(me, "topic")
+    me.commit({"app.py": FIXED})
+    whys = {row["id"]: row["why"] for row in me.json("inbox")}
+    assert whys["."] == "edited since round 1" and "on offer" in whys["topic"]
+
+
 def test_a_round_on_a_part_of_a_branch_does_not_approve_it_all(me):
     me.git("checkout", "--quiet", "-b", "topic")
     me.commit({"unread.txt": "unread\n"})

@@ -145,12 +145,13 @@ def test_submodules_and_nested_repositories(me, world):
 def test_what_is_too_large_is_listed_or_refused(me, monkeypatch):
     monkeypatch.setattr(worktree, "MAX_IN_A_FOLDER", 3)
     monkeypatch.setattr(worktree, "MAX_FILES", 5)
-    me.write({"app.py": CHANGED, "dump.sql": "", **{f"deps/{n}/a": "a\n" for n in range(4)}})
+    me.write({"app.py": CHANGED, "dump.sql": "", **{f"web/deps/{n}/a": "a\n" for n in range(4)}})
+    me.write({"web/index.js": "code\n"})
     os.truncate(me.folder / "dump.sql", 11 << 20)
     told = me.show(".")
-    assert told["size"]["files"] == 1
-    assert "deps/ (4 files)" in told["why"] and "dump.sql (11 MB)" in told["why"]
-    me.write({f"{n}.txt": "a\n" for n in range(5)})
+    assert told["size"]["files"] == 2 and "left out: web/deps/" in me.attempt("diff", ".").err
+    assert "web/deps/ (4 files)" in told["why"] and "dump.sql (11 MB)" in told["why"]
+    me.write({f"{n}.txt": "a\n" for n in range(4)})
     assert "7 files are untracked or not staged" in me.refused("diff", ".")
     assert "cannot be read: 7 files" in me.inbox()["."]["why"]
 

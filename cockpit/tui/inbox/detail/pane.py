@@ -52,7 +52,7 @@ class DetailPane(SearchableList):
         names = [block.name for block in self._blocks[self.cursor[1] :]] if same else []
         if not same:
             self._unfolded.clear()
-            self.set_title("" if row is None else "work" if row.request.work else row.request.id)
+            self.set_title(row.request.label if row else "")
         self._row = row
 
         def change() -> Spot:
