@@ -2,13 +2,15 @@
 
 import asyncio
 import os
+import signal
 import subprocess
-import threading
 from collections.abc import Callable
 
 from cockpit.actions.inbox.listing import folders_at_work
 from cockpit.tui.shell.poller import start_cockpit
 from cockpit.workspace.workspace import Workspace
+
+_PATIENCE = 0.3
 
 
 class Watcher:
@@ -51,5 +53,11 @@ class Watcher:
             asyncio.get_running_loop().remove_reader(process.stdout)
             process.stdin.close()
             process.stdout.close()
-            threading.Thread(target=process.wait, daemon=True).start()
+            # It must not write after the app has gone, as into a demo that is being removed.
+            process.send_signal(signal.SIGINT)  # so that it ends its own git processes
+            try:
+                process.wait(_PATIENCE)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
         self._process = None
