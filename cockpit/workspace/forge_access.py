@@ -10,8 +10,9 @@ from cockpit.forges.hosts import Host
 from cockpit.forges.local.forge import Local
 from cockpit.forges.protocol import ForgeError, HostedForge, RateLimited, Unauthorized
 from cockpit.review.model.request import Request
+from cockpit.workspace.backoff import health_after, token_digest
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.health import Health, health_after, healths, token_digest
+from cockpit.workspace.health import Health, healths
 from cockpit.workspace.workspace import Workspace
 
 

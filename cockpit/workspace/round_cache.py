@@ -13,6 +13,7 @@ from cockpit.store.fact_kinds import FactKind
 from cockpit.store.facts import Facts
 from cockpit.store.locks import locked
 from cockpit.workspace.clones import Clone
+from cockpit.workspace.health import unpushed_counts
 from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 
@@ -113,7 +114,3 @@ def count_unpushed(workspace: Workspace, clone: Clone, reader: RoundReader) -> N
     number = len(reader.unpushed) if clone.notes_remote else 0
     if number != (counts.get(clone.path) or 0):
         counts.set(clone.path, number)
-
-
-def unpushed_counts(workspace: Workspace) -> Facts[int]:
-    return Facts(workspace.database, FactKind.UNPUSHED, int)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from cockpit.review.inbox import listing
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row, Tab
-from cockpit.workspace.health import healths
-from cockpit.workspace.round_cache import unpushed_counts
+from cockpit.workspace.health import healths, unpushed_counts
 from cockpit.workspace.workspace import Workspace
 
 

@@ -19,7 +19,8 @@ from cockpit.review.rounds.note.reader import read_note
 from cockpit.store.settings import NO_REMOTE
 from cockpit.workspace.checklists import refresh_checklists
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.round_cache import refresh_clone, rows_of, unpushed_counts
+from cockpit.workspace.health import unpushed_counts
+from cockpit.workspace.round_cache import refresh_clone, rows_of
 from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 

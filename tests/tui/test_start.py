@@ -1,0 +1,16 @@
+"""What the app loads before its first frame, which is most of the time that it takes to start."""
+
+import subprocess
+import sys
+
+LATE = (
+    *("ghapi", "httpx2", "markdown_it", "pygit2", "watchfiles", "cockpit.forges.protocol"),
+    *("cockpit.git.notes", "cockpit.review.gate", "cockpit.review.proposals"),
+    *("cockpit.review.publish", "cockpit.review.rounds.note", "cockpit.tui.diff"),
+)
+
+
+def test_the_first_frame_needs_only_the_store():
+    code = "import sys, cockpit.cli.main, cockpit.tui.app; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=True)
+    assert [name for name in done.stdout.decode().split() if name.startswith(LATE)] == []
