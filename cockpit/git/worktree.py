@@ -141,6 +141,12 @@ def _too_much(what: str, limit: str) -> Refused:
     return Refused(f"{what}, and a snapshot takes {limit} at most.", "Ignore or stage some.")
 
 
+def is_checked_out(repo: Repo) -> bool:
+    """False with no working tree, and after `--no-checkout`, where every file only seems deleted."""
+    has_index = (repo.git_dir / "index").exists()
+    return bool(repo.work_tree) and (has_index or not repo.commit_of("HEAD"))
+
+
 def branch_at_work(repo: Repo) -> str:
     """The branch that is checked out, or that is being rebased. Empty on a detached HEAD."""
     for folder in ("rebase-merge", "rebase-apply"):

@@ -9,6 +9,7 @@ from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import NoTarget
 from cockpit.forges.protocol import Survey
+from cockpit.git.worktree import is_checked_out
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.row import Row, Tab
 from cockpit.review.rounds.work import commit_under
@@ -66,7 +67,7 @@ def poll_changes(workspace: Workspace, clone: Clone) -> None:
     ]
     requests = [row.request for row in rows if row.tab is not Tab.ARCHIVED]
     works = [request.work for request in requests if request.work]
-    works += [work_here(clone.repo)] if clone.repo.work_tree else []
+    works += [work_here(clone.repo)] if is_checked_out(clone.repo) else []
     for work in {(work.folder, work.branch): work for work in works}.values():
         with suppress(CockpitError):  # a row says why by itself, and so does naming `.`
             if row := save_work(workspace, clone, work):

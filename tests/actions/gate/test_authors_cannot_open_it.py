@@ -48,6 +48,8 @@ def act(team, chance, step):
         ("finding", "set", "feature", id, outcome, "--reason", "As I see it"),
         ("finding", "edit", "feature", id, "--severity", "nit", "--reason", "It is small"),
         ("finding", "remove", "feature", id),
+        ("finding", "answer", "feature", id, "--fixed"),
+        ("record", "origin/main..origin/feature", "--force"),
         ("finding", "add", "feature", "--severity", "minor", "--title", "Wrong factor"),
         ("record", "feature", "--force"),
         ("record", "feature", "--force", "--verdict", "approve"),

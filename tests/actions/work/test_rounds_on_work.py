@@ -28,6 +28,10 @@ def test_the_inbox_offers_work_only_while_there_is_some(me):
     assert me.inbox() == {}
 
 
+def test_a_clone_that_was_never_checked_out_has_no_work(world):
+    assert world.reviewer("empty", "--no-checkout").inbox() == {}
+
+
 @pytest.mark.parametrize("deed", ["nothing", "commit", "amend", "rebase", "stash"])
 def test_i_see_only_what_changed_since_my_round(me, author, deed):
     reviewed(me, "topic")
