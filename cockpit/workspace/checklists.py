@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError, NotFound, Refused, Unavailable
 from cockpit.forges.protocol import ListsReviews
 from cockpit.forges.registry import discovered_hosts
 from cockpit.review.gate.browser import BrowserReviews
-from cockpit.review.gate.rule import judge
+from cockpit.review.gate.policy import POLICY_FILE
 from cockpit.review.gate.verdict import Gate, GateResult
 from cockpit.review.model.checklist import Checklist, Requirement
 from cockpit.review.model.finding import digest
@@ -16,13 +17,15 @@ from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Row, Tab
 from cockpit.store.codec import dump
 from cockpit.store.fact_kinds import FactKind
-from cockpit.workspace.cases import CaseReader
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import connected_hosts, forge_of
 from cockpit.workspace.rules import Rules
 from cockpit.workspace.targets import Targets
 from cockpit.workspace.workspace import Workspace, facts_of
+
+if TYPE_CHECKING:
+    from cockpit.workspace.cases import CaseReader
 
 _PER_POLL = 25
 """A checklist takes a fetch and a few calls, so a long inbox gets its own over several polls."""
@@ -42,7 +45,7 @@ _last_read = facts_of(FactKind.BROWSER_REVIEWS, _Read)
 
 def judge_row(
     workspace: Workspace,
-    reader: CaseReader,
+    reader: "CaseReader",
     row: Row,
     rules: Rules,
     *,
@@ -50,6 +53,8 @@ def judge_row(
     human: bool = False,
 ) -> tuple[Gate, bool]:
     """The gate under a policy, and whether I am an author. Unless `afresh`, stored reviews may do."""
+    from cockpit.review.gate.rule import judge  # slow to load, and most commands meet no policy
+
     try:
         browser, unread = None, []
         if rules.policy and rules.policy.forge_reviews:
@@ -139,18 +144,28 @@ def refresh_checklists(workspace: Workspace, clone: Clone, rows: Sequence[Row]) 
         key=lambda r: r.tab is not Tab.MY_TURN,
     )
     targets, left = Targets(clone), _PER_POLL
-    if any(row.checklist for row in rows) or _may_have_policy(clone, targets, rows):
+    if may_have_policy(clone, rows):
         for row in rows:
             with suppress(CockpitError):  # the gate's command says what is wrong
                 left -= left > 0 and _refresh(workspace, clone, targets, row)
 
 
-def _may_have_policy(clone: Clone, targets: Targets, rows: Sequence[Row]) -> bool:
-    """A quick look, so that a repository without a policy pays nothing."""
-    tips = {row.request.target_tip for row in rows}
-    if not all(map(clone.repo.has, tips)):
-        tips |= set(clone.repo.refs("refs/remotes/*/HEAD", "refs/cockpit/targets").values())
-    return any(targets.rules_at(tip).has_policy for tip in tips)
+def may_have_policy(clone: Clone, rows: Sequence[Row]) -> bool:
+    """A quick look, by one run of git, so that a repository without a policy pays next to nothing."""
+    if not rows or any(row.checklist for row in rows):
+        return bool(rows)
+    repo, tips = clone.repo, {row.request.target_tip for row in rows}
+    if any(row.request.hosted for row in rows):  # its forge may name a tip that is not here yet
+        tips |= set(repo.refs("refs/remotes/*/HEAD", "refs/cockpit/targets").values())
+    if repo.is_partial:  # where git would fetch what it lacks
+        return any(Rules(repo, tip).has_policy for tip in tips)
+    asked = "".join(f"{tip}:{POLICY_FILE}\n" for tip in tips if tip)
+    return (
+        "blob"
+        in repo.attempt(
+            "cat-file", "--batch-check=%(objecttype)", input=asked.encode()
+        ).text.split()
+    )
 
 
 def _refresh(workspace: Workspace, clone: Clone, targets: Targets, row: Row) -> bool:
@@ -164,6 +179,8 @@ def _refresh(workspace: Workspace, clone: Clone, targets: Targets, row: Row) -> 
         return False
     if row.checklist and row.checklist.stamp == _stamp(row, rules):
         return False
+    from cockpit.workspace.cases import CaseReader
+
     reader = CaseReader(clone, row, targets.tip(request), rules)
     save_checklist(workspace, row, judge_row(workspace, reader, row, rules, afresh=False)[0], rules)
     return True

@@ -18,7 +18,7 @@ from cockpit.store.rows import local_scope
 from cockpit.store.writer import writing_as
 from cockpit.workspace.backoff import health_after, may_poll
 from cockpit.workspace.changes import work_here
-from cockpit.workspace.checklists import refresh_checklists
+from cockpit.workspace.checklists import may_have_policy, refresh_checklists
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, healths
@@ -37,10 +37,10 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
         if not alone:
             return
         mark_cut_off(workspace)
-        hosts = connected_hosts(workspace)
+        hosts, rows = connected_hosts(workspace), []
         for host in workspace.forges.hosts:
             if host in hosts:
-                _poll_host(workspace, host, timed)
+                rows += _poll_host(workspace, host, timed)
             else:
                 notice = f"Showing local branches. For {host.name}, {host.how_to_connect}."
                 healths(workspace).set(host.name, Health(notices=(notice,)))
@@ -48,10 +48,10 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
             poll_changes(workspace, clone)
             lists_all = workspace.wants_branches or not (hosts or workspace.settings.forges)
             if lists_all or _has_branch_rows(workspace, clone):
-                _poll_branches(workspace, clone, lists_all)
+                rows += _poll_branches(workspace, clone, lists_all)
             elif healths(workspace).get(local_scope(clone.name)):
                 healths(workspace).remove(local_scope(clone.name))
-        _refresh_checklists(workspace)
+        _refresh_checklists(workspace, rows)
         if workspace.settings.agent.auto_review:
             _draft_new_heads(workspace)
 
@@ -88,14 +88,16 @@ def _follow_commit(workspace: Workspace, clone: Clone, row: Row) -> None:
                 save_observations(workspace, [seen], known)
 
 
-def _refresh_checklists(workspace: Workspace) -> None:
+def _refresh_checklists(workspace: Workspace, polled: Sequence[Row]) -> None:
     by_place = defaultdict(list)
-    for row in workspace.rows.in_scope(workspace.scopes):
+    for row in {row.key: row for row in polled if row.tab is not Tab.ARCHIVED}.values():
         by_place[row.request.repo, row.clone].append(row)
     for rows in by_place.values():
         with suppress(CockpitError):  # what is wrong with a clone has been said already
-            if clone := workspace.clones.of(rows[0]):
-                refresh_checklists(workspace, clone, rows)
+            if (clone := workspace.clones.of(rows[0])) and may_have_policy(clone, rows):
+                now = workspace.rows.of_repo(rows[0].request.repo)  # with the notes that came since
+                keys = {row.key for row in rows}
+                refresh_checklists(workspace, clone, [row for row in now if row.key in keys])
 
 
 def _draft_new_heads(workspace: Workspace) -> None:
@@ -106,10 +108,10 @@ def _draft_new_heads(workspace: Workspace) -> None:
         background.start(workspace)
 
 
-def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:
+def _poll_host(workspace: Workspace, host: Host, timed: bool) -> list[Row]:
     health = healths(workspace).get(host.name) or Health()
     if not may_poll(health, host, timed=timed):
-        return
+        return []
     known = workspace.rows.in_scope([host.name], archived=True)
     try:
         survey = workspace.forges.connect(host).survey([row.request for row in known])
@@ -120,6 +122,7 @@ def _poll_host(workspace: Workspace, host: Host, timed: bool) -> None:
     notices = [notice for clone in clones for notice in _bring_notes(workspace, clone)]
     health = health_after(health, host, survey.faults)
     healths(workspace).set(host.name, replace(health, notices=tuple(notices)))
+    return [*known, *rows]
 
 
 def _clones_of(workspace: Workspace, rows: Sequence[Row]) -> list[Clone]:
@@ -128,7 +131,7 @@ def _clones_of(workspace: Workspace, rows: Sequence[Row]) -> list[Clone]:
     return list({clone.path: clone for clone in clones}.values())
 
 
-def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> None:
+def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> list[Row]:
     scope = local_scope(clone.name)
     health = healths(workspace).get(scope) or Health()
     known = workspace.rows.of_repo(clone.name)
@@ -142,10 +145,11 @@ def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> None:
         survey.seen = [s for s in survey.seen if names & {s.request.number, s.request.branch}]
     # The notes come first, so that a new row starts out with its earlier rounds.
     notices = _bring_notes(workspace, clone, fetch=not survey.faults)
-    save_observations(workspace, survey.seen, known, announce=health.has_answered)
+    rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
     notices += _how_to_connect(workspace, clone)
     health = health_after(health, None, survey.faults)
     healths(workspace).set(scope, replace(health, notices=tuple(notices)))
+    return rows
 
 
 def _how_to_connect(workspace: Workspace, clone: Clone) -> list[str]:
