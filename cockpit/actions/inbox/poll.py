@@ -89,15 +89,13 @@ def _follow_commit(workspace: Workspace, clone: Clone, row: Row) -> None:
 
 
 def _refresh_checklists(workspace: Workspace, polled: Sequence[Row]) -> None:
-    by_place = defaultdict(list)
-    for row in {row.key: row for row in polled if row.tab is not Tab.ARCHIVED}.values():
-        by_place[row.request.repo, row.clone].append(row)
-    for rows in by_place.values():
+    for clone, served in _by_clone(workspace, polled):
         with suppress(CockpitError):  # what is wrong with a clone has been said already
-            if (clone := workspace.clones.of(rows[0])) and may_have_policy(clone, rows):
-                now = workspace.rows.of_repo(rows[0].request.repo)  # with the notes that came since
-                keys = {row.key for row in rows}
-                refresh_checklists(workspace, clone, [row for row in now if row.key in keys])
+            if may_have_policy(clone, served):
+                keys = {row.key for row in served}
+                # Read again, since notes may have come after the rows were saved.
+                now = (row for row in workspace.rows.in_scope(workspace.scopes) if row.key in keys)
+                refresh_checklists(workspace, clone, list(now))
 
 
 def _draft_new_heads(workspace: Workspace) -> None:
@@ -118,17 +116,23 @@ def _poll_host(workspace: Workspace, host: Host, timed: bool) -> list[Row]:
     except CockpitError as fault:
         survey = Survey(faults=[fault])
     rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
-    clones = _clones_of(workspace, rows)
+    clones = [clone for clone, _ in _by_clone(workspace, rows)]
     notices = [notice for clone in clones for notice in _bring_notes(workspace, clone)]
     health = health_after(health, host, survey.faults)
     healths(workspace).set(host.name, replace(health, notices=tuple(notices)))
     return [*known, *rows]
 
 
-def _clones_of(workspace: Workspace, rows: Sequence[Row]) -> list[Clone]:
-    samples = {(row.request.repo, row.clone): row for row in rows if row.tab is not Tab.ARCHIVED}
-    clones = filter(None, map(workspace.clones.of, samples.values()))
-    return list({clone.path: clone for clone in clones}.values())
+def _by_clone(workspace: Workspace, rows: Sequence[Row]) -> list[tuple[Clone, list[Row]]]:
+    """The clones that serve the open ones of these rows, each with its rows."""
+    by_place = defaultdict(list)
+    for row in (row for row in rows if row.tab is not Tab.ARCHIVED):
+        by_place[row.request.repo, row.clone].append(row)
+    found: dict[str, tuple[Clone, list[Row]]] = {}
+    for alike in by_place.values():
+        if clone := workspace.clones.of(alike[-1]):
+            found.setdefault(clone.path, (clone, []))[1].extend(alike)
+    return list(found.values())
 
 
 def _poll_branches(workspace: Workspace, clone: Clone, lists_all: bool) -> list[Row]:
