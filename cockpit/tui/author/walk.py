@@ -30,7 +30,7 @@ from cockpit.tui.widgets.leaf import Leaf
 from cockpit.tui.widgets.paint import BOLD, hanging
 from cockpit.workspace.undo import Step
 
-_SHOWN = 12
+_ABOVE, _SHOWN = 4, 24
 
 
 class AuthorWalk(RequestPage):
@@ -86,7 +86,7 @@ class AuthorWalk(RequestPage):
     def _draw_code(self, width: int) -> list[Strip]:
         excerpt = self.point.place and Excerpt(self._sheet, self.point.place.anchor)
         if excerpt and (hunk := excerpt.hunk_with_anchor()):
-            return excerpt.lines(hunk, width, self.cockpit.palette, _SHOWN, 2 * _SHOWN)
+            return excerpt.lines(hunk, width, self.cockpit.palette, _ABOVE, _SHOWN)
         return []
 
     def offers(self, action: Action) -> bool:
