@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MOVED = {
+    "tui.diff.layout:is_same": "tui.diff.kinds:is_same",
     "actions.agent.exchanges:settle": "actions.agent.exchanges:finish_exchange",
     "actions.agent.live:alone_on": "actions.agent.live:holding_run_lock",
     "actions.agent.setup": "workspace.agent",

@@ -8,6 +8,8 @@ _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _BIDI_AND_SEPARATORS = "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 UNSAFE = re.compile(f"[{_CONTROLS}{_BIDI_AND_SEPARATORS}\ud800-\udfff]")
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
+WORD = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
+"""What could be a name in source code."""
 _LINE_BREAKS = re.compile("[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 

@@ -1,15 +1,20 @@
 """The sentences for what actions return, where the commands and the app say the same."""
 
 import shlex
+import time
 from typing import TYPE_CHECKING
 
-from cockpit.text import count, short
+from cockpit.review.model.anchor import Side
+from cockpit.text import ago, count, short
 
 if TYPE_CHECKING:
     from cockpit.actions.author.handing_back import HandBack
+    from cockpit.actions.code.blaming import LineStory
     from cockpit.actions.code.checkout import TreeReport
     from cockpit.actions.publish.send import Delivery
     from cockpit.actions.publish.share import Pushed, Synced
+    from cockpit.review.folds.fold import Fold
+    from cockpit.review.folds.impact import Impact
 
 
 def describe_push(pushed: "Pushed") -> str:
@@ -88,3 +93,49 @@ def describe_hand_back(letter: "HandBack") -> list[str]:
 def describe_handed_back(letter: "HandBack", refused: int) -> str:
     asked = f", and asked {', '.join(letter.reviewers)} again" if letter.reviewers else ""
     return f"Sent {count(len(letter.answers) - refused, 'answer')}{asked}."
+
+
+def describe_fold(fold: "Fold", lines: int) -> str:
+    """What happened to some hidden lines."""
+    if fold.other:
+        way = "to" if fold.side is Side.OLD else "from"
+        return f"{count(lines, 'line')} moved {way} {fold.other[0]}:{fold.other[1]}"
+    if fold.names:
+        return f"{count(lines, 'line')} where {fold.names[0]} became {fold.names[1]}"
+    return f"{count(lines, 'line')} laid out again"
+
+
+def describe_impact(impact: "Impact") -> str:
+    """A definition's change, and what that means for its callers."""
+    deed = {"signature": "has a new signature", "body": "has a new body", "added": "is new"}.get(
+        impact.change, f"was {impact.was}" if impact.was else "is removed"
+    )
+    behind, total = len(impact.left_behind), len(impact.callers)
+    if not behind:
+        return f"{impact.title} {deed}" + f", with {count(total, 'use')}" * bool(total)
+    if impact.change == "signature" and behind == total:
+        return f"{impact.title} {deed}, and its {count(total, 'use')} went untouched"
+    if impact.change == "signature":
+        return f"{impact.title} {deed}, and {behind} of {count(total, 'use')} went untouched"
+    return (
+        f"{impact.title} {deed}, but {impact.was or 'it'} is still used in {count(behind, 'place')}"
+    )
+
+
+def describe_story(story: "LineStory") -> str:
+    commit, author, at, message = story.blame
+    lines = [f"{short(commit)} by {author}, {ago(time.time() - at)}", "", message]
+    if round := story.round:
+        lines += [
+            "",
+            f"Round {round.number} of {round.branch} was on this commit: {round.verdict}.",
+        ]
+    for finding, round in story.earlier:
+        when = f"Round {round.number} of {round.branch}" if round else "My draft"
+        reason = f" ({finding.reason})" * bool(finding.reason)
+        lines += [
+            "",
+            f"{when}, {finding.id} {finding.grade}: {finding.title}",
+            f"  {finding.outcome}{reason}",
+        ]
+    return "\n".join(lines)

@@ -54,3 +54,10 @@ def me(world):
     """A reviewer's clone, with the branch `feature` to review."""
     world.author.propose("feature")
     return world.reviewer("me")
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    from tests.support.codebases import Scratch
+
+    return Scratch(tmp_path)

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
 from cockpit.actions.code.checkout import check_out
 from cockpit.actions.code.read import mark_read, open_code
@@ -16,6 +17,7 @@ def add_commands(commands: Subcommands) -> None:
     diff = commands.bind("diff", run_diff)
     diff.flag("--since-review", "only what the author changed since my last round")
     diff.flag("--owned", "only the files that CODEOWNERS gives to me")
+    diff.flag("--ignore-space", "leave out changes of white space; the patch may not apply")
     diff.flag("--raw", "the exact bytes, for `git apply`")
     checkout = commands.bind("checkout", run_checkout)
     checkout.flag("--check", "only report")
@@ -29,6 +31,7 @@ def run_diff(args: Namespace) -> None:
         from cockpit.actions.gate.owned import owned_by_me
 
         span = owned_by_me(workspace, code, span)
+    span = replace(span, ignores_space=args.ignore_space)
     patch = (
         code.raw_patch(span) if args.raw else b"".join(f.patch or b"" for f in code.patches(span))
     )

@@ -6,13 +6,16 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Protocol, cast
+from urllib.parse import quote
 
 import cockpit.forges
 from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.forges import local
 from cockpit.forges.hosts import Host, Token
+from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.request import LOCAL, Request
 from cockpit.store.settings import ForgeSettings
+from cockpit.text import encode
 
 if TYPE_CHECKING:
     from cockpit.forges.protocol import HostedForge
@@ -137,3 +140,15 @@ def head_ref(request: Request) -> str:
         return f"refs/heads/{request.branch}"
     shape = kind_named(request.forge).HEAD_REF if request.hosted else local.HEAD_REF
     return shape.format(number=request.number)
+
+
+def line_address(request: Request, anchor: Anchor) -> str:
+    """The web page of a line; or of its request, where a forge has no `FILE_PAGE`."""
+    kind = kind_named(request.forge) if request.hosted else None
+    page: str = getattr(kind, "FILE_PAGE", "")
+    own = kind.REQUEST_PAGE.format(repo="", number=request.number) if kind else ""
+    if not (page and request.url.endswith(own)):
+        return request.url
+    path = quote(encode(anchor.path))
+    address = page.format(repo=request.url.removesuffix(own), commit=anchor.commit, path=path)
+    return f"{address}#L{anchor.line}" if anchor.line else address

@@ -21,15 +21,20 @@ from cockpit import __version__
 from cockpit.actions.author import answers
 from cockpit.actions.author import ask as asking
 from cockpit.actions.author.brief import read_brief
+from cockpit.actions.code.names import Names
+from cockpit.actions.code.places import Follow, follow_each
 from cockpit.actions.code.read import clone_of, open_code
+from cockpit.actions.code.studied import hidden_lines, studied
 from cockpit.actions.inbox import listing
 from cockpit.actions.inbox.lookup import find
 from cockpit.actions.inbox.poll import poll, poll_changes
 from cockpit.actions.inbox.showing import read_whole
 from cockpit.actions.proposals import proposing
+from cockpit.code_documents import fold_document, impact_document, trail_document
 from cockpit.documents import row_document, show_document
 from cockpit.errors import CockpitError
 from cockpit.mcp.paging import paged
+from cockpit.review.model.anchor import Side
 from cockpit.review.model.finding import Severity
 from cockpit.store.writer import writing_as
 from cockpit.text import decode, one_line
@@ -42,6 +47,7 @@ Pr = Annotated[
     ),
 ]
 Page = Annotated[int, Field(ge=1, description="A long result says when it has another page")]
+Places = Annotated[list[str], Field(description="Each is PATH:LINE:COLUMN, counted from 1")]
 _READS = ToolAnnotations(read_only_hint=True)
 _ADDS = ToolAnnotations(destructive_hint=False)
 _INSTRUCTIONS = """\
@@ -106,6 +112,39 @@ class Tools:
         with self._workspace("brief") as workspace:
             text, warnings = read_brief(workspace, find(workspace, str(pr)).row)
             return paged("\n\n".join([*warnings, text]), page)
+
+    def code_def(self, places: Places, pr: Pr = ".", side: Side = Side.NEW, page: Page = 1) -> str:
+        """Find where the name at each place is defined, as JSON. Trust it only where it is `sure`."""
+        return paged(self._follow("code_def", Names.definition, pr, places, side), page)
+
+    def code_refs(self, places: Places, pr: Pr = ".", side: Side = Side.NEW, page: Page = 1) -> str:
+        """List the uses of the name at each place, in the whole repository, as JSON."""
+        return paged(self._follow("code_refs", Names.references, pr, places, side), page)
+
+    def _follow(
+        self, tool: str, follow: Follow, pr: str | int, places: list[str], side: Side
+    ) -> str:
+        with self._workspace(tool) as workspace:
+            code = open_code(workspace, find(workspace, str(pr)).row.key)
+            return _json(
+                [trail_document(*each) for each in follow_each(code, side, places, follow)]
+            )
+
+    def code_impact(self, pr: Pr = ".", page: Page = 1) -> str:
+        """List each definition that a request changes, with its callers, as JSON.
+
+        Those that may have broken a caller come first.
+        """
+        with self._workspace("code_impact") as workspace:
+            code = open_code(workspace, find(workspace, str(pr)).row.key)
+            return paged(_json(list(map(impact_document, studied(code).impact()))), page)
+
+    def code_folds(self, pr: Pr = ".", page: Page = 1) -> str:
+        """List the changed lines that were only moved, laid out again or renamed, as JSON."""
+        with self._workspace("code_folds") as workspace:
+            code = open_code(workspace, find(workspace, str(pr)).row.key)
+            folds = hidden_lines(workspace, code, studied(code).folding())
+            return paged(_json(list(map(fold_document, folds))), page)
 
     def propose(
         self,
@@ -182,7 +221,8 @@ def _name(context: Context[Any, Any]) -> str:
 def build_server(folder: Path, *, local_only: bool = False) -> MCPServer:
     server = MCPServer("cockpit", instructions=_INSTRUCTIONS, version=__version__)
     tools = Tools(folder, local_only)
-    for tool in (tools.inbox, tools.show, tools.diff, tools.brief):
+    code = (tools.code_def, tools.code_refs, tools.code_impact, tools.code_folds)
+    for tool in (tools.inbox, tools.show, tools.diff, tools.brief, *code):
         server.add_tool(tool, annotations=_READS, structured_output=False)
     for act in (tools.propose, tools.answer, tools.ask):
         server.add_tool(act, annotations=_ADDS, structured_output=False)

@@ -91,6 +91,8 @@ class Settings(RepoSettings):
     mute: tuple[str, ...] = ()
     notify: bool = True
     side_by_side: bool = False
+    study: bool = True
+    """Whether opening a diff starts on its folds, its impact and the index."""
     reviewers: tuple[str, ...] = ()
     dialects: dict[str, str] = field(default_factory=dict)
     forges: tuple[ForgeSettings, ...] = ()

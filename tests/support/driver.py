@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from unittest.mock import patch
 
 from rich.cells import cell_len
@@ -109,9 +110,14 @@ class Driver:
 
 
 @asynccontextmanager
-async def app_of(runner, request=None, size=(140, 44), settled=True, toasts=False):
-    """The app, running in a reviewer's clone, after its first poll."""
-    app = Cockpit(runner.workspace(), request)
+async def app_of(runner, request=None, size=(140, 44), settled=True, toasts=False, study=False):
+    """The app, running in a reviewer's clone, after its first poll.
+
+    Studying takes a process for each diff, so it is on only where a test asks.
+    """
+    workspace = runner.workspace()
+    workspace.settings = replace(workspace.settings, study=study)
+    app = Cockpit(workspace, request)
     async with app.run_test(size=size, notifications=toasts) as pilot:
         driver = Driver(app, pilot)
         if settled:

@@ -43,7 +43,7 @@ def prune(workspace: Workspace, *, everything: bool = False, dry_run: bool = Fal
         rows = workspace.rows.in_scope(scopes, archived=True)
         caches = [
             *_own_clones(workspace, rows, everything),
-            *_note_indexes(workspace),
+            *_indexes(workspace),
             *_snapshots(workspace, rows),
             *_conversations(workspace, rows),
         ]
@@ -84,12 +84,16 @@ def _work_only_in(workspace: Workspace, path: Path, rows: Sequence[Row]) -> str:
     return "a draft" if any(row.draft or row.status is Status.RUNNING for row in rows) else ""
 
 
-def _note_indexes(workspace: Workspace) -> Iterator[Cache]:
-    for path in workspace.clones.known.all():
+def _indexes(workspace: Workspace) -> Iterator[Cache]:
+    for path in dict.fromkeys(
+        [*workspace.clones.known.all(), *map(str, workspace.home.clones.glob("*"))]
+    ):
         folder = cache_folder(Repo(Path(path), Path(path), None))
         if folder.is_dir():
-            free = partial(shutil.rmtree, folder)
-            yield Cache(f"index of the notes in {path}", _size(folder), free)
+            free = partial(
+                shutil.rmtree, folder, ignore_errors=True
+            )  # its clone may have gone first
+            yield Cache(f"index of the notes and the code in {path}", _size(folder), free)
 
 
 def _snapshots(workspace: Workspace, rows: Sequence[Row]) -> Iterator[Cache]:

@@ -37,6 +37,9 @@ class Span:
     keeps_findings: bool = False
     """Whether open findings on files that it does not touch are shown too."""
     is_since_review: bool = False
+    message: str = field(default="", compare=False)
+    """The whole message, where it is one commit."""
+    ignores_space: bool = False
     unnarrowed: "Span | None" = None
     """What it was, before it was narrowed to the files that I own."""
 
@@ -70,7 +73,8 @@ class SubjectCode:
         return self._within(span, diffs.changed_files(self.clone.repo, span.old, span.new))
 
     def patches(self, span: Span, only: Sequence[FileDiff] = ()) -> list[FileDiff]:
-        return self._within(span, diffs.diff(self.clone.repo, span.old, span.new, only))
+        flags = ["-w"] * span.ignores_space
+        return self._within(span, diffs.diff(self.clone.repo, span.old, span.new, only, flags))
 
     def raw_patch(self, span: Span) -> bytes:
         """The exact patch, binary files included, for `git apply`."""
@@ -96,6 +100,12 @@ class SubjectCode:
     def _commits_to(self, head: str) -> list[Span]:
         own = commits_in(self.clone.repo, "--reverse", "--topo-order", f"{self.base}..{head}")
         return [Span(c.base, c.head, f"{short(c.head)} {c.subject}") for c in own]
+
+    def with_message(self, span: Span) -> Span:
+        """A commit's span, with all of its message."""
+        shown = self.clone.repo.git("rev-list", "--no-walk", "--format=%an%n%B", span.new, "--")
+        _, author, message = shown.text.split("\n", 2)
+        return replace(span, message=f"{message.strip()}\n\n— {author}")
 
     def base_of(self, head: str, hint: str = "") -> str:
         """The merge base that an earlier head had. Empty when that head is not here."""

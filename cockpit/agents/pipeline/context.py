@@ -9,6 +9,7 @@ from cockpit.agents.pipeline.ledger import Briefing, Known, Point, ThreadText, n
 from cockpit.agents.runtime.room import is_withheld
 from cockpit.agents.runtime.source import Source, patch_text
 from cockpit.fences import blank_fences
+from cockpit.review.folds.impact import Impact
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.diff import FileDiff, LineKind, fingerprint
@@ -21,6 +22,8 @@ MAX_THREADS = 30
 MAX_THREAD_LENGTH = 1200
 MAX_CHECKPOINTS = 100
 _MAX_COMMITS = 250
+_MAX_IMPACT = 60
+_MAX_CALLERS = 12
 _MAX_GUIDANCE = 50_000
 _CHECKLIST = "REVIEW.md"
 _ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?(\S.*(?:\n +\S.*)*)", re.MULTILINE)
@@ -37,6 +40,7 @@ def brief(
     checklists: Sequence[str] = (),
     language: str = "en",
     limits: Iterable[str] = (),
+    impact: Sequence[Impact] = (),
 ) -> Briefing:
     request, limits, spec = row.request, list(limits), dict(spec or {})
     blobs = source.blobs(request.base)
@@ -90,7 +94,16 @@ def brief(
         known=tuple(_known(row)),
         language=language,
         limits=tuple(limits),
+        impact=tuple(_impact_line(it) for it in impact if it.callers)[:_MAX_IMPACT],
     )
+
+
+def _impact_line(impact: Impact) -> str:
+    callers = sorted(impact.callers, key=lambda it: (not it.stale, it.touched))
+    listed = "; ".join(f"{it.path}:{it.line} {it.standing}" for it in callers[:_MAX_CALLERS])
+    more = f"; and {len(callers) - _MAX_CALLERS} more" * (len(callers) > _MAX_CALLERS)
+    change = f"renamed from {impact.was}" if impact.was else impact.change
+    return f"{impact.title} at {impact.path}:{impact.line} ({change}): {listed}{more}"
 
 
 def _agents_files(files: Sequence[FileDiff]) -> list[str]:
@@ -150,6 +163,7 @@ def material(briefing: Briefing) -> dict[str, object]:
         "language": briefing.language,
         "guidance": briefing.guidance,
         "spec": briefing.spec,
+        "impact": briefing.impact,
         "points": briefing.points,
         "threads": briefing.threads,
         "earlier_rounds": briefing.rounds,

@@ -128,6 +128,8 @@ class Briefing:
     known: tuple[Known, ...] = ()
     language: str = "en"
     limits: tuple[str, ...] = ()
+    impact: tuple[str, ...] = ()
+    """A line for each changed definition that has callers."""
 
     def commit_on(self, side: Side) -> str:
         return self.base if side is Side.OLD else self.head

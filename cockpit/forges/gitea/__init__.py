@@ -12,6 +12,7 @@ NAME = "gitea"
 TOKEN_VARIABLES = ("GITEA_TOKEN", "FORGEJO_TOKEN")
 HEAD_REF = "refs/pull/{number}/head"
 REQUEST_PAGE = "{repo}/pulls/{number}"
+FILE_PAGE = "{repo}/src/commit/{commit}/{path}?display=source"
 
 
 def host(name: str) -> Host:

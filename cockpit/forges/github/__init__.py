@@ -13,6 +13,7 @@ NAME = "github"
 TOKEN_VARIABLES = (*gh.CLOUD_TOKENS, *gh.ENTERPRISE_TOKENS)
 HEAD_REF = "refs/pull/{number}/head"
 REQUEST_PAGE = "{repo}/pull/{number}"
+FILE_PAGE = "{repo}/blob/{commit}/{path}?plain=1"
 _PUBLIC = "github.com"
 
 

@@ -69,14 +69,17 @@ class Picker(Dialog[T]):
     def _chosen(self) -> Option[T] | None:
         return self._list.options[self._list.cursor[1]] if self._list.options else None
 
+    def matching(self, query: str) -> list[Option[T]]:
+        found = [option for option in self._all if option.mentions(query.split())]
+        return sorted(
+            found, key=lambda o: (o.name != query, not o.label.casefold().startswith(query))
+        )
+
     def _narrow(self) -> None:
         query = self._field.value.casefold()
         if query != self._query:
             self._query = query
-            found = [option for option in self._all if option.mentions(query.split())]
-            self._list.options = sorted(
-                found, key=lambda o: (o.name != query, not o.label.casefold().startswith(query))
-            )
+            self._list.options = self.matching(query)
             self._list.redraw()
             self._list.go_to(START)
 

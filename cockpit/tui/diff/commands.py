@@ -3,6 +3,7 @@
 A new key that saves or asks goes here. One that only moves the cursor is a `do_` method in `view`.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from cockpit.actions.code.editing import keep_copy, working_file
@@ -33,6 +34,10 @@ async def _add(page: DiffScreen, pointed: Anchor, lines: list[str]) -> None:
 
 
 def file_reviewed(page: DiffScreen) -> None:
+    if page is not page.diff:
+        raise Refused(
+            "Files are marked in the diff.", f"{page.cockpit.keymap.label('diff')} goes back to it."
+        )
     app, view, path = page.cockpit, page.view, page.view.file.path
     index = page.whole.index_of(path)
     file = None if index is None else page.whole.files[index]
@@ -88,11 +93,18 @@ async def _spans(page: DiffScreen) -> list[Span]:
     return [page.code.whole(), *await page.cockpit.read("Listing commits", page.code.commits)]
 
 
+async def _show_commit(page: DiffScreen, span: Span, *, is_one: bool) -> None:
+    is_snapshot = page.row.request.work and span.new == page.code.head
+    if is_one and not is_snapshot:
+        span = await page.cockpit.read("Reading the commit", partial(page.code.with_message, span))
+    await page.compare(replace(span, ignores_space=page.sheet.span.ignores_space))
+
+
 async def _turn(page: DiffScreen, step: int) -> None:
-    spans = await _spans(page)
-    here = spans.index(page.sheet.span) if page.sheet.span in spans else 0
+    spans, shown = await _spans(page), replace(page.sheet.span, ignores_space=False)
+    here = spans.index(shown) if shown in spans else 0
     index = (here + step) % len(spans)
-    await page.compare(spans[index])
+    await _show_commit(page, spans[index], is_one=bool(index))
     page.cockpit.tell(f"Commit {index} of {len(spans) - 1}." if index else "The whole diff.")
 
 
@@ -108,4 +120,4 @@ async def pick_commit(page: DiffScreen) -> None:
     whole, *commits = await _spans(page)
     options = [Option(whole, "The whole diff"), *(Option(span, span.title) for span in commits)]
     if span := await page.cockpit.ask(Picker("Commits", options)):
-        await page.compare(span)
+        await _show_commit(page, span, is_one=span != whole)

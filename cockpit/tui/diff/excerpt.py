@@ -3,10 +3,10 @@
 from textual.strip import Strip
 
 from cockpit.review.model.anchor import Anchor, Side
-from cockpit.review.model.diff import FileDiff, Hunk, Line, LineKind
+from cockpit.review.model.diff import Hunk, Line, LineKind
 from cockpit.tui.diff.layout import pairs
 from cockpit.tui.diff.lines import CodePainter
-from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.diff.sheet import Sheet, untouched
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import indented
 
@@ -17,8 +17,7 @@ _DIGITS = 4
 class Excerpt:
     def __init__(self, sheet: Sheet, anchor: Anchor) -> None:
         index = sheet.index_of(anchor.path)
-        untouched = FileDiff(anchor.path, anchor.path, "", "", "", "", b"")
-        self.file = untouched if index is None else sheet.files[index]
+        self.file = untouched(anchor.path) if index is None else sheet.files[index]
         self._sheet, self._anchor = sheet, anchor
         self._first, self._last = anchor.line or 1, anchor.last or 1
         self.on_lines = bool(anchor.line and anchor.side is Side.NEW and self.file.letter != "D")

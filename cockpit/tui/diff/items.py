@@ -1,22 +1,29 @@
-"""Drawing what a diff holds besides code: a file's header, a fact, a gap and a card."""
+"""Drawing what a diff holds besides its lines: headers, facts, gaps, folds and cards."""
 
 from textual.strip import Strip
 
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
-from cockpit.text import count
-from cockpit.tui.diff.layout import Card, Fact, Gap, Header
+from cockpit.text import count, visible
+from cockpit.tui.diff.kinds import Card, Fact, Folded, Gap, Header, Message, Risk, Was
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.cards import finding_card, thread_card
-from cockpit.tui.widgets.paint import BOLD, Parts, filled, indented, line
+from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, filled, hanging, indented, line, wrapped
 from cockpit.tui.widgets.parts import size_parts
 from cockpit.tui.widgets.proposal_cards import group_heading
+from cockpit.wording import describe_fold, describe_impact
+
+_FEW_CALLERS = 4
 
 
 def item_lines(
-    item: Header | Fact | Gap | Card, sheet: Sheet, file: FileDiff, width: int, palette: Palette
+    item: Header | Fact | Gap | Card | Folded | Was | Risk | Message,
+    sheet: Sheet,
+    file: FileDiff,
+    width: int,
+    palette: Palette,
 ) -> list[Strip]:
     match item:
         case Header():
@@ -28,11 +35,45 @@ def item_lines(
             return [
                 line([(f"  ⋯ {told}", palette.muted), (f"  {heading}", palette.comment)], width)
             ]
+        case Folded(fold):
+            return [
+                line([(f"  ▸ {describe_fold(fold, len(item.changes))}", palette.accent)], width)
+            ]
+        case Was():
+            return _was(item, width, palette)
+        case Risk():
+            return _risk(item, width, palette)
+        case Message(text):
+            return [*indented([" "], wrapped([text], width - 2)), BLANK]
     return _card(item, width, palette)
 
 
+def _was(item: Was, width: int, palette: Palette) -> list[Strip]:
+    ground = palette.removed_line
+    return [
+        filled(row, width, ground)
+        for _, text in item.rewrite.old_lines
+        for row in hanging(
+            [("    was - ", palette.danger)], [visible(text[:500]).expandtabs(4)], width
+        )
+    ]
+
+
+def _risk(item: Risk, width: int, palette: Palette) -> list[Strip]:
+    callers, inner = item.impact.left_behind, min(width - 9, 110)
+    rows = wrapped([(describe_impact(item.impact), palette.warning + BOLD)], inner)
+    for caller in callers[:_FEW_CALLERS]:
+        where = f"{caller.path}:{caller.line}{'' if caller.sure else '?'}  "
+        rows.append(line([(where, palette.muted), caller.text], inner))
+    if more := callers[_FEW_CALLERS:]:
+        rows.append(line([(f"and {len(more):,} more", palette.muted)], inner))
+    return indented([" " * 6, ("! ", palette.warning)], rows)
+
+
 def _header(sheet: Sheet, file: FileDiff, width: int, palette: Palette) -> Strip:
+    hidden = sheet.mechanical.mechanical(file)
     facts: Parts = [
+        (f"{hidden:,} mechanical  " if hidden else "", palette.muted),
         ("✓ reviewed  " if file.path in sheet.reviewed else "", palette.good),
         ("generated  " if file.is_generated else "", palette.muted),
         *(size_parts(file.size, palette) if file.patch else ()),
@@ -47,13 +88,17 @@ def _card(card: Card, width: int, palette: Palette) -> list[Strip]:
     indent = 6 if width > 50 else 0
     inner = min(width - indent - 3, 110)
     if isinstance(subject, Finding):
-        rows = finding_card(subject, card.place, card.thread, inner, palette, card.answers)
+        rows = finding_card(
+            subject, card.place, card.thread, inner, palette, card.answers, card.code
+        )
         color = palette.severity(subject.severity) if subject.is_open else palette.muted
     elif isinstance(subject, Group):
         rows = group_heading(subject, card.place, inner, palette)
         color = palette.border
     else:
-        rows = thread_card(subject, inner, palette, with_code=not card.place.drift.certain)
+        rows = thread_card(
+            subject, inner, palette, with_code=not card.place.drift.certain, code=card.code
+        )
         color = palette.accent
     edged = (filled(row, inner + 3, palette.surface) for row in indented([("┃ ", color)], rows))
     return indented([" " * indent], edged)

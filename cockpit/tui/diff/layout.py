@@ -1,96 +1,37 @@
 """One file's diff as a flat list of items: lines, gaps, and the cards under their lines."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
-from typing import NamedTuple
 
-from cockpit.review.model.anchor import Place, Side
-from cockpit.review.model.answer import Answer
-from cockpit.review.model.conversation import Thread
+from cockpit.review.folds.fold import Fold
+from cockpit.review.model.anchor import Side
 from cockpit.review.model.diff import SUBMODULE, FileDiff, Hunk, Line, LineKind
-from cockpit.review.model.finding import Finding
-from cockpit.review.proposals.collection import Group
+from cockpit.tui.diff.kinds import Card, Fact, Folded, Gap, Header, Item, Pair, lines_in
 
 _AROUND_CARD = 2
 _CONTEXT = 3
 
 
-@dataclass(frozen=True)
-class Header:
-    pass
-
-
-@dataclass(frozen=True)
-class Fact:
-    text: str
-
-
-@dataclass(frozen=True)
-class Gap:
-    """Unchanged lines that are not shown, numbered on the new side."""
-
-    first: int
-    last: int | None
-    """None below the last hunk, until the file has been read."""
-    heading: str = ""
-
-
-class Pair(NamedTuple):
-    """A line of code. In a unified diff only `shown` is drawn, and the other marks its words."""
-
-    old: Line | None
-    new: Line | None
-    hunk: Hunk
-    shown: Side | None = None
-
-    def line(self, side: Side) -> Line | None:
-        """The line that this row draws on one side."""
-        line = self.old if side is Side.OLD else self.new
-        is_context = line and line.kind is LineKind.CONTEXT
-        return line if is_context or self.shown in (None, side) else None
-
-    @property
-    def is_change(self) -> bool:
-        return self.old is not self.new
-
-
-@dataclass(frozen=True)
-class Card:
-    subject: Finding | Thread | Group
-    place: Place
-    thread: Thread | None = None
-    """The thread that a finding was sent as, or that a proposal came in."""
-    answers: tuple[Answer, ...] = ()
-
-    @property
-    def is_open(self) -> bool:
-        subject = self.subject
-        if isinstance(subject, Group):
-            return not subject.is_past
-        return subject.is_open if isinstance(subject, Finding) else not subject.resolved
-
-    @property
-    def name(self) -> str:
-        if isinstance(self.subject, Group):
-            return self.subject.lead.uid
-        return self.subject.uid if isinstance(self.subject, Finding) else self.subject.id
-
-
-Item = Header | Fact | Gap | Pair | Card
 Source = Callable[[], Sequence[str]]
 """Reads the file's new side, which is only done when lines outside the hunks are wanted."""
 
 
-def is_same(item: Item, other: Item) -> bool:
-    """Whether an item of one layout is that of another."""
-    if isinstance(item, Pair) and isinstance(other, Pair):
-        shown = item.line(Side.NEW) or item.line(Side.OLD)
-        return shown in (other.line(Side.OLD), other.line(Side.NEW))
-    if isinstance(item, Card) and isinstance(other, Card):
-        return item.name == other.name
-    return type(item) is type(other) and item == other
+@dataclass(frozen=True)
+class Marks:
+    """What studying adds to a file, by the side and the number of a line."""
+
+    hidden: Mapping[tuple[Side, int | None], Fold] = field(default_factory=dict)
+    kept: Collection[tuple[Side, int | None]] = ()
+    """Unchanged lines that no fold may take in."""
+    above: Mapping[tuple[Side, int | None], Sequence[Item]] = field(default_factory=dict)
+    below: Mapping[tuple[Side, int | None], Sequence[Item]] = field(default_factory=dict)
+
+    def fold_of(self, line: Line) -> Fold | None:
+        return self.hidden.get((Side.NEW, line.new) if line.new else (Side.OLD, line.old))
+
+
+_UNMARKED = Marks()
 
 
 def lay_out(
@@ -98,38 +39,80 @@ def lay_out(
     cards: Sequence[Card],
     revealed: Collection[int],
     source: Source,
+    marks: Marks = _UNMARKED,
     *,
     side_by_side: bool,
 ) -> list[Item]:
-    by_line: dict[tuple[Side, int | None], list[Card]] = defaultdict(list)
     wanted = set(revealed)
     for card in cards:
         side, first, last = card.place.anchor.side, card.place.anchor.line, card.place.anchor.last
-        by_line[side, last].append(card)
         if first and last and not any(hunk.covers(side, last) for hunk in file.hunks):
             above = (hunk for hunk in file.hunks if side is Side.OLD and hunk.old_start <= last)
             shift = sum(hunk.new_count - hunk.old_count for hunk in above)
             wanted.update(range(first + shift - _AROUND_CARD, last + shift + _AROUND_CARD + 1))
+    body = with_cards(_lines_and_gaps(file, wanted, source, side_by_side, marks), cards, marks)
+    if marks.hidden:
+        body = _joined(body, marks, takes_context=not revealed)
+    return [Header(), *map(Fact, file.facts), *body]
+
+
+def with_cards(rows: Iterable[Item], cards: Sequence[Card], marks: Marks = _UNMARKED) -> list[Item]:
+    """Put each card and mark at its line. Those whose line is not among the rows come first."""
+    above, below = dict(marks.above), {at: [*items] for at, items in marks.below.items()}
+    for card in cards:
+        below.setdefault((card.place.anchor.side, card.place.anchor.last), []).append(card)
+    if not (above or below):
+        return list(rows)
     body: list[Item] = []
-    for item in _lines_and_gaps(file, wanted, source, side_by_side):
+    for item in rows:
+        lines = lines_in(item)
+        spots = [
+            (side, n) for line in lines for side in (Side.OLD, Side.NEW) if (n := line.number(side))
+        ]
+        body += (each for spot in spots for each in above.pop(spot, ()))
         body.append(item)
-        if by_line and isinstance(item, Pair):
-            for side in (Side.OLD, Side.NEW):
-                if line := item.line(side):
-                    body += by_line.pop((side, line.number(side)), ())
-    homeless = [card for group in by_line.values() for card in group]  # on the file as a whole
-    return [Header(), *map(Fact, file.facts), *homeless, *body]
+        body += (each for spot in spots for each in below.pop(spot, ()))
+    return [*(item for items in below.values() for item in items), *body]
+
+
+def _joined(body: list[Item], marks: Marks, *, takes_context: bool) -> list[Item]:
+    """Make one row of the folds that say the same, where nothing to read is between them."""
+    result: list[Item] = []
+    open_rows: dict[object, Folded] = {}
+    last_fold = 0
+    for item in body:
+        if isinstance(item, Folded):
+            fold = item.fold
+            says = (fold.side, fold.other[0]) if fold.other else (fold.kind, fold.names)
+            if row := open_rows.get(says):
+                row.lines.extend(
+                    line for each in (*result[last_fold:], item) for line in lines_in(each)
+                )
+                del result[last_fold:]
+            else:
+                result.append(open_rows.setdefault(says, item))
+            last_fold = len(result)
+            continue
+        result.append(item)
+        is_context = isinstance(item, Pair) and not item.is_change
+        is_spare = is_context and (Side.NEW, lines_in(item)[0].new) not in marks.kept
+        if not (takes_context and (is_spare or isinstance(item, Gap))):
+            open_rows.clear()
+    return result
 
 
 def _lines_and_gaps(
-    file: FileDiff, wanted: set[int], source: Source, side_by_side: bool
+    file: FileDiff, wanted: set[int], source: Source, side_by_side: bool, marks: Marks
 ) -> Iterator[Item]:
     if file.is_binary or SUBMODULE in (file.old_mode, file.mode):
         return
     new, old = 1, 1
     for hunk in file.hunks:
         yield from _between(new, hunk.new_start - 1, old - new, wanted, source, hunk.heading)
-        yield from pairs(hunk, side_by_side=side_by_side)
+        if marks.hidden:
+            yield from _folded_pairs(hunk, marks, side_by_side)
+        else:
+            yield from pairs(hunk, side_by_side=side_by_side)
         new, old = hunk.new_start + hunk.new_count, hunk.old_start + hunk.old_count
     trailing = file.hunks[-1].lines[-_CONTEXT:] if file.hunks else ()
     if any(number >= new for number in wanted) and file.letter != "D":
@@ -155,8 +138,33 @@ def _between(
             yield Gap(numbers[0], numbers[-1], heading if numbers[-1] == last else "")
 
 
-def pairs(hunk: Hunk, *, side_by_side: bool) -> Iterable[Pair]:
-    for unchanged, group in groupby(hunk.lines, key=lambda line: line.kind is LineKind.CONTEXT):
+def _folded_pairs(hunk: Hunk, marks: Marks, side_by_side: bool) -> Iterator[Item]:
+    """Like `pairs`. Within a change, what shows of the old side comes right before that of the new."""
+    for _, group in groupby(hunk.lines, key=lambda line: line.kind is LineKind.CONTEXT):
+        lines = list(group)
+        sides = ([it for it in lines if bool(it.new) is is_new] for is_new in (False, True))
+        old, new = (_stretches(side, marks) for side in sides)
+        for (old_hidden, removed), (new_hidden, added) in zip_longest(old, new, fillvalue=([], [])):
+            for fold, hidden in groupby((*old_hidden, *new_hidden), marks.fold_of):
+                assert fold
+                yield Folded(fold, list(hidden), hunk)
+            yield from pairs(hunk, [*removed, *added], side_by_side=side_by_side)
+
+
+def _stretches(lines: list[Line], marks: Marks) -> list[tuple[list[Line], list[Line]]]:
+    """One side's lines, as turns of some that are hidden and then some that show."""
+    turns: list[tuple[list[Line], list[Line]]] = [([], [])]
+    for line in lines:
+        is_hidden = line.kind is not LineKind.CONTEXT and marks.fold_of(line) is not None
+        if is_hidden and turns[-1][1]:
+            turns.append(([], []))
+        turns[-1][not is_hidden].append(line)
+    return turns
+
+
+def pairs(hunk: Hunk, only: Sequence[Line] | None = None, *, side_by_side: bool) -> Iterable[Pair]:
+    shown = hunk.lines if only is None else only
+    for unchanged, group in groupby(shown, key=lambda line: line.kind is LineKind.CONTEXT):
         lines = list(group)
         if unchanged:
             yield from (Pair(line, line, hunk) for line in lines)

@@ -14,7 +14,7 @@ from textual.strip import Strip
 
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.diff import Line, LineKind
-from cockpit.tui.diff.layout import Pair
+from cockpit.tui.diff.kinds import Pair
 from cockpit.tui.diff.syntax import Highlighter, cleaned
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import CONSOLE, PLAIN, from_rich
@@ -68,6 +68,11 @@ class CodePainter:
         assert line
         numbers = f"{line.old or '':>{self.digits}} {line.new or '':>{self.digits}}"
         return self._half(pair, side, numbers, width)
+
+    def alone(self, pair: Pair, width: int) -> list[Strip]:
+        """A line that is no part of a diff, and so has one number."""
+        assert pair.new
+        return self._half(pair, Side.NEW, f"{pair.new.new:>{self.digits}}", width)
 
     def side_by_side(self, pair: Pair, width: int, pointed: Side | None = None) -> list[Strip]:
         left_width = (width - 1) // 2

@@ -1,11 +1,26 @@
 """Turning the rows that I point at in a diff into their anchor."""
 
+import re
 from collections.abc import Sequence
+
+from textual.strip import Strip
 
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.diff import FileDiff
-from cockpit.tui.diff.layout import Pair
+from cockpit.text import WORD
+from cockpit.tui.diff.kinds import Pair
 from cockpit.tui.diff.sheet import Sheet
+
+
+def word_at(text: str, rows: Sequence[Strip], row: int, x: int) -> re.Match[str] | None:
+    """The word of a line's text under a cell of its rows, which have a gutter and may wrap."""
+    at = len(rows[row].crop(0, max(x, 0)).text)
+    drawn = next((it for it in WORD.finditer(rows[row].text) if it.start() <= at < it.end()), None)
+    if drawn is None:
+        return None
+    before = " ".join([*(it.text for it in rows[:row]), rows[row].text[: drawn.start()]])
+    same = [it for it in WORD.finditer(text.removeprefix("\ufeff")) if it[0] == drawn[0]]
+    return next(iter(same[WORD.findall(before).count(drawn[0]) :]), None)
 
 
 def side_of(pair: Pair, wanted: Side) -> Side:
@@ -14,7 +29,7 @@ def side_of(pair: Pair, wanted: Side) -> Side:
 
 
 def file_anchor(sheet: Sheet, file: FileDiff) -> Anchor:
-    if file.letter == "D":
+    if file.letter == "D" or sheet.side is Side.OLD:
         return Anchor(sheet.span.old, file.path, side=Side.OLD)
     return Anchor(sheet.span.new, file.path)
 

@@ -18,20 +18,23 @@ from cockpit.review.model.conversation import Thread
 from cockpit.store.home import StoreError
 from cockpit.text import count, sentence
 from cockpit.tui.dialogs.fields import Reader
-from cockpit.tui.diff.layout import Card
+from cockpit.tui.diff.kinds import Card, Folded, Pair, Pictures, Risk
 from cockpit.tui.diff.sheet import Sheet
+from cockpit.tui.diff.student import Student
 from cockpit.tui.diff.tree import FileTree
 from cockpit.tui.diff.view import DiffView
 from cockpit.tui.shell.code import fetch_code
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.jobs import in_thread
-from cockpit.tui.shell.keys import Scope
+from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import NARROW, RequestPage
 from cockpit.tui.widgets.bars import Bar, request_title, with_footer
 from cockpit.tui.widgets.paint import BOLD, notice_lines
 from cockpit.workspace.ui_state import conversations
 
 if TYPE_CHECKING:
+    from cockpit.actions.code.names import Names
+    from cockpit.actions.code.studied import News
     from cockpit.tui.shell.page import Subject
 
 _TREE_AND_TWO_SIDES = 170
@@ -61,6 +64,12 @@ class DiffScreen(RequestPage):
         self.view = DiffView(sheet)
         self.files = FileTree(sheet)
         self.whole = sheet
+        self.diff: DiffScreen = self
+        """The screen that shows the whole comparison, which this one may have been opened from."""
+        self.names: dict[str, Names] = {}
+        """By commit. The screens that are opened from this one share it."""
+        self._student: Student | None = None
+        self._indexed = ""
         self._section = -1
         self._shows_tree: bool | None = None
         """None leaves it to the room that there is."""
@@ -108,14 +117,52 @@ class DiffScreen(RequestPage):
         self.files.redraw()
         self.view.redraw()
         self.view.go_to((0, 0), top=True)
+        self._stop_studying()
         self._show_bars()
-        if not sheet.is_whole:
-            self.call_after_refresh(lambda: self.cockpit.jobs.start(self._read_the_rest(sheet)))
+        self.call_after_refresh(lambda: self.cockpit.jobs.start(self._read_the_rest(sheet)))
 
     async def _read_the_rest(self, sheet: Sheet) -> None:
-        patched = await in_thread(lambda: self.code.patches(sheet.span))
-        if self.is_attached:
-            self._change(sheet, lambda: sheet.take(patched))
+        if not sheet.is_whole:
+            patched = await in_thread(lambda: self.code.patches(sheet.span))
+            if self.is_attached:
+                self._change(sheet, lambda: sheet.take(patched))
+        if self.is_attached and sheet is self.sheet and self.cockpit.workspace.settings.study:
+            self.study()
+
+    def study(self) -> Student:
+        """The study of what is shown, which this starts if need be."""
+        if self._student is None or self._student.is_cut_short:
+            self._student = Student(self.cockpit, self.code, self.sheet.span, self._take_news)
+        return self._student
+
+    def _stop_studying(self) -> None:
+        if self._student:
+            self._student.stop()
+        self._student, self._indexed = None, ""
+
+    def _take_news(self, news: "News") -> None:
+        folds, folding, impact = self.sheet.mechanical, news.folding, news.impact
+        if folding and (folding.folds or folding.skipped):
+            self.view.relay_around_cursor(lambda: folds.take_folding(folding))
+        if impact and any(it.left_behind for it in impact):
+            self.view.relay(lambda: folds.take_impact(impact))
+            self.files.redraw()
+        done, total = news.indexed or (0, 0)
+        self._indexed = f"indexing {100 * done // total}%" if done < total else ""
+        self.cockpit.warn(news.error)
+        self._title.refresh()
+
+    def do_folding(self) -> None:
+        folds, was_studied = self.sheet.mechanical, self._student is not None
+
+        def toggle() -> None:
+            folds.is_on = not (folds.is_on and was_studied)
+            folds.opened.clear()
+
+        self.study()
+        self.view.relay(toggle)
+        self._title.refresh()
+        self.cockpit.tell("Mechanical lines are folded." if folds.is_on else "Every line shows.")
 
     def _change(self, sheet: Sheet, change: Callable[[], None]) -> None:
         """Make a change to a sheet and show it, with the cursor kept on its line."""
@@ -153,7 +200,20 @@ class DiffScreen(RequestPage):
     def _draw_title(self, width: int) -> Strip:
         palette = self.cockpit.palette
         style = palette.muted if self.sheet is self.whole else palette.warning + BOLD
-        return request_title(self, (f" {self.sheet.span.title} ", style), width)
+        return request_title(self, (f" {' · '.join(filter(None, self.facts))} ", style), width)
+
+    @property
+    def facts(self) -> list[str]:
+        """What the title says of the comparison."""
+        span, left = self.sheet.span, self.sheet.left_to_read
+        to_read = "" if left is None else f"{count(left, 'line')} to read"
+        return [self._indexed, to_read, "white space ignored" * span.ignores_space, span.title]
+
+    async def come_back(self) -> None:
+        """Close whatever was opened from this screen."""
+        while self.cockpit.screen is not self:
+            await self.cockpit.pop_screen()
+        self.cockpit.reload()
 
     def _draw_notices(self, width: int) -> list[Strip]:
         app, span = self.cockpit, self.sheet.span
@@ -194,6 +254,10 @@ class DiffScreen(RequestPage):
         self._arrange()
 
     def on_unmount(self) -> None:
+        self._stop_studying()
+        self._keep_place()
+
+    def _keep_place(self) -> None:
         with suppress(StoreError, NotFound):
             keep_place(self.cockpit.workspace, self.code.row.key, self.view.pointed_at()[0])
 
@@ -236,11 +300,13 @@ class DiffScreen(RequestPage):
         if self._shows_tree and not self.files.display:
             self.do_next_pane()
 
-    def do_unfold(self) -> None:
-        if self.focused is self.files:
-            self.do_next_pane()
-        else:
-            self.view.do_unfold()
+    def offers(self, action: Action) -> bool:
+        item = self.view.item
+        if action.id == "unfold":
+            return isinstance(item, Folded | Risk | Pictures)
+        if action.id == "definition":
+            return isinstance(item, Pair)
+        return super().offers(action)
 
     async def do_back(self) -> None:
         if not self.view.drop_failed_search():
@@ -266,7 +332,7 @@ class DiffScreen(RequestPage):
         sheet, start = self.whole, place.path if place else ""
         if span != sheet.span:
             sheet = await app.read("Comparing", lambda: _read_sheet(app, code, span, start))
-        sheet.side_by_side = side_by_side
+        sheet.side_by_side, sheet.mechanical.is_on = side_by_side, self.sheet.mechanical.is_on
         self._take(sheet)
         self.reload()
         if place and place.commit == span.new and place.line:

@@ -55,6 +55,7 @@ class FileTree(BlockList):
         cards = self.sheet.cards.get(file.path, ())
         open_cards = sum(card.is_open for card in cards)
         counts = [
+            ("! " if self.sheet.mechanical.risks_in(file) else "", palette.warning),
             (f"◆{open_cards} " if open_cards else "", palette.warning),
             *(size_parts(file.size, palette) if file.patch else ()),
         ]

@@ -1,20 +1,34 @@
 """The diff itself: a cursor over the items of a sheet."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from textual import events
 from textual.strip import Strip
 
 from cockpit.errors import NotFound
 from cockpit.review.model.anchor import Anchor, Side
-from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.diff import FileDiff, Line
 from cockpit.text import decode
 from cockpit.tui.dialogs.search import SearchableList
 from cockpit.tui.diff import syntax
 from cockpit.tui.diff.items import item_lines
-from cockpit.tui.diff.layout import Card, Gap, Header, Item, Pair, is_same
+from cockpit.tui.diff.kinds import (
+    Card,
+    Folded,
+    Gap,
+    Header,
+    Item,
+    Pair,
+    Pictures,
+    Risk,
+    is_same,
+    lines_in,
+)
 from cockpit.tui.diff.lines import CodePainter
-from cockpit.tui.diff.pointing import file_anchor, lines_anchor, side_of
+from cockpit.tui.diff.pointing import file_anchor, lines_anchor, side_of, word_at
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.shell.host import cockpit_of
 from cockpit.tui.shell.jobs import in_thread
@@ -31,6 +45,8 @@ class DiffView(SearchableList):
         self.sheet = sheet
         self.side = Side.NEW
         self.range_start: Spot | None = None
+        self.clicked: tuple[Spot, re.Match[str]] | None = None
+        """The word that was last clicked. It counts while the cursor is on its line."""
         self._loading: set[str] = set()
 
     @property
@@ -57,25 +73,46 @@ class DiffView(SearchableList):
         return len(self.sheet.items(section))
 
     def is_lit(self, spot: Spot) -> bool:
-        return not isinstance(self.item_at(spot), Card)
+        return not isinstance(self.item_at(spot), Card | Pictures)
 
     def has_bar(self, spot: Spot) -> bool:
         start, cursor = self.range_start or self.cursor, self.cursor
         return start <= spot <= cursor or cursor <= spot <= start
 
     def draw_empty(self, width: int) -> list[Strip]:
-        told = " ".join(self.sheet.span.notices) or "No file differs."
+        span = self.sheet.span
+        told = f"{span.message}\n\n{' '.join(span.notices) or 'No file differs.'}".strip()
         return empty_lines([(told, self.palette.muted)], width)
 
     def draw(self, spot: Spot, width: int) -> list[Strip]:
         file, item = self.sheet.files[spot[0]], self.item_at(spot)
+        if isinstance(item, Pictures):
+            return self._pictures(file, width)
         if not isinstance(item, Pair):
             return item_lines(item, self.sheet, file, width, self.palette)
         painter = self._painter(spot[0])
+        if self.clicked and self.clicked[0] == spot:
+            painter = replace(painter, needle=self.clicked[1][0])
         if not self.sheet.is_side_by_side(file):
             return painter.unified(item, width)
         pointed = side_of(item, self.side) if spot == self.cursor else None
         return painter.side_by_side(item, width, pointed)
+
+    def _pictures(self, file: FileDiff, width: int) -> list[Strip]:
+        sheet = self.sheet
+
+        async def read() -> None:
+            pictures = await in_thread(lambda: sheet.read_pictures(file))
+            self.relay(lambda: sheet.pictures.update({file.path: pictures}))
+
+        if file.path not in sheet.pictures:
+            sheet.pictures[file.path] = []
+            cockpit_of(self).jobs.start(read())
+        if not (pictures := sheet.pictures[file.path]):
+            return []
+        from cockpit.tui.diff.pictures import picture_lines
+
+        return picture_lines(pictures, width, self.palette, in_color=not self.app.no_color)
 
     def _painter(self, section: int) -> CodePainter:
         highlighter = self.sheet.highlighter(self.sheet.files[section])
@@ -98,6 +135,9 @@ class DiffView(SearchableList):
         super().point_at(spot)
 
     def _repoint(self, spot: Spot) -> None:
+        if self.clicked and self.clicked[0] != spot:
+            self.forget(self.clicked[0])
+            self.clicked = None
         if self.sheet.side_by_side:  # there the cursor's row is drawn with its side pointed at
             self.forget(self.cursor, spot)
 
@@ -113,16 +153,46 @@ class DiffView(SearchableList):
         def changed() -> Spot:
             change()
             self.sheet.forget()
+            self.clicked = None
             self.range_start = again(start[0], first) if start and first else None
             return (again(self.cursor[0], item) if item else None) or self.cursor
 
         self.keep_in_place(self.cursor, changed)
         self.on_move()
 
+    def relay_around_cursor(self, change: Callable[[], None]) -> None:
+        """Make a change that folds lines, unasked. The line at the cursor stays, and where it is."""
+        view, sheet = self.in_view, self.sheet
+        row = view.index(self.cursor) if self.cursor in view else None
+        shown = [(sheet.files[spot[0]], lines_in(self.item_at(spot))) for spot in view]
+        held = [
+            (self.file, lines_in(self.item_at(it)))
+            for it in (self.cursor, self.range_start)
+            if it and view
+        ]
+
+        def opening(rows: list[tuple[FileDiff, list[Line]]], *, whole_folds: bool) -> None:
+            for file, lines in rows:
+                sheet.mechanical.open(file, lines, whole_folds=whole_folds)
+
+        def changed() -> None:
+            change()
+            opening(held, whole_folds=True)
+
+        self.relay(changed)
+        if row is not None and self.in_view[row : row + 1] != [self.cursor]:
+            self.relay(lambda: opening(shown, whole_folds=False))  # too little was left to scroll
+            self.put_cursor_on(row)
+
     def show(self, anchor: Anchor) -> None:
         """Go to a line, or to its file when that line is not shown."""
         section = self.sheet.index_of(anchor.path)
         if section is not None:
+            for item in self.sheet.items(section):
+                if isinstance(item, Folded) and any(
+                    it.number(anchor.side) == anchor.line for it in item.lines
+                ):
+                    self.relay(partial(self.sheet.unfold, self.sheet.files[section], item))
             for index, item in enumerate(self.sheet.items(section)):
                 shown = item.line(anchor.side) if isinstance(item, Pair) else None
                 if shown and anchor.line and (shown.number(anchor.side) or 0) >= anchor.line:
@@ -145,21 +215,34 @@ class DiffView(SearchableList):
         """The selected lines and their text; away from any line, the file."""
         sheet, file, (section, index) = self.sheet, self.file, self.cursor
         items, other = sheet.items(section), self.range_start
-        while isinstance(items[index], Card):  # a card stands for the line above it
+        while isinstance(items[index], Card | Risk):  # it stands for the line above it
             index -= 1
         first, last = sorted((index, other[1] if other and other[0] == section else index))
-        if pairs := [item for item in items[first : last + 1] if isinstance(item, Pair)]:
-            side = self.side if sheet.is_side_by_side(file) else Side.NEW
+        if pairs := [pair for item in items[first : last + 1] for pair in _pairs_of(item)]:
+            side = self.side if sheet.is_side_by_side(file) else sheet.side
             return lines_anchor(sheet, file, pairs, side)
         return file_anchor(sheet, file), []
 
     def matches(self, spot: Spot) -> bool:
         item = self.item_at(spot)
-        if not isinstance(item, Pair):
-            return not isinstance(item, Gap) and super().matches(spot)
-        return any(
-            self.needle in line.text.casefold() for side in Side if (line := item.line(side))
-        )
+        if not isinstance(item, Pair | Folded):
+            return not isinstance(item, Gap | Pictures) and super().matches(spot)
+        return any(self.needle in line.text.casefold() for line in lines_in(item))
+
+    def _find(self, step: int) -> None:
+        super()._find(step)
+        self._open_match(step)
+
+    def _open_match(self, step: int) -> None:
+        if isinstance(item := self.item, Folded) and self.needle and self.matches(self.cursor):
+            found = [line for line in item.lines if self.needle in line.text.casefold()][::step][0]
+            self.do_unfold()
+            items = enumerate(self.sheet.items(self.cursor[0]))
+            self.go_to((self.cursor[0], next(at for at, it in items if found in lines_in(it))))
+
+    async def do_search(self) -> None:
+        await super().do_search()
+        self._open_match(1)
 
     def open_to_search(self, section: int) -> bool:
         sheet, file = self.sheet, self.sheet.files[section]
@@ -179,8 +262,10 @@ class DiffView(SearchableList):
         item = self.item_at(spot)
         if not (isinstance(item, Pair) and item.is_change):
             return False
-        first = next(line for line in item.hunk.lines if line.old is None or line.new is None)
-        return first in (item.line(Side.OLD), item.line(Side.NEW))
+        items = self.sheet.items(spot[0])
+        above = (items[index] for index in range(spot[1] - 1, -1, -1))
+        change = next((it for it in above if isinstance(it, Pair) and it.is_change), None)
+        return change is None or change.hunk is not item.hunk
 
     def do_next_hunk(self) -> None:
         self._to_hunk(1)
@@ -228,6 +313,27 @@ class DiffView(SearchableList):
             self.side = Side.OLD if event.x <= self.size.width // 2 else Side.NEW
             self.range_start = None
             self.point_at(spot)
+            self._click_word(spot, event)
+
+    def _click_word(self, spot: Spot, event: events.MouseEvent) -> None:
+        item, offset = self.item_at(spot), event.get_content_offset(self)
+        self.clicked = None
+        if isinstance(item, Pair) and offset:
+            rows, x = self._strips(spot), offset.x - 1
+            is_split, side = self.sheet.is_side_by_side(self.file), side_of(item, self.sheet.side)
+            if is_split:
+                middle, side = self.size.width // 2, self.side
+                start, end = (0, middle - 1) if side is Side.OLD else (middle - 1, None)
+                rows, x = [row.crop(start, end) for row in rows], x - start
+            line, row = item.line(side), self._positions()[offset.y][1]
+            if line and (word := word_at(line.text, rows, row, x)):
+                self.clicked = spot, word
+        self.forget(spot)
+
+    def on_click(self, event: events.Click) -> None:
+        if self.clicked and (event.chain == 2 or event.ctrl):
+            event.prevent_default()
+            cockpit_of(self).perform("definition", "click")
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         """Pick a range by dragging, within the file that it began in."""
@@ -253,3 +359,11 @@ class DiffView(SearchableList):
     def do_whole_file(self) -> None:
         file = self.file
         self.relay(lambda: self.sheet.reveal_whole(file))
+
+
+def _pairs_of(item: Item) -> list[Pair]:
+    """A fold stands for its first line, on the new side if it has one."""
+    if isinstance(item, Folded):
+        line = next((it for it in item.changes if it.new), item.changes[0])
+        return [Pair(None, line, item.hunk) if line.new else Pair(line, None, item.hunk)]
+    return [item] if isinstance(item, Pair) else []

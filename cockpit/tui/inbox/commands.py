@@ -6,6 +6,7 @@ from functools import partial
 from cockpit.actions.code.checkout import TreeReport, check_out
 from cockpit.actions.inbox import settle
 from cockpit.errors import Refused
+from cockpit.forges.registry import line_address
 from cockpit.review.inbox.summary import where
 from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
@@ -78,7 +79,8 @@ async def checkout(page: RequestPage) -> None:
 async def browser(page: RequestPage) -> None:
     at, thread, request = page.at_cursor, page.thread_at_cursor, page.row.request
     url = thread.comments[0].url if thread else at.lead.url if isinstance(at, Group) else ""
-    url = url or request.url
+    anchor = page.anchor_at_cursor
+    url = url or (line_address(request, anchor) if anchor else request.url)
     if not url:
         raise Refused(f"{request.id} is not on a forge, so it has no web page.")
     await page.cockpit.read("Opening the browser", lambda: outside.open_in_browser(url))

@@ -100,11 +100,12 @@ class GroupView(Leaf):
             return []
         (group, place, thread), palette, width = self._shown, self.palette, width - 1
         replies = thread.comments[1:] if thread else ()
+        code = self._sheet.lines_at(place) if self._sheet and place else ()
         parts = [
             group_heading(group, place, width, palette),
             old_lines(place, width, palette) + self._code(place, thread, width),
-            group_words(group, width, palette),
-            *(comment_card(reply, width, palette) for reply in replies),
+            group_words(group, width, palette, code),
+            *(comment_card(reply, width, palette, code) for reply in replies),
         ]
         return [row for part in parts if part for row in (*part, BLANK)][:-1]
 

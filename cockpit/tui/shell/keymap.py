@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.text import nearest
-from cockpit.tui.shell.keys import ACTIONS, Action, Scope
+from cockpit.tui.shell.keys import ACTIONS, GIVE_WAY, Action, Scope
 
 _NAMED = (
     "enter", "escape", "tab", "space", "backspace", "delete", "insert", "home", "end",
@@ -14,7 +14,15 @@ _KEY = rf"\S|(?:alt\+)?(?:ctrl\+)?(?:shift\+)?(?:{'|'.join(_NAMED)})|(?:alt|ctrl
 _NOT_KEYS = ("ctrl+c", "ctrl+h", "ctrl+i", "ctrl+m")
 """One always quits, and a terminal sends the others as backspace, tab and enter."""
 _SHORT = {"escape": "esc", "delete": "del"}
-_PANES = {Scope.INBOX, Scope.DETAIL, Scope.DIFF, Scope.WALK, Scope.TRIAGE, Scope.SCORECARD}
+_PANES = {
+    Scope.INBOX,
+    Scope.DETAIL,
+    Scope.DIFF,
+    Scope.WALK,
+    Scope.TRIAGE,
+    Scope.SCORECARD,
+    Scope.PLACES,
+}
 _CURSORS = {Scope.FINDING, Scope.PROPOSAL, Scope.THREAD}
 
 
@@ -22,7 +30,7 @@ def _meet(one: Scope, other: Scope) -> bool:
     """Whether two scopes are ever in force together."""
     both = {one, other}
     apart = both <= _PANES or Scope.DIALOG in both
-    apart |= Scope.SCORECARD in both and Scope.EVERYWHERE not in both
+    apart |= bool({Scope.SCORECARD, Scope.PLACES} & both) and Scope.EVERYWHERE not in both
     return one is other or not (apart or (Scope.INBOX in both and both & _CURSORS))
 
 
@@ -36,6 +44,9 @@ class Keymap:
         # All are applied before any is judged, so that two actions can swap keys.
         while clash := next(self._clashes(), None):
             moved, other, key = clash
+            if other.id in GIVE_WAY and other == self._defaults[other.id]:
+                self.actions[other.id] = other._replace(keys=tuple(set(other.keys) - {key}))
+                continue
             self.warnings.append(
                 f"[keys] {moved.id}: `{key}` is taken by {other.id}, so the default stays."
             )

@@ -19,6 +19,7 @@ class Scope(StrEnum):
     PROPOSAL = "On a proposal"
     THREAD = "On a thread"
     DIFF = "The diff"
+    PLACES = "A list of places"
     TRIAGE = "Triage"
     WALK = "Re-review"
     AUTHOR = "Answering a review"
@@ -118,6 +119,21 @@ ACTIONS = (
         ("editor", "e", "Edit the file, in git's editor"),
         ("since_review", "i", "Only what changed since my last round", "since round"),
         ("owned_files", "U", "Only the files that I own, by CODEOWNERS"),
+    ),
+    *_group(
+        Scope.DIFF, "diff.beyond",
+        ("unfold", "enter", "Open what is here: a fold, more context, a file, callers or an image", "open"),
+        ("definition", ">", "Go to a name's definition, or to the other end of a move", "definition"),
+        ("references", "*", "List a name's uses", "uses"),
+        ("impact", "I", "List the changed definitions, with their callers", "impact"),
+        ("open_file", "ctrl+o", "Open any file"),
+        ("open_base_file", "", "Open any file as it was before the change"),
+        ("search_tree", "ctrl+f", "Search every file"),
+        ("blame", "Y", "Why this line: its commit, and what reviews said of it"),
+        ("ignore_space", "_", "Ignore white space, or show it again"),
+    ),
+    *_group(
+        Scope.DIFF, "diff.commands",
         ("next_commit", ".", "Next commit, on its own"),
         ("previous_commit", ",", "Previous commit, on its own"),
         ("pick_commit", "L", "Pick a commit, or the whole diff"),
@@ -126,8 +142,8 @@ ACTIONS = (
         Scope.DIFF, "",
         ("select_range", "v", "Start or end a range of lines", "range"),
         ("side_by_side", "|", "Side by side, or unified", "sides"),
-        ("unfold", "enter", "Show more context, or fold and unfold the file"),
-        ("whole_file", "+", "Show the whole file"),
+        ("whole_file", "+", "Show the whole file, or a notebook's JSON"),
+        ("folding", "-", "Show the mechanical lines, or fold them again"),
         ("next_hunk", "]", "Next hunk"),
         ("previous_hunk", "[", "Previous hunk"),
         ("next_file", "}", "Next file"),
@@ -135,6 +151,10 @@ ACTIONS = (
         ("old_side", "h left", "Side by side: point at the old side"),
         ("new_side", "l right", "Side by side: point at the new side"),
         ("file_tree", "t", "Show or hide the file tree"),
+    ),
+    *_group(
+        Scope.PLACES, "",
+        ("go_there", "enter", "Go there", "go there"),
     ),
     *_group(
         Scope.INBOX, "",
@@ -178,8 +198,12 @@ ACTIONS = (
         ("reopen", "u", "Bring it back to my turn", "reopen"),
         ("history", "H", "Unfold the history card", "history"),
         ("checkout", "O", "Check it out"),
-        ("browser", "o", "Open it in the browser"),
+        ("browser", "o", "Open it in the browser; in the diff, at the cursor's line"),
         ("copy", "y", "Copy its link, or the finding or lines at the cursor"),
+    ),
+    *_group(
+        Scope.REQUEST, "diff.beyond",
+        ("shell", "!", "Open a shell in a throwaway worktree at its head"),
     ),
     *_group(
         Scope.REQUEST, "publish.commands",
@@ -240,4 +264,9 @@ ACTIONS = (
         ("cancel", "escape", "Close, keeping what was typed"),
     ),
 )
+GIVE_WAY = frozenset({
+    "definition", "references", "impact", "open_file", "search_tree", "blame", "ignore_space", "folding",
+    "shell",
+})
+"""These lose their key to an action that the settings give it, since settings may be older than they."""
 # fmt: on

@@ -113,6 +113,15 @@ class BlockList(Widget, can_focus=True):
         if rows and not self.is_empty:
             self._top = self._walk((self.cursor, 0), within - rows[0])
 
+    @property
+    def in_view(self) -> list[Spot]:
+        """The block on each line of the view."""
+        return [spot for spot, _ in self._positions()]
+
+    def put_cursor_on(self, row: int) -> None:
+        """Scroll until the cursor's block starts on that line of the view, if it can."""
+        self._set_top(self._walk((self.cursor, 0), -row))
+
     def spots(self, start: Spot, step: int) -> Iterator[Spot]:
         """The blocks after `start`, or before it."""
         section, index = start
@@ -329,7 +338,7 @@ class BlockList(Widget, can_focus=True):
 
     def _wheel(self, lines: int) -> None:
         self.scroll_lines(lines)
-        shown = [spot for spot, _ in self._positions()]
+        shown = self.in_view
         if self.wheel_takes_cursor and shown and self.cursor not in shown:
             self.point_at(shown[0] if self.cursor < shown[0] else shown[-1])
             cockpit_of(self).show_hints()

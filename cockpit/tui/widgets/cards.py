@@ -29,6 +29,7 @@ def finding_card(
     width: int,
     palette: Palette,
     answers: Sequence[Answer] = (),
+    code: Sequence[str] = (),
 ) -> list[Strip]:
     """A finding, with the replies and answers that it got. A closed one shrinks to its outcome."""
     muted = palette.muted
@@ -60,10 +61,10 @@ def finding_card(
         inner += hanging([("reason: ", muted)], [finding.reason], width - 2)
     if finding.is_open:
         inner += old_lines(place, width - 2, palette)
-        inner += prose(finding.body, width - 2, palette)
+        inner += prose(finding.body, width - 2, palette, code)
         for reply in thread.comments[1:] if thread else ():
             if not (answers and ANSWER_MARKER.search(reply.body)):
-                inner += comment_card(reply, width - 2, palette)
+                inner += comment_card(reply, width - 2, palette, code)
         for answer in answers:
             style = palette.good if answer.fixed else palette.accent
             inner += hanging([("↳ ", style)], [(answer.heading, style + BOLD)], width - 2)
@@ -79,7 +80,9 @@ def old_lines(place: Place | None, width: int, palette: Palette) -> list[Strip]:
     ]
 
 
-def comment_card(comment: Comment, width: int, palette: Palette) -> list[Strip]:
+def comment_card(
+    comment: Comment, width: int, palette: Palette, code: Sequence[str] = ()
+) -> list[Strip]:
     deeds: dict[Stance | None, Part] = {
         Stance.APPROVE: (" ✓ approved", palette.good),
         Stance.REQUEST_CHANGES: (" ✗ asked for changes", palette.danger),
@@ -89,11 +92,13 @@ def comment_card(comment: Comment, width: int, palette: Palette) -> list[Strip]:
         deeds.get(comment.stance, ""),
         (f" · {ago(time.time() - comment.at)}", palette.muted),
     ]
-    body = prose(without_markers(comment.body), width - 2, palette)
+    body = prose(without_markers(comment.body), width - 2, palette, code)
     return [line(header, width), *indented(["  "], body)]
 
 
-def thread_card(thread: Thread, width: int, palette: Palette, *, with_code: bool) -> list[Strip]:
+def thread_card(
+    thread: Thread, width: int, palette: Palette, *, with_code: bool, code: Sequence[str] = ()
+) -> list[Strip]:
     muted = palette.muted
     state = (" · resolved" if thread.resolved else "") + (" · outdated" if thread.outdated else "")
     lines = [line([("thread ", palette.accent + BOLD), (f"{thread.anchor}{state}", muted)], width)]
@@ -105,7 +110,7 @@ def thread_card(thread: Thread, width: int, palette: Palette, *, with_code: bool
     if with_code:
         lines += indented(["  "], thread_code(thread, width - 2, palette))
     for comment in thread.comments:
-        lines += indented(["  "], comment_card(comment, width - 2, palette))
+        lines += indented(["  "], comment_card(comment, width - 2, palette, code))
     return lines
 
 

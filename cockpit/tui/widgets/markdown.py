@@ -1,7 +1,8 @@
 """Markdown as strips, with HTML shown as typed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import cache
 from itertools import dropwhile, pairwise
 from typing import ClassVar
@@ -29,6 +30,7 @@ _WRAP = re.compile(rf"{_COMMENT.pattern}|^\S[^\n]{{59,}}(?P<wrap>\n)(?=[a-z])", 
 _REFERENCE = re.compile(r"^ {0,3}\[[^\]\n]+\]:", re.MULTILINE)
 _DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _PASSAGE = 250
+_SIGNS = {"+ ": "added", "- ": "removed"}
 
 
 class _Heading(Heading):
@@ -38,17 +40,34 @@ class _Heading(Heading):
 
 
 class _Code(CodeBlock):
+    replaces: Sequence[str] = ()
+
+    @classmethod
+    def create(cls, markdown: Markdown, token: Token) -> CodeBlock:
+        block = super().create(markdown, token)
+        assert isinstance(block, _Code) and isinstance(markdown, _Markdown)
+        block.replaces = markdown.replaces
+        return block
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        suggests = self.lexer_name == "suggestion"
-        if suggests:
+        lines = str(self.text).removesuffix("\n").split("\n")
+        signed = [("  ", code) for code in lines]
+        if self.lexer_name == "suggestion":
             yield Text("Suggested change", style="markdown.hr")
-        style = console.get_style("suggestion" if suggests else "markdown.code_block")
+            signed = list(_against(self.replaces, lines if self.text else []))
         inner = options.update_width(options.max_width - 2)
-        for code in str(self.text).removesuffix("\n").split("\n"):
+        for sign, code in signed:
+            style = console.get_style(_SIGNS.get(sign, "markdown.code_block"))
             rows = console.render_lines(Text(code, overflow="fold"), inner, style=style)
             for index, row in enumerate(rows):
-                lead = "↪ " if index else "+ " if suggests else "  "
-                yield from (Segment(lead, style), *row, Segment.line())
+                yield from (Segment("↪ " if index else sign, style), *row, Segment.line())
+
+
+def _against(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
+    old = [visible(line.removesuffix("\r")) for line in old]
+    for tag, i, end_i, j, end_j in SequenceMatcher(None, old, new).get_opcodes():
+        yield from (("- ", line) for line in old[i:end_i] if tag != "equal")
+        yield from (("  " if tag == "equal" else "+ ", line) for line in new[j:end_j])
 
 
 class _Markdown(Markdown):
@@ -59,8 +78,9 @@ class _Markdown(Markdown):
         "code_block": _Code,
     }
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, replaces: Sequence[str]) -> None:
         super().__init__("", hyperlinks=False)
+        self.replaces = replaces
         self.parsed = list(_as_on_a_forge(_parser().parse(text)))
 
 
@@ -109,7 +129,7 @@ def _console(palette: Palette) -> Console:
         "table.header": BOLD,
     }
     named = {f"markdown.{name}": style for name, style in styles.items()}
-    theme = Theme(named | {"suggestion": palette.added_line})
+    theme = Theme(named | {"added": palette.added_line, "removed": palette.removed_line})
     return Console(theme=theme, color_system="truecolor", force_terminal=True, legacy_windows=False)
 
 
@@ -120,15 +140,20 @@ def _replaced(text: str, pattern: re.Pattern[str], group: str | int, new: str) -
     return new.join(text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
 
 
-def prose(text: str, width: int, palette: Palette) -> list[Strip]:
-    """Draw markdown. As on a forge, a comment on lines of its own is hidden outside code blocks."""
+def prose(text: str, width: int, palette: Palette, replaces: Sequence[str] = ()) -> list[Strip]:
+    """Draw markdown. A suggestion shows as a diff against the lines that it `replaces`.
+
+    As on a forge, a comment on lines of its own is hidden outside code blocks.
+    """
     shown = _replaced(visible(text), _COMMENT, 0, "").strip("\n")
     if not shown.strip():
         return []
     if len(shown) > _LONGEST or width < 10:
         return wrapped([shown], width)
     console = _console(palette)
-    rows = console.render_lines(_Markdown(shown), console.options.update_width(width), pad=False)
+    rows = console.render_lines(
+        _Markdown(shown, replaces), console.options.update_width(width), pad=False
+    )
     return list(dropwhile(lambda row: not row.text.strip(), map(from_rich, rows)))
 
 

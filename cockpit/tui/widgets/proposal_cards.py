@@ -72,9 +72,11 @@ def group_heading(group: Group, place: Place | None, width: int, palette: Palett
     ]
 
 
-def group_words(group: Group, width: int, palette: Palette) -> list[Strip]:
+def group_words(
+    group: Group, width: int, palette: Palette, code: Sequence[str] = ()
+) -> list[Strip]:
     """What each reviewer said, in full."""
-    rows = prose(group.lead.body, width, palette)
+    rows = prose(group.lead.body, width, palette, code)
     for other in group.proposals[1:]:
         facts = [other.id, other.severity, other.anchor and str(other.anchor), _past(other)]
         aside = "".join(f" · {fact}" for fact in facts if fact), palette.muted

@@ -1,0 +1,130 @@
+"""Studying a comparison: both sides of its source files, and which lines are mechanical."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from cockpit.actions.code.names import Names
+from cockpit.git import diffs
+from cockpit.git.repo import Repo
+from cockpit.review.folds.fold import Folding
+from cockpit.review.folds.hiding import find_folds
+from cockpit.review.folds.renames import Path, Rename, Text, find_renames
+from cockpit.review.folds.units import Edited, Version
+from cockpit.review.model.diff import ABSENT, FileDiff
+from cockpit.review.names.lookup import Odds
+from cockpit.review.names.outline import Found
+from cockpit.syntax.chains import uses
+from cockpit.syntax.languages import language_of
+from cockpit.syntax.units import Swaps, version_of
+
+
+class Study:
+    """It reads and parses, so it is never for the screen's thread."""
+
+    def __init__(self, repo: Repo, old: str, new: str) -> None:
+        self.base, self.head = Names(repo, old), Names(repo, new)
+        self.diffs = diffs.diff(repo, old, new)
+        sources = [it for it in self.diffs if language_of(it.path) and not it.changes_type]
+        reasons = {file.path: self._obstacle(file) for file in sources}
+        self._skipped = {path: why for path, why in reasons.items() if why}
+        self._sources = [file for file in sources if file.path not in self._skipped]
+
+    def _sides(self, file: FileDiff) -> list[tuple[Names, str]]:
+        both = ((self.base, file.old_path, file.old_mode), (self.head, file.path, file.mode))
+        return [(names, path) for names, path, mode in both if mode != ABSENT]
+
+    def _obstacle(self, file: FileDiff) -> str:
+        for names, path in self._sides(file):
+            codebase = names.codebase
+            if path not in codebase.paths or language_of(path) is not language_of(file.path):
+                return "is not plain source on both sides"
+            outline, language = codebase.outline(path), language_of(path)
+            if outline is None:
+                return codebase.obstacle(path)
+            if outline.is_flawed and language and not language.layout.macros:
+                return "does not parse"
+        return ""
+
+    @cached_property
+    def renames(self) -> dict[str, dict[Path, Rename]]:
+        """By each file's old path."""
+
+        def text(names: Names, path: str) -> Text:
+            outline = names.codebase.outline(path)
+            assert outline
+            return Text(names.codebase.source(path), outline)
+
+        both = (file for file in self._sources if file.letter not in "AD")
+        return {f.old_path: find_renames(*(text(*side) for side in self._sides(f))) for f in both}
+
+    def _swaps(self) -> dict[str, Swaps]:
+        """For each file at the base, the names that surely follow a rename."""
+        wanted = {
+            Found(path, it.old): it.new.name
+            for path, renames in self.renames.items()
+            for it in renames.values()
+            if self._is_unused(it, path)
+        }
+        swaps: dict[str, Swaps] = defaultdict(lambda: Swaps({}, {}))
+        sightings, _ = self.base.sightings(wanted, [file.old_path for file in self._sources])
+        for found, name in wanted.items():
+            swaps[found.path].definitions[found.definition.at] = name
+            for path, use, odds, _ in sightings.get(found, ()):
+                if odds is Odds.SURE and use.name == found.definition.name:
+                    swaps[path].uses[use.at] = name
+        return swaps
+
+    def _is_unused(self, rename: Rename, path: str) -> bool:
+        """Whether the new name meant nothing at the base, and a local's old one nothing now."""
+        codebase, name = self.base.codebase, rename.new.name
+        outline = codebase.outline(path)
+        if outline and outline.is_shared(rename.old):
+            holders = codebase.tree.holding([name], codebase.endings(path))
+            files = map(codebase.parsed, holders)
+            return all(parsed and not any(uses(parsed, [name])) for parsed in files)
+        now = next(file.path for file in self._sources if file.old_path == path)
+        return not any(
+            self._in_its_function(names, where, definition.scope, word)
+            for names, where, definition, word in (
+                (self.base, path, rename.old, name),
+                (self.head, now, rename.new, rename.old.name),
+            )
+        )
+
+    def _in_its_function(self, names: Names, path: str, scope: int, name: str) -> bool:
+        parsed, outline = names.codebase.parsed(path), names.codebase.outline(path)
+        assert parsed and outline
+        start, end, *_ = outline.scopes[scope]
+        return any(start <= use.at < end and not use.receiver for use in uses(parsed, [name]))
+
+    @cached_property
+    def edited(self) -> list[Edited]:
+        swaps = self._swaps()
+
+        def version(names: Names, path: str, mode: str, swapped: Swaps) -> Version:
+            parsed = None if mode == ABSENT else names.codebase.parsed(path)
+            outline = parsed and names.codebase.outline(path)
+            return (
+                version_of(path, parsed, outline, swapped) if parsed and outline else Version(path)
+            )
+
+        return [
+            Edited(
+                file,
+                version(self.base, file.old_path, file.old_mode, swaps[file.old_path]),
+                version(self.head, file.path, file.mode, Swaps({}, {})),
+            )
+            for file in self._sources
+        ]
+
+    @cached_property
+    def folding(self) -> Folding:
+        # A change of line endings can break a script, so it is no matter of layout.
+        files = [file for file in self.edited if not _changes_endings(file.diff)]
+        folds, rewrites = find_folds(files)
+        return Folding(tuple(folds), tuple(rewrites), tuple(self._skipped.items()))
+
+
+def _changes_endings(file: FileDiff) -> bool:
+    lines = [line for hunk in file.hunks for line in hunk.lines if not line.unterminated]
+    return len({line.text.endswith("\r") for line in lines}) > 1

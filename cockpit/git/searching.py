@@ -1,0 +1,87 @@
+"""The files of a commit, searching them, and who last changed a line. Nothing here downloads."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cockpit.git.repo import Repo
+from cockpit.git.run import GitError
+from cockpit.text import decode, encode
+
+_GREP = (
+    "-c", "grep.column=false", "-c", "submodule.recurse=false", "-c", "core.attributesFile=/dev/null",
+    "grep", "-z", "-F", "--no-color", "--full-name", "--no-textconv", "-f", "-",
+)  # fmt: skip
+_FILE = re.compile(r"(?:^|(?<=\0))100\d+ blob (\w+)\t([^\0]*)")
+_HIT = re.compile(r"[^:]*:([^\0]*)\0(\d+)\0([^\n]*)\n")
+_BATCH = 1000
+
+
+class Hit(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Blame(NamedTuple):
+    commit: str
+    author: str
+    at: int
+    message: str
+
+
+class Tree:
+    """The plain files of one commit. A partial clone's are those that it has downloaded."""
+
+    def __init__(self, repo: Repo, commit: str) -> None:
+        self.repo, self.commit = repo, commit
+        listed = repo.git("ls-tree", "-r", "-z", "--full-tree", commit).text
+        every = {path: blob for blob, path in _FILE.findall(listed)}
+        absent = self._absent() if repo.is_partial else ()
+        self.blobs = (
+            {p: blob for p, blob in every.items() if blob not in absent} if absent else every
+        )
+        self.missing = len(every) - len(self.blobs)
+
+    def _absent(self) -> set[str]:
+        asked = ("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", self.commit)
+        return {line[1:] for line in self.repo.git(*asked).text.split() if line[0] == "?"}
+
+    def read(self, path: str) -> bytes:
+        return next(self.repo.objects.blobs([self.blobs[path]]))
+
+    def search(
+        self, text: str, *, word: bool = False, any_case: bool = False, endings: Sequence[str] = ()
+    ) -> list[Hit]:
+        """The lines that hold a text. Binary files are left out."""
+        flags = ["-n", "-I", *["-w"] * word, *["-i"] * any_case]
+        found = (_HIT.findall(out) for out in self._grep([text], flags, endings))
+        return [Hit(path, int(line), text) for hits in found for path, line, text in hits]
+
+    def holding(self, words: Sequence[str], endings: Sequence[str] = ()) -> list[str]:
+        """The files that hold any of these whole words."""
+        found = self._grep(words, ["-l", "-w", "--text"], endings) if words else ()
+        return [name.partition(":")[2] for out in found for name in out.split("\0")[:-1]]
+
+    def _grep(
+        self, texts: Sequence[str], flags: list[str], endings: Sequence[str]
+    ) -> Iterator[str]:
+        batches = [[f":(icase)*{ending}" for ending in endings]]
+        if self.missing:  # git would fetch the others, one at a time
+            paths = [f":(literal){p}" for p in self.blobs if p.lower().endswith((*endings,) or "")]
+            batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
+        for batch in batches:
+            asked, given = (*_GREP, *flags, self.commit, "--", *batch), encode("\n".join(texts))
+            result = self.repo.attempt(*asked, input=given, env={"GIT_LITERAL_PATHSPECS": None})
+            if result.code > 1:
+                raise GitError(f"git grep failed in {self.repo.folder}: {result.reason}.")
+            yield decode(result.out)
+
+
+def blame(repo: Repo, commit: str, path: str, line: int) -> Blame:
+    """The commit that last changed more than a line's white space."""
+    flags = ("--porcelain", "-w", "-M", "--no-textconv", "--ignore-revs-file=", f"-L{line},{line}")
+    found = repo.git("blame", *flags, commit, "--", path).text.split(maxsplit=1)[0]
+    shown = repo.git("rev-list", "--no-walk", "--format=%an%x00%at%x00%B", found, "--").text
+    author, at, message = shown.partition("\n")[2].split("\0", 2)
+    return Blame(found, author, int(at or 0), message.strip())

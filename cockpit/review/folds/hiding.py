@@ -1,0 +1,180 @@
+"""Deciding which changed lines are hidden.
+
+A unit with no twin shows. So does all that is tied to one that shows: the other units on its lines,
+their twins, and whatever git's diff pairs with those lines. What is left is the same syntax on
+both sides, and what shows is a whole diff by itself.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from types import EllipsisType
+from typing import NamedTuple
+
+from cockpit.review.folds.fold import Fold, Mechanism, Rewrite
+from cockpit.review.folds.pairing import Half, Run, halves, pair_in_place, pair_moves
+from cockpit.review.folds.units import Edited
+from cockpit.review.model.anchor import Side
+
+_SHORTEST_MOVE = 3
+"""Lines. Fewer are as quick to read as a fold is."""
+_FEW_PASSED = 12
+"""A statement that went past no more units than this is shown with them."""
+
+_Spot = tuple[Half, int]
+
+
+class _Why(NamedTuple):
+    kind: Mechanism
+    path: str = ""
+    names: tuple[str, str] | None = None
+
+
+def find_folds(files: Sequence[Edited]) -> tuple[list[Fold], list[Rewrite]]:
+    pairs = [halves(file) for file in files]
+    for old, new in pairs:
+        pair_in_place(old, new)
+    moves = pair_moves(pairs)
+    seeds = [
+        (h, i) for pair in pairs for h in pair for i in range(len(h.units)) if i not in h.twins
+    ]
+    for old, new in pairs:
+        staying = [(h, [i for i in range(len(h.units)) if i not in h.moved]) for h in (old, new)]
+        seeds += (*_passed(*staying), *_mistaken(old), *_mistaken(new))
+    for move in moves:
+        seeds += _passed(*move)
+    shown = _spread(seeds)
+    folds = [fold for pair in pairs for half in pair for fold in _folds(half, shown[half])]
+    return folds, [rewrite for move in moves for rewrite in _rewrites(*move, shown)]
+
+
+def _passed(old: Run, new: Run) -> Iterator[_Spot]:
+    """The paired units that another changed places with."""
+    (source, olds), (target, news) = old, new
+    paired = [i for i in olds if i in source.twins], [j for j in news if j in target.twins]
+    strays = defaultdict(list)
+    for j in news:
+        if j not in target.twins and target.units[j].has_substance:
+            strays[target.units[j].words].append(j)
+    for i in olds:
+        unit = source.units[i]
+        if i not in source.twins and unit.has_substance:
+            # Git may take the stray as the unchanged one, and then only the others show the change.
+            facing = target.on_line.get(source.unchanged.get(unit.first, 0), [])
+            facing = [j for j in facing if j not in target.twins and target is source.other]
+            for j in (*facing, *strays[unit.words][:_FEW_PASSED]):
+                start, end = sorted((bisect_left(paired[0], i), bisect_left(paired[1], j)))
+                if j in facing or end - start <= _FEW_PASSED:
+                    yield from ((source, index) for index in paired[0][start:end])
+
+
+def _mistaken(half: Half) -> Iterator[_Spot]:
+    """Moved items of which git took a line for a different one that stayed, hiding that as context."""
+    for index in half.moved:
+        unit, other = half.units[index], half.other
+        facing = other.on_line.get(half.unchanged.get(unit.first, 0), ())
+        if unit.has_substance and not unit.is_comment and any(j not in other.twins for j in facing):
+            yield from ((half, each) for each in half.of_item[unit.item])
+
+
+def _spread(seeds: list[_Spot]) -> dict[Half, set[int]]:
+    """The lines that show."""
+    lines: dict[Half, set[int]] = defaultdict(set)
+    seen = set[_Spot]()
+    while seeds:
+        half, index = spot = seeds.pop()
+        if spot in seen:
+            continue
+        seen.add(spot)
+        seeds += filter(None, [half.twins.get(index)])
+        unit = half.units[index]
+        for line in range(unit.first, unit.last + 1):
+            if line not in lines[half]:
+                lines[half].add(line)
+                seeds += ((half, each) for each in half.on_line[line])
+                facing = half.other.on_line.get(half.unchanged.get(line, 0), ())
+                seeds += ((half.other, each) for each in facing)
+    return lines
+
+
+def _why(half: Half, line: int) -> _Why:
+    index = half.on_line[line][0]
+    there, _ = half.twins[index]
+    if index in half.moved:
+        return _Why(Mechanism.MOVED, there.version.path)
+    twins = (
+        (half, each) if half.side is Side.OLD else half.twins[each] for each in half.on_line[line]
+    )
+    names = next(filter(None, (old.units[each].renamed for old, each in twins)), None)
+    return _Why(Mechanism.RENAME, names=names) if names else _Why(Mechanism.LAYOUT)
+
+
+def _folds(half: Half, shown: set[int]) -> Iterator[Fold]:
+    reasons: dict[int, _Why | None] = {
+        line: None if line in shown else _why(half, line)
+        for line in half.changed
+        if line in half.on_line
+    }
+    _drop_short_moves(half, reasons)
+    # Where nothing else changed, blank lines are all that a formatter did.
+    both = half, half.other
+    only_layout = all(len(it.twins) == len(it.units) > 0 and not it.moved for it in both)
+    for _, run in groupby(enumerate(sorted(half.changed)), lambda it: it[1] - it[0]):
+        lines = [line for _, line in run]
+        filled = _with_blanks([reasons.get(line, ...) for line in lines], only_layout)
+        for why, group in groupby(zip(lines, filled, strict=True), lambda it: it[1]):
+            if why and (numbers := [line for line, _ in group]):
+                other = _other_end(half, numbers) if why.path else None
+                yield Fold(
+                    why.kind,
+                    half.version.path,
+                    half.side,
+                    numbers[0],
+                    numbers[-1],
+                    other,
+                    why.names,
+                )
+
+
+def _drop_short_moves(half: Half, reasons: dict[int, _Why | None]) -> None:
+    """Show a move of only a line or two. Lines count together until one that did not move."""
+
+    def has_moved(line: int) -> bool:
+        return half.on_line[line][0] in half.moved
+
+    for moved, run in groupby(sorted(half.on_line), has_moved):
+        if moved and len(lines := list(run)) < _SHORTEST_MOVE:
+            reasons.update({line: None for line in lines if line in reasons})
+
+
+def _with_blanks(reasons: list[_Why | EllipsisType | None], only_layout: bool) -> list[_Why | None]:
+    """Give each blank line, marked `...`, the reason of the line above it, or else of that below."""
+    known = [it for it in reasons if it is not ...]
+    last = known[0] if known else _Why(Mechanism.LAYOUT) if only_layout else None
+    return [last := last if reason is ... else reason for reason in reasons]
+
+
+def _other_end(half: Half, lines: list[int]) -> tuple[str, int] | None:
+    for line in lines:
+        for index in half.on_line.get(line, ()):
+            there, twin = half.twins[index]
+            return there.version.path, there.units[twin].first
+    return None
+
+
+def _rewrites(old: Run, new: Run, shown: dict[Half, set[int]]) -> Iterator[Rewrite]:
+    """The old lines of each edit inside a moved item, placed after the last line that was kept."""
+    (source, olds), (target, news) = old, new
+    above, waiting = target.units[news[0]].first, dict[int, str]()
+    for index in (*olds, None):
+        unit = None if index is None else source.units[index]
+        if unit and unit.first in shown[source]:
+            lines = range(unit.first, unit.last + 1)
+            waiting |= {line: source.changed[line] for line in lines if line in source.changed}
+            continue
+        if waiting:
+            yield Rewrite(target.version.path, above, source.version.path, tuple(waiting.items()))
+            waiting = {}
+        if index is not None:
+            above = target.units[source.twins[index][1]].last + 1

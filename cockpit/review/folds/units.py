@@ -1,0 +1,63 @@
+"""One side of a changed file, as the pieces that are compared."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.names.outline import Outline
+
+
+class Unit(NamedTuple):
+    """A simple statement, the head or the foot of a compound one, or a comment.
+
+    Two units with the same `key` are the same syntax at the same depth of the same definition.
+    """
+
+    first: int
+    last: int
+    place: tuple[str, ...]
+    """The names of the definitions around it."""
+    words: tuple[bytes, ...]
+    shape: int
+    """A hash of the nodes above each word."""
+    offsets: tuple[int, ...]
+    item: int
+    is_comment: bool = False
+    renamed: tuple[str, str] | None = None
+    """The old and the new name, where its words are given as after a rename."""
+
+    @property
+    def key(self) -> object:
+        return self.place, self.words, self.shape
+
+    @property
+    def has_substance(self) -> bool:
+        """Whether it is more than brackets, which any two blocks have in common."""
+        return any(word[:1].isalnum() or len(word) > 3 for word in self.words if word != b"end")
+
+
+class Item(NamedTuple):
+    """What can move as a whole: a statement that no function or condition is around."""
+
+    is_definition: bool
+    """Set for a function or a type, whose position in its file means nothing."""
+    namespace: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side of a file. A file that is not there has no units."""
+
+    path: str
+    units: tuple[Unit, ...] = ()
+    items: tuple[Item, ...] = ()
+    outline: Outline | None = None
+
+
+@dataclass(frozen=True)
+class Edited:
+    """A changed file whose sides both parse."""
+
+    diff: FileDiff
+    old: Version
+    new: Version

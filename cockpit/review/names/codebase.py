@@ -1,0 +1,71 @@
+"""What the rules need to know of a language, and of the files at one commit."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from cockpit.review.names.outline import Outline
+
+
+@dataclass(frozen=True)
+class Manners:
+    """How a language finds what a name means. `syntax/languages.toml` has each language's."""
+
+    family: str
+    """Languages of one family can use each other's definitions."""
+    shares: Literal["nothing", "scripts", "folder", "everything"] = "nothing"
+    """Which other files' definitions are seen without an import."""
+    selves: tuple[str, ...] = ()
+    supers: tuple[str, ...] = ()
+    implicit_self: bool = False
+    """Whether a method can name its class's members bare."""
+    open_types: bool = False
+    """Whether a type's members can be defined outside its body."""
+    overloads: bool = False
+    named_arguments: bool = False
+    constructors: tuple[str, ...] = ()
+    """The methods that making an instance calls."""
+    vague: tuple[str, ...] = ()
+    """Types and makers of values that say nothing of the members."""
+    fixtures: str = ""
+    """The file whose marked functions fill parameters of the same name, for its folder and below."""
+    separator: str = "/"
+    """Between the parts of a module's name."""
+    indexes: tuple[str, ...] = ()
+    """The names of a file that stands for its folder."""
+    folder_modules: bool = False
+    """Whether an import names all the files of a folder."""
+    by_suffix: bool = False
+    """Whether an import may start at a folder that only the build knows."""
+    aliases: tuple[str, ...] = ()
+    """Starts of an import that stand for a folder of sources, such as `@/`."""
+    own_package: str = ""
+    """The word for the package that a file is in."""
+    parent_module: str = ""
+    manifest: str = ""
+    manifest_name: str = ""
+    """A pattern whose group is the package's name in its manifest."""
+
+
+class Definers(NamedTuple):
+    paths: Sequence[str]
+    unread: Sequence[tuple[str, int]] = ()
+    """Lines that look like definitions, in files that there was no time to parse."""
+
+
+class Codebase(Protocol):
+    """The files at one commit."""
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+    def manners(self, path: str) -> Manners | None: ...
+
+    def outline(self, path: str) -> Outline | None:
+        """None for a file that has no grammar or is skipped."""
+
+    def defining(self, name: str, near: str, among: Collection[str] | None = None) -> Definers:
+        """The files of `near`'s family that may share a definition of this name."""
+
+    def packages(self, manners: Manners) -> Mapping[str, str]:
+        """The folder of each package that a manifest names."""

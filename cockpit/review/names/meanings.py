@@ -1,0 +1,483 @@
+"""Working out what an expression stands for, from scopes, imports and declared types.
+
+This is no type checker. It follows what the text says outright, and answers None where it cannot.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cockpit.review.names import outline as steps
+from cockpit.review.names.codebase import Codebase, Manners
+from cockpit.review.names.modules import Modules, folder_of, shared_folders
+from cockpit.review.names.outline import Chain, Found, Kind, Outline, Room
+
+_DEEPEST = 24
+"""How many definitions one answer may lead through."""
+
+
+class Module(NamedTuple):
+    stem: str
+    family: str
+
+
+class Body(NamedTuple):
+    """A class, an object or a namespace, by its scope. An instance counts as its class."""
+
+    path: str
+    scope: int
+
+
+class Many(NamedTuple):
+    item: "Meaning"
+
+
+class Outside(NamedTuple):
+    """Something that the repository does not define."""
+
+    name: str = ""
+    is_object: bool = False
+
+
+@dataclass(frozen=True)
+class Named:
+    """The definitions that a name leads to, the likeliest first."""
+
+    found: Sequence[Found]
+    sure: bool = True
+    unread: Sequence[tuple[str, int]] = field(default=())
+
+
+class _Bases(NamedTuple):
+    """What `super` means in a class."""
+
+    bases: "Sequence[Meaning]"
+
+
+Meaning = Module | Body | Many | Outside | Named | _Bases | None
+
+
+class Meanings:
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self._modules: dict[str, Modules] = {}
+        self._under_way: set[object] = set()
+
+    def manners(self, path: str) -> Manners:
+        manners = self.codebase.manners(path)
+        assert manners
+        return manners
+
+    def outline(self, path: str) -> Outline:
+        return self.codebase.outline(path) or Outline((steps.Scope(0, 0, Room.FILE),), ())
+
+    def modules(self, path: str) -> Modules:
+        manners = self.manners(path)
+        if manners.family not in self._modules:
+            self._modules[manners.family] = Modules(self.codebase, manners)
+        return self._modules[manners.family]
+
+    def of(self, chain: Chain, path: str, at: int) -> Meaning:
+        """What an expression means at an offset of a file."""
+        if not chain:
+            return None
+        meaning = self._root(chain[0], path, at)
+        for step in chain[1:]:
+            meaning = self._step(self.value(meaning), step, path)
+        return meaning
+
+    def _root(self, root: str, path: str, at: int) -> Meaning:
+        manners, outline = self.manners(path), self.outline(path)
+        if root in (steps.OBSCURE, steps.LITERAL):
+            return Outside(is_object=True) if root == steps.LITERAL else None
+        if root.startswith(steps.SHAPE):
+            return Body(path, outline.scope_at(int(root[1:])))
+        if root.startswith(steps.MODULE):
+            return self._module(root[1:], path)
+        if root in manners.selves and (own := self.own_class(path, at)):
+            return own
+        if root in manners.supers:
+            bases = self.bases(own) if isinstance(own := self.own_class(path, at), Body) else []
+            return _Bases(bases)
+        if manners.own_package and (module := self._relative_module(root, path, at)):
+            return module
+        return self._bare(root, path, at)
+
+    def _module(self, name: str, path: str) -> Meaning:
+        stem = self.modules(path).find(name, path)
+        if stem is not None:
+            return Module(stem, self.manners(path).family)
+        return None if name.startswith(".") else Outside(name)
+
+    def _relative_module(self, root: str, path: str, at: int) -> Meaning:
+        manners, modules, outline = self.manners(path), self.modules(path), self.outline(path)
+        around = outline.outward(outline.scope_at(at))
+        nested = [s for s in around if outline.scopes[s].room is Room.NAMESPACE]
+        if root == manners.own_package:
+            return Module(modules.package_of(path), manners.family)
+        if root == manners.parent_module and len(nested) > 1:
+            return Body(path, nested[1])
+        if root in manners.selves or (root == manners.parent_module and nested):
+            return Module(modules.stem(path), manners.family)
+        if root == manners.parent_module:
+            return Module(folder_of(modules.stem(path)), manners.family)
+        return None
+
+    def own_class(self, path: str, at: int) -> Meaning:
+        outline = self.outline(path)
+        for scope in outline.outward(outline.scope_at(at)):
+            opener, room = outline.opener(scope), outline.scopes[scope].room
+            if opener and opener.kind is Kind.EXTENSION:
+                return self._type(Found(path, opener), (opener.name,)) or Body(path, scope)
+            if opener and opener.owner and outline.scopes[opener.scope].room is not Room.CLASS:
+                return self._type(Found(path, opener), (opener.owner,))
+            is_inside = outline.scope_at(at) != scope or bool(opener)
+            if room is Room.CLASS and is_inside and (opener or self._in_method(outline, scope, at)):
+                return Body(path, scope)
+        return None
+
+    @staticmethod
+    def _in_method(outline: Outline, scope: int, at: int) -> bool:
+        """Whether an offset is in a method of an unnamed object, which then is its `this`."""
+        inner = outline.outward(outline.scope_at(at))
+        opener = outline.opener(inner[inner.index(scope) - 1])
+        return bool(opener and opener.kind.runs and opener.at < opener.body)
+
+    def declared(self, path: str, use: steps.Use) -> Named | None:
+        """The nearest definition of a name in the scopes around it, as of the parameter `self`."""
+        around = self.outline(path).outward(self.outline(path).scope_at(use.at))
+        return next(
+            filter(None, (self._in_scope(path, it, use.name, use.at) for it in around)), None
+        )
+
+    def _bare(self, name: str, path: str, at: int) -> Meaning:
+        manners, outline = self.manners(path), self.outline(path)
+        around = outline.outward(outline.scope_at(at))
+        for scope in around:
+            room, opener = outline.scopes[scope].room, outline.opener(scope)
+            if room is Room.CLASS:
+                in_body = opener and scope == around[0] and at >= opener.body
+                if opener and manners.implicit_self and at >= opener.body:
+                    member = self.member(Body(path, scope), name, path)
+                    if isinstance(member, Named) and not self._constructs(member):
+                        return member
+                    continue
+                if not (in_body or self._declares_type(outline, scope, name)):
+                    continue
+            if found := self._in_scope(path, scope, name, at):
+                return self._followed(found)
+            outside_its_class = opener and outline.scopes[opener.scope].room is not Room.CLASS
+            if opener and opener.owner and outside_its_class and manners.implicit_self:
+                member = (
+                    self.member(self.own_class(path, at), name, path) if at >= opener.body else None
+                )
+                if isinstance(member, Named) and not self._constructs(member):
+                    return member
+        wild = [meaning for scope in around for meaning in self._wildcards(path, scope, name)]
+        if found_wild := next((it for it in wild if isinstance(it, Named | Module)), None):
+            return found_wild
+        if shared := self._shared(name, path):
+            return shared
+        if manners.own_package and isinstance(package := self._module(name, path), Module):
+            return package
+        is_type_variable = len(name) <= 2 and name.isupper()
+        return None if is_type_variable or name in manners.vague else Outside(name)
+
+    @staticmethod
+    def _declares_type(outline: Outline, scope: int, name: str) -> bool:
+        return any(
+            d.scope == scope and d.kind is Kind.PARAMETER for d in outline.named.get(name, ())
+        )
+
+    @staticmethod
+    def _constructs(member: Named) -> bool:
+        """Whether these are constructors that bear their class's name, which means the class."""
+        return all(it.definition.name == it.definition.owner for it in member.found)
+
+    def _in_scope(self, path: str, scope: int, name: str, at: int | None = None) -> Named | None:
+        """The definitions of a name in one scope, the one that is in force at an offset first."""
+        outline = self.outline(path)
+        is_class = outline.scopes[scope].room is Room.CLASS
+        found = [
+            definition
+            for definition in outline.named.get(name, ())
+            if definition.scope == scope
+            and (is_class or not definition.owner)
+            and (path, definition.at) not in self._under_way
+        ]
+        if not found:
+            return None
+        real = [it for it in found if "stub" not in it.marks] or found
+        runs_in_order = at is not None and not any(
+            outline.scopes[inner].room is Room.FUNCTION
+            for inner in outline.outward(outline.scope_at(at))
+            if inner > scope
+        )
+        before = [it for it in real if at is not None and runs_in_order and it.end <= at]
+        if all(it.kind.holds_a_value for it in real):
+            first = before[-1] if before else next((it for it in real if it.type), real[0])
+            sure = True
+        else:  # a fallback such as `yaml = None` is not what a reader is after
+            real = [it for it in before or real if not it.kind.holds_a_value] or before
+            first = real[0] if real[0].kind is Kind.IMPORT or not before else real[-1]
+            sure = len({it.value if it.kind is Kind.IMPORT else it.at for it in real}) == 1
+            sure |= all("stub" in it.marks for it in real) and not self.manners(path).overloads
+        ordered = dict.fromkeys([first, *real, *found])
+        return Named([Found(path, it) for it in ordered], sure)
+
+    def _followed(self, named: Named) -> Meaning:
+        """What an import leads to, or else the definitions themselves."""
+        first = named.found[0]
+        if first.definition.kind is not Kind.IMPORT:
+            return self._with_body(named)
+        meaning = self._within(first, first.definition.value)
+        if isinstance(meaning, Named):
+            return Named(meaning.found, meaning.sure and named.sure, meaning.unread)
+        if meaning is None or (isinstance(meaning, Outside) and not named.sure):
+            others = [it for it in named.found if it.definition.kind is not Kind.IMPORT]
+            return Named(others, sure=False) if others else meaning
+        return meaning
+
+    def _with_body(self, named: Named) -> Named:
+        """Put the definition before a prototype, where that is in another file."""
+        path, definition = named.found[0]
+        if "stub" not in definition.marks or self.manners(path).shares != "everything":
+            return named
+        shared = self._shared(definition.name, path)
+        return shared if shared and "stub" not in shared.found[0].definition.marks else named
+
+    def _within(self, found: Found, chain: Chain) -> Meaning:
+        """What a chain means where a definition is, which cannot mean that definition itself."""
+        key = found.path, found.definition.at
+        if not chain or key in self._under_way or len(self._under_way) > _DEEPEST:
+            return None
+        self._under_way.add(key)
+        try:
+            return self.of(chain, found.path, found.definition.at)
+        finally:
+            self._under_way.discard(key)
+
+    def _wildcards(self, path: str, scope: int, name: str) -> Iterator[Meaning]:
+        for star in self.outline(path).named.get(steps.EVERY_NAME, ()):
+            if star.scope == scope:
+                yield self._within(Found(path, star), (*star.value, name))
+
+    def _shared(self, name: str, path: str) -> Named | None:
+        """The definitions in other files that this one sees without an import."""
+        shares = self.manners(path).shares
+        if shares == "nothing":
+            return None
+        among = self.modules(path).beside(path) if shares == "folder" else None
+        named = self.everywhere(name, path, among)
+        found = [it for it in named.found if self._is_at_top(it)]
+        if shares == "scripts":
+            found = [it for it in found if not self.outline(it.path).is_module]
+        best = self._best_of(found, path, named.unread)
+        return best and Named(best.found, best.sure and shares != "scripts", best.unread)
+
+    def _is_at_top(self, found: Found) -> bool:
+        room = self.outline(found.path).scopes[found.definition.scope].room
+        return room is not Room.CLASS and not found.definition.owner
+
+    @staticmethod
+    def _best_of(found: list[Found], near: str, unread: Sequence[tuple[str, int]]) -> Named | None:
+        def distance(it: Found) -> tuple[bool, bool, int]:
+            return "stub" in it.definition.marks, it.path != near, -shared_folders(it.path, near)
+
+        real = [it for it in found if "stub" not in it.definition.marks] or found
+        is_one = len(real) == 1 or all(it.definition.kind is Kind.NAMESPACE for it in real)
+        return Named(sorted(found, key=distance), is_one and not unread, unread) if found else None
+
+    def everywhere(self, name: str, near: str, among: Sequence[str] | None = None) -> Named:
+        """Every definition of a name that another file could mean."""
+        paths, unread = self.codebase.defining(name, near, among)
+        outlines = ((path, self.outline(path)) for path in paths)
+        found = [
+            Found(path, definition)
+            for path, outline in outlines
+            for definition in outline.named.get(name, ())
+            if outline.is_shared(definition)
+        ]
+        return Named(found, False, unread)
+
+    def value(self, meaning: Meaning) -> Meaning:
+        """What a name's members are looked up in. A function stays as it is."""
+        if not isinstance(meaning, Named):
+            return meaning
+        if not meaning.found:
+            return None
+        path, first = meaning.found[0]
+        if first.kind.runs:
+            return self._result(meaning.found[0]) if "getter" in first.marks else meaning
+        if first.inner >= 0 and not first.kind.holds_a_value and not first.type:
+            return Body(path, first.inner)
+        values = (self._held(it) for it in meaning.found if it.definition.kind is not Kind.IMPORT)
+        return _likeliest(values)
+
+    def _held(self, found: Found) -> Meaning:
+        definition = found.definition
+        if definition.type:
+            return self._type(found, definition.type)
+        if definition.kind is Kind.PARAMETER:
+            return self._fixture(found)
+        return self._evaluated(found, definition.value)
+
+    def _evaluated(self, found: Found, chain: Chain) -> Meaning:
+        key = found.path, found.definition.at, "value"
+        if key in self._under_way:
+            return None
+        self._under_way.add(key)
+        try:
+            return self.value(self._within(found, chain))
+        finally:
+            self._under_way.discard(key)
+
+    def _type(self, found: Found, chain: Chain) -> Meaning:
+        meaning = self._evaluated(found, chain)
+        return meaning._replace(is_object=True) if isinstance(meaning, Outside) else meaning
+
+    def _result(self, found: Found) -> Meaning:
+        definition = found.definition
+        if definition.type:
+            return self._type(found, definition.type)
+        # What it returns is read at its end, where its own variables are in sight.
+        at_end = Found(found.path, definition._replace(at=definition.end - 1))
+        return self._evaluated(at_end, definition.value)
+
+    def _fixture(self, parameter: Found) -> Meaning:
+        file = self.manners(parameter.path).fixtures
+        folders = parameter.path.split("/")[:-1]
+        above = ("/".join([*folders[:end], file]) for end in range(len(folders), -1, -1))
+        for path in (parameter.path, *above) if file else ():
+            if path in self.codebase.paths:
+                for definition in self.outline(path).named.get(parameter.definition.name, ()):
+                    if "fixture" in definition.marks:
+                        given = self._result(Found(path, definition))
+                        return given.item if isinstance(given, Many) else given
+        return None
+
+    def _step(self, meaning: Meaning, step: str, path: str) -> Meaning:
+        if step == steps.MANY:
+            return Many(meaning._replace(is_object=True) if type(meaning) is Outside else meaning)
+        if step in (steps.ITEM, steps.ENTER):
+            if isinstance(meaning, Many):
+                return meaning.item
+            return meaning if step == steps.ENTER or isinstance(meaning, Module) else None
+        if step != steps.CALL:
+            return self.member(meaning, step, path)
+        if isinstance(meaning, Named):
+            return self._result(meaning.found[0]) if meaning.found else None
+        if isinstance(meaning, Outside):  # a library's function may well return what it was given
+            is_class = meaning.name[:1].isupper() and not meaning.is_object
+            return meaning._replace(is_object=True) if is_class else None
+        return meaning if isinstance(meaning, Body | _Bases) else None
+
+    def member(self, of: Meaning, name: str, path: str) -> Meaning:
+        """A member of a value, as a file names it."""
+        manners = self.manners(path)
+        if isinstance(of, Module):
+            return self._of_module(of, name, path)
+        if isinstance(of, Body):
+            found = self._inherited([of], name, path)
+            if not isinstance(found, Named) and name in manners.constructors:
+                return found if isinstance(found, Outside) or not manners.open_types else of
+            return found
+        if isinstance(of, _Bases):
+            return self._inherited(of.bases, name, path)
+        if isinstance(of, Named) and of.found and of.found[0].definition.inner >= 0:
+            where, function = of.found[0]
+            named = self._in_scope(where, function.inner, name)
+            return named if named and named.found[0].definition.kind is Kind.PARAMETER else None
+        if isinstance(of, Outside | Many):
+            owner = of.name if isinstance(of, Outside) else ""
+            if owner and manners.open_types and (added := self._added_to(owner, name, path)):
+                return added
+            return None if name in manners.vague else Outside(name)
+        return None
+
+    def _of_module(self, module: Module, name: str, near: str) -> Meaning:
+        manners, modules = self.manners(near), self.modules(near)
+        if name == manners.parent_module:
+            return module._replace(stem=folder_of(module.stem))
+        paths: Sequence[str] = modules.files(module.stem)
+        if len(paths) > 2:
+            paths = self.codebase.defining(name, near, paths).paths
+        child = None if manners.folder_modules else modules.child(module.stem, name)
+        for path in paths:
+            if (named := self._in_scope(path, 0, name)) and (meaning := self._followed(named)):
+                return meaning
+        if child is not None:
+            return module._replace(stem=child)
+        wild = (meaning for path in paths for meaning in self._wildcards(path, 0, name))
+        return next((it for it in wild if isinstance(it, Named | Module)), None)
+
+    def bases(self, body: Body) -> list[Meaning]:
+        opener = self.outline(body.path).opener(body.scope)
+        found = opener and Found(body.path, opener)
+        return [self._type(found, base) for base in found.definition.bases] if found else []
+
+    def lineage(self, starts: Iterable[Meaning]) -> list[Body | Outside]:
+        """Classes and all that they inherit from, each after every class that inherits from it."""
+
+        def walk(meaning: Meaning, below: tuple[Meaning, ...]) -> Iterator[Meaning]:
+            yield meaning
+            if isinstance(meaning, Body) and meaning not in below and len(below) < _DEEPEST:
+                for base in self.bases(meaning):
+                    yield from walk(base, (*below, meaning))
+
+        every = [it for start in starts for it in walk(start, ()) if isinstance(it, Body | Outside)]
+        return list(dict.fromkeys(reversed(every)))[::-1]
+
+    def _inherited(self, starts: Sequence[Meaning], name: str, near: str) -> Meaning:
+        after_outside = False
+        for each in self.lineage(starts):
+            if not isinstance(each, Body):
+                after_outside = True
+            elif meaning := self._own_member(each, name, near):
+                doubtful = after_outside and isinstance(meaning, Named)
+                return (
+                    Named(meaning.found, False)
+                    if doubtful and isinstance(meaning, Named)
+                    else meaning
+                )
+        return Outside(name) if after_outside else None
+
+    def _own_member(self, body: Body, name: str, near: str) -> Meaning:
+        outline = self.outline(body.path)
+        named, opener = self._in_scope(body.path, body.scope, name), outline.opener(body.scope)
+        is_open = opener and self.manners(body.path).open_types
+        if named and not (is_open and "stub" in named.found[0].definition.marks):
+            is_import = named.found[0].definition.kind is Kind.IMPORT
+            return self._followed(named) if is_import else named
+        added = self._added_to(opener.name, name, body.path) if opener and is_open else None
+        return (
+            added or named or next(filter(None, self._wildcards(body.path, body.scope, name)), None)
+        )
+
+    def _added_to(self, owner: str, name: str, near: str) -> Named | None:
+        """The members that are defined for a type outside its body."""
+        among = self.modules(near).beside(near) if self.manners(near).shares == "folder" else None
+        named = self.everywhere(name, near, among)
+        found = [it for it in named.found if self._holder(it) == owner]
+        here = [it for it in found if it.path == near and "stub" not in it.definition.marks]
+        return self._best_of(here or found, near, () if here else named.unread)
+
+    def _holder(self, found: Found) -> str:
+        opener = self.outline(found.path).opener(found.definition.scope)
+        return found.definition.owner or (opener.name if opener else "")
+
+    def body_of(self, found: Found) -> Body | None:
+        """The class that a definition is a member of."""
+        own = self.own_class(found.path, found.definition.at) if found.definition.owner else None
+        return own if isinstance(own, Body) else None
+
+
+def _likeliest(values: Iterable[Meaning]) -> Meaning:
+    """Of the values that a variable is given, the first that is the repository's own."""
+    outside, unknown = None, False
+    for value in values:
+        if value and not isinstance(value, Outside):
+            return value
+        unknown |= value is None
+        outside = outside or value
+    return None if unknown else outside

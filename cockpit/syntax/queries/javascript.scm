@@ -1,0 +1,5 @@
+(class_declaration name: (_) @name (class_heritage (_) @base))
+(field_definition property: (_) @name) @variable
+(field_definition property: (_) @name value: (_) @value)
+(field_definition property: (_) @name value: (arrow_function body: (_) @body) @opens) @function
+(formal_parameters (identifier) @name @parameter)

@@ -1,0 +1,243 @@
+"""Cutting a parsed file into units, without what a formatter may change."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from cockpit.review.folds.units import Item, Unit, Version
+from cockpit.review.names.outline import Definition, Kind, Outline
+from cockpit.syntax.parsing import Parsed, last_line_of, line_of
+from cockpit.text import encode
+
+_QUOTED = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
+_BRACKETS = frozenset("(){}|")
+_CLOSERS = frozenset(")]}>")
+_LINE_BREAK = re.compile(rb"\s*\n\s*")
+_HOLDS_ITEMS = (Kind.CLASS, Kind.TYPE, Kind.EXTENSION, Kind.NAMESPACE)
+
+
+class _Within(NamedTuple):
+    """What is around a node."""
+
+    trail: int = 0
+    """A hash of the types of the nodes above it."""
+    parent: str = ""
+    place: tuple[str, ...] = ()
+    namespace: tuple[str, ...] = ()
+    item: int = -1
+    holds_items: bool = True
+    """Whether the statements of the next block down can move by themselves."""
+    resets: bool = False
+    """Set for a namespace, whose statements are as those of a file."""
+    is_flawed: bool = False
+
+
+class Swaps(NamedTuple):
+    """New names, by the offset of the old one. A definition's own word stays, so that it shows."""
+
+    definitions: dict[int, str]
+    uses: dict[int, str]
+
+
+def version_of(path: str, file: Parsed, outline: Outline, swaps: Swaps) -> Version:
+    cutter = _Cutter(file, outline, swaps)
+    cutter.run()
+    return Version(path, tuple(cutter.units), tuple(cutter.items), outline)
+
+
+class _Cutter:
+    def __init__(self, file: Parsed, outline: Outline, swaps: Swaps) -> None:
+        self._file, self._layout, self._swaps = file, file.language.layout, swaps
+        self._defined = {it.head: it for it in reversed(outline.definitions) if it.inner >= 0}
+        self.units: list[Unit] = []
+        self.items: list[Item] = []
+        self._words: list[tuple[bytes, int, int, int, int]] = []
+        """Each with its shape, offset, first line and last line."""
+        self._within = _Within()
+        self._renamed: tuple[str, str] | None = None
+        self._opened = 0
+        """The nodes that began since the last word. They tell two siblings from one."""
+        self._done, self._line = 0, 0
+
+    def run(self) -> None:
+        # A stack of its own, since a long chain of `+` or `else if` is deeper than Python's.
+        stack = [self._inside(self._file.root, _Within(resets=True))]
+        while stack:
+            if step := next(stack[-1], None):
+                stack.append(self._inside(*step))
+            else:
+                stack.pop()
+        self._cut()
+
+    def _inside(self, node: Node, within: _Within) -> Iterator[tuple[Node, _Within]]:
+        """Take the words among a node's children, and yield those that have children themselves."""
+        layout, kind, children = self._layout, node.type, node.children
+        parents = layout.unwrapped.get(kind, ())
+        is_bare = (within.parent in parents or "*" in parents) and node.named_child_count == 1
+        is_block = kind in layout.blocks and not is_bare
+        splits = is_block or kind in layout.lists
+        if is_block and within.resets:
+            within = within._replace(trail=0, parent=kind, resets=False)
+        elif not is_bare:
+            trail = hash((within.trail, layout.same.get(kind, kind)))
+            within = _Within(trail, kind, *within[2:-1], within.is_flawed or node.is_error)
+            self._opened += 1
+        each = self._statements(children, within) if is_block else [within] * len(children)
+        for index, (inner, around) in enumerate(zip(children, each, strict=True)):
+            its_kind = inner.type
+            if not inner.is_named or its_kind in layout.spare:
+                is_spare = (is_bare and its_kind in _BRACKETS) or self._is_spare(
+                    node, children, index
+                )
+                if is_spare and not inner.is_missing:
+                    self._note_gap(inner, around)
+                    continue
+            starts_unit = inner.is_extra or (splits and its_kind != ",")
+            if starts_unit:
+                self._cut()
+            if inner.child_count and not inner.is_extra and its_kind not in layout.strings:
+                yield inner, around
+            else:
+                self._take(inner, around)
+            if inner.is_extra:
+                self._cut(is_comment=its_kind not in layout.strings and not inner.is_error)
+        if splits:
+            self._cut()
+
+    def _is_spare(self, node: Node, children: list[Node], index: int) -> bool:
+        layout, mark, kind = self._layout, children[index].type, node.type
+        where = layout.spare.get(mark, ())
+        if "*" in where or (kind in where and node.named_child_count):
+            return True
+        if mark != "," or not (kind in layout.trailing_commas or kind in layout.tuples):
+            return False
+        after = next((it for it in _after(children, index) if not it.is_extra), None)
+        if after and after.type not in _CLOSERS:
+            return False
+        before = [it for it in children[:index] if not it.is_extra]
+        follows_an_item = len(before) > 0 and before[-1].type not in (",", "[", "(")
+        return follows_an_item and (
+            kind not in layout.tuples or any(it.type == "," for it in before)
+        )
+
+    def _statements(self, children: list[Node], within: _Within) -> list[_Within]:
+        """What is around each statement of a block. Where they can move, each is an item."""
+        if not within.holds_items:
+            flaws = (it.has_error and self._layout.macros for it in children)
+            return [within._replace(is_flawed=True) if flaw else within for flaw in flaws]
+        result: list[_Within] = []
+        base, leaders = within, 0
+        for index, node in enumerate(children):
+            previous = children[index - 1] if index else None
+            if not node.is_named or (previous and node.is_extra and _share_a_line(previous, node)):
+                result.append(
+                    result[-1] if result and node.is_named else base._replace(holds_items=False)
+                )
+                continue
+            if (
+                leaders
+                and previous
+                and previous.is_extra
+                and line_of(node) > last_line_of(previous) + 1
+            ):
+                leaders = 0  # a comment with a blank line under it stands alone
+            if self._layout.sections and re.fullmatch(self._layout.sections, self._file.text(node)):
+                base = within._replace(place=(*within.place, self._file.text(node)))
+            result.append(self._item(node, base))
+            result[len(result) - 1 - leaders : -1] = [
+                result[-1]._replace(holds_items=False)
+            ] * leaders
+            leaders = leaders + 1 if node.is_extra or node.type in self._layout.leaders else 0
+        return result
+
+    def _item(self, node: Node, within: _Within) -> _Within:
+        definition = self._defined.get(node.start_byte)
+        if definition is None or definition.end < node.end_byte - 2:  # it may lack its `;`
+            if within.place:  # the order of a type's fields has a meaning, so they stay with it
+                return within._replace(holds_items=False, is_flawed=node.has_error)
+            self.items.append(Item(False, within.namespace))
+            return within._replace(
+                item=len(self.items) - 1, holds_items=False, is_flawed=node.has_error
+            )
+        if definition.kind is Kind.NAMESPACE:
+            return within._replace(namespace=(*within.namespace, definition.name), resets=True)
+        self.items.append(Item(True, within.namespace))
+        return within._replace(
+            place=(*within.place, self._label(definition)),
+            item=len(self.items) - 1,
+            holds_items=definition.kind in _HOLDS_ITEMS,
+        )
+
+    def _label(self, definition: Definition) -> str:
+        name = self._swaps.definitions.get(definition.at, definition.name)
+        if definition.kind is Kind.EXTENSION:  # with the trait that it is for, if any
+            before = self._file.source[definition.start : definition.at].split()
+            return f"{b''.join(before).decode('utf-8', 'replace')} {name}"
+        return name
+
+    def _note_gap(self, node: Node, within: _Within) -> None:
+        """Keep any text before a node that the grammar gives to no node."""
+        start = node.start_byte
+        gap = self._file.source[self._done : start]
+        if gap and not gap.isspace() and (text := gap.replace(b"\\\n", b"").strip()):
+            line = line_of(node)
+            first = line - gap[gap.index(text[:1]) :].count(b"\n")
+            self._words.append((text, within.trail, self._done, first, line))
+        self._done = node.end_byte
+
+    def _take(self, node: Node, within: _Within) -> None:
+        self._note_gap(node, within)
+        start, kind, layout = node.start_byte, node.type, self._layout
+        word, trail = self._file.source[start : node.end_byte], within.trail
+        first, last = line_of(node), last_line_of(node)
+        if kind in layout.strings:
+            quoted = _QUOTED.fullmatch(word) if layout.either_quote else None
+            if quoted and not re.search(layout.either_quote.encode(), quoted[3]):
+                word = b'%s"%s"' % (quoted[1], quoted[3])
+        elif node.is_extra:  # where a comment hangs in the tree varies, but its line's code counts
+            word, trail, self._opened = (
+                _LINE_BREAK.sub(b"\n", word.rstrip()),
+                first == self._line,
+                0,
+            )
+        elif kind in layout.flowing:
+            word = b" ".join(filter(None, _LINE_BREAK.split(word)))
+        elif start in self._swaps.uses and "shorthand" not in kind + within.parent:
+            self._renamed = self._file.text(node), self._swaps.uses[start]
+            word = encode(self._renamed[1])
+        if within.is_flawed or node.is_missing or node.is_error:
+            trail = id(self)  # equal to nothing on the other side
+        if word or node.is_missing:
+            if not self._words:
+                self._within = within
+            self._words.append((word, hash((trail, self._opened, kind)), start, first, last))
+            self._opened, self._line = 0, last
+
+    def _cut(self, *, is_comment: bool = False) -> None:
+        if self._words:
+            words, shapes, offsets, firsts, lasts = zip(*self._words, strict=True)
+            place, item = self._within.place, self._within.item
+            self.units.append(
+                Unit(
+                    firsts[0],
+                    lasts[-1],
+                    place,
+                    words,
+                    hash(shapes),
+                    offsets,
+                    item,
+                    is_comment,
+                    self._renamed,
+                )
+            )
+        self._words, self._renamed, self._opened = [], None, 0
+
+
+def _after(children: list[Node], index: int) -> Iterator[Node]:
+    return (children[later] for later in range(index + 1, len(children)))
+
+
+def _share_a_line(one: Node, other: Node) -> bool:
+    return last_line_of(one) == line_of(other)

@@ -1,0 +1,93 @@
+"""A changed image: its sizes, and both versions as far as the terminal can show them.
+
+As a program it prints the files that it is given, with the terminal's own graphics if it has any.
+That needs the terminal to itself, since the library asks it what it can do.
+"""
+
+import io
+import sys
+import warnings
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from PIL import Image
+from rich.console import Console
+from rich_pixels import Pixels
+from textual.strip import Strip
+
+from cockpit.tui.shell.theme import Palette
+from cockpit.tui.widgets.paint import BLANK, CONSOLE, PLAIN, from_rich, line
+
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "ICO")
+"""Not all that Pillow reads: for some it would run another program."""
+_MOST_PIXELS = 50_000_000
+_ROWS = 14
+_THUMBNAIL = (200, 2 * _ROWS)
+
+
+@dataclass(frozen=True)
+class Picture:
+    label: str
+    data: bytes
+    size: tuple[int, int] | None = None
+    thumbnail: Image.Image | None = None
+
+    @property
+    def caption(self) -> str:
+        pixels = f"{self.size[0]} × {self.size[1]}" if self.size else "not readable"
+        return f"{self.label}: {pixels}, {len(self.data):,} bytes"
+
+
+def read_picture(label: str, data: bytes) -> Picture:
+    size = None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they would be printed over the screen
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            size = image.size
+            if image.width * image.height > _MOST_PIXELS:
+                return Picture(label, data, size)
+            image.thumbnail(_THUMBNAIL)
+            return Picture(label, data, size, image.convert("RGBA"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return Picture(label, data, size)
+
+
+def picture_lines(
+    pictures: list[Picture], width: int, palette: Palette, *, in_color: bool
+) -> list[Strip]:
+    room = max(width // len(pictures), 4)
+    columns = [
+        [
+            line([(f"  {it.caption}", palette.muted)], room),
+            *(_pixels(it, room - 3) if in_color else ()),
+        ]
+        for it in pictures
+    ]
+    rows = zip_longest(*columns, fillvalue=BLANK)
+    return [Strip.join(cell.adjust_cell_length(room, PLAIN) for cell in row) for row in rows]
+
+
+def _pixels(picture: Picture, width: int) -> list[Strip]:
+    if picture.thumbnail is None:
+        return []
+    image = picture.thumbnail.copy()
+    image.thumbnail((width, image.height))
+    options = CONSOLE.options.update_width(width)
+    rows = CONSOLE.render_lines(Pixels.from_image(image), options, pad=False)
+    return [Strip.join([line([], 2), from_rich(row)]) for row in rows if row]
+
+
+def main(*paths: str) -> None:
+    from textual_image.renderable import Image as Shown
+
+    console = Console()
+    height = max((console.height - 1) // len(paths) - 2, 2)
+    for path in map(Path, paths):
+        console.print(read_picture(path.name, path.read_bytes()).caption, markup=False)
+        console.print(Shown(Image.open(path, formats=_FORMATS), width="auto", height=height))
+    input("Press enter to go back.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

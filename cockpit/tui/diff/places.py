@@ -1,0 +1,137 @@
+"""A list of places in the code, over a preview of the one at the cursor."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.strip import Strip
+
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.diff import Hunk, Line, LineKind
+from cockpit.tui.dialogs.fields import Reader
+from cockpit.tui.dialogs.search import SearchableList
+from cockpit.tui.diff import syntax
+from cockpit.tui.diff.file_screen import FileScreen
+from cockpit.tui.diff.kinds import Pair
+from cockpit.tui.diff.lines import CodePainter
+from cockpit.tui.diff.screen import DiffScreen
+from cockpit.tui.diff.sheet import untouched
+from cockpit.tui.shell.jobs import in_thread
+from cockpit.tui.shell.keys import Scope
+from cockpit.tui.shell.page import Page
+from cockpit.tui.widgets.bars import Bar, request_title, with_footer
+from cockpit.tui.widgets.blocks import Spot
+from cockpit.tui.widgets.leaf import Leaf
+from cockpit.tui.widgets.paint import Parts, indented, line, notice_lines
+
+_DIGITS = 5
+
+
+class Entry(NamedTuple):
+    path: str
+    line: int
+    side: Side
+    parts: Parts
+    aside: Parts = ()
+    in_diff: bool = False
+    """Whether choosing it moves the diff's cursor, rather than opening its file."""
+
+
+class _Entries(SearchableList):
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        super().__init__(id="groups")
+        self.entries = entries
+
+    def blocks_in(self, section: int) -> int:
+        return len(self.entries)
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        entry = self.entries[spot[1]]
+        return [line(entry.parts, width, [*entry.aside, " "])]
+
+
+class PlacesScreen(Page):
+    own_scopes = (Scope.PLACES,)
+    DEFAULT_CLASSES = "stacked places"
+
+    def __init__(
+        self, diff: DiffScreen, title: str, entries: Sequence[Entry], note: str = "", name: str = ""
+    ) -> None:
+        """`name` is marked in the preview."""
+        super().__init__()
+        self._diff, self._title, self._note, self._marked = diff, title, note, name
+        self.list = _Entries(entries)
+        self._preview = Leaf(self._draw_preview, id="group")
+        self._preview.can_focus = False
+
+    @property
+    def _entry(self) -> Entry:
+        return self.list.entries[self.list.cursor[1]]
+
+    def compose(self) -> ComposeResult:
+        palette = self.cockpit.palette
+        title = Bar(lambda width: request_title(self._diff, "", width), "top")
+        note = Reader(
+            lambda width: notice_lines([self._note], palette.warning, width), scrolls=False
+        )
+        note.display = bool(self._note)
+        return with_footer(title, note, Container(self.list, self._preview, id="panes"))
+
+    def on_mount(self) -> None:
+        self.list.set_title(self._title)
+        self.list.on_move = self._follow
+        self.set_focus(self.list)
+        self._follow()
+
+    def _follow(self) -> None:
+        entry, language = self._entry, syntax.language_of(self._entry.path)
+
+        async def load() -> None:
+            await in_thread(lambda: syntax.load(language))
+            self._preview.redraw()
+
+        if not syntax.is_loaded(language):
+            self.cockpit.jobs.start(load())
+        self._preview.set_title(entry.path + " at the base" * (entry.side is Side.OLD))
+        self._preview.rewind()
+
+    def _draw_preview(self, width: int) -> list[Strip]:
+        entry, sheet, palette = self._entry, self._diff.sheet, self.cockpit.palette
+        source, height = sheet.source(untouched(entry.path), entry.side), self._preview.size.height
+        first = max(entry.line - height // 3, 1)
+        texts = enumerate(source[first - 1 : first - 1 + height], first)
+        lines = tuple(Line(LineKind.CONTEXT, None, number, text) for number, text in texts)
+        hunk = Hunk(first, 0, first, len(lines), "", lines)
+        highlighter, rows = syntax.Highlighter(entry.path, lambda _: source), []
+        for each in lines:
+            is_here = each.new == entry.line
+            painter = CodePainter(highlighter, palette, _DIGITS, self._marked * is_here)
+            drawn = painter.alone(Pair(each, each, hunk), width - 1)
+            rows += indented(
+                [("▶" if is_here else " ", palette.warning)], drawn if is_here else drawn[:1]
+            )
+        return rows[:height]
+
+    async def do_go_there(self) -> None:
+        entry, diff = self._entry, self._diff
+        paths = (
+            {file.old_path: file.path for file in diff.sheet.files}
+            if entry.side is Side.OLD
+            else {}
+        )
+        path = paths.get(entry.path, entry.path)
+        if not entry.in_diff or (index := diff.sheet.index_of(path)) is None:
+            await FileScreen.show(diff, entry.path, entry.line, entry.side)
+            return
+        await diff.come_back()
+
+        def reveal() -> None:
+            diff.sheet.folds[path] = False
+            if entry.side is Side.NEW and not any(
+                h.covers(entry.side, entry.line) for h in diff.sheet.files[index].hunks
+            ):
+                diff.sheet.revealed[path].add(entry.line)
+
+        diff.view.relay(reveal)
+        diff.view.show(Anchor("", path, entry.line, side=entry.side))
