@@ -84,8 +84,8 @@ class Names:
         parsed = self.codebase.parsed(path)
         return use_at(parsed, self._offset(path, line, word.start())) if parsed else None
 
-    def on_line(self, path: str, line: int) -> dict[str, int]:
-        """The names on a line with their columns, those most worth following first."""
+    def on_line(self, path: str, line: int, *, own_first: bool = False) -> dict[str, int]:
+        """The names on a line with their columns: calls first, and what it defines first or last."""
         words = list(WORD.finditer(self.text(path, line)[:_LONGEST_TEXT]))
         outline, manners = self.codebase.outline(path), self.codebase.manners(path)
         own = (
@@ -94,7 +94,7 @@ class Names:
             else ()
         )
         in_code = [(word, use) for word in words if (use := self._use(path, line, word))]
-        ranked = sorted(in_code, key=lambda it: (it[1].at not in own, not it[1].is_call))
+        ranked = sorted(in_code, key=lambda it: ((it[1].at in own) != own_first, not it[1].is_call))
         named = [(it.name, w) for w, it in ranked if not (manners and it.name in manners.selves)]
         columns: dict[str, int] = {}
         for name, word in named or [(word[0], word) for word in words]:

@@ -51,13 +51,17 @@ def _line_at_cursor(page: DiffScreen) -> Anchor:
     return anchor
 
 
-async def _pick_name(page: DiffScreen, title: str) -> tuple[Anchor, int] | None:
+async def _pick_name(
+    page: DiffScreen, title: str, *, own_first: bool = False
+) -> tuple[Anchor, int] | None:
     """The line at the cursor and a column: of the word that was clicked, or of the one I pick."""
     app, anchor = page.cockpit, _line_at_cursor(page)
     if clicked := page.view.clicked:
         return anchor, clicked[1].start() + 1
     path, line = anchor.path, anchor.line or 0
-    columns = await app.read("Parsing", lambda: _names(page, anchor.side).on_line(path, line))
+    columns = await app.read(
+        "Parsing", lambda: _names(page, anchor.side).on_line(path, line, own_first=own_first)
+    )
     if not columns:
         raise NotFound("There is no name on this line.")
     options = [Option(column, name, name=name.casefold()) for name, column in columns.items()]
@@ -102,7 +106,7 @@ async def definition(page: DiffScreen) -> None:
 
 
 async def references(page: DiffScreen) -> None:
-    if picked := await _pick_name(page, "List the uses of"):
+    if picked := await _pick_name(page, "List the uses of", own_first=True):
         anchor, column = picked
         place, side = (anchor.path, anchor.line or 0, column), anchor.side
         trail = await page.cockpit.read("Looking", lambda: _names(page, side).references(*place))

@@ -18,7 +18,7 @@ from cockpit.tui.diff.lines import CodePainter
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.diff.sheet import untouched
 from cockpit.tui.shell.jobs import in_thread
-from cockpit.tui.shell.keys import Scope
+from cockpit.tui.shell.keys import Action, Scope
 from cockpit.tui.shell.page import Page
 from cockpit.tui.widgets.bars import Bar, request_title, with_footer
 from cockpit.tui.widgets.blocks import Spot
@@ -77,6 +77,9 @@ class PlacesScreen(Page):
         )
         note.display = bool(self._note)
         return with_footer(title, note, Container(self.list, self._preview, id="panes"))
+
+    def offers(self, action: Action) -> bool:
+        return action.scope is Scope.PLACES
 
     def on_mount(self) -> None:
         self.list.set_title(self._title)
