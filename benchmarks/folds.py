@@ -7,7 +7,7 @@ The first runs a formatter on a copy of HEAD, and the second takes a commit, suc
 
 Folded. Of the changed lines that are not blank, in files that have a grammar, those that are hidden.
 
-Planted. `--plants` edits are then made to the new side, ten at a time, in hidden lines drawn with
+Planted. `--plants` edits are then made to the new side, some at a time, in hidden lines drawn with
 `--seed`: a digit, an operator, a name, a space in a string, a comment, a line's indentation in Python,
 or two statements of a function swapped. An edit is hidden if none of its lines shows. One that breaks
 the syntax would unfold its file and prove nothing, so it is not made.
@@ -21,6 +21,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 
 from cockpit.actions.code.study import Study
@@ -30,7 +31,8 @@ from cockpit.review.model.anchor import Side
 from cockpit.syntax.languages import language_of
 from cockpit.syntax.parsing import parse
 
-_AT_A_TIME = 10
+_AT_A_TIME = 21
+_TRIES = 300
 _EDITS = {
     "digit": (r"(?<![\w.])\d+(?![\w.])", lambda it: str(int(it[0]) + 1)),
     "operator": (r" (==|!=|\+|<|&&|and) ", lambda it: f" {_OPPOSITES[it[1]]} "),
@@ -106,18 +108,19 @@ def changed_lines(study):
 
 
 def planted(folder, repo, ends, hidden, chance, tally):
-    """Plant a few edits, each in a file of its own if there are enough, and count those hidden."""
+    """Plant a few edits, far apart, and count those hidden."""
     run(folder, "git", "reset", "-q", "--hard", ends[1])
     edits = []
-    for _, path, number in chance.sample(hidden, len(hidden)):
-        kind = min([*_EDITS, "indent", "swap"], key=lambda it: tally[it] * chance.random())
-        lines = (folder / path).read_text().split("\n")
-        is_near = any(path == other and abs(number - ats[0]) < 40 for _, other, ats in edits)
-        edit = None if is_near else plant(kind, path, lines, number - 1)
-        if edit and changes_meaning(path, lines, edit[0]):
-            (folder / path).write_text("\n".join(edit[0]))
-            edits.append((kind, path, [at + 1 for at in edit[1]]))
-            tally[kind] += 1
+    for kind in islice(cycle([*_EDITS, "indent", "swap"]), 3 * _AT_A_TIME):
+        for _, path, number in chance.sample(hidden, min(_TRIES, len(hidden))):
+            lines = (folder / path).read_text().split("\n")
+            is_near = any(path == other and abs(number - ats[0]) < 40 for _, other, ats in edits)
+            edit = None if is_near else plant(kind, path, lines, number - 1)
+            if edit and changes_meaning(path, lines, edit[0]):
+                (folder / path).write_text("\n".join(edit[0]))
+                edits.append((kind, path, [at + 1 for at in edit[1]]))
+                tally[kind] += 1
+                break
         if len(edits) == _AT_A_TIME:
             break
     study = Study(repo, ends[0], commit_all(folder))
@@ -135,7 +138,7 @@ def main():
     parser.add_argument("repo")
     parser.add_argument("--format", help="a shell command")
     parser.add_argument("--commit", default="HEAD")
-    parser.add_argument("--plants", type=int, default=100)
+    parser.add_argument("--plants", type=int, default=105)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="print some lines that show")
     options = parser.parse_args()

@@ -37,6 +37,19 @@ from cockpit.review.names.lookup import Odds
 from cockpit.review.names.outline import Found
 
 
+def python_calls(folder, path):
+    try:
+        text = (folder / path).read_text("utf-8")
+        nodes = ast.walk(ast.parse(text))
+    except (SyntaxError, ValueError):
+        return
+    lines = text.split("\n")
+    for call in (node.func for node in nodes if isinstance(node, ast.Call)):
+        if name := getattr(call, "attr", None) or getattr(call, "id", None):
+            before = lines[call.end_lineno - 1].encode()[: call.end_col_offset].decode()
+            yield path, call.end_lineno, len(before) - len(name) + 1, name
+
+
 class Jedi:
     endings = (".py",)
 
@@ -51,17 +64,7 @@ class Jedi:
         )
 
     def calls(self, paths):
-        for path in paths:
-            try:
-                text = (self.folder / path).read_text("utf-8")
-                nodes = ast.walk(ast.parse(text))
-            except (SyntaxError, ValueError):
-                continue
-            lines = text.split("\n")
-            for call in (node.func for node in nodes if isinstance(node, ast.Call)):
-                if name := getattr(call, "attr", None) or getattr(call, "id", None):
-                    before = lines[call.end_lineno - 1].encode()[: call.end_col_offset].decode()
-                    yield path, call.end_lineno, len(before) - len(name) + 1, name
+        return (call for path in paths for call in python_calls(self.folder, path))
 
     def resolve(self, calls):
         for path, line, column, _ in calls:

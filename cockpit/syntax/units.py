@@ -32,6 +32,8 @@ class _Within(NamedTuple):
     resets: bool = False
     """Set for a namespace, whose statements are as those of a file."""
     is_flawed: bool = False
+    depth: int = 0
+    """The trail at the nearest block."""
 
 
 class Swaps(NamedTuple):
@@ -79,10 +81,14 @@ class _Cutter:
         is_block = kind in layout.blocks and not is_bare
         splits = is_block or kind in layout.lists
         if is_block and within.resets:
-            within = within._replace(trail=0, parent=kind, resets=False)
+            within = within._replace(trail=0, depth=0, parent=kind, resets=False)
         elif not is_bare:
             trail = hash((within.trail, layout.same.get(kind, kind)))
-            within = _Within(trail, kind, *within[2:-1], within.is_flawed or node.is_error)
+            is_flawed, depth = (
+                within.is_flawed or node.is_error,
+                trail if is_block else within.depth,
+            )
+            within = _Within(trail, kind, *within[2:-2], is_flawed, depth)
             self._opened += 1
         each = self._statements(children, within) if is_block else [within] * len(children)
         for index, (inner, around) in enumerate(zip(children, each, strict=True)):
@@ -226,6 +232,7 @@ class _Cutter:
                     place,
                     words,
                     hash(shapes),
+                    self._within.depth,
                     offsets,
                     item,
                     is_comment,

@@ -35,11 +35,12 @@ _SCENES = {
     "re-review": "q F",
     "finish": 'f space x "One client at a time" enter w "The loop ends now. The token is still logged."',
     "history": "enter l H",
-    "triage": "q h G p",
+    "triage": "q h G k p",
     "finding": 'space space space x "Style" enter = d } ] j j j j j j j v j c "Dotfiles are dropped without a word" up',
     "retrospective": "enter q q enter f f f q b",
     "keys": "q ?",
     "light": 'escape T "light" enter l d | m',
+    "folds": '| q T "cockpit-dark" enter h / "44" enter d',
 }
 
 
@@ -57,7 +58,7 @@ async def pictures(folder, size=SIZE):
         patch.object(secrets, "token_hex", lambda _: next(uids)),
     ):
         demo = Runner(build_demo(folder / "parcel", Home(home, home)).folder, home)
-        async with app_of(demo, size=size) as driver:
+        async with app_of(demo, size=size, study=True) as driver:
             for name, keys in _SCENES.items():
                 for burst in _bursts(keys):  # where a view scrolls to depends on its last frame
                     await driver.press(*burst)

@@ -41,7 +41,7 @@ def find_folds(files: Sequence[Edited]) -> tuple[list[Fold], list[Rewrite]]:
     ]
     for old, new in pairs:
         staying = [(h, [i for i in range(len(h.units)) if i not in h.moved]) for h in (old, new)]
-        seeds += (*_passed(*staying), *_mistaken(old), *_mistaken(new))
+        seeds += (*_passed(*staying), *_mistaken(old), *_mistaken(new), *_shifted(old))
     for move in moves:
         seeds += _passed(*move)
     shown = _spread(seeds)
@@ -76,6 +76,22 @@ def _mistaken(half: Half) -> Iterator[_Spot]:
         facing = other.on_line.get(half.unchanged.get(unit.first, 0), ())
         if unit.has_substance and not unit.is_comment and any(j not in other.twins for j in facing):
             yield from ((half, each) for each in half.of_item[unit.item])
+
+
+def _shifted(old: Half) -> Iterator[_Spot]:
+    """The items around a line that git takes as unchanged, though it is in another block now.
+
+    That happens when everything else is indented anew, and then only the rest can show it.
+    """
+    new, items = old.other, set[tuple[Half, int]]()
+    for i, unit in enumerate(old.units):
+        if i not in old.twins and unit.has_substance and not unit.is_comment:
+            for j in new.on_line.get(old.unchanged.get(unit.first, 0), ()):
+                there = new.units[j]
+                if there.words[0] == unit.words[0] and there.depth != unit.depth:
+                    around = (old, i), (old, max(i - 1, 0)), (new, j), (new, max(j - 1, 0))
+                    items.update((half, half.units[index].item) for half, index in around)
+    return ((half, index) for half, item in items for index in half.of_item[item])
 
 
 def _spread(seeds: list[_Spot]) -> dict[Half, set[int]]:

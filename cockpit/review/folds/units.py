@@ -20,6 +20,8 @@ class Unit(NamedTuple):
     words: tuple[bytes, ...]
     shape: int
     """A hash of the nodes above each word."""
+    depth: int
+    """A hash of the nodes above its statement."""
     offsets: tuple[int, ...]
     item: int
     is_comment: bool = False

@@ -1,5 +1,6 @@
 """The diff screen: the file tree, and the diff with its findings."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -70,6 +71,8 @@ class DiffScreen(RequestPage):
         """By commit. The screens that are opened from this one share it."""
         self._student: Student | None = None
         self._indexed = ""
+        self._drawn = asyncio.Event()
+        self._is_closed = False
         self._section = -1
         self._shows_tree: bool | None = None
         """None leaves it to the room that there is."""
@@ -119,14 +122,18 @@ class DiffScreen(RequestPage):
         self.view.go_to((0, 0), top=True)
         self._stop_studying()
         self._show_bars()
-        self.call_after_refresh(lambda: self.cockpit.jobs.start(self._read_the_rest(sheet)))
+        self._drawn.set()  # for a sheet that never was
+        self._drawn = drawn = asyncio.Event()
+        self.call_after_refresh(drawn.set)
+        self.cockpit.jobs.start(self._read_the_rest(sheet))
 
     async def _read_the_rest(self, sheet: Sheet) -> None:
+        await self._drawn.wait()
         if not sheet.is_whole:
             patched = await in_thread(lambda: self.code.patches(sheet.span))
             if self.is_attached:
                 self._change(sheet, lambda: sheet.take(patched))
-        if self.is_attached and sheet is self.sheet and self.cockpit.workspace.settings.study:
+        if not self._is_closed and sheet is self.sheet and self.cockpit.workspace.settings.study:
             self.study()
 
     def study(self) -> Student:
@@ -254,6 +261,8 @@ class DiffScreen(RequestPage):
         self._arrange()
 
     def on_unmount(self) -> None:
+        self._is_closed = True
+        self._drawn.set()
         self._stop_studying()
         self._keep_place()
 

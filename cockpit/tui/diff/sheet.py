@@ -164,7 +164,7 @@ class Sheet:
 
     def is_folded(self, file: FileDiff) -> bool:
         is_noise = (
-            file.is_generated and not self._shows_cells(file) and not self.cards.get(file.path)
+            file.is_generated and not self.shows_cells(file) and not self.cards.get(file.path)
         )
         return self.folds.get(file.path, file.path in self.reviewed or is_noise)
 
@@ -180,14 +180,14 @@ class Sheet:
                 self.revealed[file.path].update(range(item.last - more + 1, item.last + 1))
         elif isinstance(item, Folded):
             self.mechanical.open(file, item.lines)
-        elif isinstance(item, Pair) and not self._shows_cells(file):
+        elif isinstance(item, Pair) and not self.shows_cells(file):
             start, count = item.hunk.new_start, item.hunk.new_count
             self.revealed[file.path].update(range(start - more, start + count + more))
 
     def reveal_whole(self, file: FileDiff) -> None:
         """Show all of a file. A notebook goes to its JSON first."""
         self.folds[file.path] = False
-        if self._shows_cells(file):
+        if self.shows_cells(file):
             self._as_json.add(file.path)
             return
         self.revealed[file.path].update(range(len(self.source(file, Side.NEW)) + 1))
@@ -205,7 +205,7 @@ class Sheet:
             items = self._items[index] = [*message, *self._lay_out(index)]
         return items
 
-    def _shows_cells(self, file: FileDiff) -> bool:
+    def shows_cells(self, file: FileDiff) -> bool:
         return (
             file.path.lower().endswith(".ipynb")
             and file.path not in self._as_json
@@ -221,7 +221,7 @@ class Sheet:
         source = partial(self.source, file, Side.NEW)
         cards, revealed = self.cards.get(file.path, []), self.revealed.get(file.path, ())
         side_by_side = self.is_side_by_side(file)
-        if self._shows_cells(file):
+        if self.shows_cells(file):
             old, new = ("\n".join(self.source(file, side)) for side in (Side.OLD, Side.NEW))
             if rows := notebook_rows(old, new, side_by_side=side_by_side):
                 return [Header(), *map(Fact, file.facts), *with_cards(rows, cards)]

@@ -252,7 +252,12 @@ class DiffView(SearchableList):
             if any(self.needle in text.casefold() for text in lines):
                 sheet.folds[file.path] = False
                 self.relay()
-        return in_patch or file.path in sheet.cards or file.path in sheet.revealed
+        return (
+            in_patch
+            or sheet.shows_cells(file)
+            or file.path in sheet.cards
+            or file.path in sheet.revealed
+        )
 
     def _to_hunk(self, step: int) -> None:
         if not self.go_to_next(step, self._starts_hunk, top=True):

@@ -1,0 +1,191 @@
+"""What folds, and above all what never does."""
+
+import ast
+import inspect
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from benchmarks.folds import changed_lines, changes_meaning, plant
+from cockpit.review.code import follow
+from cockpit.review.folds.fold import lines_of
+from cockpit.review.model.anchor import Side
+
+BODY = "def {}(a):\n    b = a + {}\n    return b * 2\n\n\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n"),
+        ("a.py", "x = 'a b'\n", 'x = "a  b"\n'),
+        ("a.py", "x = '''a\n  b'''\n", "x = '''a\n    b'''\n"),
+        ("a.py", "x = 'a'\n", "x = b'a'\n"),
+        ("a.py", "x = (a,)\n", "x = (a)\n"),
+        ("a.py", "x[a,]\n", "x[a]\n"),
+        ("a.py", "f(())\n", "f()\n"),
+        ("a.py", "f((a, b))\n", "f(a, b)\n"),
+        ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
+        ("a.py", "assert a, b\n", "assert (a, b)\n"),
+        ("a.py", "f()  # safe\n", "f()  # not safe\n"),
+        ("a.py", "f()  # noqa\ng()\n", "f()\n# noqa\ng()\n"),
+        ("a.py", "f(True)\ng(True)\nh(True)\n", "f(False)\ng(False)\nh(False)\n"),
+        ("a.py", "log.debug(1)\nlog.debug(2)\n", "log.info(1)\nlog.info(2)\n"),
+        ("a.py", "a = 1\nb = 2\n", "a = 1\r\nb = 2\r\n"),
+        ("a.py", "def f():\n  a()\n  b('x')\n", 'def f():\n  b("x")\n  a()\n'),
+        (
+            "a.py",
+            "class A:\n  a: int\n  b: int\n  c: int\n  d: int\n",
+            "class A:\n  d: int\n  a: int\n  b: int\n  c: int\n",
+        ),
+        ("a.js", "function f() { return 1 }\n", "function f() { return\n1 }\n"),
+        ("a.js", "x = [a,,]\n", "x = [a,]\n"),
+        ("a.js", "x = (a?.b).c\n", "x = a?.b.c\n"),
+        ("a.js", "if (a);\nb()\n", "if (a)\nb()\n"),
+        ("a.js", "x = `a\n b`\n", "x = `a\n  b`\n"),
+        ("a.ts", "class A { constructor(readonly a) {} }\n", "class A { constructor(a) {} }\n"),
+        ("a.jsx", "x = <p>a <b/></p>\n", "x = <p>a\n<b/></p>\n"),
+        ("a.rs", "fn f() -> i32 { g() }\n", "fn f() -> i32 { g(); }\n"),
+        ("a.rs", "type A = (B,);\n", "type A = (B);\n"),
+        ("a.rb", "x = '#{a}'\n", 'x = "#{a}"\n'),
+        ("a.c", "#define F(a) a\n", "#define F (a) a\n"),
+        ("a.c", "void f() { if (a) { b(); c(); } }\n", "void f() { if (a) { b(); } c(); }\n"),
+        ("a.yaml", "a:\n  b: 1\n", "a:\n    b: 1\n"),
+        ("a.py", "def f(:\n  a( 1 )\n", "def f(:\n  a(1)\n"),
+    ],
+)
+def test_a_change_of_meaning_is_not_folded(scratch, path, old, new):
+    assert scratch.study({path: old}, {path: new}).folding.folds == ()
+
+
+def test_a_statement_that_leaves_its_block_shows_among_a_new_indentation(scratch):
+    old = "def f(a):\n  for b in a:\n    g(b)\n    h(b)\n  return a\n"
+    new = "def f(a):\n    for b in a:\n        g(b)\n    h(b)\n    return a\n"
+    # To git `h(b)` is the one line that did not change, so all that it leaned on has to show.
+    assert "+for b in a:" in scratch.shown({"a.py": old}, {"a.py": new})
+
+
+def test_a_definition_moves_within_its_file(scratch):
+    f, g, h = (BODY.format(name, n) for n, name in enumerate("fgh"))
+    folds = scratch.study({"a.py": f + g + h}, {"a.py": g + h + f}).folding.folds
+    assert {(it.kind, it.side) for it in folds} == {("moved", "old"), ("moved", "new")}
+    assert scratch.shown({"a.py": f + g + h}, {"a.py": g + h + f}) == []
+
+
+METHOD = "    def go(self):\n        self.n += 1\n        return self.n\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "a.py",
+            "class A:\n    a = 1\n{}class B:\n    b = 1\n    c = 1\n    d = 1\n",
+            "class A:\n    a = 1\nclass B:\n    b = 1\n    c = 1\n    d = 1\n{}",
+        ),
+        (
+            "a.py",
+            "if a:\n    a = 1\n{}if b:\n    b = 1\n    c = 1\n    d = 1\n",
+            "if a:\n    a = 1\nif b:\n    b = 1\n    c = 1\n    d = 1\n{}",
+        ),
+        (
+            "a.py",
+            "def a():\n{}    b = 1\n    c = 1\n    d = 1\n    e = 1\n",
+            "def a():\n    b = 1\n    c = 1\n    d = 1\n    e = 1\n{}",
+        ),
+    ],
+)
+def test_a_move_to_another_class_or_guard_or_within_a_function_shows(scratch, path, old, new):
+    assert scratch.study({path: old.format(METHOD)}, {path: new.format(METHOD)}).folding.folds == ()
+
+
+def test_statements_that_change_order_on_their_way_to_another_file_show(scratch):
+    keep, steps = BODY.format("f", 1) * 3, ["a(1)\n", "b(2)\n", "c(3)\n", "d(4)\n", "e(5)\n"]
+    old = {"a.py": keep + "".join(steps)}
+    assert scratch.shown(old, {"a.py": keep, "b.py": "".join(steps)}) == []
+    steps[3:] = steps[:2:-1]
+    assert scratch.shown(old, {"a.py": keep, "b.py": "".join(steps)}) == [
+        "-d(4)",
+        "-e(5)",
+        "+e(5)",
+        "+d(4)",
+    ]
+
+
+def test_an_edit_inside_a_move_has_its_old_text(scratch):
+    keep = BODY.format("keep", 1) * 3
+    study = scratch.study(
+        {"a.py": keep + BODY.format("f", 7)}, {"a.py": keep, "b.py": BODY.format("f", 8)}
+    )
+    assert study.folding.rewrites == (("b.py", 2, "a.py", ((17, "    b = a + 7"),)),)
+
+
+RENAMED = {
+    "a.py": "def fetch(url):\n    return url\n\n\ndef other():\n    return 2\n",
+    "b.py": "import lib\nfrom a import fetch\n\nfetch(1)\nlib.fetch(2)\n",
+}
+
+
+def test_a_rename_folds_only_the_uses_of_that_definition(scratch):
+    new = {path: text.replace("fetch", "load") for path, text in RENAMED.items()}
+    assert scratch.shown(RENAMED, new) == [
+        "-def fetch(url):",
+        "+def load(url):",
+        "-lib.fetch(2)",
+        "+lib.load(2)",
+    ]
+
+
+def test_a_rename_to_a_name_in_use_is_not_folded(scratch):
+    old = RENAMED | {"c.py": "load = 1\n"}
+    new = {path: text.replace("fetch", "load") for path, text in RENAMED.items()}
+    assert scratch.study(old, new).folding.folds == ()
+
+
+def test_a_local_rename_folds_unless_it_missed_a_use_or_names_a_key(scratch):
+    old = "function f() {\n  const n = g(1, 2, 3);\n  h(n);\n  return { n };\n}\n"
+    new = old.replace(" n ", " size ").replace("(n)", "(size)")
+    shown = scratch.shown({"a.js": old}, {"a.js": new})
+    assert "+return { size };" in shown and "+h(size);" not in shown
+    assert (
+        scratch.study({"a.js": old}, {"a.js": new.replace("{ size }", "{ n }")}).folding.folds == ()
+    )
+
+
+def formatted(text):
+    command = [sys.executable, "-m", "ruff", "format", "--isolated", "--line-length=50", "-"]
+    command[-1:-1] = ["--config", "format.quote-style='single'"]
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def split(text):
+    nodes = ast.parse(text).body
+    lines, cut = text.split("\n"), nodes[len(nodes) * 2 // 3].end_lineno
+    return {"a.py": "\n".join(lines[:cut]) + "\n", "b.py": "\n".join(lines[cut:])}
+
+
+@pytest.mark.parametrize(
+    "change", [lambda text: {"a.py": formatted(text)}, split], ids=["format", "split"]
+)
+def test_no_edit_that_is_planted_in_a_mechanical_change_is_hidden(scratch, change):
+    old, chance, tried = {"a.py": inspect.getsource(follow)}, random.Random(1), Counter()
+    new = change(old["a.py"])
+    study = scratch.study(old, new)
+    hidden = lines_of(study.folding.folds) & changed_lines(study)
+    assert len(hidden) > 0.9 * len(changed_lines(study))
+    kinds = ("digit", "operator", "name", "string", "comment", "indent", "swap")
+    spots = [(kind, *it[1:]) for it in sorted(hidden) if it[0] is Side.NEW for kind in kinds]
+    for kind, path, number in chance.sample(spots, len(spots)):
+        lines = new[path].split("\n")
+        edit = plant(kind, path, lines, number - 1) if tried[kind] < 4 else None
+        if edit and changes_meaning(path, lines, edit[0]):
+            tried[kind] += 1
+            folds = scratch.study(old, new | {path: "\n".join(edit[0])}).folding.folds
+            assert not {(Side.NEW, path, at + 1) for at in edit[1]} & lines_of(folds), (
+                kind,
+                number,
+            )
+    assert len(tried) >= 4

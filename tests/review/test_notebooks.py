@@ -1,0 +1,43 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cockpit.review.code.notebooks import read_cells
+
+LINES = st.lists(
+    st.text(st.characters(exclude_characters="\n", codec="utf-8"), min_size=1), max_size=4
+)
+
+
+@given(
+    st.lists(LINES, max_size=3),
+    st.sampled_from([None, 1]),
+    st.booleans(),
+    st.sampled_from(["", "\ufeff"]),
+)
+def test_cells_keep_their_text_and_the_line_that_holds_it(cells, indent, as_lists, bom):
+    def source(lines):
+        return [f"{line}\n" for line in lines] if as_lists else "\n".join(lines)
+
+    text = json.dumps(
+        {"cells": [{"cell_type": "code", "source": source(it)} for it in cells]}, indent=indent
+    )
+    found = read_cells(bom + text).lines
+    assert [it.text for it in found] == [line for it in cells for line in ("── code cell ──", *it)]
+    for line, number in (it for it in found if it.text != "── code cell ──"):
+        assert json.dumps(line)[1:-1] in text.split("\n")[number - 1]
+
+
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text(max_size=3),
+        lambda inner: (
+            st.lists(inner)
+            | st.dictionaries(st.sampled_from(["cells", "source", "cell_type"]), inner)
+        ),
+    )
+)
+def test_other_json_is_no_notebook(value):
+    cells = read_cells(json.dumps(value))
+    assert cells is None or "cells" in value
