@@ -23,6 +23,7 @@ ANY_NUMBER = 99
 _LONGEST = 16
 _NOTHING = ("None", "null", "undefined", "nil")
 _QUOTED_TYPE = re.compile(r"""["'](?:Optional\[)?([\w.]+)\]?(?:\s*\|\s*None)?["']""")
+_LISTS = re.compile("argument|parameter")
 _SHAPES = ("object", "object_type")
 
 
@@ -37,6 +38,10 @@ def chain(file: Parsed, node: Node | None, *, is_type: bool = False, depth: int 
 
     if kind in kinds.members:
         owner, name = (child(node, which) for which in kinds.members[kind])
+        if name and name.type in kinds.generics:
+            head = child(name, 0)
+            if head and file.text(head) in (*kinds.wrappers, *kinds.collections):
+                return _generic(file, name, depth)
         word = name and (name if not name.named_child_count else child(name, 0))
         steps = (
             *(of(owner) if owner else _prefix(file, node)),
@@ -76,9 +81,8 @@ def _either(chains: list[Chain]) -> Chain:
 def _generic(file: Parsed, node: Node, depth: int) -> Chain:
     kinds = file.language.expressions
     head, *arguments = parts(node)
-    if len(arguments) == 1 and "type_" in arguments[0].type + "_" and arguments[0].child(0):
-        bracket = arguments[0].child(0)
-        arguments = parts(arguments[0]) if bracket and not bracket.is_named else arguments
+    if len(arguments) == 1 and _LISTS.search(arguments[0].type):
+        arguments = parts(arguments[0])
     named = chain(file, head, is_type=True, depth=depth + 1) or (OBSCURE,)
     inner = [chain(file, it, is_type=True, depth=depth + 1) for it in arguments]
     if named[-1] == "Union":

@@ -20,13 +20,15 @@ from cockpit.review.names.outline import Outline
 
 T = TypeVar("T")
 _FORMAT = 1
+"""Raise it when outlines, folds or the impact are worked out in another way."""
 _PATIENCE = 5
 _STUDIES_KEPT = 100
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS blobs (id INTEGER PRIMARY KEY, key TEXT UNIQUE, outline BLOB);
-CREATE TABLE IF NOT EXISTS names (name TEXT, blob INTEGER, PRIMARY KEY (name, blob)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS names (name TEXT, owner TEXT, blob INTEGER, line INTEGER, PRIMARY KEY (name, owner, blob))
+WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS studies (key TEXT UNIQUE, result TEXT);
 """
 
@@ -36,7 +38,7 @@ def _edition() -> str:
     """Differs whenever the same blob could get another outline."""
     package = files(__package__)
     data = [package / "languages.toml", *sorted((package / "queries").iterdir(), key=str)]
-    made_from = b"".join(file.read_bytes() for file in data) + __version__.encode()
+    made_from = b"".join(file.read_bytes() for file in data) + (_SCHEMA + __version__).encode()
     return f"{_FORMAT}-{zlib.crc32(made_from):08x}"
 
 
@@ -75,9 +77,10 @@ class Index:
     def keys(self) -> set[str]:
         return {key for (key,) in self._rows("SELECT key FROM blobs")}
 
-    def defining(self, name: str) -> list[str]:
-        query = "SELECT key FROM names JOIN blobs ON blob = id WHERE name = ?"
-        return [key for (key,) in self._rows(query, name)]
+    def defining(self, name: str, owner: str = "") -> dict[str, int]:
+        """A line in each blob that defines a name. With an `owner`, only as a member of that."""
+        query = "SELECT key, line FROM names JOIN blobs ON blob = id WHERE name = ? AND ? IN ('', owner)"
+        return dict(self._rows(query, name, owner))
 
     def outline(self, key: str) -> Outline | None:
         for (data,) in self._rows("SELECT outline FROM blobs WHERE key = ?", key):
@@ -97,9 +100,11 @@ class Index:
                 query = "INSERT OR IGNORE INTO blobs (key, outline) VALUES (?, ?)"
                 added = database.execute(query, (key, packed[key]))
                 if outline and added.rowcount:
-                    names = {it.name for it in outline.definitions if outline.is_shared(it)}
-                    rows = [(name, added.lastrowid) for name in names]
-                    database.executemany("INSERT INTO names VALUES (?, ?)", rows)
+                    shared = filter(outline.is_shared, outline.definitions)
+                    rows = [
+                        (it.name, outline.holder(it), added.lastrowid, it.line) for it in shared
+                    ]
+                    database.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", rows)
 
         self._using(write)
 

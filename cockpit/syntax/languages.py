@@ -73,6 +73,12 @@ class Layout:
     """Two types of node for one thing, which differ only by brackets."""
     flowing: tuple[str, ...] = ()
     """Text in which a line break and the spaces around it count as one space."""
+    spaced: tuple[str, ...] = ()
+    """Nodes for which it counts whether white space is beside them."""
+    spelled: tuple[str, ...] = ()
+    """Nodes in which a name is also data, such as a key, so that renaming it changes the meaning."""
+    guards: str = ""
+    """A pattern for the start of a comment or an attribute that says when code is compiled."""
     heads: tuple[str, ...] = ()
     """Nodes that hold a definition with its decorators or its `export`."""
     leaders: tuple[str, ...] = ()

@@ -7,14 +7,14 @@ Patterns with the same name node add up, so each can tell one more thing:
     @each, @entered       it is given an item of this, or what `with` makes of it
     @module, @original    where an import comes from, and its name there
     @member               it belongs to the class around it, as `self.x` does
-    @stub, @getter, @fixture    marks
+    @stub, @getter, @fixture, @private    marks
 
 With no name, `@scope` is a function, `@block` a block, `@shape` an unnamed object or type,
 `@returned` a function's result, and `@exports` shows that the file is a module.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node, QueryCursor
 
@@ -33,7 +33,12 @@ from cockpit.review.names.outline import (
 from cockpit.syntax.chains import ANY_NUMBER, arity, chain, module_root
 from cockpit.syntax.parsing import Parsed, child, line_of, query
 
-_Captures = dict[str, list[Node]]
+
+class _Captures(dict[str, Sequence[Node]]):
+    def __missing__(self, capture: str) -> Sequence[Node]:
+        return ()
+
+
 _KINDS = {kind: f"{kind}_" if kind is Kind.TYPE else str(kind) for kind in Kind}
 """The capture of each kind. Where patterns disagree, the first of these wins."""
 _ORDER = sorted(Kind, key=lambda kind: kind is not Kind.IMPORT)
@@ -43,17 +48,21 @@ _ROOMS = {
     Kind.NAMESPACE: Room.NAMESPACE,
 }  # fmt: skip
 _UNNAMED = {"scope": Room.FUNCTION, "block": Room.BLOCK, "shape": Room.CLASS}
-_MARKS = ("stub", "getter", "fixture")
+_OPEN_ROOMS = (Room.FILE, Room.NAMESPACE, Room.CLASS)
+_MARKS = ("stub", "getter", "fixture", "private")
 
 
 def outline_of(file: Parsed) -> Outline:
-    named: dict[Node, _Captures] = defaultdict(lambda: defaultdict(list))
-    loose: _Captures = defaultdict(list)
-    for _, captures in QueryCursor(query(file.language)).matches(file.root):
-        names = [_declared(file, node) for node in captures.get("name", ())]
-        for gathered in [named[name] for name in names if name] if names else [loose]:
-            for capture, nodes in captures.items():
-                gathered[capture] += nodes
+    named: dict[Node, _Captures] = defaultdict(_Captures)
+    loose: dict[str, list[Node]] = defaultdict(list)
+    for _, match in QueryCursor(query(file.language)).matches(file.root):
+        if "name" not in match:
+            for capture, nodes in match.items():
+                loose[capture] += nodes
+        for name in filter(None, (_declared(file, node) for node in match.get("name", ()))):
+            gathered = named[name]
+            for capture, nodes in match.items():
+                gathered[capture] = [*gathered[capture], *nodes] if capture in gathered else nodes
     kinded = [
         (name, kind, captures)
         for name, captures in sorted(named.items(), key=lambda item: item[0].start_byte)
@@ -75,7 +84,8 @@ def outline_of(file: Parsed) -> Outline:
             owner = _last_name(chain(file, captures["owner"][0], is_type=True))
         if in_class or owner:
             kind = {Kind.FUNCTION: Kind.METHOD, Kind.VARIABLE: Kind.FIELD}.get(kind, kind)
-        definition = _definition(file, name, kind, captures, scope)
+        has_head = bare.scopes[scope].room in _OPEN_ROOMS and (own >= 0 or kind is Kind.VARIABLE)
+        definition = _definition(file, name, kind, captures, scope, has_head)
         value = definition.value or results.get(own, ())
         definitions.append(definition._replace(inner=own, owner=owner, value=value))
     is_module = bool(loose["exports"]) or any(it.kind is Kind.IMPORT for it in definitions)
@@ -90,11 +100,12 @@ def _declared(file: Parsed, node: Node | None) -> Node | None:
 
 
 def _whole(captures: _Captures) -> Node:
-    return next(captures[_KINDS[kind]][0] for kind in _ORDER if captures.get(_KINDS[kind]))
+    nodes = next(captures[_KINDS[kind]] for kind in _ORDER if _KINDS[kind] in captures)
+    return max(nodes, key=lambda node: node.end_byte) if nodes[1:] else nodes[0]
 
 
 def _scopes(
-    file: Parsed, kinded: list[tuple[Node, Kind, _Captures]], loose: _Captures
+    file: Parsed, kinded: list[tuple[Node, Kind, _Captures]], loose: dict[str, list[Node]]
 ) -> Iterator[Scope]:
     spans = {
         (node.start_byte, -node.end_byte): (room, -1)
@@ -104,7 +115,7 @@ def _scopes(
     for index, (_, kind, captures) in enumerate(kinded):
         if kind in _ROOMS:
             whole = _whole(captures)
-            for node in captures["body"] + captures["opens"]:  # one scope is enough for both
+            for node in (*captures["body"], *captures["opens"]):  # one scope is enough for both
                 spans.pop((node.start_byte, -node.end_byte), None)
             spans[whole.start_byte, -whole.end_byte] = _ROOMS[kind], index
     yield Scope(0, len(file.source) + 1, Room.FILE)
@@ -151,11 +162,12 @@ def _name(file: Parsed, name: Node, captures: _Captures) -> str:
 
 
 def _definition(
-    file: Parsed, name: Node, kind: Kind, captures: _Captures, scope: int
+    file: Parsed, name: Node, kind: Kind, captures: _Captures, scope: int, has_head: bool
 ) -> Definition:
     whole = head = _whole(captures)
-    while head.parent and head.parent.type in file.language.layout.heads:
-        head = head.parent
+    # Finding a parent is slow, and only what can move or be listed needs its head.
+    while has_head and (parent := head.parent) and parent.type in file.language.layout.heads:
+        head = parent
     body = captures["body"][0].start_byte if captures["body"] else whole.end_byte
     types = (chain(file, node, is_type=True) for node in captures["type"])
     return Definition(

@@ -1,6 +1,7 @@
 """Cutting a parsed file into units, without what a formatter may change."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,10 +10,13 @@ from tree_sitter import Node
 from cockpit.review.folds.units import Item, Unit, Version
 from cockpit.review.names.outline import Definition, Kind, Outline
 from cockpit.syntax.parsing import Parsed, last_line_of, line_of
-from cockpit.text import encode
+from cockpit.text import decode, encode
 
 _QUOTED = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
 _BRACKETS = frozenset("(){}|")
+_ABOUT_THE_NEXT_LINE = re.compile(rb"ts-ignore|ts-expect|next.line", re.IGNORECASE)
+_QUOTING = re.compile(rb"(?:nameof|stringify!)\s*\([\w.\s]*$")
+_BLANK_BELOW = re.compile(rb"[ \t\r]*\n\s*\n")
 _CLOSERS = frozenset(")]}>")
 _LINE_BREAK = re.compile(rb"\s*\n\s*")
 _HOLDS_ITEMS = (Kind.CLASS, Kind.TYPE, Kind.EXTENSION, Kind.NAMESPACE)
@@ -25,7 +29,7 @@ class _Within(NamedTuple):
     """A hash of the types of the nodes above it."""
     parent: str = ""
     place: tuple[str, ...] = ()
-    namespace: tuple[str, ...] = ()
+    setting: tuple[str, ...] = ()
     item: int = -1
     holds_items: bool = True
     """Whether the statements of the next block down can move by themselves."""
@@ -55,6 +59,7 @@ class _Cutter:
         self._defined = {it.head: it for it in reversed(outline.definitions) if it.inner >= 0}
         self.units: list[Unit] = []
         self.items: list[Item] = []
+        self._bound = sorted(it.at for it in outline.definitions if not it.scope)
         self._words: list[tuple[bytes, int, int, int, int]] = []
         """Each with its shape, offset, first line and last line."""
         self._within = _Within()
@@ -151,30 +156,46 @@ class _Cutter:
                 leaders = 0  # a comment with a blank line under it stands alone
             if self._layout.sections and re.fullmatch(self._layout.sections, self._file.text(node)):
                 base = within._replace(place=(*within.place, self._file.text(node)))
-            result.append(self._item(node, base))
+            guards = self._guards(children[index - leaders : index])
+            result.append(self._item(node, base, guards))
+            if node.is_extra and not within.place:  # as Go's, which holds for its whole file
+                base = base._replace(setting=(*base.setting, *self._guards([node])))
             result[len(result) - 1 - leaders : -1] = [
                 result[-1]._replace(holds_items=False)
             ] * leaders
             leaders = leaders + 1 if node.is_extra or node.type in self._layout.leaders else 0
         return result
 
-    def _item(self, node: Node, within: _Within) -> _Within:
+    def _guards(self, nodes: list[Node]) -> tuple[str, ...]:
+        texts = map(self._file.text, nodes if self._layout.guards else ())
+        return tuple(text for text in texts if re.match(self._layout.guards, text))
+
+    def _item(self, node: Node, within: _Within, guards: tuple[str, ...]) -> _Within:
         definition = self._defined.get(node.start_byte)
         if definition is None or definition.end < node.end_byte - 2:  # it may lack its `;`
-            if within.place:  # the order of a type's fields has a meaning, so they stay with it
-                return within._replace(holds_items=False, is_flawed=node.has_error)
-            self.items.append(Item(False, within.namespace))
-            return within._replace(
-                item=len(self.items) - 1, holds_items=False, is_flawed=node.has_error
-            )
+            if not within.place:  # the order of a type's fields has a meaning, so they stay with it
+                first, last = (bisect_left(self._bound, at) for at in node.byte_range)
+                self.items.append(
+                    Item(False, within.setting, acts=first == last and not node.is_extra)
+                )
+                within = within._replace(item=len(self.items) - 1)
+            return within._replace(holds_items=False, is_flawed=node.has_error)
+        header = "".join(decode(self._file.source[definition.at : definition.body]).split())
+        inside = within._replace(
+            setting=(*within.setting, *guards, header.replace(definition.name, "", 1))
+        )
         if definition.kind is Kind.NAMESPACE:
-            return within._replace(namespace=(*within.namespace, definition.name), resets=True)
-        self.items.append(Item(True, within.namespace))
-        return within._replace(
+            return inside._replace(setting=(*inside.setting, definition.name), resets=True)
+        self.items.append(Item(True, within.setting, definition.name))
+        return inside._replace(
             place=(*within.place, self._label(definition)),
             item=len(self.items) - 1,
             holds_items=definition.kind in _HOLDS_ITEMS,
         )
+
+    def _is_spelled(self, node: Node, within: _Within) -> bool:
+        before = self._file.source[max(node.start_byte - 80, 0) : node.start_byte]
+        return bool({node.type, within.parent} & {*self._layout.spelled} or _QUOTING.search(before))
 
     def _label(self, definition: Definition) -> str:
         name = self._swaps.definitions.get(definition.at, definition.name)
@@ -198,19 +219,23 @@ class _Cutter:
         start, kind, layout = node.start_byte, node.type, self._layout
         word, trail = self._file.source[start : node.end_byte], within.trail
         first, last = line_of(node), last_line_of(node)
-        if kind in layout.strings:
+        if kind in layout.spaced:
+            beside = self._file.source[start - 1 : node.end_byte + 1]
+            word = b"%d%s%d" % (beside[:1].isspace(), word, beside[-1:].isspace())
+        elif kind in layout.strings:
             quoted = _QUOTED.fullmatch(word) if layout.either_quote else None
             if quoted and not re.search(layout.either_quote.encode(), quoted[3]):
                 word = b'%s"%s"' % (quoted[1], quoted[3])
         elif node.is_extra:  # where a comment hangs in the tree varies, but its line's code counts
-            word, trail, self._opened = (
-                _LINE_BREAK.sub(b"\n", word.rstrip()),
-                first == self._line,
-                0,
+            word = word.rstrip()
+            stands_apart = first != self._line and _BLANK_BELOW.match(
+                self._file.source, start + len(word)
             )
+            trail = hash((first == self._line, bool(stands_apart), word[:2] == b"#!" and first))
+            word, self._opened = _LINE_BREAK.sub(b"\n", word), 0
         elif kind in layout.flowing:
             word = b" ".join(filter(None, _LINE_BREAK.split(word)))
-        elif start in self._swaps.uses and "shorthand" not in kind + within.parent:
+        elif start in self._swaps.uses and not self._is_spelled(node, within):
             self._renamed = self._file.text(node), self._swaps.uses[start]
             word = encode(self._renamed[1])
         if within.is_flawed or node.is_missing or node.is_error:
@@ -225,6 +250,9 @@ class _Cutter:
         if self._words:
             words, shapes, offsets, firsts, lasts = zip(*self._words, strict=True)
             place, item = self._within.place, self._within.item
+            above = self.units[-1] if self.units else None
+            if above and above.is_comment and _ABOUT_THE_NEXT_LINE.search(above.words[0]):
+                shapes += (lasts[-1] - firsts[0],)
             self.units.append(
                 Unit(
                     firsts[0],

@@ -8,16 +8,21 @@ from cockpit.git.notes.index import cache_folder
 from cockpit.git.repo import Repo
 from cockpit.git.searching import Tree
 from cockpit.review.names.codebase import Definers, Manners
+from cockpit.review.names.guesses import TESTS
 from cockpit.review.names.modules import folder_of, shared_folders
 from cockpit.review.names.outline import Outline
 from cockpit.syntax.index import Index
 from cockpit.syntax.languages import language_of, languages
 from cockpit.syntax.outlines import outline_of
 from cockpit.syntax.parsing import Parsed, obstacle, parse
-from cockpit.text import decode
+from cockpit.text import decode, encode
 
-_PARSED_UNINDEXED = 300_000
+_PARSED_UNINDEXED = 1_500_000
 """The bytes that one name may have parsed while the index is not whole."""
+_PARSED_IF_LARGE, _LARGE = 50_000, 1000
+"""The same, where more than so many files wait for the index."""
+_MOST_READ = 20
+"""Of the files that define a name, the nearest. The others' definitions are listed unranked."""
 _LONGEST_LINE = 300
 _AT_ONCE = 50
 _VENDORED = re.compile(r"(?:^|/)node_modules/")
@@ -92,22 +97,34 @@ class IndexedCodebase:
             paths.setdefault(key, []).append(path)
         return paths
 
-    def defining(self, name: str, near: str, among: Collection[str] | None = None) -> Definers:
-        endings = tuple(self.endings(near))
+    def defining(
+        self, name: str, near: str, among: Collection[str] | None = None, owner: str = ""
+    ) -> Definers:
+        def distance(path: str) -> tuple[bool, bool, int, str]:
+            return path != near, bool(TESTS.search(path)), -shared_folders(path, near), path
+
+        endings, waiting = tuple(self.endings(near)), self._unindexed()
         wanted = self._keys if among is None else set(among)
-        unindexed = {path for path in self._unindexed() if path in wanted}
+        unindexed = {path for path in waiting if path in wanted}
         lines = self._searched(name, endings) if unindexed else {}
-        likely = sorted(unindexed & lines.keys(), key=lambda p: (-shared_folders(p, near), p))
-        unread, budget = [], _PARSED_UNINDEXED
-        for path in likely:
-            if budget > 0:
+        unread, budget = [], _PARSED_IF_LARGE if len(waiting) > _LARGE else _PARSED_UNINDEXED
+        for path in sorted(unindexed & lines.keys(), key=distance):
+            if owner and encode(owner) not in self.source(path):
+                continue
+            if budget > 0 and (owner or len(self.source(path)) < 2 * budget):
                 budget -= len(self.source(path))
                 self.outline(path)
             else:
                 unread.append((path, lines[path]))
-        found = (p for key in self._index.defining(name) for p in self._paths_by_key.get(key, ()))
+        defined = {
+            path: line
+            for key, line in self._index.defining(name, owner).items()
+            for path in self._paths_by_key.get(key, ())
+            if path in wanted and path.lower().endswith(endings)
+        }
+        paths = sorted(defined, key=distance)
         return Definers(
-            sorted(p for p in found if p in wanted and p.lower().endswith(endings)), unread
+            paths[:_MOST_READ], [*((p, defined[p]) for p in paths[_MOST_READ:]), *unread]
         )
 
     def _search(self, name: str, endings: tuple[str, ...]) -> dict[str, int]:

@@ -17,8 +17,9 @@ from cockpit.review.folds.impact import (
 )
 from cockpit.review.names import lookup
 from cockpit.review.names.lookup import Odds, Reading
-from cockpit.review.names.meanings import Body, Meanings, Module
+from cockpit.review.names.meanings import Meanings
 from cockpit.review.names.outline import Found, Kind, Use
+from cockpit.review.names.values import Body, Module
 
 _LONGEST_TEXT = 200
 
@@ -110,6 +111,8 @@ def _stale(study: Study, gone: Collection[Found]) -> dict[Found, list[Sighting]]
         for use, name, defines in head.uses_in(path, by_name):
             reading = lookup.read(meanings, path, use)
             habit = habits.get((path, use.receiver, use.name))
+            if reading.outside and _is_imported_anew(study, path, use):
+                continue
             if odds := _lost(meanings, path, use, reading, habit[1] if habit else Odds.NONE):
                 stale[habit[0] if habit else by_name[name]].append(
                     Sighting(path, use, odds, defines)
@@ -117,10 +120,20 @@ def _stale(study: Study, gone: Collection[Found]) -> dict[Found, list[Sighting]]
     return stale
 
 
+def _is_imported_anew(study: Study, path: str, use: Use) -> bool:
+    """Whether a file now takes a name from somewhere else. If not, its module has just gone."""
+    was = next((file.old_path for file in study.diffs if file.path == path), path)
+    outlines = study.base.codebase.outline(was), study.head.codebase.outline(path)
+    word = (*use.receiver, use.name)[0]
+    before, now = (
+        [it.value for it in each.named.get(word, ())] if each else [] for each in outlines
+    )
+    return bool(now) and now != before
+
+
 def _lost(meanings: Meanings, path: str, use: Use, reading: Reading, before: Odds) -> Odds:
     """How likely a use is to have lost its definition, given how likely it was one at the base."""
-    is_imported = not use.receiver and use.name in meanings.outline(path).named
-    if reading.sure or (reading.outside and is_imported):
+    if reading.sure:
         return Odds.NONE
     if before is Odds.SURE:  # a method may now be inherited from a library
         return Odds.LIKELY if reading.outside and use.receiver else Odds.SURE

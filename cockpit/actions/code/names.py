@@ -21,6 +21,7 @@ from cockpit.workspace.codebase import IndexedCodebase
 MOST_MENTIONS = 2000
 _BOM = "\ufeff"
 _LONGEST_TEXT = 300
+_DEFAULT = "default"
 
 
 class Mention(NamedTuple):
@@ -103,7 +104,9 @@ class Names:
 
     def _pointed(self, path: str, line: int, column: int) -> Use | Trail:
         """The name at a place, or what a plain search finds where it cannot be parsed."""
-        words = WORD.finditer(self.text(path, line))
+        text = self.text(path, line)
+        column += text[column - 1 : column] in ("@", "#")  # part of a name in Ruby and JavaScript
+        words = WORD.finditer(text)
         word = next((it for it in words if it.start() < column <= it.end()), None)
         if word is None:
             raise NotFound(f"There is no name at {path}:{line}:{column}.", "Count from 1.")
@@ -193,9 +196,16 @@ class Names:
         by_name: dict[str, list[Found]] = defaultdict(list)
         for each in wanted:
             by_name[each.definition.name].append(each)
+            exported = meanings.outline(each.path).named.get(_DEFAULT, ())
+            if any(it.value == (each.definition.name,) for it in exported):
+                by_name[_DEFAULT].append(each)
         if among is None:
             shared = [it for it in wanted if _leaves_its_file(meanings, it)]
-            names = sorted({it.definition.name for it in shared})
+            # A default export can be imported under any name, so only its module's name is sure.
+            stems = (meanings.modules(it.path).stem(it.path) for it in by_name.get(_DEFAULT, ()))
+            names = sorted(
+                {*(it.definition.name for it in shared), *(it.rpartition("/")[2] for it in stems)}
+            )
             endings = sorted({ending for it in shared for ending in codebase.endings(it.path)})
             among = {*(it.path for it in wanted), *codebase.tree.holding(names, endings)}
         found: dict[Found, list[Sighting]] = defaultdict(list)
@@ -217,8 +227,14 @@ class Names:
         if parsed and outline:
             kinds = {it.at: it.kind for it in outline.definitions}
             imports = (it for it in outline.definitions if it.kind is Kind.IMPORT and it.value)
-            known = {it.name: it.value[-1] for it in imports if it.value[-1] in names}
-            known |= {name: name for name in names if encode(name) in parsed.source}
+            known = {
+                it.name: it.value[-1]
+                for it in imports
+                if it.value[-1] in names and it.name != _DEFAULT
+            }
+            known |= {
+                name: name for name in names if name != _DEFAULT and encode(name) in parsed.source
+            }
             for use in uses(parsed, known):
                 yield use, known[use.name], kinds.get(use.at)
 
@@ -241,4 +257,4 @@ def _doubt(use: Use, reading: Reading) -> str:
         return f"{quoted(use.name)} comes from outside the repository."
     if not (reading.found or reading.unread):
         return f"Nothing in the repository defines {quoted(use.name)}."
-    return "The index is not built yet, so some of these are only text." * bool(reading.unread)
+    return f"The last {len(reading.unread):,} are not ranked." * bool(reading.unread)

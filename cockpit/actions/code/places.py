@@ -1,6 +1,7 @@
 """Answering for several places at once, as the commands and an agent ask."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from cockpit.actions.code.names import Names, Trail
@@ -10,6 +11,8 @@ from cockpit.review.model.anchor import Side, parse_anchor
 from cockpit.text import quoted
 
 _PLACE = re.compile(r"(.+):([0-9]{1,9}):([0-9]{1,9})", re.DOTALL)
+_WORTH_AN_INDEX = 50
+"""For more places than this, the index is quicker than a search for each."""
 Follow = Callable[[Names, str, int, int], Trail]
 
 
@@ -22,6 +25,8 @@ def follow_each(
 ) -> Iterator[tuple[str, Trail | NotFound | Refused]]:
     """Each `PATH:LINE:COLUMN` with where it leads. A wrong one gets its error, and costs no other."""
     names = names_on(code, side)
+    if len(places) > _WORTH_AN_INDEX:
+        deque(names.codebase.build_index(), maxlen=0)
     old_paths = {f.path: f.old_path for f in code.files(code.whole())} if side is Side.OLD else {}
     for place in places:
         if (parts := _PLACE.fullmatch(place.strip())) is None:

@@ -63,7 +63,8 @@ class Study:
             Found(path, it.old): it.new.name
             for path, renames in self.renames.items()
             for it in renames.values()
-            if self._is_unused(it, path)
+            # A capital decides what Go exports, and what JSX takes for a component.
+            if it.old.name[0].isupper() == it.new.name[0].isupper() and self._is_unused(it, path)
         }
         swaps: dict[str, Swaps] = defaultdict(lambda: Swaps({}, {}))
         sightings, _ = self.base.sightings(wanted, [file.old_path for file in self._sources])

@@ -13,7 +13,9 @@ from types import EllipsisType
 from typing import NamedTuple
 
 from cockpit.review.folds.fold import Fold, Mechanism, Rewrite
-from cockpit.review.folds.pairing import Half, Run, halves, pair_in_place, pair_moves
+from cockpit.review.folds.halves import Half, Run, halves
+from cockpit.review.folds.hazards import rebound
+from cockpit.review.folds.pairing import pair_in_place, pair_moves
 from cockpit.review.folds.units import Edited
 from cockpit.review.model.anchor import Side
 
@@ -43,7 +45,7 @@ def find_folds(files: Sequence[Edited]) -> tuple[list[Fold], list[Rewrite]]:
         staying = [(h, [i for i in range(len(h.units)) if i not in h.moved]) for h in (old, new)]
         seeds += (*_passed(*staying), *_mistaken(old), *_mistaken(new), *_shifted(old))
     for move in moves:
-        seeds += _passed(*move)
+        seeds += (*_passed(*move), *rebound(*move))
     shown = _spread(seeds)
     folds = [fold for pair in pairs for half in pair for fold in _folds(half, shown[half])]
     return folds, [rewrite for move in moves for rewrite in _rewrites(*move, shown)]

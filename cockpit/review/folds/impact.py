@@ -1,5 +1,6 @@
 """What a change does to each definition, and which callers it may have left behind."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,10 @@ from cockpit.review.folds.units import Edited, Version
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.diff import FileDiff, LineKind
 from cockpit.review.names.outline import Definition, Found, Kind, Outline, Room, Use
+
+_PUBLIC = re.compile(rb"^(?:export |public |pub (?:\( [^)]*\) )?)")
+_MANNERS = (b"export", b"default", b"property", b"cached_property", b"staticmethod", b"classmethod")
+"""The words before a definition that bear on how it is used."""
 
 
 class Change(StrEnum):
@@ -95,6 +100,11 @@ class _Print(NamedTuple):
     signature: tuple[bytes, ...]
     body: object
 
+    def serves_callers_of(self, old: "_Print") -> bool:
+        """Whether it is called as the old one was. To make it public breaks no caller."""
+        now, before = (b" ".join((*it.signature, b"")) for it in (self, old))
+        return now == before or (not _PUBLIC.match(before) and _PUBLIC.sub(b"", now) == before)
+
 
 def in_order(impacts: Sequence[Impact]) -> list[Impact]:
     """Those that may break a caller first, and then as in the diff."""
@@ -118,6 +128,8 @@ def altered(
                 yield Altered(Change.RENAMED, olds[0].found, twins[0].found)
             else:
                 yield from _compared(olds, twins)
+                if file.old.path != file.new.path and len(path) == 1:
+                    yield Altered(None, olds[0].found, twins[0].found)
         for path, prints in news.items():
             come[path].append(prints)
     for path, left in gone.items():
@@ -146,9 +158,11 @@ def without_prototypes(changes: Sequence[Altered]) -> list[Altered]:
 
 def _compared(olds: list[_Print], news: list[_Print]) -> Iterator[Altered]:
     """The namesakes of one scope count as one, as overloads and repeated assignments are."""
-    lost = [it for it in olds if it.signature not in [new.signature for new in news]]
+    lost = [it for it in olds if not any(new.serves_callers_of(it) for new in news)]
     fresh = [it for it in news if it[1:] not in [old[1:] for old in olds]]
-    if lost or fresh or len(olds) != len(news):
+    if lost and not fresh:  # one of several overloads
+        yield Altered(Change.REMOVED, lost[0].found, None)
+    elif lost or fresh or len(olds) != len(news):
         real = [it for it in fresh if "stub" not in it.found.definition.marks] or fresh or news
         yield Altered(
             Change.SIGNATURE if lost else Change.BODY, (lost or olds)[0].found, real[0].found
@@ -184,7 +198,9 @@ def _prints(version: Version) -> dict[Path, list[_Print]]:
         holders[start:end] = [each] * (end - start)
     signatures, bodies = defaultdict(list), defaultdict(list)
     for holder, offset, word in zip(holders, offsets, words, strict=True):
-        if holder and holder.start <= offset < holder.body:
+        if holder and (
+            holder.start <= offset < holder.body or (offset < holder.start and word in _MANNERS)
+        ):
             signatures[holder].append(word)
         elif holder:
             bodies[holder].append((word, offset > holder.body and shapes.get(offset)))

@@ -2,68 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property
 from itertools import pairwise
 
-from cockpit.review.folds.units import Edited, Unit, Version
-from cockpit.review.model.anchor import Side
-from cockpit.review.model.diff import LineKind
+from cockpit.review.folds.halves import Half, Run
+from cockpit.review.folds.hazards import may_move
 
 _KEPT_IN_A_MOVE = 0.5
 """The share of an item's words that must come along, for it to be a move with an edit."""
-
-
-@dataclass(eq=False)
-class Half:
-    """One side of a changed file, with what is known of each unit."""
-
-    side: Side
-    version: Version
-    changed: dict[int, str]
-    """The text of each line that the diff removes or adds."""
-    other: "Half" = field(init=False)
-    unchanged: dict[int, int] = field(default_factory=dict)
-    """For each line that git takes as unchanged, its number on the other side."""
-    twins: "dict[int, tuple[Half, int]]" = field(default_factory=dict)
-    moved: set[int] = field(default_factory=set)
-
-    @property
-    def units(self) -> tuple[Unit, ...]:
-        return self.version.units
-
-    @cached_property
-    def on_line(self) -> dict[int, list[int]]:
-        lines = defaultdict(list)
-        for index, unit in enumerate(self.units):
-            for line in range(unit.first, unit.last + 1):
-                lines[line].append(index)
-        return dict(lines)
-
-    @cached_property
-    def of_item(self) -> dict[int, list[int]]:
-        items = defaultdict(list)
-        for index, unit in enumerate(self.units):
-            items[unit.item].append(index)
-        return dict(items)
-
-
-Run = tuple[Half, list[int]]
-"""Some units of one half."""
-
-
-def halves(file: Edited) -> tuple[Half, Half]:
-    lines = [line for hunk in file.diff.hunks for line in hunk.lines]
-    removed = {it.old: it.text for it in lines if it.old and it.kind is LineKind.REMOVED}
-    added = {it.new: it.text for it in lines if it.new and it.kind is LineKind.ADDED}
-    old, new = Half(Side.OLD, file.old, removed), Half(Side.NEW, file.new, added)
-    old.other, new.other = new, old
-    last = max((unit.last for half in (old, new) for unit in half.units[-1:]), default=0)
-    kept = ([n for n in range(1, last + 1) if n not in half.changed] for half in (old, new))
-    old.unchanged = dict(zip(*kept, strict=False))
-    new.unchanged = {there: here for here, there in old.unchanged.items()}
-    return old, new
 
 
 def _matching(old: Run, new: Run) -> Iterator[tuple[int, int]]:
@@ -123,7 +69,7 @@ def pair_moves(files: Sequence[tuple[Half, Half]]) -> list[tuple[Run, Run]]:
         (old, new)
         for identity, olds in left.items()
         for old, new in _same_items(olds, arrived.get(identity, []))
-        if _may_move(old, new)
+        if may_move(old, new)
     ]
     return [move for move in _in_order(moves) if _move(*move)]
 
@@ -139,17 +85,6 @@ def _same_items(olds: list[Run], news: list[Run]) -> Iterator[tuple[Run, Run]]:
     for half, run in olds:
         if twins := alike[tuple(half.units[index].key for index in run)]:
             yield (half, run), twins.pop()
-
-
-def _may_move(old: Run, new: Run) -> bool:
-    """Within a file, only a definition, and not past a namesake or into another namespace."""
-    (source, run), (target, arrival) = old, new
-    item, there = (h.version.items[h.units[r[0]].item] for h, r in (old, new))
-    if target is not source.other:
-        return True
-    place = source.units[run[-1]].place
-    namesakes = {unit.item for unit in target.units if unit.place == place}
-    return item.is_definition and item == there and namesakes == {target.units[arrival[0]].item}
 
 
 def _in_order(moves: list[tuple[Run, Run]]) -> list[tuple[Run, Run]]:

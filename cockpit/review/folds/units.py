@@ -42,8 +42,12 @@ class Item(NamedTuple):
     """What can move as a whole: a statement that no function or condition is around."""
 
     is_definition: bool
-    """Set for a function or a type, whose position in its file means nothing."""
-    namespace: tuple[str, ...] = ()
+    """Set for a function or a type."""
+    setting: tuple[str, ...] = ()
+    """The namespaces, the types' headers and the conditions of compiling that are around it."""
+    name: str = ""
+    acts: bool = False
+    """Set for a statement that defines nothing, and so is there for what it does."""
 
 
 @dataclass(frozen=True)

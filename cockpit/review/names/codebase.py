@@ -21,6 +21,8 @@ class Manners:
     """Whether a method can name its class's members bare."""
     open_types: bool = False
     """Whether a type's members can be defined outside its body."""
+    declares_first: bool = False
+    """Whether a function's variable is unknown above the line that declares it."""
     overloads: bool = False
     named_arguments: bool = False
     constructors: tuple[str, ...] = ()
@@ -50,7 +52,7 @@ class Manners:
 class Definers(NamedTuple):
     paths: Sequence[str]
     unread: Sequence[tuple[str, int]] = ()
-    """Lines that look like definitions, in files that there was no time to parse."""
+    """Lines that define it, or look as if they do, in files that there was no time to read."""
 
 
 class Codebase(Protocol):
@@ -64,8 +66,10 @@ class Codebase(Protocol):
     def outline(self, path: str) -> Outline | None:
         """None for a file that has no grammar or is skipped."""
 
-    def defining(self, name: str, near: str, among: Collection[str] | None = None) -> Definers:
-        """The files of `near`'s family that may share a definition of this name."""
+    def defining(
+        self, name: str, near: str, among: Collection[str] | None = None, owner: str = ""
+    ) -> Definers:
+        """The files of `near`'s family that share a definition of a name, if asked as `owner`'s."""
 
     def packages(self, manners: Manners) -> Mapping[str, str]:
         """The folder of each package that a manifest names."""

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from cockpit.review.names.meanings import Body, Meanings
+from cockpit.review.names.meanings import Meanings
 from cockpit.review.names.modules import shared_folders
 from cockpit.review.names.outline import Found, Kind, Use
+from cockpit.review.names.values import Body
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_TESTS = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|examples?|docs?|mocks?|benchmarks?)[/_.-]", re.I)
+TESTS = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|examples?|docs?|mocks?|benchmarks?)[/_.-]", re.I)
 
 
 def words(name: str) -> list[str]:
@@ -48,7 +49,7 @@ def ranked(meanings: Meanings, found: Sequence[Found], path: str, use: Use) -> l
             + 2 * (definition.owner in outline.named)
             + 1 * (it.path == path)
             + 1.5 * (bodies[it] in overridden)
-            - 3 * bool(it.path != path and _TESTS.search(it.path))
+            - 3 * bool(it.path != path and TESTS.search(it.path))
             - 2 * (it.path != path and meanings.outline(it.path).is_local(definition))
             - 1 * ("stub" in definition.marks)
             + 0.2 * shared_folders(it.path, path)

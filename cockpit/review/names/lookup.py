@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from cockpit.review.names import guesses
-from cockpit.review.names.meanings import Body, Meanings, Module, Named, Outside
+from cockpit.review.names.meanings import Meanings
 from cockpit.review.names.outline import Definition, Found, Kind, Use
+from cockpit.review.names.values import Body, Module, Named, Outside
 
 
 class Odds(IntEnum):
@@ -67,6 +68,9 @@ def _is_first_word(meanings: Meanings, found: Found) -> bool:
 def _by_arguments(meanings: Meanings, named: Named, path: str, use: Use) -> Reading:
     """Choose among overloads by how many arguments the call has."""
     found, sure = named.found, named.sure
+    values = [it for it in found if it.definition.kind.holds_a_value]
+    if meanings.manners(path).overloads and values and not use.is_call and values[0] != found[0]:
+        return Reading([*values, *(it for it in found if it not in values)], sure)
     if meanings.manners(path).overloads and use.arguments >= 0:
         fitting = [it for it in found if guesses.fits(it, use._replace(receiver=()))]
         real = [it for it in fitting if "stub" not in it.definition.marks] or fitting

@@ -4,57 +4,27 @@ This is no type checker. It follows what the text says outright, and answers Non
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from cockpit.review.names import outline as steps
+from cockpit.review.names import scopes
 from cockpit.review.names.codebase import Codebase, Manners
 from cockpit.review.names.modules import Modules, folder_of, shared_folders
 from cockpit.review.names.outline import Chain, Found, Kind, Outline, Room
+from cockpit.review.names.values import (
+    Bases,
+    Body,
+    Many,
+    Meaning,
+    Module,
+    Named,
+    OneOf,
+    Outside,
+    likeliest,
+)
 
+_MOST_VALUES = 6
 _DEEPEST = 24
 """How many definitions one answer may lead through."""
-
-
-class Module(NamedTuple):
-    stem: str
-    family: str
-
-
-class Body(NamedTuple):
-    """A class, an object or a namespace, by its scope. An instance counts as its class."""
-
-    path: str
-    scope: int
-
-
-class Many(NamedTuple):
-    item: "Meaning"
-
-
-class Outside(NamedTuple):
-    """Something that the repository does not define."""
-
-    name: str = ""
-    is_object: bool = False
-
-
-@dataclass(frozen=True)
-class Named:
-    """The definitions that a name leads to, the likeliest first."""
-
-    found: Sequence[Found]
-    sure: bool = True
-    unread: Sequence[tuple[str, int]] = field(default=())
-
-
-class _Bases(NamedTuple):
-    """What `super` means in a class."""
-
-    bases: "Sequence[Meaning]"
-
-
-Meaning = Module | Body | Many | Outside | Named | _Bases | None
 
 
 class Meanings:
@@ -93,12 +63,12 @@ class Meanings:
         if root.startswith(steps.SHAPE):
             return Body(path, outline.scope_at(int(root[1:])))
         if root.startswith(steps.MODULE):
-            return self._module(root[1:], path)
+            return self._module(root.removeprefix(steps.MODULE), path)
         if root in manners.selves and (own := self.own_class(path, at)):
             return own
         if root in manners.supers:
             bases = self.bases(own) if isinstance(own := self.own_class(path, at), Body) else []
-            return _Bases(bases)
+            return Bases(bases)
         if manners.own_package and (module := self._relative_module(root, path, at)):
             return module
         return self._bare(root, path, at)
@@ -132,16 +102,13 @@ class Meanings:
             if opener and opener.owner and outline.scopes[opener.scope].room is not Room.CLASS:
                 return self._type(Found(path, opener), (opener.owner,))
             is_inside = outline.scope_at(at) != scope or bool(opener)
-            if room is Room.CLASS and is_inside and (opener or self._in_method(outline, scope, at)):
+            if (
+                room is Room.CLASS
+                and is_inside
+                and (opener or scopes.in_method(outline, scope, at))
+            ):
                 return Body(path, scope)
         return None
-
-    @staticmethod
-    def _in_method(outline: Outline, scope: int, at: int) -> bool:
-        """Whether an offset is in a method of an unnamed object, which then is its `this`."""
-        inner = outline.outward(outline.scope_at(at))
-        opener = outline.opener(inner[inner.index(scope) - 1])
-        return bool(opener and opener.kind.runs and opener.at < opener.body)
 
     def declared(self, path: str, use: steps.Use) -> Named | None:
         """The nearest definition of a name in the scopes around it, as of the parameter `self`."""
@@ -157,12 +124,16 @@ class Meanings:
             room, opener = outline.scopes[scope].room, outline.opener(scope)
             if room is Room.CLASS:
                 in_body = opener and scope == around[0] and at >= opener.body
+                if manners.implicit_self and not opener:  # an unnamed class, whose base is unknown
+                    named = self._in_scope(path, scope, name)
+                    if named or not scopes.in_function_around(outline, around, name):
+                        return named
                 if opener and manners.implicit_self and at >= opener.body:
                     member = self.member(Body(path, scope), name, path)
-                    if isinstance(member, Named) and not self._constructs(member):
+                    if isinstance(member, Named) and not scopes.constructs(member):
                         return member
                     continue
-                if not (in_body or self._declares_type(outline, scope, name)):
+                if not (in_body or scopes.declares_type(outline, scope, name)):
                     continue
             if found := self._in_scope(path, scope, name, at):
                 return self._followed(found)
@@ -171,7 +142,7 @@ class Meanings:
                 member = (
                     self.member(self.own_class(path, at), name, path) if at >= opener.body else None
                 )
-                if isinstance(member, Named) and not self._constructs(member):
+                if isinstance(member, Named) and not scopes.constructs(member):
                     return member
         wild = [meaning for scope in around for meaning in self._wildcards(path, scope, name)]
         if found_wild := next((it for it in wild if isinstance(it, Named | Module)), None):
@@ -183,47 +154,10 @@ class Meanings:
         is_type_variable = len(name) <= 2 and name.isupper()
         return None if is_type_variable or name in manners.vague else Outside(name)
 
-    @staticmethod
-    def _declares_type(outline: Outline, scope: int, name: str) -> bool:
-        return any(
-            d.scope == scope and d.kind is Kind.PARAMETER for d in outline.named.get(name, ())
-        )
-
-    @staticmethod
-    def _constructs(member: Named) -> bool:
-        """Whether these are constructors that bear their class's name, which means the class."""
-        return all(it.definition.name == it.definition.owner for it in member.found)
-
     def _in_scope(self, path: str, scope: int, name: str, at: int | None = None) -> Named | None:
-        """The definitions of a name in one scope, the one that is in force at an offset first."""
         outline = self.outline(path)
-        is_class = outline.scopes[scope].room is Room.CLASS
-        found = [
-            definition
-            for definition in outline.named.get(name, ())
-            if definition.scope == scope
-            and (is_class or not definition.owner)
-            and (path, definition.at) not in self._under_way
-        ]
-        if not found:
-            return None
-        real = [it for it in found if "stub" not in it.marks] or found
-        runs_in_order = at is not None and not any(
-            outline.scopes[inner].room is Room.FUNCTION
-            for inner in outline.outward(outline.scope_at(at))
-            if inner > scope
-        )
-        before = [it for it in real if at is not None and runs_in_order and it.end <= at]
-        if all(it.kind.holds_a_value for it in real):
-            first = before[-1] if before else next((it for it in real if it.type), real[0])
-            sure = True
-        else:  # a fallback such as `yaml = None` is not what a reader is after
-            real = [it for it in before or real if not it.kind.holds_a_value] or before
-            first = real[0] if real[0].kind is Kind.IMPORT or not before else real[-1]
-            sure = len({it.value if it.kind is Kind.IMPORT else it.at for it in real}) == 1
-            sure |= all("stub" in it.marks for it in real) and not self.manners(path).overloads
-        ordered = dict.fromkeys([first, *real, *found])
-        return Named([Found(path, it) for it in ordered], sure)
+        free = [it for it in outline.named.get(name, ()) if (path, it.at) not in self._under_way]
+        return scopes.in_force(path, outline, self.manners(path), free, scope, at)
 
     def _followed(self, named: Named) -> Meaning:
         """What an import leads to, or else the definitions themselves."""
@@ -269,11 +203,19 @@ class Meanings:
             return None
         among = self.modules(path).beside(path) if shares == "folder" else None
         named = self.everywhere(name, path, among)
-        found = [it for it in named.found if self._is_at_top(it)]
+        found = [it for it in named.found if self._is_at_top(it) and not _is_private(it, path)]
         if shares == "scripts":
             found = [it for it in found if not self.outline(it.path).is_module]
         best = self._best_of(found, path, named.unread)
-        return best and Named(best.found, best.sure and shares != "scripts", best.unread)
+        is_seen = best and shares != "scripts" and self._is_in_reach(best.found[0], path)
+        return best and Named(best.found, best.sure and bool(is_seen), best.unread)
+
+    def _is_in_reach(self, found: Found, path: str) -> bool:
+        """Whether a file is in a definition's namespace, or opens it, if it has one."""
+        space = self.outline(found.path).holder(found.definition)
+        outline = self.outline(path)
+        opened = (it.value[-1:] for it in outline.named.get(steps.EVERY_NAME, ()))
+        return not space or space in outline.named or (space,) in opened
 
     def _is_at_top(self, found: Found) -> bool:
         room = self.outline(found.path).scopes[found.definition.scope].room
@@ -288,9 +230,11 @@ class Meanings:
         is_one = len(real) == 1 or all(it.definition.kind is Kind.NAMESPACE for it in real)
         return Named(sorted(found, key=distance), is_one and not unread, unread) if found else None
 
-    def everywhere(self, name: str, near: str, among: Sequence[str] | None = None) -> Named:
+    def everywhere(
+        self, name: str, near: str, among: Sequence[str] | None = None, owner: str = ""
+    ) -> Named:
         """Every definition of a name that another file could mean."""
-        paths, unread = self.codebase.defining(name, near, among)
+        paths, unread = self.codebase.defining(name, near, among, owner)
         outlines = ((path, self.outline(path)) for path in paths)
         found = [
             Found(path, definition)
@@ -311,8 +255,12 @@ class Meanings:
             return self._result(meaning.found[0]) if "getter" in first.marks else meaning
         if first.inner >= 0 and not first.kind.holds_a_value and not first.type:
             return Body(path, first.inner)
-        values = (self._held(it) for it in meaning.found if it.definition.kind is not Kind.IMPORT)
-        return _likeliest(values)
+        # A declared type settles it, and so does a declaration that hides the earlier ones.
+        is_settled = first.type or (
+            first.kind is Kind.VARIABLE and self.manners(path).declares_first
+        )
+        given = meaning.found[: 1 if is_settled else _MOST_VALUES]
+        return likeliest([self._held(it) for it in given if it.definition.kind is not Kind.IMPORT])
 
     def _held(self, found: Found) -> Meaning:
         definition = found.definition
@@ -370,7 +318,7 @@ class Meanings:
         if isinstance(meaning, Outside):  # a library's function may well return what it was given
             is_class = meaning.name[:1].isupper() and not meaning.is_object
             return meaning._replace(is_object=True) if is_class else None
-        return meaning if isinstance(meaning, Body | _Bases) else None
+        return meaning if isinstance(meaning, Body | Bases) else None
 
     def member(self, of: Meaning, name: str, path: str) -> Meaning:
         """A member of a value, as a file names it."""
@@ -382,7 +330,13 @@ class Meanings:
             if not isinstance(found, Named) and name in manners.constructors:
                 return found if isinstance(found, Outside) or not manners.open_types else of
             return found
-        if isinstance(of, _Bases):
+        if isinstance(of, OneOf):
+            members = [
+                it for each in of.bodies if isinstance(it := self.member(each, name, path), Named)
+            ]
+            firsts = list(dict.fromkeys(it.found[0] for it in members if it.found))
+            return members[0] if len(firsts) == 1 else Named(firsts, False) if firsts else None
+        if isinstance(of, Bases):
             return self._inherited(of.bases, name, path)
         if isinstance(of, Named) and of.found and of.found[0].definition.inner >= 0:
             where, function = of.found[0]
@@ -408,6 +362,9 @@ class Meanings:
                 return meaning
         if child is not None:
             return module._replace(stem=child)
+        if manners.folder_modules and len(paths) == 1 and modules.stem(paths[0]) == module.stem:
+            own = self._in_scope(paths[0], 0, module.stem.rpartition("/")[2])  # a static import
+            return self.member(self.value(own), name, near)
         wild = (meaning for path in paths for meaning in self._wildcards(path, 0, name))
         return next((it for it in wild if isinstance(it, Named | Module)), None)
 
@@ -457,14 +414,10 @@ class Meanings:
     def _added_to(self, owner: str, name: str, near: str) -> Named | None:
         """The members that are defined for a type outside its body."""
         among = self.modules(near).beside(near) if self.manners(near).shares == "folder" else None
-        named = self.everywhere(name, near, among)
-        found = [it for it in named.found if self._holder(it) == owner]
+        named = self.everywhere(name, near, among, owner)
+        found = [it for it in named.found if self.outline(it.path).holder(it.definition) == owner]
         here = [it for it in found if it.path == near and "stub" not in it.definition.marks]
         return self._best_of(here or found, near, () if here else named.unread)
-
-    def _holder(self, found: Found) -> str:
-        opener = self.outline(found.path).opener(found.definition.scope)
-        return found.definition.owner or (opener.name if opener else "")
 
     def body_of(self, found: Found) -> Body | None:
         """The class that a definition is a member of."""
@@ -472,12 +425,6 @@ class Meanings:
         return own if isinstance(own, Body) else None
 
 
-def _likeliest(values: Iterable[Meaning]) -> Meaning:
-    """Of the values that a variable is given, the first that is the repository's own."""
-    outside, unknown = None, False
-    for value in values:
-        if value and not isinstance(value, Outside):
-            return value
-        unknown |= value is None
-        outside = outside or value
-    return None if unknown else outside
+def _is_private(found: Found, near: str) -> bool:
+    is_header = found.path.rpartition(".")[2].startswith("h")
+    return "private" in found.definition.marks and found.path != near and not is_header

@@ -21,7 +21,7 @@ LITERAL = "'"
 """A root: a string, a number or a list, whose type belongs to the language."""
 OBSCURE = "?"
 """A root: an expression that tells nothing of its type."""
-MODULE = "@"
+MODULE = "from "
 """Starts a root that is a module, as an import spells it."""
 SHAPE = "#"
 """Starts a root that is an unnamed object or type, by the offset of its scope."""
@@ -95,7 +95,7 @@ class Definition(NamedTuple):
     arity: tuple[int, int] = (0, 0)
     """The fewest and the most arguments that it takes."""
     marks: tuple[str, ...] = ()
-    """`stub` for a prototype or an overload's signature, `getter`, and `fixture`."""
+    """`stub` for a prototype or an overload's signature, `getter`, `fixture`, and `private` to its file."""
 
 
 class Use(NamedTuple):
@@ -159,6 +159,11 @@ class Outline:
         room = self.scopes[definition.scope].room
         is_own = definition.kind not in (Kind.IMPORT, Kind.EXTENSION, Kind.PARAMETER)
         return is_own and room not in (Room.FUNCTION, Room.BLOCK)
+
+    def holder(self, definition: Definition) -> str:
+        """The type or the namespace that it is a member of."""
+        opener = self.opener(definition.scope)
+        return definition.owner or (opener.name if opener else "")
 
     def full_name(self, definition: Definition) -> str:
         """Its name after those of the types around it: `Row.key`."""

@@ -24,3 +24,5 @@
 (declaration (storage_class_specifier) @stub declarator: (_) @name (#eq? @stub "extern"))
 (init_declarator declarator: (_) @name value: (_) @value)
 (parameter_declaration type: (_) @type declarator: (_) @name) @parameter
+(function_definition (storage_class_specifier) @private declarator: (_) @name (#eq? @private "static"))
+(declaration (storage_class_specifier) @private declarator: (_) @name (#eq? @private "static"))

@@ -17,3 +17,4 @@
 (for_range_loop) @block
 (for_range_loop type: (_) @type declarator: (_) @name @variable right: (_) @each)
 (optional_parameter_declaration type: (_) @type declarator: (_) @name) @parameter
+(using_declaration "namespace" @name @every (_) @value) @import

@@ -31,3 +31,4 @@
 (catch_declaration type: (_) @type name: (_) @name) @variable
 (method_declaration name: (_) @name
   parameters: (parameter_list . (parameter (modifier) @_this type: (_) @owner)) (#eq? @_this "this"))
+(using_directive "using" @name @every [(identifier) (qualified_name)] @value .) @import

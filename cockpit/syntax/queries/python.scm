@@ -38,6 +38,7 @@
 (for_statement left: (identifier) @name @variable right: (_) @each)
 (for_in_clause left: (identifier) @name @variable right: (_) @each)
 (as_pattern . (_) @entered alias: (as_pattern_target (identifier) @name @variable))
+(case_pattern (dotted_name . (identifier) @name @variable .))
 (type_alias_statement . (type (identifier) @name) (type) @value) @variable
 
 (import_statement name: (dotted_name . (identifier) @name @module)) @import

@@ -27,7 +27,8 @@
 (let_declaration pattern: (identifier) @name value: (_) @value)
 (let_declaration pattern: (identifier) @name type: (_) @type)
 (for_expression pattern: (identifier) @name @variable value: (_) @each)
-(let_condition pattern: (tuple_struct_pattern type: (_) . (identifier) @name) value: (_) @each)
+(let_condition pattern: (tuple_struct_pattern type: (_) . (identifier) @name) value: (_) @each
+  (#match? @name "^[a-z_]")) @variable
 (tuple_struct_pattern type: (_) (identifier) @name @variable (#match? @name "^[a-z_]"))
 (tuple_pattern (identifier) @name @variable (#match? @name "^[a-z_]"))
 (reference_pattern (identifier) @name @variable)

@@ -22,7 +22,8 @@ class FileSheet(Sheet):
     def __init__(self, code: Code, span: Span, file: FileDiff, side: Side) -> None:
         self._file, self.side = file, side
         super().__init__(code, span)
-        self.reveal_whole(self.files[0])
+        if not self.shows_cells(self.files[0]):
+            self.reveal_whole(self.files[0])
         load(language_of(file.path))
 
     def _listed(self) -> list[FileDiff]:

@@ -233,7 +233,9 @@ class Sheet:
         elif (why := self.mechanical.skipped.get(file.path)) and not file.is_binary:
             items.insert(1, Fact(f"it {why}, so it has no folds and no impact"))
         if self.span.ignores_space and not (file.patch or file.facts) and index < self.changed:
-            items.insert(1, Fact("only white space changed"))
+            items.insert(
+                1, Fact("only white space changed, which can matter in a string or an indentation")
+            )
         if index >= self.changed:
             items.insert(1, Fact("not changed here"))
         return items

@@ -48,6 +48,24 @@ BODY = "def {}(a):\n    b = a + {}\n    return b * 2\n\n\n"
         ("a.js", "x = `a\n b`\n", "x = `a\n  b`\n"),
         ("a.ts", "class A { constructor(readonly a) {} }\n", "class A { constructor(a) {} }\n"),
         ("a.jsx", "x = <p>a <b/></p>\n", "x = <p>a\n<b/></p>\n"),
+        ("a.jsx", "x = <p>a &amp;\n b</p>\n", "x = <p>a &amp;b</p>\n"),
+        ("a.ts", "// @ts-ignore\nf(a, b)\n", "// @ts-ignore\nf(\n  a, b)\n"),
+        (
+            "a.go",
+            'package a\n// #include <a.h>\nimport "C"\n',
+            'package a\n// #include <a.h>\n\nimport "C"\n',
+        ),
+        ("a.py", "#!/bin/python\na = 1\n", "\n#!/bin/python\na = 1\n"),
+        (
+            "a.jsx",
+            "function Foo() { return 1 }\nx = <Foo/>\n",
+            "function foo() { return 1 }\nx = <foo/>\n",
+        ),
+        (
+            "a.cs",
+            "class A { void F() {\nvar aa = G(1, 2);\nH(new { aa });\nH(nameof(aa));\n} }\n",
+            "class A { void F() {\nvar bb = G(1, 2);\nH(new { bb });\nH(nameof(bb));\n} }\n",
+        ),
         ("a.rs", "fn f() -> i32 { g() }\n", "fn f() -> i32 { g(); }\n"),
         ("a.rs", "type A = (B,);\n", "type A = (B);\n"),
         ("a.rb", "x = '#{a}'\n", 'x = "#{a}"\n'),
@@ -113,6 +131,68 @@ def test_statements_that_change_order_on_their_way_to_another_file_show(scratch)
         "+e(5)",
         "+d(4)",
     ]
+
+
+_PAD = {
+    "py": "".join(BODY.format(f"pad{n}", n) for n in range(3)),
+    "rs": "".join(f"fn pad{n}() {{\n    one({n});\n    two({n});\n}}\n" for n in range(3)),
+    "c": "".join(f"void pad{n}() {{\n  one({n});\n  two({n});\n}}\n" for n in range(3)),
+    "js": "".join(f"function pad{n}() {{\n  one({n});\n  two({n});\n}}\n" for n in range(3)),
+    "go": "".join(f"func pad{n}() {{\n\tone({n})\n\ttwo({n})\n}}\n" for n in range(3)),
+}
+_LOAD = "def load(s):\n    x = s + 1\n    return x * LIMIT\n"
+_FN = "fn f() {\n    first();\n    LIMIT();\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "moved", "files"),
+    [
+        ("py", _LOAD, {"a": "LIMIT = 1\n<PAD", "b": "LIMIT = 1000\n>"}),
+        ("py", _LOAD, {"a": "from json import LIMIT\n<PAD", "b": "from pickle import LIMIT\n>"}),
+        ("py", _LOAD, {"a": "<PAD", "b": "def load(s):\n    return deny()\n>"}),
+        ("py", _LOAD, {"a": "<load(1)\nPAD>"}),
+        ("py", '@app.get("/me")\n' + _LOAD, {"a": '<@app.get("/{id}")\nPAD>'}),
+        ("py", "class A:\n    a = 1\n    b = LIMIT\n", {"a": "<class B(A): ...\nPAD>"}),
+        (
+            "py",
+            METHOD.replace("1", "LIMIT"),
+            {"a": "class V(Admin):\n    a = 1\n<PAD", "b": "class V(Public):\n    b = 1\n>"},
+        ),
+        ("rs", _FN, {"a": "<PAD", "b": "#[cfg(test)]\nmod tests {\n>}\n"}),
+        ("rs", _FN, {"a": "impl A⟨u8⟩ {\nfn a() {}\n<}\nPADimpl A⟨i64⟩ {\nfn b() {}\n>}\n"}),
+        ("c", "int f() {\n  first();\n  return LIMIT;\n}\n", {"a": "<#undef LIMIT\nPAD>"}),
+        (
+            "go",
+            "func f() {\n\tfirst()\n\tLIMIT()\n}\n",
+            {"a": "package a\n<PAD", "b": "//go:build windows\n\npackage a\n>"},
+        ),
+        ("js", "app.use(auth({\n  a: LIMIT,\n}));\n", {"a": "<PAD", "b": "app.get(admin);\n>"}),
+    ],
+)
+def test_a_move_that_can_change_the_meaning_shows(scratch, ending, moved, files):
+    """The code moves from `<` to `>`."""
+
+    def side(here, gone):
+        texts = {
+            f"{name}.{ending}": it.replace(gone, "").replace(here, moved)
+            for name, it in files.items()
+        }
+        angles = str.maketrans("⟨⟩", "<>")
+        return {
+            path: it.replace("PAD", _PAD[ending]).translate(angles) for path, it in texts.items()
+        }
+
+    assert any(
+        line[0] == "+" and "LIMIT" in line for line in scratch.shown(side("<", ">"), side(">", "<"))
+    )
+
+
+def test_a_move_to_a_file_that_imports_the_same_name_folds(scratch):
+    old = {"a.py": "LIMIT = 1\n" + _LOAD + _PAD["py"], "b.py": "from a import LIMIT\n"}
+    assert (
+        scratch.shown(old, {"a.py": old["a.py"].replace(_LOAD, ""), "b.py": old["b.py"] + _LOAD})
+        == []
+    )
 
 
 def test_an_edit_inside_a_move_has_its_old_text(scratch):

@@ -76,6 +76,34 @@ def test_a_move_is_news_only_where_it_leaves_a_caller_behind(scratch):
     assert scratch.impact(OLD, new | {"lib.py": "from maths import scale\n" + rest}) == {}
 
 
+@pytest.mark.parametrize("new", [{"maths.py": LIB}, {}], ids=["renamed", "deleted"])
+def test_a_file_that_goes_leaves_its_importers_behind(scratch, new):
+    found = callers(scratch.impact(OLD, new | {"lib.py": None})["scale"])
+    assert [it[:2] for it in found] == [("far.py", 3), ("near.py", 1), ("near.py", 3)]
+
+
+def test_a_default_export_is_followed_under_any_name(scratch):
+    old = {"l.ts": "export default function d(a) {}\n", "u.ts": 'import dd from "./l"\ndd(1)\n'}
+    impact = scratch.impact(old, {"l.ts": old["l.ts"].replace("(a)", "(a, b)")})["d"]
+    assert ("u.ts", 2, "untouched") in callers(impact)
+
+
+def test_hiding_a_function_changes_its_signature_and_exporting_it_does_not(scratch):
+    public, private = {"l.ts": "export function e() {}\n"}, {"l.ts": "function e() {}\n"}
+    assert scratch.impact(public, private)["e"].change == "signature"
+    assert scratch.impact(private, public)["e"].change == "body"
+
+
+def test_a_removed_overload_blames_only_its_own_callers(scratch):
+    old = {
+        "A.java": "class A {\nvoid f(int a) {}\nvoid f(int a, int b) {}\nvoid g() {\nf(1);\nf(1, 2);\n}\n}\n"
+    }
+    impact = scratch.impact(old, {"A.java": old["A.java"].replace("void f(int a, int b) {}", "")})[
+        "A.f"
+    ]
+    assert callers(impact) == [("A.java", 6, "still uses it")]
+
+
 def test_layout_and_comments_change_no_definition(scratch):
     assert scratch.impact(OLD, {"lib.py": LIB.replace("(a):", "(\n    a,\n):  # a number")}) == {}
 

@@ -93,6 +93,66 @@ def test_a_local_shadows_a_function(scratch):
     assert [it.line for it in names.references("a.py", 1, 5).found] == [5]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "use", "line"),
+    [
+        ("a.go", "package a\nfunc cfg() {}\nfunc f() {\ncfg := cfg()\n}\n", "cfg()\n}", 2),
+        ("a.py", "N = 1\ndef f(N=N): ...\n", "N)", 1),
+        ("a.py", "from b import g\ndef f():\n match 1:\n  case [g]:\n    g()\n", "g()", 4),
+        ("A.java", "class A {\nint n;\nvoid f() {\ng(n);\nint n = 1;\n} }\n", "n);", 2),
+        (
+            "A.java",
+            "class A {\nint n() { return 1; }\nint n;\nint f(A a) { return a.n; } }\n",
+            "n; } }",
+            3,
+        ),
+        ("a.rs", "fn f(v: Option<u8>) {\nif let Some(v) = v {}\n}\n", "v {}", 1),
+        ("a.rb", "class A\ndef f\n@v = 1\nend\ndef g\n@v + 1\nend\nend\n", "@v + 1", 3),
+        (
+            "a.cpp",
+            "struct A {\nvoid go() {} };\nvoid f(std::unique_ptr<A> p) { p->go(); }\n",
+            "go();",
+            2,
+        ),
+    ],
+)
+def test_the_definition_that_is_in_force_there(scratch, path, text, use, line):
+    trail = scratch.names({path: text}).definition(*place({path: text}, path, use))
+    assert trail.found[0].line == line
+
+
+@pytest.mark.parametrize(
+    ("files", "use"),
+    [
+        (
+            {"u.c": "void f() { read(1); }\n", "a.c": "static int read(int a) { return a; }\n"},
+            "read",
+        ),
+        (
+            {
+                "U.cs": "using System;\nclass U { void F() { Task.Run(); } }\n",
+                "T.cs": "namespace Other { class Task {} }\n",
+            },
+            "Task",
+        ),
+        (
+            {
+                "U.java": "class U { void run() {} void f() { new Thread() { void k() { run(); } }; } }\n"
+            },
+            "run();",
+        ),
+        (
+            {
+                "u.py": "class A:\n def run(s): ...\nclass B:\n def run(s): ...\nz = A()\nif z: z = B()\nz.run()\n"
+            },
+            "run()",
+        ),
+    ],
+)
+def test_it_is_not_sure_where_the_text_does_not_settle_it(scratch, files, use):
+    assert not scratch.names(files).definition(*place(files, next(iter(files)), use)).sure
+
+
 def test_an_overload_is_chosen_by_its_arguments(scratch):
     files = {
         "A.java": "class A {\n void f(int a) {}\n void f(int a, int b) {}\n void g() { f(1, 2); }\n}\n"
@@ -151,7 +211,7 @@ def test_a_new_commit_parses_only_its_new_blobs(scratch):
 
 
 def test_before_the_index_a_common_name_is_listed_without_parsing_it_all(scratch, monkeypatch):
-    monkeypatch.setattr(codebase, "_PARSED_UNINDEXED", 1)
+    monkeypatch.setattr(codebase, "_PARSED_UNINDEXED", 20)
     files = {f"m{n}.py": f"class C{n}:\n  def go(self): ...\n" for n in range(3)} | {
         "a.py": "x().go()"
     }
