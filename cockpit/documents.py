@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from cockpit.review.gate.verdict import Gate
 from cockpit.review.inbox.history import HistoryEntry
@@ -15,6 +16,11 @@ from cockpit.review.model.proposal import Proposal
 from cockpit.review.model.row import Offer, Row
 from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.review.publish.receipt import receipts_in
+
+if TYPE_CHECKING:
+    from cockpit.actions.landing.merging import Outcome
+    from cockpit.review.landing.merge import Merge
+    from cockpit.review.model.check import Check
 
 Document = dict[str, object]
 
@@ -56,6 +62,10 @@ def row_document(row: Row, name: str = "") -> Document:
         "fault": row.fault or None,
         "gate": row.gate and row.gate.headline.split()[0],
         "worktree": request.work and request.work.folder,
+        "labels": request.labels,
+        "reviewers": request.reviewers,
+        "waits_on": row.rung and row.rung.waits_on,
+        "snoozed": row.snooze and (timestamp(row.snooze.until) if row.snooze.until else "checks"),
     }
 
 
@@ -182,6 +192,37 @@ def show_document(row: Row, conversation: Conversation, pile: Pile, name: str = 
         "note_faults": row.note_faults,
         "requirements": _requirement_documents(row.gate.requirements if row.gate else ()),
     }
+
+
+def check_document(check: "Check") -> Document:
+    return {
+        "name": check.name,
+        "state": check.state,
+        "url": check.url or None,
+        "log": bool(check.job),
+    }
+
+
+def merge_document(merge: "Merge", result: str | None) -> Document:
+    return {
+        "id": merge.request.id,
+        "head": merge.request.head,
+        "target": merge.request.target,
+        "result": result,
+        "methods": list(merge.terms.messages),
+        "gate": merge.gate and merge.gate.word,
+        "checks": list(map(check_document, merge.checks)),
+        "along": merge.along,
+        "obstacles": [*merge.blocks, *merge.objections],
+        "notices": merge.notices,
+    }
+
+
+def bump_document(
+    id: str, error: Exception | None, approved: bool = False, outcome: "Outcome | None" = None
+) -> Document:
+    result = outcome and outcome.landed
+    return {"id": id, "approved": approved, "result": result, "error": error and str(error)}
 
 
 def entry_document(entry: HistoryEntry) -> Document:

@@ -2,19 +2,24 @@
 
 import shlex
 import time
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from cockpit.review.model.anchor import Side
-from cockpit.text import ago, count, short
+from cockpit.text import ago, count, first_few, short
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cockpit.actions.author.handing_back import HandBack
     from cockpit.actions.code.blaming import LineStory
     from cockpit.actions.code.checkout import TreeReport
+    from cockpit.actions.landing.bumps import Bumped
     from cockpit.actions.publish.send import Delivery
     from cockpit.actions.publish.share import Pushed, Synced
     from cockpit.review.folds.fold import Fold
     from cockpit.review.folds.impact import Impact
+    from cockpit.review.model.check import Check
 
 
 def describe_push(pushed: "Pushed") -> str:
@@ -139,3 +144,26 @@ def describe_story(story: "LineStory") -> str:
             f"  {finding.outcome}{reason}",
         ]
     return "\n".join(lines)
+
+
+def describe_checks(checks: "Sequence[Check]") -> str:
+    """How many checks are in each state, with the names of those that failed."""
+    failed = [check.name for check in checks if check.state == "failing"]
+    counts = Counter(check.state for check in checks)
+    told = (
+        f"{n} {state}" + f" ({first_few(failed)})" * (state == "failing")
+        for state, n in counts.items()
+    )
+    return ", ".join(told) or "none"
+
+
+def describe_bumped(result: "Bumped") -> str:
+    deeds = [*["approved"] * result.approved, *([result.outcome.landed] if result.outcome else [])]
+    told = [
+        f"{' and '.join(deeds)}." * bool(deeds),
+        *(result.outcome.warnings if result.outcome else ()),
+    ]
+    if result.error:
+        told.append(f"Not {'merged' if result.approved else 'approved'}: {result.error.cause}")
+        told.append("" if result.error.option else result.error.remedy)
+    return f"{result.row.request.id}: {' '.join(filter(None, told))}"

@@ -11,16 +11,18 @@ from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
 from cockpit.cli.arguments import VERDICTS, Subcommands
+from cockpit.cli.asking import confirm
 from cockpit.cli.context import open_row
-from cockpit.cli.output import say, show_progress, warn_all
-from cockpit.errors import Refused
+from cockpit.cli.output import say, say_json, show_progress, warn_all
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Stance
 from cockpit.review.publish.threads import without_markers
-from cockpit.text import short
+from cockpit.text import decode_saved, short
 from cockpit.wording import describe_delivery, describe_hand_back, describe_handed_back
 from cockpit.workspace.forge_access import require_hosted
 from cockpit.workspace.workspace import Workspace
+
+_MOST_READ = 1 << 20
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -31,6 +33,9 @@ def add_commands(commands: Subcommands) -> None:
     send.repeatable("--pick", "ID", "also post this teammate's finding")
     send.flag("--submit-pending", "first publish a review that I began on the forge")
     send.flag("--ask-again", "as the author, also ask the reviewers to look again")
+    comment = commands.bind("comment", run_comment, json=True)
+    comment.add_argument("text", metavar="TEXT", help="markdown; - reads standard input")
+    comment.flag("--yes", "do not ask")
     group = commands.group("thread")
     reply = group.add("reply", "post a reply", run_reply)
     resolve = group.add("resolve", "resolve a thread", run_resolve)
@@ -53,20 +58,27 @@ def run_send(args: Namespace) -> int:
     _print_preview(letter)
     if not args.dry_run:
         if not letter.review.already_there:
-            _confirm(args, "Post this review?")
+            confirm(args, "Post this review?")
         say(describe_delivery(send_review(workspace, letter, submit_pending=args.submit_pending)))
     return int(failed)
 
 
-def _confirm(args: Namespace, question: str) -> None:
-    if args.yes:
-        return
-    if not sys.stdin.isatty():
-        raise Refused("Nothing was posted, since there is nobody to ask.", "Pass --yes.")
-    say(f"{question} [y/N] ", end="")
-    sys.stdout.flush()
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise Refused("Nothing was posted.")
+def run_comment(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    require_hosted(row.request)
+    text = threads.checked_comment(
+        decode_saved(sys.stdin.buffer.read(_MOST_READ)) if args.text == "-" else args.text
+    )
+    if not args.json:
+        say(f"A comment on {row.request.id}:\n\n{indent(text, '    ')}\n")
+    confirm(args, "Post it?")
+    is_new = threads.comment(workspace, row, text)
+    if args.json:
+        say_json({"id": row.request.id, "posted": is_new})
+    else:
+        say(
+            "Posted." if is_new else "That is my last comment there already, so nothing was posted."
+        )
 
 
 def _hand_back(args: Namespace, workspace: Workspace, code: Code) -> bool:
@@ -77,7 +89,7 @@ def _hand_back(args: Namespace, workspace: Workspace, code: Code) -> bool:
         say(line)
     if args.dry_run or not (letter.answers or letter.reviewers):
         return False
-    _confirm(args, "Post this?")
+    confirm(args, "Post this?")
     refused = handing_back.send_answers(workspace, letter)
     warn_all(refused)
     if letter.reviewers:

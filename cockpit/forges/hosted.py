@@ -1,11 +1,13 @@
 """What the hosted forges share in reading people, times and requests."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from cockpit.errors import Refused
 from cockpit.fences import blank_fences
+from cockpit.forges.protocol import FATAL, Declined, ForgeError
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Deed, Event, Request, Stance, State, Who
@@ -13,8 +15,45 @@ from cockpit.review.model.request import Deed, Event, Request, Stance, State, Wh
 GHOST = "ghost"
 """The name for a deleted account."""
 
+MOST_PEOPLE = 500
+"""Of a repository's possible reviewers, so many are listed. Any other can still be named."""
+
+_FORBIDDEN = re.compile(
+    r"not accessible|permission|not allowed to|not authori[sz]ed|insufficient", re.IGNORECASE
+)
 _EVENTS_KEPT = 50
 _NOT_SPOKEN = re.compile(r"`[^`\n]*`|<!--.*?-->|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
+
+
+@contextmanager
+def needing(right: str) -> Iterator[None]:
+    """Have a refusal name the right that the act needs. A forge hides a thing as often as it forbids it."""
+    try:
+        yield
+    except FATAL:
+        raise
+    except ForgeError as error:
+        is_forbidden = error.status in (403, 404) or _FORBIDDEN.search(error.cause)
+        if is_forbidden and "sign-on" not in error.remedy:
+            raise Declined(error.cause, f"That needs {right}.") from None
+        if error.status == 405:  # a rule, which the forge's own words name
+            raise Declined(error.cause) from None
+        raise
+
+
+def message_parts(message: str) -> tuple[str, str]:
+    """A commit message's title and the rest."""
+    title, _, rest = message.partition("\n")
+    return title, rest.strip("\n")
+
+
+def people_and_teams(names: Iterable[str]) -> dict[str, list[str]]:
+    """Reviewers as GitHub and Gitea take them."""
+    listed = list(names)
+    teams = [name.partition("/")[2] for name in listed if "/" in name]
+    return {"reviewers": [it for it in listed if "/" not in it]} | (
+        {"team_reviewers": teams} if teams else {}
+    )
 
 
 def seconds(stamp: str | None) -> float:

@@ -68,6 +68,23 @@ class Api:
     def post(self, path: str, body: Json = None) -> Json:
         return self.json(self.request("POST", path, body))
 
+    def download(self, path: str, write: Callable[[bytes], object]) -> None:
+        """Pass on a long answer piece by piece. It is often a redirect to a store elsewhere."""
+
+        def fetch() -> httpx2.Response:
+            with self._client.stream("GET", self._url(path)) as response:
+                if response.is_error:
+                    response.read()
+                    refused = "The answer is an error."
+                    raise httpx2.HTTPStatusError(
+                        refused, request=response.request, response=response
+                    )
+                for piece in response.iter_bytes():
+                    write(piece)
+            return response
+
+        self._send(fetch)
+
     def pages(self, path: str, **query: object) -> list[Json]:
         """Every item of a list. Pages are asked for by number, so no link can lead elsewhere."""
         items: list[Json] = []
@@ -100,7 +117,7 @@ class Api:
 
     def json(self, response: httpx2.Response) -> Json:
         try:
-            return response.json() if response.status_code != 204 else None
+            return response.json() if response.content or response.status_code == 200 else None
         except ValueError:
             page = "html" in response.headers.get("content-type", "")
             what = "a web page instead of data" if page else "an answer that is cut off or not JSON"
@@ -131,6 +148,7 @@ class Api:
         except (APIError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             failed = getattr(error, "response", None)
             problem = self._refusal(failed) if failed is not None else self._silence(error)
+            problem.status = failed.status_code if failed is not None else 0
         else:
             # A 301 turns a POST into a GET, which then looks like success.
             first = response.history[0] if response.history else response
@@ -168,7 +186,8 @@ class Api:
             answer = response.json()
             errors = answer.get("errors") or ()
             details = (e if isinstance(e, str) else e.get("message") for e in errors)
-            said = "; ".join(filter(None, [answer["message"], *details]))
+            told = answer.get("message") or answer.get("error_description") or answer["error"]
+            said = "; ".join(filter(None, [str(told), *details]))
         cause = f"{name} answered {status}: {self.quote(said)}."
         headers = response.headers
         if status == 407:
@@ -178,7 +197,8 @@ class Api:
             cause = f"{name}, or {proxy}, answered {status}: {self.quote(said)}."
             if status == 403:
                 return ForgeError(cause, "Check that the proxy allows it, or add it to NO_PROXY.")
-        if status == 401:
+        # A store that a log was redirected to never saw the token.
+        if status == 401 and (not response.history or "authorization" in response.request.headers):
             source, remedy = self._token.source, self.host.how_to_connect
             return Unauthorized(cause, f"The token from {source} is not valid: {remedy}.")
         limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"

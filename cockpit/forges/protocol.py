@@ -1,12 +1,14 @@
 """What cockpit asks of a forge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from cockpit.errors import CockpitError, Unavailable
 from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
+from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
+from cockpit.review.model.check import Check
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request
@@ -15,6 +17,9 @@ from cockpit.review.publish.compose import Review
 
 class ForgeError(Unavailable):
     """A forge could not be read or written. Unless it says more, trying later may help."""
+
+    status = 0
+    """Of the HTTP answer, where there was one."""
 
 
 class Unauthorized(ForgeError):
@@ -110,6 +115,42 @@ class ListsReviews(Protocol):
 class AsksReviewers(Protocol):
     def ask(self, request: Request, logins: Sequence[str]) -> None:
         """Request these people's review, also of one who has given theirs."""
+
+
+@runtime_checkable
+class RunsChecks(Protocol):
+    def checks(self, request: Request) -> list[Check]: ...
+
+    def log(self, request: Request, check: Check, write: Callable[[bytes], object]) -> None:
+        """Pass on a job's log piece by piece, for a check that has a `job`."""
+
+    def rerun(self, request: Request, checks: Sequence[Check]) -> None:
+        """Start failed checks again. Each has a `run`."""
+
+
+@runtime_checkable
+class Routes(Protocol):
+    def label_choices(self, request: Request) -> list[str]: ...
+
+    def relabel(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None: ...
+
+    def reviewer_choices(self, request: Request, wanted: Sequence[str] = ()) -> list[str]:
+        """Who can be asked. Where they are too many to list, at least those of `wanted` who can."""
+
+    def reassign(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None: ...
+
+
+@runtime_checkable
+class Merges(Protocol):
+    def terms(self, request: Request) -> Terms: ...
+
+    def siblings(self, request: Request) -> list[Sibling]: ...
+
+    def merge(self, request: Request, terms: Terms, order: Order) -> Landed:
+        """Merge exactly `order.head`, or raise."""
+
+    def retarget(self, request: Request, number: int) -> None:
+        """Point another request of its repository at this one's target."""
 
 
 @runtime_checkable

@@ -94,6 +94,15 @@ class Rows:
     def history(self, key: int) -> list[HistoryEntry]:
         return read_history(self._database, key)
 
+    def tell(self, key: int, sentence: str) -> None:
+        """Add to a row's history a deed of mine that does not change the row."""
+        with self._database.transaction():
+            append_history(self._database, key, [sentence])
+
+    def snoozed(self, scopes: Collection[str]) -> list[Row]:
+        sql = f"tab IN (?, ?) AND {_IN_SCOPE} AND instr(record, '\"snooze\":[')"
+        return self._select(sql, Tab.WAITING, Tab.MINE, _as_json(scopes))
+
     def update(self, key: int, change: Callable[[Row], Row], *, announce: bool = False) -> Row:
         """Apply `change` to the row as it is stored now. There is no way to save a stale copy.
 

@@ -211,7 +211,9 @@ def _validate(table: Table, path: Path | None) -> Settings:
     mute = tuple(map(mute_label, settings.mute))
     for label in mute:
         if label != MUTE_DRAFTS and not label.startswith(MUTE_KINDS):
-            raise wrong(f"`mute` has {label!r}; an entry is team:, author:, repo: or drafts")
+            raise wrong(
+                f"`mute` has {label!r}; an entry is team:, author:, repo:, label: or drafts"
+            )
     forges = tuple(replace(forge, host=_bare_host(forge)) for forge in settings.forges)
     for forge in forges:
         if forge.api and not forge.api.startswith(("https://", "http://")):

@@ -41,6 +41,7 @@ _NEEDS = {
 _STOPPED_BY_Q = (
     "diff", "walk", "go_to_code", "proposals", "retro", "judge", "stats", "since_review",
     "next_commit", "previous_commit", "checkout", "push", "sync", "send", "agent_report",
+    "checks", "log", "merge", "approve", "impact",
 )  # fmt: skip
 """These lead to no field, so a `q` straight after one cannot be the start of a word."""
 _ONLY_EDIT = ("next_field", "previous_field", "new_line")
@@ -153,6 +154,8 @@ class Keyboard:
             self.is_draining = False
 
     async def _deliver(self, held: Held) -> None:
+        if held.at < self.page.deaf_until and held.key != "escape":
+            return
         if isinstance(held.event, events.MouseEvent):
             if self._after_keys:  # they may have moved things, which only a frame lays out
                 await _until_called(self._app.screen.call_after_refresh)

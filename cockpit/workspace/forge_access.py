@@ -1,9 +1,10 @@
 """Reaching a forge: which are in use, and one for a single act outside the poll."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar, cast
 
 from cockpit.errors import Refused
 from cockpit.forges.hosts import Host
@@ -14,6 +15,8 @@ from cockpit.workspace.backoff import health_after, token_digest
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.health import Health, healths
 from cockpit.workspace.workspace import Workspace
+
+T = TypeVar("T")
 
 
 def local_forge(clone: Clone) -> Local:
@@ -58,3 +61,17 @@ def forge_of(workspace: Workspace, source: Request | Host) -> Iterator[HostedFor
         after = replace(health_after(health, host, [fault]), at=health.at)
         healths(workspace).set(host.name, after)
         raise
+
+
+@contextmanager
+def able_to(
+    workspace: Workspace, request: Request, ability: Callable[..., T], deed: str
+) -> Iterator[T]:
+    """Lend a forge's client as one of the optional protocols. `deed` says what it would do."""
+    if not request.hosted:
+        remedy = "`cockpit doctor` says how to connect to one."
+        raise Refused(f"{request.label} is not on a forge, so cockpit cannot {deed}.", remedy)
+    with forge_of(workspace, request) as forge:
+        if not isinstance(forge, cast(type, ability)):
+            raise Refused(f"Cockpit cannot {deed} on {request.host}.", f"Do that at {request.url}")
+        yield cast(T, forge)

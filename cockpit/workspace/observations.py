@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.errors import CockpitError, NotFound, Refused, Unavailable
 from cockpit.git.interdiff import is_same_change
 from cockpit.review.inbox.poll import Observed, apply
 from cockpit.review.model.reference import Reference
@@ -19,6 +19,7 @@ from cockpit.workspace.forge_access import forge_of, local_forge
 from cockpit.workspace.round_cache import notes_lock, refresh_rounds, save_rounds
 from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.stacks import restack
 from cockpit.workspace.workspace import Workspace
 
 _ROWS_PER_TRANSACTION = 50
@@ -163,6 +164,21 @@ def save_range(workspace: Workspace, clone: Clone, name: str) -> Row:
     return save_observations(workspace, [seen], [row] if row else [])[0]
 
 
+def read_afresh(workspace: Workspace, row: Row) -> Row:
+    """A hosted row as its forge has it now, whatever its stamp says. Raises if that cannot be had."""
+    request = row.request
+    with forge_of(workspace, request) as forge:
+        observed = forge.look_up(
+            Reference(request.number, "", request.slug), [replace(request, stamp="")]
+        )
+    if observed is None:
+        raise NotFound(f"{request.id} is gone from {request.host}, or hidden from the token.")
+    saved = save_observations(workspace, [observed], [workspace.rows.get(row.key)])[0]
+    if saved.rung:
+        restack(workspace, workspace.rows.of_repo(request.repo))
+    return refresh_rounds(workspace, saved.key)
+
+
 def refresh(workspace: Workspace, row: Row) -> Found:
     request, offline = row.request, ""
     reference = Reference(request.number, "" if request.number else request.branch, request.slug)
@@ -182,6 +198,11 @@ def refresh(workspace: Workspace, row: Row) -> Found:
             observed = local_forge(clone).read_again(reference, branches)
         if observed:
             row = save_observations(workspace, [observed], known)[0]
+            if row.rung and (row.request.state, row.request.target) != (
+                request.state,
+                request.target,
+            ):
+                restack(workspace, workspace.rows.of_repo(row.request.repo))
     except CockpitError as error:
         offline = f"Working offline, from what is stored. {error}"
     return Found(refresh_rounds(workspace, row.key), offline)

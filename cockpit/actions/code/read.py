@@ -255,3 +255,5 @@ def mark_read(workspace: Workspace, code: Code) -> None:
         with suppress(GitError):  # a repository that cannot be written can still be read
             code.clone.repo.pin(code.head)
         workspace.rows.update(row.key, read)
+    if row.opened != code.head and row.request.hosted:
+        workspace.rows.update(row.key, lambda now: replace(now, opened=code.head))

@@ -8,7 +8,6 @@ from pathlib import Path
 from cockpit.actions.code.read import Code
 from cockpit.errors import Unavailable
 from cockpit.git.repo import HOOKLESS, UNLOCATED, Repo
-from cockpit.store.rows import append_history
 from cockpit.text import short
 from cockpit.workspace.workspace import Workspace
 
@@ -19,7 +18,7 @@ def make_worktree(workspace: Workspace, code: Code) -> Path:
     folder = Path(tempfile.mkdtemp(prefix=f"{short(code.head)}-", dir=home))
     # With no hooks, since `core.hooksPath` can name a folder of the request's own.
     code.clone.repo.git(*HOOKLESS, "worktree", "add", "--quiet", "--detach", str(folder), code.head)
-    append_history(workspace.database, code.row.key, [f"opened a shell at {short(code.head)}"])
+    workspace.rows.tell(code.row.key, f"opened a shell at {short(code.head)}")
     return folder
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from cockpit.actions.inbox.snooze import wake_snoozed
 from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import NoTarget
@@ -25,6 +26,7 @@ from cockpit.workspace.health import Health, healths
 from cockpit.workspace.observations import save_observations, save_range, save_work
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone
 from cockpit.workspace.runs import mark_cut_off
+from cockpit.workspace.stacks import restack
 from cockpit.workspace.workspace import Workspace
 
 
@@ -52,6 +54,7 @@ def poll(workspace: Workspace, *, timed: bool = False) -> None:
             elif healths(workspace).get(local_scope(clone.name)):
                 healths(workspace).remove(local_scope(clone.name))
         _refresh_checklists(workspace, rows)
+        wake_snoozed(workspace)
         if workspace.settings.agent.auto_review:
             _draft_new_heads(workspace)
 
@@ -116,6 +119,7 @@ def _poll_host(workspace: Workspace, host: Host, timed: bool) -> list[Row]:
     except CockpitError as fault:
         survey = Survey(faults=[fault])
     rows = save_observations(workspace, survey.seen, known, announce=health.has_answered)
+    restack(workspace, [*known, *rows])
     clones = [clone for clone, _ in _by_clone(workspace, rows)]
     notices = [notice for clone in clones for notice in _bring_notes(workspace, clone)]
     health = health_after(health, host, survey.faults)
@@ -160,7 +164,9 @@ def _how_to_connect(workspace: Workspace, clone: Clone) -> list[str]:
     host = clone.id.host
     if not host or workspace.forges.hosts or workspace.wants_branches:
         return []
-    return [f"Showing local branches. If {host} runs GitHub or Gitea, add it under [[forges]]."]
+    return [
+        f"Showing local branches. If {host} runs GitHub, GitLab or Gitea, add it under [[forges]]."
+    ]
 
 
 def _bring_notes(workspace: Workspace, clone: Clone, *, fetch: bool = True) -> list[str]:

@@ -1,15 +1,20 @@
 """Taking the proposals out of a request's conversation."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cockpit.actions.proposals.collect import offer
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.paths import Paths
 from cockpit.importers.posts import posts_of, read_posts
+from cockpit.importers.reports import LEVELS, Diagnostic, Report, read_report
+from cockpit.review.model.check import Annotation
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.row import Row
 from cockpit.workspace.ui_state import piles
 from cockpit.workspace.workspace import Workspace
+
+_LEVELS = {"failure": "error", "notice": "note"}
 
 
 def collect_from_conversation(
@@ -23,6 +28,18 @@ def collect_from_conversation(
     heard = replace(heard, posts=(*heard.posts, *earlier))
     if heard.proposals or heard.notices or piles(workspace).get(row.key):
         offer(workspace, row.key, heard)
+    offer_annotations(workspace, row, conversation.annotations)
+
+
+def offer_annotations(workspace: Workspace, row: Row, annotations: Sequence[Annotation]) -> None:
+    """Take what checks said about lines as proposals, each under its check's name."""
+    reports: dict[str, Report] = {}
+    for it in annotations:
+        severity = LEVELS.get(_LEVELS.get(it.level, it.level))
+        said = Diagnostic(it.message, it.rule, severity, it.path, it.line, it.end)
+        reports.setdefault(it.check, Report(it.check)).diagnostics.append(said)
+    for report in reports.values():
+        offer(workspace, row.key, read_report(report, paths_of(workspace, row))[0])
 
 
 def paths_of(workspace: Workspace, row: Row) -> Paths:

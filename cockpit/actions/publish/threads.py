@@ -1,11 +1,15 @@
 """A request's conversation on its forge: reading it, replying and resolving."""
 
+from contextlib import suppress
+
 from cockpit.actions.proposals.comments import read_conversation
-from cockpit.errors import NotFound, Refused
-from cockpit.forges.protocol import Declined, ForgeError
+from cockpit.errors import NotFound, Refused, Unavailable
+from cockpit.forges.protocol import FATAL, Declined, ForgeError
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.request import Who
 from cockpit.review.model.row import Row
+from cockpit.review.publish.compose import MAX_BODY
+from cockpit.text import encode, one_line
 from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.workspace import Workspace
 
@@ -32,7 +36,7 @@ def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
     if has_arrived(conversation):
         return
     thread = next((t for t in conversation.threads if t.id == thread.id), thread)
-    if conversation.pending:
+    if conversation.pending and conversation.pending.takes_replies:
         raise Refused(
             "I have a pending review on the forge, and a reply would go into it.",
             "Submit it first: sending offers that.",
@@ -44,6 +48,57 @@ def reply(workspace: Workspace, row: Row, thread: Thread, text: str) -> None:
         if isinstance(error, Declined) or not has_arrived(read_conversation(workspace, row)):
             raise
     read_conversation(workspace, row)
+
+
+def checked_comment(text: str) -> str:
+    """A comment as it would be posted."""
+    text = encode(text).decode("utf-8", "replace").replace("\r\n", "\n").strip()
+    if not text:
+        raise Refused("The comment is empty.", "Write something first.")
+    if len(text) > MAX_BODY:
+        raise Refused(
+            f"A comment holds {MAX_BODY:,} characters, and this has {len(text):,}.", "Shorten it."
+        )
+    return text
+
+
+def comment(workspace: Workspace, row: Row, text: str) -> bool:
+    """Say something in the conversation, once. False if I have just said the very same."""
+    text = checked_comment(text)
+
+    def has_arrived() -> bool:
+        people = [it for it in read_conversation(workspace, row).comments if it.who is not Who.BOT]
+        return any(last.who is Who.ME and last.body.strip() == text for last in people[-1:])
+
+    if has_arrived():
+        return False
+    try:
+        with forge_of(workspace, row.request) as forge:
+            forge.comment(row.request, text)
+    except ForgeError as error:
+        if isinstance(error, (Declined, *FATAL)) or not has_arrived():
+            raise
+    workspace.rows.tell(row.key, f"commented: {one_line(text)[:80]}")
+    with suppress(Unavailable):
+        read_conversation(workspace, row)
+    return True
+
+
+def people_on(row: Row, conversation: Conversation) -> list[str]:
+    """Whom a comment might mention, the latest to speak first."""
+    request = row.request
+    spoke = [it for it in reversed(conversation.all_comments) if it.who is not Who.BOT]
+    me = {it.author for it in spoke if it.who is Who.ME} | {
+        it.actor for it in request.events if it.who is Who.ME
+    }
+    acted = (it.actor for it in reversed(request.events) if it.who is Who.PERSON)
+    everyone = (
+        *[request.author] * (not request.mine),
+        *(it.author for it in spoke),
+        *acted,
+        *request.reviewers,
+    )
+    return [name for name in dict.fromkeys(everyone) if name and name not in me]
 
 
 def resolve(workspace: Workspace, row: Row, thread: Thread, resolved: bool = True) -> None:

@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 from collections import Counter
 
-from cockpit.actions.inbox import listing, settle
+from cockpit.actions.inbox import listing, settle, snooze
 from cockpit.actions.inbox.poll import poll, poll_changes
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
@@ -28,6 +28,9 @@ def add_commands(commands: Subcommands) -> None:
     commands.bind("skip", run_skip)
     commands.bind("done", run_done)
     commands.bind("reopen", run_reopen)
+    commands.bind("snooze", run_snooze, json=True).add_argument(
+        "when", metavar="WHEN", help=snooze.FORMS
+    )
 
 
 def run_poll(args: Namespace) -> int:
@@ -63,6 +66,7 @@ def run_inbox(args: Namespace) -> int:
         poll(workspace)  # an inbox that was never filled must not pass for an empty one
     elif workspace.clone and listing.folders_at_work(workspace):
         poll_changes(workspace, workspace.clone)  # nor edited work for approved
+    snooze.wake_snoozed(workspace)
     return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
 
 
@@ -121,6 +125,15 @@ def run_skip(args: Namespace) -> None:
 def run_done(args: Namespace) -> None:
     workspace, row = open_row(args, network=False)
     say(settle.done(workspace, row.key).label)
+
+
+def run_snooze(args: Namespace) -> None:
+    workspace, row = open_row(args, network=args.when == snooze.CHECKS)
+    step = snooze.snooze(workspace, row.key, args.when)
+    if args.json:
+        say_json(row_document(step.after, listing.name_here(workspace, row.request)))
+    else:
+        say(step.label)
 
 
 def run_reopen(args: Namespace) -> None:

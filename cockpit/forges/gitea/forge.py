@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from cockpit.forges.gitea import access, reading
+from cockpit.forges.gitea.landing import Landing
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reviews import read_reviews
-from cockpit.forges.hosted import lately_closed, pick_by_branch, seconds, teams_asking
+from cockpit.forges.hosted import lately_closed, needing, pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Api, Json, server_time
 from cockpit.forges.protocol import FATAL, ForgeError, Lack, NotOnForge, Partial, Survey, TimedOut
 from cockpit.review.gate.browser import BrowserReviews
@@ -33,7 +34,7 @@ _CHECKS_BEGIN_WITHIN = 3600
 _EVENTS = {stance: word for word, stance in reading.STANCES.items()}
 
 
-class Gitea:
+class Gitea(Landing):
     def __init__(self, api: Api, watch: Sequence[str]) -> None:
         self._api = api
         self._watch = watch
@@ -135,7 +136,10 @@ class Gitea:
     def _read(self, slug: str, number: int, before: Request | None, in_search: bool) -> Request:
         response = self._api.request("GET", f"/repos/{slug}/pulls/{number}")
         pull = self._api.json(response)
-        same_head = before and before.head == pull["head"]["sha"]
+        same_head = before and (before.head, before.target) == (
+            pull["head"]["sha"],
+            pull["base"]["ref"],
+        )
         unchanged = before and same_head and _is_current(before, reading.as_issue(pull))
         if before and unchanged and (not in_search or _in_doubt(before)):
             return _with_conflicts(self._with_checks(before), pull, before)
@@ -163,7 +167,10 @@ class Gitea:
         # Times are whole seconds, so a change within this one would not show as a later time.
         settled = server_time(response) > seconds(pull["updated_at"]) + 1
         stamp = f"{pull['updated_at']}{'?' * (not settled)} {request.checks}"
-        return _with_conflicts(replace(request, asks_teams=teams, stamp=stamp), pull, before)
+        request = replace(
+            request, asks_teams=teams, stamp=stamp, reviewers=(*request.reviewers, *listed)
+        )
+        return _with_conflicts(request, pull, before)
 
     def _with_checks(self, request: Request) -> Request:
         """Read the checks again if they may have changed, which Gitea counts as no update."""
@@ -232,10 +239,11 @@ class Gitea:
 
     def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
         issues = f"/repos/{request.slug}/issues"
-        if instead_of:
-            self._api.request("PATCH", f"{issues}/comments/{instead_of.id}", {"body": text})
-        else:
-            self._api.post(f"{issues}/{request.number}/comments", {"body": text})
+        with needing("an unlocked conversation, and a token with `write:issue`"):
+            if instead_of:
+                self._api.request("PATCH", f"{issues}/comments/{instead_of.id}", {"body": text})
+            else:
+                self._api.post(f"{issues}/{request.number}/comments", {"body": text})
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
         text = reading.addressed(text, thread) if thread.shares_line else text

@@ -103,6 +103,8 @@ def read_request(
         state=state,
         size=Size(pull["changed_files"], pull["additions"], pull["deletions"]) if sized else None,
         checks=read_checks(status),
+        labels=tuple(sorted(label["name"] for label in pull["labels"] or ())),
+        reviewers=tuple(login for login, it in standing.items() if it["state"] == "REQUEST_REVIEW"),
         conflicts=is_unmergeable(pull),
         asks_me=me in standing and standing[me]["state"] == "REQUEST_REVIEW",
         stances=tuple(

@@ -1,5 +1,6 @@
 """The HTTP client for GitHub: its headers, its GraphQL address and ghapi's endpoints."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +40,11 @@ class GitHubApi(Api):
         group, name = operation.split(".")
         endpoint = getattr(getattr(self._endpoints, group), name)
         return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
+
+    def stream(self, operation: str, write: Callable[[bytes], object], **values: object) -> None:
+        """Like `call`, for an answer that is too long to hold, as ghapi itself would."""
+        group, name = operation.split(".")
+        self.download(getattr(getattr(self._endpoints, group), name).path.format(**values), write)
 
     def _url(self, path: str) -> str:
         return path if path == self.host.graphql else super()._url(path)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from cockpit.forges.github import queries
 from cockpit.forges.github.api import GitHubApi
+from cockpit.forges.github.checks import read_checks
 from cockpit.forges.github.graphql import PageSize, ask
 from cockpit.forges.github.posting import INLINE_AT_ONCE
-from cockpit.forges.github.reading import STANCES, all_nodes, nodes, person, rollup
+from cockpit.forges.github.reading import STANCES, all_nodes, nodes, person
 from cockpit.forges.hosted import seconds
 from cockpit.forges.http import Json
 from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.check import CheckState
 from cockpit.review.model.conversation import (
     Comment,
     Conversation,
@@ -18,8 +20,6 @@ from cockpit.review.model.conversation import (
     Thread,
 )
 from cockpit.review.model.request import Checks, Request
-
-_FAILED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED", "CANCELLED")
 
 
 class ConversationReader:
@@ -46,10 +46,14 @@ class ConversationReader:
             for r in reviews
             if r["state"] == "PENDING"
         )
+        checks = read_checks(self._api, request) if request.checks is Checks.FAILING else []
         return Conversation(
             comments=tuple(sorted(map(self._comment, said), key=lambda comment: comment.at)),
             threads=tuple(threads),
-            failed_checks=tuple(self._failed(request)) if request.checks is Checks.FAILING else (),
+            failed_checks=tuple(
+                FailedCheck(it.name, it.url) for it in checks if it.state is CheckState.FAILING
+            ),
+            annotations=tuple(annotation for check in checks for annotation in check.annotations),
             pending=next(pending, None),
             stamp=request.stamp,
             inline_at_once=INLINE_AT_ONCE,
@@ -93,13 +97,3 @@ class ConversationReader:
             outdated=node["isOutdated"],
             can_resolve=node["viewerCanResolve"] or node["viewerCanUnresolve"],
         )
-
-    def _failed(self, request: Request) -> Iterator[FailedCheck]:
-        def page_after(cursor: str | None) -> Json:
-            data = ask(self._api, queries.CHECKS, id=request.node, after=cursor).whole()
-            return rollup(data["node"]).get("contexts")
-
-        for check in all_nodes(page_after):
-            if (check.get("conclusion") or check.get("state")) in _FAILED:
-                url = check.get("detailsUrl") or check.get("targetUrl") or ""
-                yield FailedCheck(check.get("name") or check["context"], url)

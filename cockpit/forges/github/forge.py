@@ -9,6 +9,7 @@ from cockpit.forges.github import access, posting, queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
+from cockpit.forges.github.landing import Landing
 from cockpit.forges.github.reading import (
     all_nodes,
     hides_a_team,
@@ -19,7 +20,7 @@ from cockpit.forges.github.reading import (
 )
 from cockpit.forges.github.reviews import read_reviews
 from cockpit.forges.github.survey import Surveyor
-from cockpit.forges.hosted import pick_by_branch, seconds, teams_asking
+from cockpit.forges.hosted import needing, pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Lack, NotOnForge, Survey
 from cockpit.review.gate.browser import BrowserReviews
@@ -33,7 +34,7 @@ from cockpit.review.publish.threads import without_markers
 _UNNAMED_TEAM = "a team"
 
 
-class GitHub:
+class GitHub(Landing):
     def __init__(self, api: GitHubApi, watch: Sequence[str]) -> None:
         self._api = api
         self._watch = watch
@@ -118,7 +119,10 @@ class GitHub:
 
     def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
         query = queries.EDIT_COMMENT if instead_of else queries.COMMENT
-        ask(self._api, query, id=instead_of.id if instead_of else request.node, body=text).whole()
+        with needing("an unlocked conversation, and a token with `Pull requests: write`"):
+            ask(
+                self._api, query, id=instead_of.id if instead_of else request.node, body=text
+            ).whole()
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
         ask(self._api, queries.REPLY, thread=thread.id, body=text).whole()

@@ -45,6 +45,7 @@ fragment Detail on PullRequest {{
   author {{ ...Name }}
   headRefName isCrossRepository
   headRepositoryOwner {{ login }}
+  labels(first: 30) {{ nodes {{ name }} }}
   reviewRequests(first: 50) {{ nodes {{ {_REVIEWER} }} }}
   latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ ...Name }} }} }}
   timelineItems(last: {EVENTS_AT_ONCE}, {_EVENT_TYPES}) {{ nodes {{ {_EVENT} }} }}
@@ -140,12 +141,62 @@ query Checks($id: ID!, $after: String) {{
       {_PAGE}
       nodes {{
         __typename
-        ... on CheckRun {{ name conclusion detailsUrl }}
+        ... on CheckRun {{
+          name conclusion detailsUrl databaseId
+          checkSuite {{ workflowRun {{ databaseId workflow {{ name }} }} }}
+          annotations(first: 50) {{
+            nodes {{ path title message annotationLevel location {{ start {{ line }} end {{ line }} }} }}
+          }}
+        }}
         ... on StatusContext {{ context state targetUrl }}
       }}
     }}
   }} }} }} }} }} }}
 }}"""
+
+
+def of_repository(field: str, node: str, arguments: str = "", variables: str = "") -> str:
+    return f"""
+    query OfRepository($owner: String!, $name: String!, $after: String{variables}) {{
+      repository(owner: $owner, name: $name) {{
+        list: {field}(first: {ITEMS_AT_ONCE}, after: $after{arguments}) {{ {_PAGE} nodes {{ {node} }} }}
+      }}
+    }}"""
+
+
+LABELS = of_repository("labels", "name")
+ASSIGNABLE = of_repository("assignableUsers", "login", ", query: $like", ", $like: String")
+SIBLINGS = of_repository(
+    "pullRequests",
+    "number headRefName headRefOid baseRefName isCrossRepository",
+    ", states: [OPEN]",
+)
+
+TERMS = """
+query Terms($id: ID!) {
+  node(id: $id) { ... on PullRequest {
+    isMergeQueueEnabled isInMergeQueue autoMergeRequest { enabledAt }
+    MERGE_title: viewerMergeHeadlineText(mergeType: MERGE) MERGE_body: viewerMergeBodyText(mergeType: MERGE)
+    SQUASH_title: viewerMergeHeadlineText(mergeType: SQUASH) SQUASH_body: viewerMergeBodyText(mergeType: SQUASH)
+    repository {
+      viewerPermission viewerDefaultMergeMethod autoMergeAllowed defaultBranchRef { name }
+      MERGE: mergeCommitAllowed SQUASH: squashMergeAllowed REBASE: rebaseMergeAllowed
+    }
+  } }
+}"""
+STACK = """
+query Stack($id: ID!) {
+  node(id: $id) { ... on PullRequest {
+    stackEntry { position stack { entries(first: 100) { nodes { position pullRequest { number state } } } } }
+  } }
+}"""
+"""A query of its own, since a server without stacks refuses it whole."""
+AUTO_MERGE = """
+mutation AutoMerge($input: EnablePullRequestAutoMergeInput!) {
+  enablePullRequestAutoMerge(input: $input) { clientMutationId }
+}"""
+ENQUEUE = """
+mutation Enqueue($input: EnqueuePullRequestInput!) { enqueuePullRequest(input: $input) { clientMutationId } }"""
 
 COMMENT = """
 mutation Comment($id: ID!, $body: String!) {

@@ -104,6 +104,8 @@ def read_request(pull: Json, host: str, me: str) -> Request:
         description=(pull["body"] or "").replace("\r\n", "\n"),
         size=Size(pull["changedFiles"], pull["additions"], pull["deletions"]),
         mine=who is Who.ME,
+        labels=tuple(sorted(label["name"] for label in nodes(pull["labels"]))),
+        reviewers=(*reviewers(pull, "login"), *reviewers(pull, "combinedSlug")),
         conflicts=pull["mergeable"] == "CONFLICTING",
         asks_me=me.casefold() in map(str.casefold, reviewers(pull, "login")),
         stances=tuple(

@@ -4,7 +4,9 @@ from enum import StrEnum, auto
 from typing import TYPE_CHECKING, TypeGuard
 
 from cockpit.review.model.finding import Finding
-from cockpit.review.model.row import Row
+from cockpit.review.model.request import Checks
+from cockpit.review.model.round import Verdict
+from cockpit.review.model.row import Row, Tab
 
 if TYPE_CHECKING:
     from cockpit.review.model.conversation import Thread
@@ -23,6 +25,8 @@ class Verb(StrEnum):
     REOPEN = auto()
     SEND = auto()
     PUSH = auto()
+    CHECKS = auto()
+    MERGE = auto()
     EDIT = auto()
     FIXED = auto()
     DISMISS = auto()
@@ -41,6 +45,12 @@ def _has_walk(row: Row) -> bool:
         return bool(row.still_open or row.to_triage)
     judged = row.round_on(row.request.head)
     return bool(row.still_open and (not judged or judged.answers))
+
+
+def _is_approved(row: Row) -> bool:
+    round = row.round_on(row.request.head)
+    is_open = row.request.hosted and row.tab is not Tab.ARCHIVED
+    return bool(is_open and round and round.verdict is Verdict.APPROVE and not row.unsent)
 
 
 def available(
@@ -62,6 +72,8 @@ def available(
         Verb.REOPEN: not row.status.my_turn and subject is None,
         Verb.SEND: row.request.hosted and bool(row.draft or row.unsent),
         Verb.PUSH: not row.request.work and any(not round.pushed for round in row.rounds),
+        Verb.CHECKS: row.request.checks is Checks.FAILING and row.tab is not Tab.ARCHIVED,
+        Verb.MERGE: _is_approved(row),
         Verb.EDIT: finding is not None,
         Verb.FIXED: is_open,
         Verb.DISMISS: is_open or is_group(subject),

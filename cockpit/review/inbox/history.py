@@ -65,6 +65,10 @@ def _request(old: Row, new: Row) -> Iterator[str]:
     # Work has a new head with every save. Only the first after one that I saw is worth telling.
     if was.head != now.head and (not now.work or was.head in (old.mark.head, old.draft.head)):
         yield f"new head {short(now.head)}, was {short(was.head)}"
+    if was.hosted and was.target and now.target not in ("", was.target):
+        yield f"now targets {now.target}, was {was.target}"
+    if was.labels != now.labels and was.stamp:
+        yield f"labels: {', '.join(now.labels) or 'none'}"
     if was.state is not now.state:
         yield "open again" if now.state is State.OPEN else f"archived: {new.why}"
     if bool(new.fault) != bool(old.fault):

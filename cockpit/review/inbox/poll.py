@@ -128,7 +128,7 @@ def _return(row: Row, seen: Observed, news: Sequence[Event]) -> Move | None:
     """What brings a settled or waiting row back. Bots, teams and my own words never do."""
     request = seen.request
     if request.work:
-        return _edited(row, seen)
+        return None if row.snooze else _edited(row, seen)
     unanswered = _after(news, _my_review(news))
     for event in reversed(unanswered):
         if event.deed is Deed.ASKED_ME and event.who is not Who.BOT:
@@ -136,6 +136,8 @@ def _return(row: Row, seen: Observed, news: Sequence[Event]) -> Move | None:
         if event.mentions_me and event.who is Who.PERSON:
             why = f"{event.actor} mentioned me, {event.when}"
             return Move(Status.AWAITING, why, Arrival.RETURNED)
+    if row.snooze:
+        return None
     if row.filed and seen.in_search and request.asks_me:
         return Move(Status.AWAITING, "back in the search, asking for me by name", Arrival.ASKED)
     if dismissal := _last(unanswered, Deed.DISMISSED_MY_APPROVAL):
@@ -151,6 +153,8 @@ def _return(row: Row, seen: Observed, news: Sequence[Event]) -> Move | None:
 
 def _stay_away(row: Row, seen: Observed) -> LeaveAlone | None:
     head = seen.request.head
+    if row.snooze:
+        return LeaveAlone("it is snoozed") if head != row.request.head else None
     if row.status is Status.WAITING and head != row.mark.head:
         return LeaveAlone("same change, only rebased")
     if row.status.settled and head != row.request.head and not seen.request.work:

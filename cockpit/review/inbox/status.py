@@ -25,6 +25,7 @@ def move(row: Row, status: Status, why: str, now: float, arrival: Arrival | None
         since=now,
         mark=Mark.of(row.request),
         filed=False,
+        snooze=None,
         left_alone=row.left_alone if status is row.status else (),
     )
 

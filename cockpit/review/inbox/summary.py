@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from cockpit.review.model.anchor import Place, Side
 from cockpit.review.model.finding import describe_open
 from cockpit.review.model.round import Round
-from cockpit.review.model.row import Row
+from cockpit.review.model.row import Row, Tab
 from cockpit.text import count, first_few, short
 
 
 def why_here(row: Row) -> str:
     fault = row.fault and f"cannot be read: {row.fault.rstrip('.')}"
     hint = "my review of its work is on offer" if row.offer else row.gate.hint if row.gate else ""
-    return "; ".join(filter(None, [fault, hint, row.news or row.why, row.request.caveat]))
+    waits = (
+        f"waits on #{row.rung.waits_on}"
+        if row.rung and row.rung.waits_on and row.tab is not Tab.ARCHIVED
+        else ""
+    )
+    return "; ".join(filter(None, [fault, waits, hint, row.news or row.why, row.request.caveat]))
 
 
 def round_summary(row: Row) -> str:

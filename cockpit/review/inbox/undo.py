@@ -28,6 +28,7 @@ def undone(row: Row, before: Row, after: Row) -> Row:
         since=before.since,
         mark=before.mark,
         filed=before.filed,
+        snooze=before.snooze,
         unsent=before.unsent,
         left_alone=row.left_alone if status is row.status else (),
     )

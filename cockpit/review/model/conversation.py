@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.check import Annotation
 from cockpit.review.model.request import Stance, Who
 
 
@@ -50,6 +51,8 @@ class PendingReview:
     body: str = ""
     comments: tuple[str, ...] = ()
     node: str = ""
+    takes_replies: bool = True
+    """Whether a reply would become part of it."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Conversation:
     """False on a forge that runs together all the comments on one line."""
     inline_at_once: int | None = None
     """How many inline comments the forge takes in the one call that names their commit."""
+    annotations: tuple[Annotation, ...] = ()
 
     @property
     def all_comments(self) -> list[Comment]:

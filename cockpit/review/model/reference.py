@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cockpit.review.model.repo_id import RepoId
 
 _NAME = r"[\w.-]+"
-_NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}(?:/{_NAME})+)#|#|pull/)?(?P<number>[0-9]{{1,9}})")
+_NUMBER = re.compile(rf"(?:(?P<slug>{_NAME}(?:/{_NAME})+)[#!]|[#!]|pull/)?(?P<number>[0-9]{{1,9}})")
 _USUAL_PAGES = ("{repo}/pull/{number}", "{repo}/pulls/{number}")
 # These are compiled on first use, since the app's start may need none.
 _WEB_URL = r"https?://(?:www\.)?(?P<host>[^/@]+)/(?P<path>.*)"
@@ -34,7 +34,7 @@ class Reference(NamedTuple):
 
 
 def parse_reference(text: str, pages: Mapping[str, str] | None = None) -> Reference:
-    """Read a number, `owner/name#N`, a URL or a branch.
+    """Read a number, `owner/name#N`, GitLab's `!N`, a URL or a branch.
 
     `pages` gives, by host, the path of a request's page, with `{number}` and either `{repo}`, for
     `owner/name`, or `{nested_repo}`, for any depth. The usual paths are read on any host.
@@ -48,7 +48,7 @@ def parse_reference(text: str, pages: Mapping[str, str] | None = None) -> Refere
             if page := re.fullmatch(_page_pattern(shape), url["path"]):
                 return Reference(int(page["number"]), slug=page["slug"].lower(), host=host)
     if named := _NUMBER.fullmatch(text):
-        branch = "" if "#" in text else text
+        branch = "" if "#" in text or "!" in text else text
         return Reference(int(named["number"]), branch, (named["slug"] or "").lower())
     return Reference(branch=text)
 

@@ -138,6 +138,9 @@ class Request:
     stamp: str = ""
     """Changes whenever the request needs reading again."""
     work: Work | None = None
+    labels: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    """Who is asked to review it: logins, and teams as `owner/name`."""
 
     def is_current(self, commit: str) -> bool:
         """Whether line numbers at that commit are those of the request's diff as it is now."""

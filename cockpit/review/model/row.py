@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from cockpit.review.model.anchor import Drift, Place
 from cockpit.review.model.answer import Answer
@@ -127,6 +128,27 @@ class Applied:
     new: str
 
 
+class Snooze(NamedTuple):
+    until: float
+    """0 for until its checks pass."""
+    label: str
+
+
+class Rung(NamedTuple):
+    """A row's place in a stack, whose first request is the one that can be merged first."""
+
+    place: int
+    size: int
+    waits_on: int | None
+    """The number of the request whose branch it targets."""
+    below: int
+    """That request's key, or 0."""
+    above: int
+    urgency: int
+    position: float
+    """With `urgency`, where it sorts, so that a stack's rows sit together."""
+
+
 @dataclass(frozen=True)
 class Row:
     """All that the store keeps of one request."""
@@ -176,6 +198,10 @@ class Row:
     """The suggestions that I have written into the working tree, by uid."""
     asks: int = 0
     """How often `cockpit ask` has brought it to me."""
+    opened: str = ""
+    """The last head whose diff I opened."""
+    snooze: Snooze | None = None
+    rung: Rung | None = None
 
     @property
     def offer(self) -> Offer | None:
@@ -221,6 +247,8 @@ class Row:
 
     @property
     def whose_move(self) -> str:
+        if self.snooze and self.tab is not Tab.ARCHIVED:
+            return "nobody's"
         if self.tab is Tab.MINE:
             return "mine" if self.news or self.needs_fixing else "reviewers'"
         return {Tab.MY_TURN: "mine", Tab.WAITING: "author's"}.get(self.tab, "nobody's")

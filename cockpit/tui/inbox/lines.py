@@ -56,8 +56,15 @@ def row_lines(
     name = "" if request.number is None else f"#{request.number} "
     if request.hosted and request.repo != here:
         name = request.repo_id.name + name
-    title = [mark, " ", (name, muted), ("draft " if request.is_draft else "", palette.warning)]
+    step = "└ " if row.rung and row.rung.waits_on and row.tab is not Tab.ARCHIVED else ""
+    title = [
+        mark,
+        " ",
+        (step + name, muted),
+        ("draft " if request.is_draft else "", palette.warning),
+    ]
     title.append((request.title, BOLD if row.tab is Tab.MY_TURN else PLAIN))
+    title += ((f" [{label}]", muted) for label in request.labels)
     who = request.author if request.number else request.source
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
     room = max(width - cell_len(why_here(row)) - strip(facts).cell_length - 7, width // 4)

@@ -103,6 +103,8 @@ class InboxScreen(RequestPage):
         return [key for key in self.list.keys if key in marked] or super().chosen
 
     def offers(self, action: Action) -> bool:
+        if action.id == "approve":
+            return bool(self.list.marked and self.current and self.current.request.hosted)
         if action.id == "expand":
             return self.detail.block.folds
         return self.cockpit.standing.unpushed > 0 if action.id == "push" else super().offers(action)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Input = events.Key | events.Paste | events.MouseEvent
 OPEN_A_FORM = (
-    "add", "comment", "comment_on_file", "edit", "reply", "answer", "write", "dismiss", "ask_agent",
+    "add", "comment", "comment_on_file", "edit", "reply", "answer", "write", "dismiss", "ask_agent", "say",
 )  # fmt: skip
 """The actions after whose key comes text."""
 

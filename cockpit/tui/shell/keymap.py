@@ -23,6 +23,7 @@ _PANES = {
     Scope.SCORECARD,
     Scope.PLACES,
 }
+_ALONE = {Scope.SCORECARD, Scope.PLACES, Scope.CHECKS, Scope.LOG}
 _CURSORS = {Scope.FINDING, Scope.PROPOSAL, Scope.THREAD}
 
 
@@ -30,7 +31,7 @@ def _meet(one: Scope, other: Scope) -> bool:
     """Whether two scopes are ever in force together."""
     both = {one, other}
     apart = both <= _PANES or Scope.DIALOG in both
-    apart |= bool({Scope.SCORECARD, Scope.PLACES} & both) and Scope.EVERYWHERE not in both
+    apart |= bool(_ALONE & both) and Scope.EVERYWHERE not in both
     return one is other or not (apart or (Scope.INBOX in both and both & _CURSORS))
 
 

@@ -20,6 +20,8 @@ class Scope(StrEnum):
     THREAD = "On a thread"
     DIFF = "The diff"
     PLACES = "A list of places"
+    CHECKS = "Checks"
+    LOG = "A job's log"
     TRIAGE = "Triage"
     WALK = "Re-review"
     AUTHOR = "Answering a review"
@@ -157,11 +159,26 @@ ACTIONS = (
         ("go_there", "enter", "Go there", "go there"),
     ),
     *_group(
+        Scope.CHECKS, "",
+        ("log", "enter", "Read its log, from where it failed", "log"),
+        ("rerun", "r", "Run the failed jobs again, after a preview", "run again"),
+        ("refresh_checks", "R", "Read the checks again", "refresh"),
+        ("check_page", "o", "Open it in the browser", "browser"),
+    ),
+    *_group(
+        Scope.LOG, "",
+        ("failure", "f", "Back to where it failed", "failure"),
+    ),
+    *_group(
+        Scope.INBOX, "landing.commands",
+        ("approve", "+", "Approve the marked rows, or approve and merge them, after a preview", "approve"),
+    ),
+    *_group(
         Scope.INBOX, "",
         ("open", "enter", "Open the request", "open"),
         ("next_tab", "l right", "Next tab"),
         ("previous_tab", "h left", "Previous tab"),
-        ("mark", "v", "Mark several, for skip, done or reopen"),
+        ("mark", "v", "Mark several, to settle, snooze, approve or merge together"),
         ("show_muted", "-", "Show or hide muted rows"),
     ),
     *_group(
@@ -200,6 +217,17 @@ ACTIONS = (
         ("checkout", "O", "Check it out"),
         ("browser", "o", "Open it in the browser; in the diff, at the cursor's line"),
         ("copy", "y", "Copy its link, or the finding or lines at the cursor"),
+    ),
+    *_group(
+        Scope.REQUEST, "landing.commands",
+        ("checks", "K", "List the checks, and read their logs", "checks"),
+        ("merge", "J", "Merge it, after a preview", "merge"),
+        ("say", "\"", "Comment in the conversation"),
+        ("labels", "#", "Change its labels"),
+        ("reviewers", "@", "Change its reviewers"),
+        ("snooze", "Z", "Snooze it until a time, or until its checks pass"),
+        ("up_the_stack", ")", "Up the stack, to the request that waits on this one"),
+        ("down_the_stack", "(", "Down the stack, to the request that this one waits on"),
     ),
     *_group(
         Scope.REQUEST, "diff.beyond",
@@ -266,7 +294,8 @@ ACTIONS = (
 )
 GIVE_WAY = frozenset({
     "definition", "references", "impact", "open_file", "search_tree", "blame", "ignore_space", "folding",
-    "shell",
+    "shell", "approve", "checks", "merge", "say", "labels", "reviewers", "snooze", "up_the_stack",
+    "down_the_stack", "go_there", "log", "rerun", "refresh_checks", "check_page", "failure",
 })
 """These lose their key to an action that the settings give it, since settings may be older than they."""
 # fmt: on

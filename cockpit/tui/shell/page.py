@@ -40,6 +40,8 @@ class Page(Screen[None]):
     form_key = ""
     """For a form, the key under which text that is meant for it is set aside."""
     own_scopes: tuple[Scope, ...] = ()
+    deaf_until = 0.0
+    """Input that came before this time is dropped, by the monotonic clock. `esc` is always heard."""
 
     @property
     def cockpit(self) -> Host:

@@ -32,6 +32,9 @@ def header(
         [(f"{count(size.files, 'file')} ", muted), *size_parts(size, palette)] if size else [],
         checks_parts(request.checks, palette),
         [("draft", palette.warning)] if request.is_draft else [],
+        *([(f"[{label}]", muted)] for label in request.labels),
+        [(f"{row.rung.place} of {row.rung.size} in a stack", muted)] if row.rung else [],
+        [(f"asked: {', '.join(request.reviewers)}", muted)] if request.reviewers else [],
     ]
     lines = [*wrapped([(request.title, BOLD)], width), *flowed(origin, width, palette), BLANK]
     for parts in _standing(row, conversation, palette):

@@ -1,0 +1,1 @@
+"""Getting a request in: its checks, its labels and reviewers, and the merge."""

@@ -1,0 +1,119 @@
+"""Approving several requests from one preview, and merging them if asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cockpit.actions.code.read import mark_read, open_code
+from cockpit.actions.landing import merging
+from cockpit.actions.landing.checks import read_checks
+from cockpit.actions.publish.send import prepare, send_review
+from cockpit.actions.publish.share import push_notes
+from cockpit.actions.rounds.record import record
+from cockpit.errors import CockpitError, Refused
+from cockpit.review.landing.merge import require_read
+from cockpit.review.model.check import Check
+from cockpit.review.model.request import Stance, State
+from cockpit.review.model.round import Verdict, settle_verdict
+from cockpit.review.model.row import Row
+from cockpit.workspace.forge_access import require_hosted
+from cockpit.workspace.observations import read_afresh
+from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.writers import is_my_round
+
+MOST = 100
+
+
+@dataclass(frozen=True)
+class Bump:
+    """One line of the preview. What is approved is `row.request.head`."""
+
+    row: Row
+    checks: Sequence[Check] = ()
+    obstacle: str = ""
+
+
+class Wishes(NamedTuple):
+    merge: bool = False
+    method: str = ""
+    force: bool = False
+    push: bool = False
+
+
+class Bumped(NamedTuple):
+    row: Row
+    approved: bool = False
+    outcome: merging.Outcome | None = None
+    error: CockpitError | None = None
+
+
+def preview(workspace: Workspace, shown: Sequence[Row]) -> list[Bump]:
+    """A row that cannot be approved is listed with why. The foot of a stack comes first."""
+    if len(shown) > MOST:
+        raise Refused(f"That is {len(shown):,} requests, and {MOST} is the most at once.")
+    return [
+        _look_at(workspace, row)
+        for row in sorted(shown, key=lambda it: it.rung.place if it.rung else 0)
+    ]
+
+
+def _look_at(workspace: Workspace, shown: Row) -> Bump:
+    row = shown
+    try:
+        require_hosted(row.request)
+        row = read_afresh(workspace, shown)
+        if row.request.state is not State.OPEN:
+            raise Refused(f"It is {row.request.state}.")
+        if row.draft:
+            raise Refused("I have a draft on it.", "Write that round first.")
+        require_read(
+            row.request, merging.heads_read(workspace, replace(row, request=shown.request))
+        )
+        settle_verdict(row.findings, Verdict.APPROVE)
+        return Bump(row, read_checks(workspace, row))
+    except CockpitError as error:
+        return Bump(row, obstacle=str(error))
+
+
+def carry_out(workspace: Workspace, bumps: Sequence[Bump], wishes: Wishes) -> Iterator[Bumped]:
+    """One that fails does not stop the others."""
+    for bump in bumps:
+        result = Bumped(bump.row)
+        try:
+            if bump.obstacle:
+                raise Refused(bump.obstacle)
+            _approve(workspace, bump.row, push=wishes.push)
+            result = result._replace(approved=True)
+            if wishes.merge:
+                result = result._replace(outcome=_merge(workspace, bump.row, wishes))
+        except CockpitError as error:
+            result = result._replace(error=error)
+        yield result
+
+
+def _approve(workspace: Workspace, shown: Row, *, push: bool) -> None:
+    code = open_code(workspace, read_afresh(workspace, shown).key)
+    require_read(code.row.request, [shown.request.head])
+    if code.row.draft:
+        raise Refused("I have a draft on it.", "Write that round first.")
+    mark_read(workspace, code)
+    round = code.row.round_on(code.head)
+    if not (round and is_my_round(code.clone, round)):
+        record(workspace, code, verdict=Verdict.APPROVE, prompt=False)
+    elif round.verdict is not Verdict.APPROVE:
+        raise Refused(
+            f"Round {round.number} on this head asks for changes.", "Write the round again."
+        )
+    if push:
+        push_notes(code.clone, workspace)
+    send_review(workspace, prepare(workspace, code, Stance.APPROVE))
+
+
+def _merge(workspace: Workspace, shown: Row, wishes: Wishes) -> merging.Outcome:
+    plan = merging.preview(workspace, workspace.rows.get(shown.key))
+    require_read(plan.request, [shown.request.head])
+    # The preview named only these rows, so nothing else may go in or be merged into.
+    if unseen := [*plan.along, *([plan.parent.number] if plan.parent else [])]:
+        raise Refused(f"It is stacked on #{unseen[0]}, which is still open.", "Merge it by itself.")
+    order = plan.order(wishes.method, wait=plan.terms.has_queue, force=wishes.force)
+    return merging.merge(workspace, shown.key, plan, order)

@@ -1,0 +1,170 @@
+"""Merging a request: the preview, and then exactly what it showed."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cockpit.actions.code.read import open_code
+from cockpit.actions.gate.check import check_gate
+from cockpit.actions.landing.checks import read_checks
+from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.forges.protocol import FATAL, Declined, ForgeError, Merges
+from cockpit.review.landing.merge import Merge, require_read
+from cockpit.review.landing.terms import Landed, Order
+from cockpit.review.model.request import State
+from cockpit.review.model.row import Row
+from cockpit.store.locks import locked
+from cockpit.text import short
+from cockpit.workspace.clones import Progress
+from cockpit.workspace.forge_access import able_to
+from cockpit.workspace.observations import read_afresh
+from cockpit.workspace.round_reader import RoundReader
+from cockpit.workspace.workspace import Workspace
+from cockpit.workspace.writers import is_my_round
+
+
+class AlreadyMerged(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Outcome:
+    landed: Landed
+    told: str
+    warnings: tuple[str, ...] = ()
+
+
+def heads_read(workspace: Workspace, row: Row) -> set[str]:
+    """The heads that I have opened, judged or sent a review of; or else the one that I was shown."""
+    clone = workspace.clones.of(row)
+    judged = (
+        it.commit for it in row.rounds if clone and not it.by_agent and is_my_round(clone, it)
+    )
+    read = {row.opened, row.draft.head, *judged, *(sent.head for sent in row.sent)} - {""}
+    return read or {row.request.head} - {""}
+
+
+def preview(workspace: Workspace, shown: Row, progress: Progress = lambda _: None) -> Merge:
+    """Read all that bears on the merge. `shown` is the row as I last saw it, before any refresh."""
+    with able_to(workspace, shown.request, Merges, "merge"):
+        row = read_afresh(workspace, shown)
+    request = row.request
+    if request.state is State.MERGED:
+        raise AlreadyMerged(f"{request.id} is merged already.")
+    if request.state is State.CLOSED:
+        raise Refused(f"{request.id} is closed.", "Its author can open it again.")
+    code = open_code(workspace, row.key, progress)
+    require_read(request, heads_read(workspace, replace(code.row, request=shown.request)))
+    with able_to(workspace, request, Merges, "merge") as forge:
+        terms, siblings = forge.terms(request), forge.siblings(request)
+    gate, fault = None, ""
+    try:
+        gate = check_gate(workspace, request.url or request.id, head=request.head).gate
+    except CockpitError as error:
+        fault = str(error)
+    parents = (
+        workspace.rows.on_branch(request.target) if request.target != terms.default_branch else []
+    )
+    parents = [
+        it
+        for it in parents
+        if (it.request.repo, it.request.branch) == (request.repo, request.target)
+    ]
+    return Merge(
+        request=request,
+        terms=terms,
+        checks=read_checks(workspace, row),
+        gate=gate,
+        gate_fault=fault,
+        siblings=siblings,
+        commits=set(code.clone.repo.git("rev-list", f"{code.base}..{request.head}").text.split()),
+        target_merged=any(
+            it.request.state is State.MERGED and it.request.head == request.target_tip
+            for it in parents
+        ),
+        unpushed=len(RoundReader(code.clone).unpushed) if code.clone.notes_remote else 0,
+    )
+
+
+def merge(workspace: Workspace, key: int, plan: Merge, order: Order) -> Outcome:
+    """Tell the forge to merge the previewed head. It is safe to repeat."""
+    request = plan.request
+    with locked(workspace.home, f"merge-{key}"):
+        row = read_afresh(workspace, workspace.rows.get(key))
+        now = row.request
+        _require_unmoved(row, order)
+        if now.state is State.OPEN and now.target != request.target:
+            raise Refused(
+                f"{now.id} now targets {now.target}, so nothing was merged.", "Look at it again."
+            )
+        is_done = now.state is State.MERGED
+        landed = Landed.MERGED if is_done else _tell_forge(workspace, row, plan, order)
+        if not is_done:
+            forced = f", forced: {' '.join(plan.objections)}" if plan.objections else ""
+            workspace.rows.tell(key, f"{_deed(landed, plan, order)}{forced}")
+        warnings = tuple(_point_children(workspace, plan)) if landed is Landed.MERGED else ()
+        with suppress(CockpitError):  # the next poll will see it
+            read_afresh(workspace, row)
+    return Outcome(landed, f"{request.id}: {_deed(landed, plan, order)}.", warnings)
+
+
+def _deed(landed: Landed, plan: Merge, order: Order) -> str:
+    head, target = short(order.head), plan.request.target
+    return {
+        Landed.MERGED: f"merged {head} into {target}, by {order.method}",
+        Landed.WAITING: f"set {head} to merge into {target} once its checks pass",
+        Landed.QUEUED: f"put {head} in the merge queue of {target}",
+    }[landed]
+
+
+def _require_unmoved(row: Row, order: Order) -> None:
+    if row.request.head != order.head:
+        moved = (
+            f"The head of {row.request.id} has moved to {short(row.request.head)} since the preview"
+        )
+        raise Refused(f"{moved}, so I merged nothing.", "Read the new commits first.")
+
+
+def _tell_forge(workspace: Workspace, row: Row, plan: Merge, order: Order) -> Landed:
+    waiting = Landed.QUEUED if plan.terms.has_queue else Landed.WAITING
+    try:
+        with able_to(workspace, row.request, Merges, "merge") as forge:
+            if order.wait and plan.terms.is_waiting and plan.terms.has_queue:
+                return waiting
+            return forge.merge(row.request, plan.terms, order)
+    except FATAL:
+        raise
+    except ForgeError as error:
+        fault = error
+    # It may have gone through, with only the reply lost.
+    try:
+        row = read_afresh(workspace, row)
+        with able_to(workspace, row.request, Merges, "merge") as forge:
+            is_waiting = (
+                order.wait
+                and not isinstance(fault, Declined)
+                and forge.terms(row.request).is_waiting
+            )
+    except Unavailable:
+        if isinstance(fault, Declined):
+            raise fault from None
+        raise ForgeError(fault.cause, "It may have been merged. To try again is safe.") from None
+    _require_unmoved(row, order)
+    if row.request.state is State.MERGED:
+        return Landed.MERGED
+    if is_waiting:
+        return waiting
+    raise Declined(fault.cause, f"{fault.remedy} Nothing was merged.".strip())
+
+
+def _point_children(workspace: Workspace, plan: Merge) -> Iterator[str]:
+    """Point the requests above it at its target, or they would merge into a branch that is done."""
+    request = plan.request
+    for child in plan.children:
+        try:
+            with able_to(workspace, request, Merges, "merge") as forge:
+                forge.retarget(request, child.number)
+            if row := workspace.rows.numbered(request.repo, child.number):
+                read_afresh(workspace, row)
+        except CockpitError as error:
+            yield f"#{child.number} may still target {request.branch}. {error}"

@@ -1,0 +1,179 @@
+"""The commands that get a request in: checks, labels, reviewers, merging and approving several."""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+from functools import partial
+from textwrap import indent
+
+from cockpit.actions.inbox.lookup import find
+from cockpit.actions.landing import bumps, checks, merging, routing
+from cockpit.actions.landing.routing import Tags
+from cockpit.actions.publish.share import push_notes
+from cockpit.cli.arguments import Subcommands, word
+from cockpit.cli.asking import agrees, confirm
+from cockpit.cli.context import open_row, open_workspace
+from cockpit.cli.output import say, say_json, say_table, show_progress, warn, warn_all
+from cockpit.documents import bump_document, check_document, merge_document
+from cockpit.errors import CockpitError
+from cockpit.review.landing.logs import colored_parts
+from cockpit.review.landing.merge import Merge
+from cockpit.review.model.row import Row
+from cockpit.text import count, first_few, short, visible, visible_line
+from cockpit.wording import describe_bumped, describe_checks, describe_push
+from cockpit.workspace.forge_access import require_hosted
+from cockpit.workspace.workspace import Workspace
+
+
+def add_commands(commands: Subcommands) -> None:
+    listing = commands.bind("checks", run_checks, json=True)
+    listing.add_argument("--log", metavar="NAME", help="print this job's log")
+    listing.flag("--rerun", "run the failed jobs again")
+    parsers = [listing]
+    for name, tags, metavar in (
+        ("label", Tags.LABELS, "LABEL"),
+        ("reviewers", Tags.REVIEWERS, "LOGIN"),
+    ):
+        parsers.append(parser := commands.bind(name, partial(run_routing, tags), json=True))
+        parser.repeatable("--add", metavar, "may be given several times")
+        parser.repeatable("--remove", metavar, "may be given several times")
+        parser.flag("--choices", "list all that it could have")
+    merge = commands.bind("merge", run_merge, json=True)
+    merge.flag("--auto", "wait for the checks, or join the queue")
+    merge.add_argument("--message", help="the commit's message")
+    merge.flag("--dry-run", "only show the preview")
+    approve = commands.bind("approve", run_approve, pr=False, json=True)
+    approve.add_argument("requests", nargs="+", metavar="PR")
+    approve.flag("--merge", "also merge each")
+    for parser in (merge, approve):
+        parser.add_argument(
+            "--method", type=word, default="", metavar="M", help="such as merge, squash or rebase"
+        )
+        parser.flag("--force", "merge over a shut gate or a failed check")
+        parser.flag("--push", "push my notes first")
+    for parser in (*parsers, merge, approve):
+        parser.flag("--yes", "do not ask")
+
+
+def run_checks(args: Namespace) -> None:
+    workspace, row = open_row(args)
+    found = checks.read_checks(workspace, row)
+    if args.log is not None:
+        with closing(checks.fetch_log(workspace, row, checks.named(found, args.log))) as log:
+            colored = sys.stdout.isatty()
+            for line in log.every_line():
+                parts = enumerate(colored_parts(line))
+                print("".join(it * colored if index % 2 else visible(it) for index, it in parts))
+            print("\x1b[0m" * colored, end="")
+        return
+    if args.rerun:
+        again = checks.to_rerun(found)
+        confirm(args, f"Run {first_few([it.name for it in again])} again?", "Nothing was started")
+        warn(checks.rerun(workspace, row, again))
+        found = checks.read_checks(workspace, row)
+    if args.json:
+        say_json(list(map(check_document, found)))
+    elif found:
+        say_table((check.state, check.name, check.url) for check in found)
+    else:
+        say(f"{short(row.request.head)} has no checks.")
+
+
+def run_routing(tags: Tags, args: Namespace) -> None:
+    workspace, row = open_row(args)
+    require_hosted(row.request)
+    wanted = args.add or args.remove
+    if wanted and (change := routing.plan(workspace, row, tags, args.add, args.remove)):
+        (warn if args.json else say)(visible_line(f"On {row.request.id}, {change}"))
+        confirm(args, "Change that?", "Nothing was changed")
+        row = routing.route(workspace, change)
+    names = routing.choices(workspace, row, tags) if args.choices else tags.of(row.request)
+    if args.json:
+        say_json(names)
+    else:
+        say("\n".join(map(visible_line, names)) or f"It has no {tags}.")
+
+
+def _preview(plan: Merge, args: Namespace) -> str:
+    request, messages = plan.request, plan.terms.messages
+    method = args.method or next(iter(messages), "")
+    lines = [
+        f"{request.id} {request.title}",
+        f"head     {short(request.head)}, from {request.branch} into {request.target}",
+        f"checks   {describe_checks(plan.checks)}",
+        f"gate     {plan.gate.headline if plan.gate else 'unknown'}",
+        f"conflict {'yes' if request.conflicts else 'none known'}",
+        f"method   {method} (allowed: {', '.join(messages)})",
+        *(f"! {it}" for it in (*plan.blocks, *plan.objections, *plan.notices)),
+        *([f"! {plan.terms.wait_caveat}"] if args.auto and plan.terms.wait_caveat else []),
+    ]
+    if plan.unpushed and not args.push:
+        lines.append(f"! {count(plan.unpushed, 'note')} not pushed; --push does that first.")
+    message = messages.get(method) and (args.message or messages[method])
+    return "\n".join(map(visible_line, lines)) + (
+        f"\n\n{indent(message, '    ')}\n" if message else ""
+    )
+
+
+def run_merge(args: Namespace) -> None:
+    workspace, row = open_row(args, network=False)
+    try:
+        plan = merging.preview(workspace, row, show_progress)
+    except merging.AlreadyMerged as done:
+        if args.json:
+            head = workspace.rows.get(row.key).request.head
+            say_json({"id": row.request.id, "head": head, "result": "merged"})
+        else:
+            say(done.cause)
+        return
+    print(visible(_preview(plan, args)), file=sys.stderr if args.json else sys.stdout)
+    order = plan.order(args.method, wait=args.auto, force=args.force, message=args.message)
+    outcome = None
+    if not args.dry_run:
+        confirm(args, "Merge it? This cannot be undone.", "Nothing was merged")
+        if plan.unpushed and (args.push or (not args.yes and agrees("Push my notes first?"))):
+            _push(workspace, row)
+        outcome = merging.merge(workspace, row.key, plan, order)
+        warn_all(outcome.warnings)
+    if args.json:
+        say_json(merge_document(plan, outcome.landed if outcome else None))
+    elif outcome:
+        say(outcome.told)
+
+
+def _push(workspace: Workspace, row: Row) -> None:
+    if clone := workspace.clones.of(row):
+        warn(describe_push(push_notes(clone, workspace)))
+
+
+def run_approve(args: Namespace) -> int:
+    workspace, rows, unknown = open_workspace(args), dict[int, Row](), dict[str, CockpitError]()
+    for name in args.requests:
+        try:
+            row = find(workspace, name, network=False).row
+            rows[row.key] = row
+        except CockpitError as error:
+            unknown[name] = error
+    warn_all(map(str, unknown.values()))
+    listed = bumps.preview(workspace, list(rows.values()))
+    for bump in listed:
+        request = bump.row.request
+        standing = bump.obstacle or f"checks: {describe_checks(bump.checks)}"
+        (warn if args.json else say)(
+            visible_line(f"{request.id} {short(request.head)} {request.title} · {standing}")
+        )
+    if ready := sum(not bump.obstacle for bump in listed):
+        confirm(args, f"Approve {'and merge ' * args.merge}{count(ready, 'request')}?")
+    results = []
+    for result in bumps.carry_out(
+        workspace, listed, bumps.Wishes(args.merge, args.method, args.force, args.push)
+    ):
+        results.append(result)
+        if not args.json:
+            say(visible_line(describe_bumped(result)))
+    if args.json:
+        known = [
+            bump_document(it.row.request.id, it.error, it.approved, it.outcome) for it in results
+        ]
+        say_json(known + [bump_document(name, error) for name, error in unknown.items()])
+    return int(bool(unknown) or any(result.error for result in results))

@@ -1,0 +1,163 @@
+"""Getting a pull request in on Gitea: its checks, labels, reviewers and merge."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+
+from cockpit.forges.gitea.paging import PAGE, Lists
+from cockpit.forges.gitea.reading import FAILED
+from cockpit.forges.hosted import message_parts, needing, people_and_teams
+from cockpit.forges.http import Api, Json
+from cockpit.forges.protocol import Declined, ForgeError
+from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
+from cockpit.review.model.check import Check, CheckState
+from cockpit.review.model.request import Request
+
+_STATES = {"pending": CheckState.PENDING, "skipped": CheckState.SKIPPED} | dict.fromkeys(
+    FAILED, CheckState.FAILING
+)
+_ALLOWED = {
+    "merge": "allow_merge_commits",
+    "squash": "allow_squash_merge",
+    "rebase": "allow_rebase",
+    "rebase-merge": "allow_rebase_explicit",
+    "fast-forward-only": "allow_fast_forward_only_merge",
+}
+_JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
+_TO_MERGE = "write access to the code, leave to merge into a protected branch, and a token with `write:repository`"
+_TO_LABEL = "write access to pull requests, and a token with `write:issue`"
+_CHECKING_SECONDS = 15
+
+
+class Landing:
+    _api: Api
+    _lists: Lists
+
+    def checks(self, request: Request) -> list[Check]:
+        checks = []
+        with self._api.reading():
+            for it in self._lists.status(request.slug, request.head)["statuses"]:
+                url = it["target_url"] or ""
+                url = (
+                    request.url.rpartition(f"/{request.slug}/")[0] + url if url[:1] == "/" else url
+                )
+                page = _JOB_PAGE.search(url) if f"/{request.slug}/actions/" in url.lower() else None
+                state = _STATES.get(it["status"], CheckState.PASSING)
+                checks.append(Check(it["context"], state, url, page[0] if page else ""))
+        return checks
+
+    def log(self, request: Request, check: Check, write: Callable[[bytes], object]) -> None:
+        """A status names its job only by the job's page, which has other numbers than the API."""
+        actions = f"/repos/{request.slug}/actions"
+        with needing("read access to Actions"), self._api.reading():
+            runs = self._api.get(f"{actions}/runs", head_sha=request.head, limit=PAGE)[
+                "workflow_runs"
+            ]
+            page, _, index = check.job.rpartition("/jobs/")
+            for run in (it for it in runs if it["html_url"].endswith(page)):
+                for number in range(1, int(index) // min(PAGE, 10) + 2):
+                    jobs = self._api.get(
+                        f"{actions}/runs/{run['id']}/jobs", page=number, limit=PAGE
+                    )["jobs"]
+                    for job in (it for it in jobs or () if it["html_url"].endswith(check.job)):
+                        return self._api.download(f"{actions}/jobs/{job['id']}/logs", write)
+        raise Declined(f"{self._api.host.name} has no job for {check.name}.", f"See {check.url}")
+
+    def rerun(self, request: Request, checks: Sequence[Check]) -> None:
+        raise Declined("Gitea's API cannot run a job again.", f"Do that at {checks[0].url}")
+
+    def _labels(self, request: Request) -> dict[str, int]:
+        own = self._api.pages(f"/repos/{request.slug}/labels", limit=PAGE)
+        shared = self._api.pages_if_allowed(
+            f"/orgs/{request.slug.partition('/')[0]}/labels", limit=PAGE
+        )
+        with self._api.reading():
+            return {it["name"]: it["id"] for it in (*shared, *own) if not it.get("is_archived")}
+
+    def label_choices(self, request: Request) -> list[str]:
+        return list(self._labels(request))
+
+    def relabel(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None:
+        path = f"/repos/{request.slug}/issues/{request.number}/labels"
+        with needing(_TO_LABEL), self._api.reading():
+            if add:
+                ids = self._labels(request)
+                self._api.post(path, {"labels": [ids[name] for name in add]})
+            for label in self._api.get(path) if remove else ():
+                if label["name"] in remove:
+                    self._api.request("DELETE", f"{path}/{label['id']}")
+
+    def reviewer_choices(self, request: Request, wanted: Sequence[str] = ()) -> list[str]:
+        repo, owner = f"/repos/{request.slug}", request.slug.partition("/")[0]
+        with needing("write access to pull requests"), self._api.reading():
+            people = [user["login"] for user in self._api.get(f"{repo}/reviewers")]
+            return people + [
+                f"{owner}/{team['name']}" for team in self._api.pages_if_allowed(f"{repo}/teams")
+            ]
+
+    def reassign(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None:
+        path = f"/repos/{request.slug}/pulls/{request.number}/requested_reviewers"
+        with needing("write access to pull requests, and a token with `write:repository`"):
+            for verb, names in (("POST", add), ("DELETE", remove)):
+                if names:
+                    self._api.request(verb, path, people_and_teams(names))
+
+    def terms(self, request: Request) -> Terms:
+        """It cannot wait: Gitea's auto-merge forgets the head, and merges whatever is pushed later."""
+        with self._api.reading():
+            repo = self._api.get(f"/repos/{request.slug}")
+            named = (
+                f"{request.title}' (#{request.number}) from {request.branch} into {request.target}"
+            )
+            texts = dict.fromkeys(("merge", "rebase-merge"), f"Merge pull request '{named}")
+            texts["squash"] = (
+                f"{request.title} (#{request.number})\n\n{request.description}".strip()
+            )
+            methods = dict.fromkeys([repo["default_merge_style"], *_ALLOWED])
+            return Terms(
+                messages={it: texts.get(it, "") for it in methods if repo.get(_ALLOWED.get(it))},
+                default_branch=repo["default_branch"],
+            )
+
+    def siblings(self, request: Request) -> list[Sibling]:
+        def sibling(pull: Json) -> Sibling:
+            head, base = pull["head"], pull["base"]
+            branch = head["ref"] if head["repo_id"] == base["repo_id"] else ""
+            return Sibling(pull["number"], branch, head["sha"], base["ref"])
+
+        pulls = self._api.pages(f"/repos/{request.slug}/pulls", state="open", limit=PAGE)
+        with self._api.reading():
+            return [sibling(pull) for pull in pulls if pull["number"] != request.number]
+
+    def merge(self, request: Request, terms: Terms, order: Order) -> Landed:
+        title, rest = message_parts(order.message)
+        body = {
+            "Do": order.method,
+            "head_commit_id": order.head,
+            "MergeTitleField": title,
+            "MergeMessageField": rest,
+        }
+        deadline = time.monotonic() + _CHECKING_SECONDS
+        with needing(_TO_MERGE):
+            while True:
+                try:
+                    self._api.request(
+                        "POST", f"/repos/{request.slug}/pulls/{request.number}/merge", body
+                    )
+                    return Landed.MERGED
+                except (
+                    ForgeError
+                ) as error:  # it says so while it checks for conflicts, and if it found one
+                    if "try again later" not in error.cause:
+                        raise
+                    if time.monotonic() > deadline:
+                        raise Declined(
+                            error.cause, f"It may conflict with {request.target}."
+                        ) from None
+                time.sleep(0.25)
+
+    def retarget(self, request: Request, number: int) -> None:
+        with needing("write access to pull requests"):
+            self._api.request(
+                "PATCH", f"/repos/{request.slug}/pulls/{number}", {"base": request.target}
+            )

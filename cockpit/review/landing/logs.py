@@ -1,0 +1,41 @@
+"""A job's log, which is other people's text: cleaning it, and finding where it failed."""
+
+import re
+from collections.abc import Sequence
+
+_ESCAPE = re.compile(
+    r"(?P<color>\x1b\[[0-9;:]{0,60}m)"
+    r"|\x1b\[[0-?]*[ -/]*[@-~]"  # other control sequences
+    r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?"  # titles, links, the clipboard, images
+    r"|\x1b[ -/]*[0-~]?"
+)
+_COLOR = re.compile(r"\x1b\[[0-9;:]*m")
+_TIME = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]{8,20}Z (?:[0-9a-f]{2}[OE][ +])?")
+ENDING = re.compile(rb"##\[error\]|::error[: ]|ERROR: Job failed|\xe2\x9d\x8c +Failure")
+"""How the forges' runners say that a step has failed."""
+_CAUSE = re.compile(
+    r"^\W{0,4}(?:FAIL(?:ED|URE)?\b|ERROR\b|Traceback \(|panic:|not ok\b|E {3})"
+    r"|\berror(?:\[\w+\]| TS\d+)?: |\w(?:Error|Exception): |panicked at"
+)
+
+
+def cleaned(line: str) -> str:
+    """A line with its colours, and without its time, its other escapes and what it wrote over."""
+    shown = _TIME.sub("", line).rstrip("\r")
+    *covered, last = _ESCAPE.sub(lambda match: match["color"] or "", shown).split("\r")
+    return "".join(_COLOR.findall("".join(covered))[-4:]) + last
+
+
+def plain(line: str) -> str:
+    return _COLOR.sub("", cleaned(line))
+
+
+def colored_parts(line: str) -> list[str]:
+    """A cleaned line as text and colours by turns, starting with text."""
+    return re.split(f"({_COLOR.pattern})", cleaned(line))
+
+
+def first_cause(lines: Sequence[str]) -> int:
+    """Of the lines that end with a failure, the first that tells of an error; or else the last."""
+    causes = (index for index, line in enumerate(lines) if _CAUSE.search(plain(line[:1000])))
+    return next(causes, max(len(lines) - 1, 0))

@@ -1,0 +1,184 @@
+"""The commands that get a request in. Each one that writes shows what it will do first."""
+
+from functools import partial
+
+from cockpit.actions.inbox import snooze as snoozing
+from cockpit.actions.landing import bumps, merging, routing
+from cockpit.actions.landing.checks import read_checks
+from cockpit.actions.landing.routing import Tags
+from cockpit.actions.publish import threads
+from cockpit.errors import CockpitError, NotFound
+from cockpit.review.model.conversation import Conversation
+from cockpit.text import count
+from cockpit.tui.dialogs.confirm import Confirm
+from cockpit.tui.dialogs.prompt import Prompt
+from cockpit.tui.inbox.screen import home_of
+from cockpit.tui.landing.checks import ChecksScreen
+from cockpit.tui.landing.forms import CommentForm, TickList
+from cockpit.tui.landing.previews import BumpPreview, MergePreview
+from cockpit.tui.publish.commands import push_now
+from cockpit.tui.shell.kept import Kept
+from cockpit.tui.shell.page import RequestPage
+from cockpit.wording import describe_bumped
+from cockpit.workspace.forge_access import require_hosted
+from cockpit.workspace.observations import refresh
+from cockpit.workspace.ui_state import conversations
+from cockpit.workspace.undo import Step
+
+
+async def say(page: RequestPage) -> None:
+    app, row = page.cockpit, page.row
+    require_hosted(row.request)
+    kept = Kept(app, row.key, "comment")
+    people = threads.people_on(row, conversations(app.workspace).get(row.key) or Conversation())
+
+    def post(text: str) -> bool:
+        is_new = threads.comment(app.workspace, row, text)
+        kept.clear()  # here, since I may have stopped waiting
+        return is_new
+
+    if text := await app.ask(CommentForm(f"Comment on {row.request.id}", kept, people)):
+        is_new = await app.work("Posting the comment", lambda: post(text))
+        app.reload()
+        app.tell("Posted." if is_new else "That is my last comment there already.")
+
+
+async def checks(page: RequestPage) -> None:
+    app, row = page.cockpit, page.row
+    found = await app.read(
+        "Reading the checks", lambda: read_checks(app.workspace, refresh(app.workspace, row).row)
+    )
+    app.reload()
+    await app.push_screen(ChecksScreen(page, found))
+
+
+async def _route(page: RequestPage, tags: Tags) -> None:
+    app, shown = page.cockpit, page.row
+    row = await app.read("Reading the forge", lambda: refresh(app.workspace, shown).row)
+    names = await app.read("Reading the forge", lambda: routing.choices(app.workspace, row, tags))
+    if not names:
+        raise NotFound(f"{row.request.slug} has no {tags} to choose from.")
+    has, kept = tags.of(row.request), Kept(app, row.key, tags)
+    flipped = set(kept.text.splitlines())
+    form = TickList(f"{tags.capitalize()} of {row.request.id}", names, has, flipped ^ {*has})
+    if await app.ask(form) is None:
+        kept.clear()
+        return
+    kept.keep("\n".join(form.ticked ^ {*has}))
+    change = routing.Routing(
+        row, tags, tuple(sorted(form.ticked - {*has})), tuple(sorted({*has} - form.ticked))
+    )
+    if change:
+        await app.work("Saving", lambda: routing.route(app.workspace, change))
+        app.reload()
+        app.tell(f"Changed the {change}.")
+    kept.clear()
+
+
+async def labels(page: RequestPage) -> None:
+    await _route(page, Tags.LABELS)
+
+
+async def reviewers(page: RequestPage) -> None:
+    await _route(page, Tags.REVIEWERS)
+
+
+async def merge(page: RequestPage) -> None:
+    app, row = page.cockpit, page.row
+    if page.chosen != [row.key]:
+        await _bump(page, merge=True)
+        return
+    try:
+        plan = await app.read(
+            "Preparing the merge", lambda: merging.preview(app.workspace, row, app.progress)
+        )
+    finally:
+        app.reload()
+    kept = Kept(app, row.key, "merge")
+    if (answer := await app.ask(MergePreview(plan, kept))) is None:
+        return
+    order, push = answer
+    clone = app.workspace.clones.of(row)
+    if push and clone and await push_now(app, clone) == "Not pushed.":
+        app.tell("The notes were not pushed, so nothing was merged.")
+        return
+    try:
+        outcome = await app.work(
+            "Merging", lambda: merging.merge(app.workspace, row.key, plan, order)
+        )
+    finally:
+        app.reload()
+    kept.clear()
+    home = home_of(page)
+    await home.come_home()
+    app.reload()
+    if row.rung and row.rung.above:
+        home.show_row(row.rung.above)
+    app.warn(*outcome.warnings)
+    app.tell(outcome.told)
+
+
+async def approve(page: RequestPage) -> None:
+    await _bump(page, merge=False)
+
+
+async def _bump(page: RequestPage, *, merge: bool) -> None:
+    app, home = page.cockpit, home_of(page)
+    shown = [app.workspace.rows.get(key) for key in page.chosen]
+    listed = await app.read("Reading the checks", lambda: bumps.preview(app.workspace, shown))
+    if (wishes := await app.ask(BumpPreview(listed, merge=merge))) is None:
+        return
+
+    def carry_out() -> list[bumps.Bumped]:
+        results = []
+        for result in bumps.carry_out(app.workspace, listed, wishes):
+            results.append(result)
+            app.progress(f"{len(results)} of {len(listed)} done")
+        return results
+
+    results = await app.work("Approving", carry_out)
+    await home.come_home()
+    home.list.marked.clear()
+    app.reload()
+    failed = sum(bool(result.error) for result in results)
+    title = f"{count(len(results) - failed, 'request')} done" + f", {failed} not" * bool(failed)
+    await app.ask(Confirm(title, "\n".join(map(describe_bumped, results))))
+
+
+async def snooze(page: RequestPage) -> None:
+    app, home, keys = page.cockpit, home_of(page), page.chosen
+    when, steps, problem = "", list[Step](), ""
+    while not steps and (
+        typed := await app.ask(
+            Prompt(problem or f"Snooze until: {snoozing.FORMS}", when, required=True)
+        )
+    ):
+        when = typed
+        for key in keys:
+            try:
+                steps.append(
+                    await app.work("Saving", partial(snoozing.snooze, app.workspace, key, when))
+                )
+            except CockpitError as error:
+                problem = str(error)
+    if steps:
+        await home.come_home()
+        home.list.marked.clear()
+        app.did(*steps)
+
+
+async def _step(page: RequestPage, key: int, way: str) -> None:
+    if not key:
+        raise NotFound(f"No request in the inbox is {way} this one in a stack.")
+    home = home_of(page)
+    if page is not home:
+        await home.come_home()
+    home.show_row(key)
+
+
+async def up_the_stack(page: RequestPage) -> None:
+    await _step(page, page.row.rung.above if page.row.rung else 0, "above")
+
+
+async def down_the_stack(page: RequestPage) -> None:
+    await _step(page, page.row.rung.below if page.row.rung else 0, "below")

@@ -1,0 +1,123 @@
+"""A job's log, open at its failure."""
+
+from rich.ansi import AnsiDecoder
+from rich.style import Style
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.cache import LRUCache
+from textual.containers import Container
+from textual.strip import Strip
+
+from cockpit.actions.landing.logs import Log
+from cockpit.errors import NotFound, Refused
+from cockpit.review.landing.logs import colored_parts
+from cockpit.text import visible
+from cockpit.tui.dialogs.prompt import Prompt
+from cockpit.tui.shell.host import cockpit_of
+from cockpit.tui.shell.keys import Action, Scope
+from cockpit.tui.shell.page import Page, RequestPage
+from cockpit.tui.widgets.bars import Bar, request_title, with_footer
+from cockpit.tui.widgets.blocks import BlockList, Spot
+from cockpit.tui.widgets.paint import CONSOLE, from_rich
+
+_LONGEST_SHOWN = 4000
+_CARRIED = 30
+"""A colour may be left on for the lines below. So many lines above are looked at for one."""
+
+
+def _colored(lines: list[str]) -> Text:
+    """The last of some lines, in the colours that they leave it. Nothing blinks or hides."""
+    decoder, text = AnsiDecoder(), Text()
+    for line in lines:
+        text = Text()
+        for index, part in enumerate(colored_parts(line[:_LONGEST_SHOWN])):
+            if index % 2:
+                decoder.decode_line(part)
+            else:
+                set = decoder.style
+                text.append(
+                    visible(part),
+                    Style(color=set.color, bgcolor=set.bgcolor, bold=set.bold, dim=set.dim),
+                )
+    text.append(" …" * (len(lines[-1]) > _LONGEST_SHOWN))
+    return text
+
+
+class LogView(BlockList):
+    margin = 4
+    wheel_takes_cursor = True
+
+    def __init__(self, log: Log) -> None:
+        super().__init__(id="log")
+        self._log, self._needle = log, ""
+        self._parts: LRUCache[int, list[str]] = LRUCache(8)
+
+    def _lines(self, part: int) -> list[str]:
+        if (lines := self._parts.get(part)) is None:
+            lines = self._parts[part] = self._log.lines(part)
+        return lines
+
+    def sections(self) -> int:
+        return self._log.parts
+
+    def blocks_in(self, section: int) -> int:
+        return len(self._lines(section))
+
+    def draw(self, spot: Spot, width: int) -> list[Strip]:
+        part, index = spot
+        text = _colored(self._lines(part)[max(index - _CARRIED, 0) : index + 1])
+        if self._needle:
+            text.highlight_words([self._needle], Style(reverse=True), case_sensitive=False)
+        return [
+            from_rich(row.render(CONSOLE))
+            for row in text.wrap(CONSOLE, width, overflow="fold", tab_size=8)
+        ]
+
+    async def do_search(self) -> None:
+        if needle := await cockpit_of(self).ask(Prompt("Search the log")):
+            self._needle = needle.casefold()
+            self.redraw()
+            await self._find(1, (self.cursor[0], self.cursor[1] - 1))
+
+    async def _find(self, step: int, after: Spot) -> None:
+        app = cockpit_of(self)
+        if not self._needle:
+            raise Refused(f"Search first, with {app.keymap.label('search')}.")
+        spot = await app.read("Searching", lambda: self._log.find(self._needle, after, step))
+        if spot is None:
+            raise NotFound(f"Nothing matches “{self._needle}”.")
+        self.go_to(spot)
+
+    async def do_next_match(self) -> None:
+        await self._find(1, self.cursor)
+
+    async def do_previous_match(self) -> None:
+        await self._find(-1, self.cursor)
+
+
+class LogScreen(Page):
+    own_scopes = (Scope.LOG,)
+
+    def __init__(self, about: RequestPage, name: str, log: Log, failure: Spot) -> None:
+        super().__init__()
+        self._about, self._check, self._log, self._failure = about, name, log, failure
+        self.view = LogView(log)
+
+    def compose(self) -> ComposeResult:
+        size = f" {self._log.size / 1e6:,.1f} MB ", self.cockpit.palette.muted
+        title = Bar(lambda width: request_title(self._about, size, width), "top")
+        return with_footer(title, Container(self.view, id="panes"))
+
+    def on_mount(self) -> None:
+        self.view.set_title(self._check)
+        self.set_focus(self.view)
+        self.do_failure()
+
+    def offers(self, action: Action) -> bool:
+        return action.scope is Scope.LOG
+
+    def do_failure(self) -> None:
+        self.view.go_to(self._failure, top=True)
+
+    def on_unmount(self) -> None:
+        self._log.close()
