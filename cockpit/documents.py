@@ -18,7 +18,6 @@ from cockpit.review.proposals.collection import Pile, untriaged
 from cockpit.review.publish.receipt import receipts_in
 
 if TYPE_CHECKING:
-    from cockpit.actions.landing.merging import Outcome
     from cockpit.review.landing.merge import Merge
     from cockpit.review.model.check import Check
 
@@ -219,9 +218,8 @@ def merge_document(merge: "Merge", result: str | None) -> Document:
 
 
 def bump_document(
-    id: str, error: Exception | None, approved: bool = False, outcome: "Outcome | None" = None
+    id: str, error: Exception | None, approved: bool = False, result: str | None = None
 ) -> Document:
-    result = outcome and outcome.landed
     return {"id": id, "approved": approved, "result": result, "error": error and str(error)}
 
 

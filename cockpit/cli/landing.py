@@ -173,7 +173,8 @@ def run_approve(args: Namespace) -> int:
             say(visible_line(describe_bumped(result)))
     if args.json:
         known = [
-            bump_document(it.row.request.id, it.error, it.approved, it.outcome) for it in results
+            bump_document(row.request.id, error, approved, outcome.landed if outcome else None)
+            for row, approved, outcome, error in results
         ]
         say_json(known + [bump_document(name, error) for name, error in unknown.items()])
     return int(bool(unknown) or any(result.error for result in results))

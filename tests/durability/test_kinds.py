@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.support.github.faults import Reply
-from tests.support.github.server import Server
+from tests.support.standin.faults import Reply
+from tests.support.standin.server import Server
 from tests.support.tools import newer_git
 from tests.support.world import CHANGED, Reviewer, World, git, note
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.github.faults import DROP
+from tests.support.standin.faults import DROP
 from tests.support.world import note
 
 LINES = range(1, 41)

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from tests.support.gitea_runner import GiteaRunner
-from tests.support.github.faults import Reply
-from tests.support.github.server import Server
+from tests.support.standin.faults import Reply
+from tests.support.standin.server import Server
 from tests.support.tools import program
 from tests.support.workflows import Job, launcher_wheel
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from cockpit.workspace.health import healths
-from tests.support.github.faults import redirect
+from tests.support.standin.faults import redirect
 
 
 @pytest.fixture

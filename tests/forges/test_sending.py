@@ -8,7 +8,7 @@ from cockpit.actions.inbox.lookup import find
 from cockpit.actions.publish.send import prepare, send_review
 from cockpit.review.publish.compose import MAX_BODY
 from cockpit.review.publish.threads import without_markers
-from tests.support.github.faults import DROP
+from tests.support.standin.faults import DROP
 from tests.support.world import CHANGED, SOURCE
 
 POST = "POST /api/v3/repos/acme/app/pulls/1/reviews"

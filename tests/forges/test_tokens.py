@@ -8,9 +8,9 @@ import pytest
 from cockpit.forges.http import Api
 from cockpit.workspace.clones import credentials
 from tests.support.driver import app_of
-from tests.support.github.faults import Reply, redirect
-from tests.support.github.server import Server
 from tests.support.github.site import TOKEN
+from tests.support.standin.faults import Reply, redirect
+from tests.support.standin.server import Server
 from tests.support.world import git
 
 

@@ -1,7 +1,10 @@
 """A repository on the real Gitea, driven with the same words as the stand-in for GitHub."""
 
+from functools import cached_property
+
 import pytest
 
+from tests.support.gitea_runner import GiteaRunner
 from tests.support.gitea_server import running_gitea, until
 from tests.support.hosting import Posted, settings, some_change
 
@@ -10,6 +13,12 @@ _EVENTS = {
     "request-changes": "REQUEST_CHANGES",
     "comment": "COMMENT",
     "pending": "PENDING",
+}
+
+
+WORKFLOW = {
+    ".gitea/workflows/ci.yml": "name: CI\non: pull_request\njobs:\n"
+    "  tests:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pytest\n"
 }
 
 
@@ -37,9 +46,19 @@ class Gitea:
         reviewer.configure(self.settings(more))
         return reviewer
 
-    def open(self, branch="feature", files=None, *, by="author", fork=None, title="", body=""):
+    def open(
+        self,
+        branch="feature",
+        files=None,
+        *,
+        by="author",
+        fork=None,
+        title="",
+        body="",
+        target="main",
+    ):
         local = f"{fork}/{branch}" if fork else branch
-        self.author.git("checkout", "--quiet", "-B", local, "main")
+        self.author.git("checkout", "--quiet", "-B", local, target)
         self.author.commit(files or some_change(branch), f"Add {branch}")
         url, refspecs = self.git_url("author"), [f"{local}:refs/heads/{branch}"]
         if self._empty:
@@ -53,9 +72,39 @@ class Gitea:
         self._empty = False
         until(lambda: self._has(f"{fork or 'acme'}/app", branch), "the branch")
         head = f"{fork}:{branch}" if fork else branch
-        pull = {"base": "main", "head": head, "title": title or f"Add {branch}", "body": body}
+        pull = {"base": target, "head": head, "title": title or f"Add {branch}", "body": body}
         number = self.call(by, "POST", "/repos/acme/app/pulls", pull)["number"]
         return Pull(self, number, local, [url, *refspecs])
+
+    def offer_labels(self, *names):
+        for name in names:
+            self.call(
+                "author", "POST", "/repos/acme/app/labels", {"name": name, "color": "#888888"}
+            )
+
+    def allow_only(self, *methods):
+        allowed = {
+            "allow_merge_commits": "merge" in methods,
+            "allow_squash_merge": "squash" in methods,
+            "allow_rebase": "rebase" in methods,
+            "allow_rebase_explicit": False,
+            "allow_fast_forward_only_merge": False,
+        }
+        changes = allowed | {"has_pull_requests": True, "default_merge_style": methods[0]}
+        self.call("admin", "PATCH", "/repos/acme/app", changes)
+
+    def let_only_read(self, login):
+        """Gitea's rights go by team. A branch rule is the one way to take a person's away."""
+        rule = {
+            "rule_name": "main",
+            "enable_merge_whitelist": True,
+            "merge_whitelist_usernames": ["author"],
+        }
+        self.call("admin", "POST", "/repos/acme/app/branch_protections", rule)
+
+    @cached_property
+    def runner(self):
+        return GiteaRunner(self)
 
     def _has(self, slug, branch):
         return self.call("admin", "GET", f"/repos/{slug}/branches/{branch}", check=False)
@@ -77,11 +126,44 @@ class Pull:
     def head(self):
         return self.site.author.rev(self._local)
 
-    def push(self, files):
+    def _now(self):
+        return self.call("author", "GET", self._path)
+
+    @property
+    def is_merged(self):
+        return self._now()["merged"]
+
+    @property
+    def target(self):
+        return self._now()["base"]["ref"]
+
+    @property
+    def labels(self):
+        return [label["name"] for label in self._now()["labels"]]
+
+    @property
+    def asked(self):
+        reviews = self.call("author", "GET", f"{self._path}/reviews")
+        return [
+            it["user"]["login"] for it in reviews if it["state"] == "REQUEST_REVIEW" and it["user"]
+        ]
+
+    def said_by(self, login):
+        comments = self.call("author", "GET", f"{self._issue}/comments")
+        return [it["body"] for it in comments if it["user"]["login"] == login]
+
+    def job(self, name, state, log):
+        """End the job that the branch's `WORKFLOW` has started. Returns the name of its check."""
+        self.site.runner.finish(self.head, state, log)
+        statuses = f"/repos/acme/app/commits/{self.head}/status"
+        until(lambda: self.call("author", "GET", statuses)["state"] == state, "the job's status")
+        return f"CI / {name} (pull_request)"
+
+    def push(self, files=None):
         author = self.site.author
         author.git("checkout", "--quiet", self._local)
-        head = author.commit(files, "Address the review")
-        author.git("push", "--quiet", *self._destination)
+        head = author.commit(files, "Address the review") if files else self.head
+        author.git("push", "--quiet", "--force", *self._destination)
 
         def noticed():
             timeline = self.call("author", "GET", f"{self._issue}/timeline")

@@ -1,11 +1,10 @@
-"""Repositories and pull requests, with GitHub's refusals. A test acts on these directly."""
+"""Pull requests, with GitHub's refusals. A test acts on these directly."""
 
 from dataclasses import dataclass, field
-from functools import cache
-
-import pygit2
 
 from tests.support.hosting import Posted
+from tests.support.standin.faults import Refusal
+from tests.support.standin.repository import HostedPull
 
 MAX_BODY = 65_536
 STATES = {
@@ -14,12 +13,6 @@ STATES = {
     "comment": "COMMENTED",
     "pending": "PENDING",
 }
-
-
-class Refusal(Exception):
-    def __init__(self, message, status=422, kind="UNPROCESSABLE"):
-        super().__init__(message)
-        self.status, self.kind = status, kind
 
 
 @dataclass(eq=False)
@@ -50,49 +43,12 @@ class Thread:
     resolved: bool = False
 
 
-@dataclass(eq=False)
-class Repository:
-    slug: str
-    git: pygit2.Repository
-    pulls: list = field(default_factory=list)
-    former_slugs: list = field(default_factory=list)
+class Pull(HostedPull):
+    head_ref = "refs/pull/{}/head"
 
-    def rename(self, slug):
-        self.former_slugs.append(self.slug)
-        self.slug = slug
-
-    def tip(self, ref):
-        found = self.git.references.get(ref)
-        return found and str(found.target)
-
-
-@cache
-def _diff(path, target, head):
-    git = pygit2.Repository(path)
-    diff = git.diff(git[git.merge_base(target, head)], git[head])
-    diff.find_similar()
-    hunks = {
-        patch.delta.new_file.path: [
-            (hunk.header, [(n.old_lineno, n.new_lineno, n.origin + n.content) for n in hunk.lines])
-            for hunk in patch.hunks
-        ]
-        for patch in diff
-    }
-    return hunks, (diff.stats.files_changed, diff.stats.insertions, diff.stats.deletions)
-
-
-class Pull:
-    """People are logins. One that ends in `[bot]` is a bot, and None is a deleted account."""
-
-    def __init__(self, site, repo, branch, source, by, title, body, fork, draft):
-        self.site, self.repo, self.branch, self.source = site, repo, branch, source
-        self.by, self.title, self.body, self.fork, self.draft = by, title, body, fork, draft
-        self.number, self.node = len(repo.pulls) + 1, f"PR_{site.tick()}"
-        self.state, self.head, self.target, self.target_tip = "OPEN", "", "main", ""
-        self.created = self.updated = site.now
-        self.asked, self.timeline, self.threads, self.checks = [], [], [], {}
-        self.conflicts = False
-        """None until GitHub has worked it out."""
+    def __init__(self, *where, **facts):
+        super().__init__(*where, **facts)
+        self.node, self.timeline, self.threads = f"PR_{self.created}", [], []
         self.times_out = False
         """True makes any batch time out that asks for its details."""
         self.unreadable = False
@@ -102,10 +58,6 @@ class Pull:
         self.follow()
 
     @property
-    def id(self):
-        return f"{self.repo.slug}#{self.number}"
-
-    @property
     def url(self):
         return f"{self.site.url}/{self.repo.slug}/pull/{self.number}"
 
@@ -113,25 +65,8 @@ class Pull:
     def reviews(self):
         return [item for item in self.timeline if item.kind == "PullRequestReview"]
 
-    def diff(self, commit=None):
-        """The hunks by path, and the numbers of files, additions and deletions."""
-        return _diff(self.repo.git.path, self.target_tip, commit or self.head)
-
-    def follow(self):
-        """Notice a push, however it was made."""
-        head = self.repo.tip(self.source)
-        if self.state == "OPEN" and head and head != self.head:
-            self.head, self.updated, self.checks = head, self.site.tick(), {}
-            self.target_tip = self.repo.tip(f"refs/heads/{self.target}")
-            self.repo.git.references.create(f"refs/pull/{self.number}/head", head, force=True)
-
-    def push(self, files):
-        author, local = self.site.author, self.source.split("/", 2)[2]
-        author.git("checkout", "--quiet", local)
-        author.commit(files, "Address the review")
-        author.git("push", "--quiet", self.repo.git.path, f"+HEAD:{self.source}")
-        self.follow()
-        return self.head
+    def said_by(self, login):
+        return [it.body for it in self.timeline if (it.kind, it.by) == ("IssueComment", login)]
 
     def ask(self, reviewer="me", by="author"):
         """Request a review of a login, or of a team as `org/name`."""
@@ -172,11 +107,6 @@ class Pull:
     def request_changes(self, by, commit=None):
         return self.review(by, "request-changes", "Not yet.", commit=commit)
 
-    def commits(self):
-        walker = self.repo.git.walk(self.head, pygit2.enums.SortMode.REVERSE)
-        walker.hide(self.target_tip)
-        return list(walker)
-
     def extend(self, review, comment):
         """Add a thread to a pending review."""
         if review.state != "PENDING":
@@ -211,19 +141,15 @@ class Pull:
         self._add("ReviewDismissedEvent", by, subject=review, state=review.state)
         review.state = "DISMISSED"
 
-    def check(self, name, state, url=""):
-        """`state` is success, failure or pending. As on GitHub, this is no update of the request."""
-        self.checks[name] = state.upper(), url
-
-    def merge(self):
-        self.repo.git.references.create("refs/heads/main", self.head, force=True)
-        self.state, self.updated = "MERGED", self.site.tick()
-
-    def close(self):
-        self.state, self.updated = "CLOSED", self.site.tick()
-
-    def reopen(self):
-        self.state, self.updated = "OPEN", self.site.tick()
+    def may_merge(self, by, head, method):
+        if by in self.site.readers:
+            raise Refusal("Not Found", 404, "NOT_FOUND")
+        if head != self.head:
+            raise Refusal("Head branch was modified. Review and try the merge again.", 409)
+        if self.state != "OPEN" or self.conflicts or self.draft:
+            raise Refusal("Pull Request is not mergeable", 405)
+        if method not in self.repo.methods:
+            raise Refusal(f"{method} merges are not allowed on this repository.", 405)
 
     def pending(self, by):
         return next((r for r in self.reviews if r.by == by and r.state == "PENDING"), None)

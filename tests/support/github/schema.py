@@ -6,7 +6,7 @@ from functools import cache
 import graphql
 from graphql.validation import OverlappingFieldsCanBeMergedRule, specified_rules
 
-from tests.support.github.model import Refusal
+from tests.support.standin.graph import execute
 from tests.support.tools import github_schemas
 
 MAX_NODES = 500_000
@@ -52,16 +52,7 @@ def run(query, variables, root):
     (operation,) = (d for d in document.definitions if d.kind == "operation_definition")
     nodes = _count(operation, fragments, variables)
     assert nodes <= MAX_NODES, f"This query asks for {nodes} nodes"
-    result = graphql.execute_sync(
-        _schema(), document, root, variable_values=variables, field_resolver=_resolve
-    )
-    answer = {"data": result.data}
-    for error in result.errors or ():
-        if not isinstance(error.original_error, Refusal):
-            raise error
-        told = {"type": error.original_error.kind, "path": error.path, "message": error.message}
-        answer.setdefault("errors", []).append(told)
-    return answer, nodes
+    return execute(_schema(), document, root, variables), nodes
 
 
 def _count(node, fragments, variables):
@@ -76,30 +67,3 @@ def _count(node, fragments, variables):
             assert 1 <= size <= 100, f"`{argument.name.value}` must be from 1 to 100, not {size}"
             return size * (1 + inner)
     return inner
-
-
-def _resolve(source, info, **arguments):
-    """A source is a dict. A field that it lacks is an error, so nothing passes by being null."""
-    value = source[info.field_name]
-    paging = {key: arguments.pop(key) for key in ("first", "last", "after") if key in arguments}
-    if callable(value):
-        value = value(**arguments)
-    if isinstance(value, Refusal) or not graphql.get_named_type(info.return_type).name.endswith(
-        "Connection"
-    ):
-        return value
-    return _connection(*value if isinstance(value, tuple) else (value, lambda x: x), **paging)
-
-
-def _connection(items, view, most=None, first=None, last=None, after=None):
-    """`items` is a list, of which `most` can be paged to. `view` turns a page's into sources."""
-    total, items = len(items), items if last else items[:most]
-    start = max(len(items) - last, 0) if last else int(after or 0)
-    end = len(items) if last else min(start + (first or 0), len(items))
-
-    def nodes():
-        assert first or last, "A connection's nodes need `first` or `last`"
-        return [view(item) for item in items[start:end]]
-
-    page = {"hasNextPage": end < len(items), "endCursor": str(end) if end > start else None}
-    return {"nodes": nodes, "pageInfo": page, "totalCount": total, "issueCount": total}

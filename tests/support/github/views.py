@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from tests.support.github.model import Refusal
+from tests.support.standin.faults import Refusal
 
 _SSO = "Resource protected by organization SAML enforcement. You must grant your token access."
 
@@ -21,6 +21,18 @@ def _actor(login):
     return {"__typename": kind, "login": login.removesuffix("[bot]")}
 
 
+def _annotation(facts):
+    path, line, message = facts
+    span = {"start": {"line": line}, "end": {"line": line}}
+    return {
+        "path": path,
+        "title": "",
+        "message": message,
+        "annotationLevel": "FAILURE",
+        "location": span,
+    }
+
+
 def _missing(what):
     return Refusal(f"Could not resolve to {what}.", kind="NOT_FOUND")
 
@@ -36,6 +48,8 @@ class Views:
             "node": self._node,
             "nodes": lambda ids: [self._node(id) for id in ids],
             "repository": self._repository,
+            "enablePullRequestAutoMerge": self._merge_later,
+            "enqueuePullRequest": self._merge_later,
             "addComment": self._comment,
             "updateIssueComment": self._edit_comment,
             "addPullRequestReviewThreadReply": self._reply,
@@ -100,8 +114,8 @@ class Views:
                 return _missing(f"a PullRequest with the number of {number}")
             return self._pull(repo.pulls[number - 1])
 
-        def by_branch(headRefName, states):
-            pulls = [p for p in repo.pulls if p.branch == headRefName and p.state in states]
+        def by_branch(states, headRefName=None):
+            pulls = [p for p in repo.pulls if headRefName in (p.branch, None) and p.state in states]
             return pulls, self._pull
 
         return {
@@ -109,6 +123,18 @@ class Views:
             "url": f"{self.site.url}/{repo.slug}",
             "pullRequest": by_number,
             "pullRequests": by_branch,
+            "labels": (repo.labels, lambda name: {"name": name}),
+            "assignableUsers": lambda query="": (
+                [login for login in self.site.people if (query or "") in login],
+                _actor,
+            ),
+            "viewerPermission": "READ" if self.me in self.site.readers else "WRITE",
+            "viewerDefaultMergeMethod": repo.methods[0].upper(),
+            "autoMergeAllowed": True,
+            "defaultBranchRef": {"name": "main"},
+            "mergeCommitAllowed": "merge" in repo.methods,
+            "squashMergeAllowed": "squash" in repo.methods,
+            "rebaseMergeAllowed": "rebase" in repo.methods,
         }
 
     def _pull(self, pull):
@@ -166,7 +192,29 @@ class Views:
                 [i for i in items if not states or i.state in states], "PullRequestReview"
             ),
             "reviewThreads": (threads, lambda thread: self._thread(pull, thread)),
+            "labels": (pull.labels, lambda name: {"name": name}),
+            "isMergeQueueEnabled": self.site.has_queue,
+            "isInMergeQueue": self.site.has_queue and bool(pull.waiting),
+            "autoMergeRequest": pull.waiting and {"enabledAt": _time(pull.updated)},
+            "viewerMergeHeadlineText": lambda mergeType: f"{pull.title} (#{pull.number})",
+            "viewerMergeBodyText": lambda mergeType: pull.body,
+            "stackEntry": lambda: self._stack_entry(pull) if pull in self.site.stack else None,
         }
+
+    def _stack_entry(self, pull):
+        return {
+            "position": self.site.stack.index(pull) + 1,
+            "pullRequest": lambda: self._pull(pull),
+            "stack": {"entries": (self.site.stack, self._stack_entry)},
+        }
+
+    def _merge_later(self, input):
+        pull, method = self.site.pulls[input["pullRequestId"]], input.get("mergeMethod", "MERGE")
+        pull.may_merge(self.me, input["expectedHeadOid"], method.lower())
+        if not self.site.has_queue and all(job.state == "success" for job in pull.checks.values()):
+            raise Refusal("Pull request Pull request is in clean status")
+        pull.waiting = method.lower(), input.get("commitHeadline", "")
+        return {"clientMutationId": None}
 
     def _commit(self, pull, commit):
         shared = re.findall(r"(?im)^co-authored-by:.*<(.+)>", commit.message)
@@ -187,16 +235,20 @@ class Views:
     def _rollup(self, pull):
         if not self.site.token_reads_checks:
             return Refusal("Resource not accessible by personal access token", kind="FORBIDDEN")
-        states = {state for state, _ in pull.checks.values()}
+        states = {job.state.upper() for job in pull.checks.values()}
         worst = next((s for s in ("FAILURE", "PENDING", "SUCCESS") if s in states), None)
+        run = {"databaseId": pull.created, "workflow": {"name": "CI"}}
         runs = [
             {
                 "__typename": "CheckRun",
-                "name": name,
-                "conclusion": None if state == "PENDING" else state,
-                "detailsUrl": url or None,
+                "databaseId": job.id,
+                "name": job.name,
+                "conclusion": None if job.state == "pending" else job.state.upper(),
+                "detailsUrl": job.url or None,
+                "checkSuite": {"workflowRun": None if job.log is None else run},
+                "annotations": (job.annotations, _annotation),
             }
-            for name, (state, url) in pull.checks.items()
+            for job in pull.checks.values()
         ]
         return worst and {"state": worst, "contexts": runs}
 

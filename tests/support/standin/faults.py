@@ -1,4 +1,4 @@
-"""Replies, and the bad ones that `GitHub.fail` can put in their place."""
+"""Replies, and the bad ones that a stand-in's `fail` can put in their place."""
 
 import json
 import time
@@ -17,6 +17,12 @@ class Reply:
     def of(cls, data, status=200, headers=None):
         kind = {"Content-Type": "application/json; charset=utf-8"}
         return cls(status, json.dumps(data).encode(), kind | (headers or {}))
+
+
+class Refusal(Exception):
+    def __init__(self, message, status=422, kind="UNPROCESSABLE"):
+        super().__init__(message)
+        self.status, self.kind = status, kind
 
 
 HANG, DROP = Reply(0), Reply(-1)

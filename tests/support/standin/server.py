@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support.github.faults import DROP, HANG, Reply
+from tests.support.standin.faults import DROP, HANG, Reply
 
 
 @dataclass
@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(reply.body)
 
-    do_POST = do_DELETE = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def handle(self):
         with suppress(ConnectionError):  # the client is free to leave
