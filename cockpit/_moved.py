@@ -28,6 +28,7 @@ MOVED = {
     "actions.agent.setup": "workspace.agent",
     "actions.agent.setup:hire": "workspace.agent:open_agent",
     "actions.backoff": "workspace.backoff",
+    "forges.github.reading:all_nodes": "forges.connections:all_nodes",
     "actions.backoff:after": "workspace.backoff:health_after",
     "actions.brief": "actions.author.brief",
     "actions.checkout": "actions.code.checkout",

@@ -14,7 +14,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_NOT_OURS = ("GIT_", "GH_", "GITHUB_", "GITEA_", "FORGEJO_", "XDG_", "SSH_")
+_NOT_OURS = (
+    "GIT_",
+    "GH_",
+    "GITHUB_",
+    "GITEA_",
+    "FORGEJO_",
+    "GITLAB_",
+    "GLAB_",
+    "OAUTH_",
+    "XDG_",
+    "SSH_",
+)
 _NOR_THESE = ("EDITOR", "VISUAL", "BROWSER", "TMUX", "NO_COLOR", "COCKPIT_HOME", "EMAIL")
 
 
@@ -26,9 +37,10 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     home = tmp_path / "user"
     (home / "bin").mkdir(parents=True)
-    # A real gh could reach a keyring, so one that is never logged in stands before it.
-    (home / "bin" / "gh").write_text("#!/bin/sh\nexit 1\n")
-    (home / "bin" / "gh").chmod(0o755)
+    # A real gh or glab could reach a keyring, so one that is never logged in stands before it.
+    for program in ("gh", "glab"):
+        (home / "bin" / program).write_text("#!/bin/sh\nexit 1\n")
+        (home / "bin" / program).chmod(0o755)
     # Git would otherwise start a process after each commit, fetch and push, to find nothing to do.
     (home / ".gitconfig").write_text("[maintenance]\nauto = false\n[receive]\nautogc = false\n")
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")

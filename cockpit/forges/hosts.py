@@ -1,7 +1,8 @@
 """A forge's address, and how its token is found."""
 
 import os
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,22 @@ class Login(NamedTuple):
     command: str
     """What the user runs to log in."""
     token_for: Callable[[str], str]
+
+
+def token_from(command: list[str], hidden: Collection[str]) -> str:
+    """Ask another program. It would answer with a `hidden` variable, even another host's."""
+    try:
+        answer = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            env={name: value for name, value in os.environ.items() if name not in hidden},
+            timeout=10,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if answer.returncode else answer.stdout.strip()
 
 
 class Host(NamedTuple):
@@ -40,7 +57,7 @@ class Host(NamedTuple):
 
     @property
     def graphql(self) -> str:
-        return self.api.removesuffix("/v3") + "/graphql"
+        return self.api.removesuffix("/v3").removesuffix("/v4") + "/graphql"
 
     @property
     def how_to_connect(self) -> str:

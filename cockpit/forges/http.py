@@ -56,7 +56,7 @@ class Api:
         return transport
 
     def _url(self, path: str) -> str:
-        return self.host.api + path
+        return path if path == self.host.graphql else self.host.api + path
 
     def request(self, verb: str, path: str, body: Json = None, **query: object) -> httpx2.Response:
         url, send = self._url(path), self._transport.request

@@ -146,7 +146,7 @@ def line_address(request: Request, anchor: Anchor) -> str:
     """The web page of a line; or of its request, where a forge has no `FILE_PAGE`."""
     kind = kind_named(request.forge) if request.hosted else None
     page: str = getattr(kind, "FILE_PAGE", "")
-    own = kind.REQUEST_PAGE.format(repo="", number=request.number) if kind else ""
+    own = kind.REQUEST_PAGE.format(repo="", nested_repo="", number=request.number) if kind else ""
     if not (page and request.url.endswith(own)):
         return request.url
     path = quote(encode(anchor.path))

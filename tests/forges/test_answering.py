@@ -14,9 +14,9 @@ def reviewed(site):
 
 
 def as_author(site, monkeypatch):
-    if site.kind == "github":
+    if site.kind != "gitea":
         site.tokens["the-authors"] = "author"
-    token = "the-authors" if site.kind == "github" else site.server.tokens["author"]
+    token = "the-authors" if site.kind != "gitea" else site.server.tokens["author"]
     monkeypatch.setenv("FORGE_TOKEN", token)
     author = site.reviewer("teammate")
     author.git("config", "user.email", "author@example.com")

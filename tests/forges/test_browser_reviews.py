@@ -24,8 +24,8 @@ def said(me):
     return [(r.login, r.approves, r.can_write) for r in reviews_of(me).reviews]
 
 
-def test_only_verdicts_are_listed_each_with_its_commit(hosted):
-    pull, me = hosted.open(), hosted.reviewer()
+def test_only_verdicts_are_listed_each_with_its_commit(github_or_gitea):
+    pull, me = github_or_gitea.open(), github_or_gitea.reviewer()
     first = pull.head
     pull.request_changes("teammate")
     pull.review("teammate", "comment", "And another thing.")
@@ -39,8 +39,8 @@ def test_only_verdicts_are_listed_each_with_its_commit(hosted):
     assert earlier.can_write and later.can_write and not later.is_bot
 
 
-def test_a_dismissal_revives_nothing_and_a_later_review_stands(hosted):
-    pull, me = hosted.open(), hosted.reviewer()
+def test_a_dismissal_revives_nothing_and_a_later_review_stands(github_or_gitea):
+    pull, me = github_or_gitea.open(), github_or_gitea.reviewer()
     pull.approve("teammate")
     pull.approve("me")
     pull.dismiss(pull.request_changes("teammate"))
@@ -49,8 +49,8 @@ def test_a_dismissal_revives_nothing_and_a_later_review_stands(hosted):
     assert said(me) == [("me", True, True), ("teammate", False, True)]
 
 
-def test_authors_are_those_of_its_commits_but_not_of_merges(hosted):
-    pull, author = hosted.open(), hosted.author
+def test_authors_are_those_of_its_commits_but_not_of_merges(github_or_gitea):
+    pull, author = github_or_gitea.open(), github_or_gitea.author
     shared = "Co-authored-by: T <Teammate@Example.com>\nCo-authored-by: S <stranger@example.org>"
     author.git("checkout", "--quiet", "-b", "side")
     author.commit({"side.txt": "side\n"}, f"Pair on it\n\n{shared}")
@@ -58,13 +58,13 @@ def test_authors_are_those_of_its_commits_but_not_of_merges(hosted):
     author.git("-c", "user.email=me@example.com", "merge", "--quiet", "--no-ff", "side")
     author.git("commit", "--allow-empty", "-m", "Help", "--author", "R <reader@example.com>")
     pull.push({"more.txt": "more\n"})
-    found = reviews_of(hosted.reviewer())
+    found = reviews_of(github_or_gitea.reviewer())
     assert found.authors == {"author", "teammate", "reader"}
     assert found.addresses["teammate"] == ("teammate@example.com",)
 
 
-def test_asking_again_does_not_take_away_a_request_for_changes(hosted):
-    pull, me = hosted.open(), hosted.reviewer()
+def test_asking_again_does_not_take_away_a_request_for_changes(github_or_gitea):
+    pull, me = github_or_gitea.open(), github_or_gitea.reviewer()
     pull.request_changes("teammate")
     pull.ask("teammate")
     assert said(me) == [("teammate", False, True)]

@@ -1,4 +1,4 @@
-"""What holds on every forge (`forge`), or on both hosted ones (`hosted`).
+"""What holds on every forge (`forge`), or on the hosted ones (`hosted`).
 
 A push to Gitea takes about a second, so each test follows one request through several steps.
 """
@@ -90,7 +90,8 @@ def test_what_files_a_row_and_what_brings_it_back(hosted):
     assert standing(me, pull) == ("my turn", "open again")
 
 
-def test_my_team_asks_once_and_another_team_never(hosted):
+def test_my_team_asks_once_and_another_team_never(github_or_gitea):
+    hosted = github_or_gitea
     pull = hosted.open().ask("acme/design")
     me = hosted.reviewer()
     assert me.inbox() == {}
@@ -170,7 +171,8 @@ def test_one_review_with_lines_ranges_and_findings_outside_the_diff(hosted):
     assert (review.stance, review.commit) == ("request-changes", pull.head)
     assert [place[:2] for place in review.inline] == [("app.py", n) for n in (10, 31, 11)]
     assert "**F1 · major**: On a line" in review.inline[0][2]
-    assert "```suggestion\npass\n```" in review.inline[1][2]
+    reach = ":-3+0" * (hosted.kind == "gitlab")
+    assert f"```suggestion{reach}\npass\n```" in review.inline[1][2]
     for place in ("app.py:20", "app.py:10-30", "README.md:1"):
         assert f"`{place}`" in review.body
     assert me.show()["status"] == "waiting"
@@ -183,7 +185,8 @@ def test_a_pending_review_is_published_only_when_i_say_so(hosted):
     me = hosted.reviewer()
     me.add()
     assert len(me.show()["threads"]) == 1
-    assert "pending review" in me.refused("thread", "reply", pull.id, "T1", "An answer")
+    reply = me.attempt("thread", "reply", pull.id, "T1", "An answer")
+    assert ("pending review" in reply.err) == (hosted.kind != "gitlab")  # it would join that review
     assert "Half a thought" in me.run("send", pull.id, "--dry-run")
     assert "--submit-pending" in me.refused("send", pull.id, "--yes")
     assert [review.stance for review in pull.posted()] == ["pending"]

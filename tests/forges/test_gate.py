@@ -24,11 +24,11 @@ def gate(me, name="1"):
     return told["result"], {it["name"]: it for it in told["requirements"]}
 
 
-def test_a_review_in_the_browser_counts_for_its_head_if_its_writer_can_write(hosted):
-    with_policy(hosted)
-    if hosted.kind == "github":
-        hosted.readers.add("reader")
-    pull, me = hosted.open(), hosted.reviewer()
+def test_a_review_in_the_browser_counts_for_its_head_if_its_writer_can_write(github_or_gitea):
+    with_policy(github_or_gitea)
+    if github_or_gitea.kind == "github":
+        github_or_gitea.readers.add("reader")
+    pull, me = github_or_gitea.open(), github_or_gitea.reviewer()
     pull.approve("reader")
     assert "they cannot write to the repository" in me.attempt("gate", "1").out
     pull.approve("teammate")
@@ -42,9 +42,9 @@ def test_a_review_in_the_browser_counts_for_its_head_if_its_writer_can_write(hos
     assert gate(me)[0] == "unreviewed"
 
 
-def test_a_round_that_is_pushed_and_sent_counts_once(hosted):
-    with_policy(hosted, "approvals = 2")
-    pull, me = hosted.open().ask(), hosted.reviewer()
+def test_a_round_that_is_pushed_and_sent_counts_once(github_or_gitea):
+    with_policy(github_or_gitea, "approvals = 2")
+    pull, me = github_or_gitea.open().ask(), github_or_gitea.reviewer()
     for command in (("record", "1"), ("note", "push"), ("send", "1", "--yes")):
         me.run(*command)
     result, checklist = gate(me)

@@ -32,5 +32,10 @@ def github_schemas():
     return _installed("github/rest.json", "GitHub's published schemas").parent
 
 
+def gitlab_schemas():
+    """The folder with graphql.json, and perhaps rest.json."""
+    return _installed("gitlab/graphql.json", "GitLab's published schema").parent
+
+
 def program(name):
     return _installed(f"env/bin/{name}", name)

@@ -46,9 +46,6 @@ class GitHubApi(Api):
         group, name = operation.split(".")
         self.download(getattr(getattr(self._endpoints, group), name).path.format(**values), write)
 
-    def _url(self, path: str) -> str:
-        return path if path == self.host.graphql else super()._url(path)
-
     def _refusal(self, response: httpx2.Response) -> ForgeError:
         error = super()._refusal(response)
         link = response.headers.get("x-github-sso", "").partition("url=")[2]

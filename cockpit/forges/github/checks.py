@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.github import queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import ask
-from cockpit.forges.github.reading import all_nodes, nodes, rollup
+from cockpit.forges.github.reading import rollup
 from cockpit.forges.http import Json
 from cockpit.review.model.check import Annotation, Check, CheckState
 from cockpit.review.model.request import Request

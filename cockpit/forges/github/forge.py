@@ -5,19 +5,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 
+from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.github import access, posting, queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.conversation import ConversationReader
 from cockpit.forges.github.graphql import ask
 from cockpit.forges.github.landing import Landing
-from cockpit.forges.github.reading import (
-    all_nodes,
-    hides_a_team,
-    is_computing,
-    nodes,
-    read_request,
-    reviewers,
-)
+from cockpit.forges.github.reading import hides_a_team, is_computing, read_request, reviewers
 from cockpit.forges.github.reviews import read_reviews
 from cockpit.forges.github.survey import Surveyor
 from cockpit.forges.hosted import needing, pick_by_branch, seconds, teams_asking

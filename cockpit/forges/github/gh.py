@@ -2,8 +2,9 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
+
+from cockpit.forges.hosts import token_from
 
 CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -31,21 +32,5 @@ def logins() -> dict[str, str]:
 
 def token_for(host: str) -> str:
     """Before 2.17 gh has no `auth token`, and keeps every token in its file."""
-    return _asked_of_gh(host) or logins().get(host, "")
-
-
-def _asked_of_gh(host: str) -> str:
-    # Gh would answer with one of these, even where it is another host's.
-    hidden = (*CLOUD_TOKENS, *ENTERPRISE_TOKENS)
-    try:
-        answer = subprocess.run(
-            ["gh", "auth", "token", "--hostname", host],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env={name: value for name, value in os.environ.items() if name not in hidden},
-            timeout=10,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return "" if answer.returncode else answer.stdout.strip()
+    command = ["gh", "auth", "token", "--hostname", host]
+    return token_from(command, (*CLOUD_TOKENS, *ENTERPRISE_TOKENS)) or logins().get(host, "")

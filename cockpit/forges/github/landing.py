@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.github import queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.checks import read_checks
 from cockpit.forges.github.graphql import CHECKS, ask
-from cockpit.forges.github.reading import all_nodes, nodes
 from cockpit.forges.hosted import MOST_PEOPLE, message_parts, needing, people_and_teams
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Declined, ForgeError, NotOnForge

@@ -4,6 +4,8 @@ GitHub stops a query after ten seconds. So a poll first reads a few cheap fields
 a hundred at a time, and then the costly ones of those that changed, twenty at a time.
 """
 
+from cockpit.forges.connections import PAGE_INFO
+
 GLANCES_AT_ONCE = 100
 DETAILS_AT_ONCE = 20
 ITEMS_AT_ONCE = 100
@@ -53,8 +55,6 @@ fragment Detail on PullRequest {{
 {_GLANCE}
 {_ACTOR}"""
 
-_PAGE = "pageInfo { hasNextPage endCursor }"
-
 VIEWER = "query Viewer { viewer { login } }"
 
 
@@ -63,7 +63,7 @@ def searches(names: list[str]) -> str:
     variables = ", ".join(f"${name}: String!, ${name}After: String" for name in names)
     fields = "\n".join(
         f"""{name}: search(type: ISSUE, query: ${name}, first: $first, after: ${name}After)
-        {{ issueCount {_PAGE} nodes {{ ...Glance }} }}"""
+        {{ issueCount {PAGE_INFO} nodes {{ ...Glance }} }}"""
         for name in names
     )
     return f"query Search({variables}, $first: Int = {GLANCES_AT_ONCE}) {{ viewer {{ login }} {fields} }} {_GLANCE}"
@@ -76,7 +76,7 @@ TIMELINE = f"""
 query Timeline($id: ID!, $since: DateTime!, $after: String) {{
   node(id: $id) {{ ... on PullRequest {{
     list: timelineItems(first: {EVENTS_AT_ONCE}, since: $since, after: $after, {_EVENT_TYPES}) {{
-      {_PAGE} nodes {{ {_EVENT} }}
+      {PAGE_INFO} nodes {{ {_EVENT} }}
     }}
   }} }}
 }} {_ACTOR}"""
@@ -84,7 +84,7 @@ query Timeline($id: ID!, $since: DateTime!, $after: String) {{
 REVIEW_COMMENTS = f"""
 query ReviewComments($id: ID!, $after: String) {{
   node(id: $id) {{ ... on PullRequestReview {{
-    list: comments(first: {ITEMS_AT_ONCE}, after: $after) {{ {_PAGE} nodes {{ body }} }}
+    list: comments(first: {ITEMS_AT_ONCE}, after: $after) {{ {PAGE_INFO} nodes {{ body }} }}
   }} }}
 }}"""
 
@@ -120,14 +120,14 @@ def _list(field: str, node: str, size: int = ITEMS_AT_ONCE, on: str = "PullReque
     query List($id: ID!, $after: String, $first: Int = {size}) {{
       viewer {{ login }}
       node(id: $id) {{
-        ... on {on} {{ list: {field}(first: $first, after: $after) {{ {_PAGE} nodes {{ {node} }} }} }}
+        ... on {on} {{ list: {field}(first: $first, after: $after) {{ {PAGE_INFO} nodes {{ {node} }} }} }}
       }}
     }} {_ACTOR}"""
 
 
 _THREAD = f"""id path diffSide originalLine originalStartLine isResolved isOutdated
     viewerCanResolve viewerCanUnresolve
-    comments(first: 30) {{ {_PAGE} nodes {{ {_THREAD_COMMENT} }} }}"""
+    comments(first: 30) {{ {PAGE_INFO} nodes {{ {_THREAD_COMMENT} }} }}"""
 
 COMMENTS = _list("comments", _SAID)
 REVIEWS = _list("reviews", f"{_SAID} fullDatabaseId state submittedAt commit {{ oid }}")
@@ -138,7 +138,7 @@ CHECKS = f"""
 query Checks($id: ID!, $after: String) {{
   node(id: $id) {{ ... on PullRequest {{ commits(last: 1) {{ nodes {{ commit {{ statusCheckRollup {{
     contexts(first: 100, after: $after) {{
-      {_PAGE}
+      {PAGE_INFO}
       nodes {{
         __typename
         ... on CheckRun {{
@@ -159,7 +159,7 @@ def of_repository(field: str, node: str, arguments: str = "", variables: str = "
     return f"""
     query OfRepository($owner: String!, $name: String!, $after: String{variables}) {{
       repository(owner: $owner, name: $name) {{
-        list: {field}(first: {ITEMS_AT_ONCE}, after: $after{arguments}) {{ {_PAGE} nodes {{ {node} }} }}
+        list: {field}(first: {ITEMS_AT_ONCE}, after: $after{arguments}) {{ {PAGE_INFO} nodes {{ {node} }} }}
       }}
     }}"""
 

@@ -1,8 +1,9 @@
 """GitHub's pull requests, in cockpit's words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from cockpit.forges.connections import nodes
 from cockpit.forges.github import NAME
 from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
 from cockpit.forges.http import Json
@@ -22,19 +23,6 @@ _CHECKS = {
     "PENDING": Checks.PENDING,
     "EXPECTED": Checks.PENDING,
 }
-
-
-def nodes(connection: Json) -> list[Json]:
-    return [node for node in (connection or {}).get("nodes") or () if node]
-
-
-def all_nodes(page_after: Callable[[str | None], Json], after: str | None = None) -> Iterator[Json]:
-    """Every node of a connection, given a function that reads the page after a cursor."""
-    while page := page_after(after):
-        yield from nodes(page)
-        if not page["pageInfo"]["hasNextPage"] or page["pageInfo"]["endCursor"] == after:
-            return
-        after = page["pageInfo"]["endCursor"]
 
 
 def person(actor: Json, me: str) -> tuple[str, Who]:

@@ -4,10 +4,10 @@ Nothing here asks who the token's user is, or for a profile, so a workflow's tok
 """
 
 from cockpit.forges.browser import addresses_by_login, undismissed
+from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.graphql import PageSize, ask
 from cockpit.forges.github.queries import ITEMS_AT_ONCE
-from cockpit.forges.github.reading import all_nodes, nodes
 from cockpit.forges.hosted import GHOST, seconds
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import ForgeError

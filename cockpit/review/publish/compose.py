@@ -1,7 +1,7 @@
 """Composing the one review that is posted on a forge."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, PendingReview
@@ -24,6 +24,8 @@ _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request ch
 class Inline:
     anchor: Anchor
     body: str
+    file: FileDiff | None = field(default=None, compare=False, repr=False)
+    """The diff that it is placed in, for a forge that wants both sides' line numbers."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def compose(
     uids, left_over = [], 0
     for finding in fresh:
         if len(inline) != most_inline and (anchor := _placeable(finding, by_path)):
-            inline.append(Inline(anchor, _text(finding, "", close_fence)))
+            inline.append(Inline(anchor, _text(finding, "", close_fence), by_path[anchor.path]))
         else:
             text = _text(finding, _where(finding), close_fence)
             if parts and sum(len(part) + 2 for part in parts) + len(text) > _ROOM:

@@ -1,0 +1,35 @@
+"""GitLab: gitlab.com, and self-managed hosts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cockpit.forges.gitlab import glab
+from cockpit.forges.hosts import Host, Login, Token
+
+if TYPE_CHECKING:
+    from cockpit.forges.protocol import HostedForge
+
+NAME = "gitlab"
+TOKEN_VARIABLES = glab.TOKENS
+HEAD_REF = "refs/merge-requests/{number}/head"
+REQUEST_PAGE = "{nested_repo}/-/merge_requests/{number}"
+FILE_PAGE = "{repo}/-/blob/{commit}/{path}?plain=1"
+_PUBLIC = "gitlab.com"
+
+
+def host(name: str) -> Host:
+    name = name or _PUBLIC
+    login = Login("glab", f"glab auth login --hostname {name}", glab.token_for)
+    owner = glab.default_host() or _PUBLIC
+    return Host(NAME, name, f"https://{name}/api/v4", TOKEN_VARIABLES, login, name == owner)
+
+
+def recognises(name: str) -> bool:
+    return name in (_PUBLIC, glab.default_host()) or name in glab.logins()
+
+
+def connect(host: Host, token: Token, watch: Sequence[str]) -> "HostedForge":
+    from cockpit.forges.gitlab.api import GitLabApi
+    from cockpit.forges.gitlab.forge import GitLab
+
+    return GitLab(GitLabApi(host, token), watch)

@@ -1,0 +1,80 @@
+"""A merge request's notes, as comments and threads."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from cockpit.forges.gitlab.markdown import incoming, suggested_span
+from cockpit.forges.gitlab.reading import STANCES, named_after, person
+from cockpit.forges.hosted import seconds
+from cockpit.forges.http import Json
+from cockpit.review.model.anchor import Anchor, Side
+from cockpit.review.model.conversation import Comment, Conversation, Thread
+from cockpit.review.model.request import Request, Stance
+from cockpit.review.publish.compose import REVIEW_MARKER
+
+_ONE_REVIEW = 600
+"""A verdict and a summary that one person posts within so many seconds belong together."""
+
+
+def read_conversation(notes: list[Json], request: Request, me: str) -> Conversation:
+    discussions = defaultdict(list)
+    for note in (it for it in notes if not it["system"]):
+        discussions[(note["discussion"] or note)["id"]].append(note)
+    placed = {id: own for id, own in discussions.items() if own[0]["position"]}
+    in_threads = {note["id"] for own in placed.values() for note in own}
+    return Conversation(
+        comments=tuple(_comments((it for it in notes if it["id"] not in in_threads), me)),
+        threads=tuple(_thread(id, own, request, me) for id, own in placed.items()),
+        stamp=request.stamp,
+    )
+
+
+def _comment(note: Json, me: str) -> Comment:
+    stance = Stance.COMMENT if REVIEW_MARKER in note["body"] else None
+    body, stance = ("", STANCES.get(note["body"])) if note["system"] else (note["body"], stance)
+    at, url = seconds(note["createdAt"]), note["url"] or ""
+    return Comment(note["id"], *person(note["author"], me), incoming(body), at, url, stance)
+
+
+def _comments(notes: Iterable[Json], me: str) -> list[Comment]:
+    """A verdict is a note apart from its summary. Here they become one review."""
+    said: list[Comment] = []
+    reviews: dict[str, int] = {}  # where each person's last one is
+    for note in notes:
+        comment = _comment(note, me)
+        if note["system"] and comment.stance in (None, Stance.COMMENT):
+            revoked = named_after("reset approvals from", note["body"])
+            revoked += [comment.author] * note["body"].startswith("unapproved")
+            for at in (reviews[name] for name in revoked if name in reviews):
+                said[at] = replace(said[at], dismissed=said[at].stance is Stance.APPROVE)
+            continue
+        at = reviews.get(comment.author, -1)
+        last = said[at] if comment.stance and at >= 0 else None
+        if last and not last.dismissed and comment.at - last.at < _ONE_REVIEW:
+            if comment.body and not last.body:
+                said[at] = replace(comment, stance=last.stance)
+                continue
+            if not comment.body and comment.stance is last.stance:
+                continue
+        if comment.stance:
+            reviews[comment.author] = len(said)
+        said.append(comment)
+    return sorted(said, key=lambda comment: comment.at)
+
+
+def _thread(id: str, notes: list[Json], request: Request, me: str) -> Thread:
+    """GitLab moves a thread's position along with each push, until its line is changed."""
+    first, position = notes[0], notes[0]["position"]
+    commit, line = position["diffRefs"]["headSha"], position["newLine"] or position["oldLine"]
+    side = Side.OLD if position["oldLine"] and not position["newLine"] else Side.NEW
+    above, below = suggested_span(first["body"])
+    start, end = (max(line - above, 1), line + below) if line and above + below else (line, None)
+    return Thread(
+        id=id,
+        anchor=Anchor(commit, position["filePath"], start, end, side),
+        comments=tuple(_comment(note, me) for note in notes),
+        resolved=all(note["resolved"] for note in notes),
+        outdated=commit != request.head,
+        can_resolve=first["userPermissions"]["resolveNote"],
+    )

@@ -1,0 +1,108 @@
+"""The GitLab forge."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from cockpit.forges.connections import nodes
+from cockpit.forges.gitlab import queries
+from cockpit.forges.gitlab.api import GitLabApi, global_id, node_of
+from cockpit.forges.gitlab.conversation import read_conversation
+from cockpit.forges.gitlab.landing import Landing
+from cockpit.forges.gitlab.markdown import outgoing
+from cockpit.forges.gitlab.posting import Drafts
+from cockpit.forges.gitlab.reading import read_request
+from cockpit.forges.gitlab.survey import Surveyor
+from cockpit.forges.hosted import needing, pick_by_branch
+from cockpit.forges.protocol import Declined, ForgeError, Lack, Survey
+from cockpit.review.inbox.poll import Observed
+from cockpit.review.model.check import CheckState
+from cockpit.review.model.conversation import (
+    Comment,
+    Conversation,
+    FailedCheck,
+    PendingReview,
+    Thread,
+)
+from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Checks, Request
+from cockpit.review.publish.compose import Review
+
+_TO_SPEAK = "an unlocked discussion, and a token with the scope `api`"
+
+
+class GitLab(Landing):
+    def __init__(self, api: GitLabApi, watch: Sequence[str]) -> None:
+        self._api = api
+        self._watch = watch
+
+    def login(self) -> str:
+        return self._api.me
+
+    def lacks(self) -> list[Lack]:
+        self.login()
+        with suppress(ForgeError), self._api.reading():  # only a personal token can tell
+            if "api" not in self._api.get("/personal_access_tokens/self")["scopes"]:
+                return [
+                    Lack("The token lacks the scope `api`, so nothing can be sent.", grave=True)
+                ]
+        return []
+
+    def survey(self, known: Sequence[Request]) -> Survey:
+        return Surveyor(self._api, self._watch, known).survey()
+
+    def look_up(self, reference: Reference, known: Sequence[Request] = ()) -> Observed | None:
+        if reference.number is None:
+            query, wanted = queries.BY_BRANCH, {"branch": reference.branch.rpartition(":")[2]}
+        else:
+            query, wanted = queries.BY_NUMBER, {"number": str(reference.number)}
+        with self._api.reading():
+            project = self._api.ask(query, path=reference.slug, **wanted)["project"] or {}
+            listed = [project.get("mergeRequest"), *reversed(nodes(project.get("mergeRequests")))]
+            before = {request.node: request for request in known}
+            found = [
+                read_request(self._api, it, before.get(node_of(it)))
+                for it in listed
+                if it and it["diffHeadSha"]
+            ]
+        return pick_by_branch(found, reference)
+
+    def conversation(self, request: Request) -> Conversation:
+        with self._api.reading():
+            said = read_conversation(self._api.notes(request), request, self._api.me)
+        failed: list[FailedCheck] = []
+        with suppress(Declined):  # a guest may read the discussion and not the pipeline
+            checks = self.checks(request) if request.checks is Checks.FAILING else []
+            failed = [
+                FailedCheck(it.name, it.url) for it in checks if it.state is CheckState.FAILING
+            ]
+        return replace(
+            said, failed_checks=tuple(failed), pending=Drafts(self._api, request).pending()
+        )
+
+    def post_review(self, request: Request, review: Review) -> None:
+        with needing(_TO_SPEAK):
+            Drafts(self._api, request).post(review)
+
+    def submit_pending(self, request: Request, pending: PendingReview) -> None:
+        with needing(_TO_SPEAK):
+            Drafts(self._api, request).publish_all()
+
+    def ask(self, request: Request, logins: Sequence[str]) -> None:
+        self.reassign(request, logins, ())
+
+    def comment(self, request: Request, text: str, instead_of: Comment | None = None) -> None:
+        with needing(_TO_SPEAK):
+            if instead_of:
+                self._api.change("updateNote", id=instead_of.id, body=outgoing(text))
+            else:
+                self._api.change("createNote", noteableId=global_id(request), body=outgoing(text))
+
+    def reply(self, request: Request, thread: Thread, text: str) -> None:
+        where = {"noteableId": global_id(request), "discussionId": thread.id}
+        with needing(_TO_SPEAK):
+            self._api.change("createNote", **where, body=outgoing(text))
+
+    def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
+        with needing("the Developer role, or that the request is mine"):
+            self._api.change("discussionToggleResolve", id=thread.id, resolve=resolved)

@@ -1,0 +1,184 @@
+"""Getting a merge request in on GitLab: its checks, labels, reviewers and merge."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from cockpit.forges.connections import all_nodes, nodes
+from cockpit.forges.gitlab import queries
+from cockpit.forges.gitlab.api import GitLabApi, number_in, path_of, project_id, project_path
+from cockpit.forges.hosted import MOST_PEOPLE, needing
+from cockpit.forges.http import Json
+from cockpit.forges.protocol import Declined, ForgeError, NotOnForge
+from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
+from cockpit.review.model.check import Check, CheckState
+from cockpit.review.model.request import Request
+
+_DEVELOPER = "the Developer role, and a token with the scope `api`"
+_TO_MERGE = "a role that may merge into this branch, and a token with the scope `api`"
+_STATES = {
+    "success": CheckState.PASSING,
+    "failed": CheckState.FAILING,
+    "canceled": CheckState.FAILING,
+    "skipped": CheckState.SKIPPED,
+}
+_RULES = {
+    "ci_must_pass": "its pipeline has to pass",
+    "ci_still_running": "its pipeline has to end",
+    "discussions_not_resolved": "every thread has to be resolved",
+    "not_approved": "it needs more approvals",
+    "need_rebase": "it has to be rebased",
+    "requested_changes": "a reviewer has asked for changes",
+}
+_DEEPEST = 3
+"""GitLab allows two levels of child pipelines below the first."""
+
+
+def _state(job: Json) -> CheckState:
+    if job.get("allow_failure") and job["status"] in ("failed", "canceled", "manual"):
+        return CheckState.SKIPPED
+    return _STATES.get(job["status"], CheckState.PENDING)
+
+
+class Landing:
+    _api: GitLabApi
+
+    def _listed(self, query: str, request: Request) -> Iterator[Json]:
+        def page_after(cursor: str | None) -> Json:
+            data = self._api.ask(query, id=project_id(request.node), after=cursor)
+            return nodes(data["projects"])[0]["list"]
+
+        with self._api.reading():
+            yield from all_nodes(page_after)
+
+    def checks(self, request: Request) -> list[Check]:
+        with self._api.reading(), needing("the Reporter role, or public pipelines"):
+            if not (pipeline := self._api.about(request, queries.PIPELINE)["headPipeline"]):
+                return []
+            project, id = number_in(pipeline["project"]["id"]), number_in(pipeline["id"])
+            checks = dict(self._jobs(project, id))
+            # Other services' statuses are part of the pipeline, but of neither of its lists.
+            path = f"/projects/{project}/repository/commits/{request.head}/statuses"
+            for it in self._api.pages(path, pipeline_id=id, per_page=100):
+                checks.setdefault(it["id"], Check(it["name"], _state(it), it["target_url"] or ""))
+            return list(checks.values())
+
+    def _jobs(self, project: int, pipeline: int, *within: str) -> Iterator[tuple[int, Check]]:
+        path = f"/projects/{project}/pipelines/{pipeline}"
+        listing = self._api.pages_if_allowed if within else self._api.pages
+        for job in listing(f"{path}/jobs", per_page=100):
+            name, address = " / ".join([*within, job["name"]]), f"{project}/jobs/{job['id']}"
+            yield job["id"], Check(name, _state(job), job["web_url"], address, address)
+        for bridge in listing(f"{path}/bridges", per_page=100):
+            names, child = (*within, bridge["name"]), bridge["downstream_pipeline"]
+            yield bridge["id"], Check(" / ".join(names), _state(bridge), bridge["web_url"])
+            if child and len(names) < _DEEPEST:
+                yield from self._jobs(child["project_id"], child["id"], *names)
+
+    def log(self, request: Request, check: Check, write: Callable[[bytes], object]) -> None:
+        with needing("the Reporter role, or public pipelines"):
+            self._api.download(f"/projects/{check.job}/trace", write)
+
+    def rerun(self, request: Request, checks: Sequence[Check]) -> None:
+        with needing(_DEVELOPER):
+            for check in checks:
+                self._api.post(f"/projects/{check.run}/retry")
+
+    def label_choices(self, request: Request) -> list[str]:
+        return [label["title"] for label in self._listed(queries.LABELS, request)]
+
+    def relabel(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None:
+        change = {"add_labels": list(add), "remove_labels": list(remove)}
+        with needing(_DEVELOPER):
+            self._api.request("PUT", path_of(request), change)
+
+    def _people(self, request: Request, like: str = "") -> dict[str, int]:
+        path, people = f"{project_path(request)}/users", dict[str, int]()
+        with self._api.reading():
+            for number in range(1, MOST_PEOPLE // 100 + 1):
+                page = self._api.get(path, search=like, page=number, per_page=100)
+                people |= {it["username"]: it["id"] for it in page if it["state"] == "active"}
+                if len(page) < 100:
+                    break
+        return people
+
+    def reviewer_choices(self, request: Request, wanted: Sequence[str] = ()) -> list[str]:
+        people = self._people(request)
+        for login in (it for it in wanted if it not in people):
+            people |= self._people(request, login)
+        return list(people)
+
+    def reassign(self, request: Request, add: Sequence[str], remove: Sequence[str]) -> None:
+        """One who is listed already is asked for another review."""
+        with needing(_DEVELOPER), self._api.reading():
+            listed = nodes(self._api.about(request, queries.REVIEWERS)["reviewers"])
+            has = {it["username"]: it["id"] for it in listed}
+            ids = [number_in(id) for name, id in has.items() if name not in remove]
+            for name in (it for it in add if it not in has):
+                if not (id := self._people(request, name).get(name)):
+                    raise Declined(f"{name} is no member of {request.slug}.")
+                ids.append(id)
+            if ids != [number_in(id) for id in has.values()]:
+                self._api.request("PUT", path_of(request), {"reviewer_ids": ids})
+            where = {"projectPath": request.slug, "iid": str(request.number)}
+            for name in (it for it in add if it in has):
+                self._api.change("mergeRequestReviewerRereview", **where, userId=has[name])
+
+    def terms(self, request: Request) -> Terms:
+        """It can wait, since GitLab calls off an automatic merge at any push."""
+        with self._api.reading():
+            project = self._api.get(project_path(request))
+            own = self._api.about(request, queries.TERMS)
+            plain = {"merge": own["defaultMergeCommitMessage"] or request.title}
+            plain = {"fast-forward": ""} if project["merge_method"] == "ff" else plain
+            squash = {"squash": own["defaultSquashCommitMessage"] or request.title}
+            both = squash | plain if own["squashOnMerge"] else plain | squash
+            return Terms(
+                messages={"never": plain, "always": squash}.get(project["squash_option"], both),
+                default_branch=project["default_branch"],
+                lacks="" if own["userPermissions"]["canMerge"] else _TO_MERGE,
+                can_wait=True,
+                has_queue=bool(project.get("merge_trains_enabled")),
+                is_waiting=own["autoMergeEnabled"],
+            )
+
+    def siblings(self, request: Request) -> list[Sibling]:
+        return [
+            Sibling(
+                int(it["iid"]),
+                it["sourceBranch"] if it["sourceProjectId"] == it["projectId"] else "",
+                it["diffHeadSha"] or "",
+                it["targetBranch"],
+            )
+            for it in self._listed(queries.SIBLINGS, request)
+            if int(it["iid"]) != request.number
+        ]
+
+    def merge(self, request: Request, terms: Terms, order: Order) -> Landed:
+        body: dict[str, object] = {"sha": order.head, "squash": order.method == "squash"}
+        if order.message:
+            body[f"{order.method}_commit_message"] = order.message
+        if order.wait:  # by its old name and its new
+            body |= {"merge_when_pipeline_succeeds": True, "auto_merge": True}
+        refusal = f"I may not merge here: that needs {_TO_MERGE}."
+        with needing(_TO_MERGE), self._api.forbidding(refusal), self._api.reading():
+            try:
+                told = self._api.json(self._api.request("PUT", f"{path_of(request)}/merge", body))
+            except (Declined, NotOnForge) as error:
+                if error.status not in (405, 422):
+                    raise
+                rule = (
+                    self._api.get(path_of(request)).get("detailed_merge_status") or "not mergeable"
+                )
+                told = _RULES.get(rule) or self._api.quote(rule.replace("_", " "))
+                raise Declined(f"{self._api.host.name} will not merge it yet: {told}.") from None
+            if told["state"] == "merged":
+                return Landed.MERGED
+            if order.wait:
+                return Landed.QUEUED if terms.has_queue else Landed.WAITING
+            raise ForgeError(
+                f"{self._api.host.name} says: {self._api.quote(told['merge_error'] or told['state'])}."
+            )
+
+    def retarget(self, request: Request, number: int) -> None:
+        path = f"{project_path(request)}/merge_requests/{number}"
+        with needing(_DEVELOPER):
+            self._api.request("PUT", path, {"target_branch": request.target})

@@ -1,0 +1,152 @@
+"""GitLab's merge requests, in cockpit's words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cockpit.forges.connections import nodes
+from cockpit.forges.gitlab import NAME
+from cockpit.forges.gitlab.api import GitLabApi, node_of
+from cockpit.forges.gitlab.queries import NOTES_AT_ONCE
+from cockpit.forges.hosted import GHOST, event, mentions, seconds, who_is, worth_keeping
+from cockpit.forges.http import Json
+from cockpit.review.model.finding import digest
+from cockpit.review.model.request import Checks, Deed, Event, Request, Size, Stance, State, Who
+from cockpit.review.publish.compose import REVIEW_MARKER
+
+STANCES = {
+    "approved this merge request": Stance.APPROVE,
+    "requested changes": Stance.REQUEST_CHANGES,
+    "left review comments": Stance.COMMENT,
+}
+"""GitLab has no timeline, only the notes that it writes itself. They are always in English."""
+_ANSWERED = ("REVIEWED", "APPROVED", "REQUESTED_CHANGES", "UNAPPROVED")
+_STATES = {"merged": State.MERGED, "closed": State.CLOSED}
+_CHECKS = {
+    "SUCCESS": Checks.PASSING,
+    "FAILED": Checks.FAILING,
+    "CANCELED": Checks.FAILING,
+    "SKIPPED": Checks.NONE,
+    None: Checks.NONE,
+}
+_SETTLES_AFTER = 61
+"""A note within a minute of the last update does not count as another."""
+
+
+def person(author: Json, me: str) -> tuple[str, Who]:
+    login = author["username"] if author else GHOST
+    return login, who_is(login, me, bot=bool(author and author.get("bot")))
+
+
+def review_states(merge_request: Json) -> dict[str, str | None]:
+    return {
+        it["username"]: (it["mergeRequestInteraction"] or {}).get("reviewState")
+        for it in nodes(merge_request["reviewers"])
+    }
+
+
+def approvers(merge_request: Json) -> list[str]:
+    return [it["username"] for it in nodes(merge_request["approvedBy"])]
+
+
+def awaited(merge_request: Json) -> list[str]:
+    """A reviewer stays listed after their review. These have yet to give one."""
+    return [name for name, state in review_states(merge_request).items() if state not in _ANSWERED]
+
+
+def named_after(words: str, system_note: str) -> list[str]:
+    """The people in a note such as `requested review from @a and @b and removed … for @c`."""
+    found = re.match(rf"{words} ((?:@[\w.-]+(?:, and |, | and )?)+)", system_note)
+    return re.findall(r"@([\w.-]+)", found[1]) if found else []
+
+
+def stamp(glance: Json) -> str:
+    """Sums up the cheap fields, so that a poll can tell which requests need reading."""
+    facts = (glance[it] for it in ("state", "draft", "updatedAt", "diffHeadSha", "userNotesCount"))
+    people = sorted(review_states(glance).items()), sorted(approvers(glance))
+    return digest(*facts, glance["project"]["fullPath"], glance["headPipeline"], people)
+
+
+def read_glance(glance: Json, host: str, me: str) -> Request:
+    """Read the cheap fields of a request. With no stamp, it is read again at each poll."""
+    author, who = person(glance["author"], me)
+    return Request(
+        repo=f"{host}/{glance['project']['fullPath'].lower()}",
+        forge=NAME,
+        number=int(glance["iid"]),
+        branch=f"pull/{glance['iid']}",
+        head=glance["diffHeadSha"],
+        title=glance["title"],
+        author=author,
+        url=glance["webUrl"],
+        target=glance["targetBranch"],
+        state=_STATES.get(glance["state"], State.OPEN),
+        updated_at=seconds(glance["updatedAt"]),
+        is_draft=glance["draft"],
+        mine=who is Who.ME,
+        checks=_CHECKS.get((glance["headPipeline"] or {}).get("status"), Checks.PENDING),
+        asks_me=me in awaited(glance),
+        node=node_of(glance),
+        reviewers=tuple(awaited(glance)),
+    )
+
+
+def read_request(api: GitLabApi, detail: Json, before: Request | None) -> Request:
+    me, notes = api.me, nodes(detail["notes"])
+    request = read_glance(detail, api.host.name, me)
+    if (
+        before
+        and len(notes) == NOTES_AT_ONCE
+        and seconds(notes[0]["createdAt"]) >= before.updated_at
+    ):
+        notes = api.notes(request)
+    events = list(_events(notes, me))
+    turns = [
+        it.deed for it in events if it.deed is Deed.ASKED_ME or (it.who is Who.ME and it.stance)
+    ]
+    branch, size = detail["sourceBranch"], detail["diffStatsSummary"]
+    if detail["sourceProjectId"] != detail["projectId"]:
+        fork = detail["sourceProject"]
+        branch = f"{fork['fullPath'].rpartition('/')[0]}:{branch}" if fork else request.branch
+    objectors = (name for name, it in review_states(detail).items() if it == "REQUESTED_CHANGES")
+    stances = dict.fromkeys(approvers(detail), Stance.APPROVE)
+    stances |= dict.fromkeys(objectors, Stance.REQUEST_CHANGES)
+    is_unsettled = api.now - request.updated_at < _SETTLES_AFTER or (
+        detail["mergeStatusEnum"] == "CHECKING" and request.state is State.OPEN
+    )
+    return replace(
+        request,
+        branch=branch,
+        description=(detail["description"] or "").replace("\r\n", "\n"),
+        clone_url=detail["project"]["httpUrlToRepo"],
+        target_tip=(detail["diffRefs"] or {}).get("startSha", ""),
+        size=Size(size["fileCount"], size["additions"], size["deletions"]) if size else None,
+        labels=tuple(sorted(label["title"] for label in nodes(detail["labels"]))),
+        conflicts=detail["conflicts"],
+        # A review that is sent through the API does not always change my state there.
+        asks_me=request.asks_me and turns[-1:] != [Deed.REVIEWED],
+        stances=tuple((name, stance) for name, stance in stances.items() if name != me),
+        events=worth_keeping(events),
+        stamp=stamp(detail) + "?" * is_unsettled,
+    )
+
+
+def _events(notes: list[Json], me: str) -> Iterator[Event]:
+    for note in sorted(notes, key=lambda note: seconds(note["createdAt"])):
+        (login, who), body = person(note["author"], me), note["body"]
+        stance = None
+        if not note["system"]:
+            is_review = REVIEW_MARKER in body or (note["position"] and who is not Who.ME)
+            deed, stance = (Deed.REVIEWED, Stance.COMMENT) if is_review else (Deed.COMMENTED, None)
+        elif stance := STANCES.get(body):
+            deed = Deed.REVIEWED
+        elif me in named_after("requested review from", body):
+            deed = Deed.ASKED_ME
+        elif me in named_after("reset approvals from", body):
+            deed = Deed.DISMISSED_MY_APPROVAL
+        else:
+            continue
+        named = not note["system"] and mentions([body], me)
+        yield event(
+            note["id"], deed, login, who, note["createdAt"], mentions_me=named, stance=stance
+        )

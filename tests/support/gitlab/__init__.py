@@ -1,0 +1,1 @@
+"""A stand-in for GitLab on loopback, held to its published schemas."""

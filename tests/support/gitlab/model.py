@@ -1,0 +1,205 @@
+"""Merge requests, with GitLab's habits. A test acts on these directly."""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import sha1
+
+from tests.support.hosting import Posted
+from tests.support.standin.faults import Refusal
+from tests.support.standin.repository import HostedPull
+
+_VERDICTS = {
+    "approve": ("approved this merge request", "APPROVED"),
+    "request-changes": ("requested changes", "REQUESTED_CHANGES"),
+    "comment": ("left review comments", "REVIEWED"),
+}
+
+
+@dataclass(eq=False)
+class Note:
+    id: int
+    by: str
+    body: str
+    system: bool = False
+    position: dict | None = None
+    discussion: int = 0
+    resolved: bool = False
+
+
+@dataclass(eq=False)
+class Batch:
+    """What one person published together, for `posted`."""
+
+    by: str
+    stance: str
+    commit: str
+    notes: list = field(default_factory=list)
+
+
+def commands_in(text):
+    """The lines that any version of GitLab could take for a quick action."""
+    return re.findall(r"(?m)^/\w+", text.replace("\r", "").strip())
+
+
+class MergeRequest(HostedPull):
+    head_ref = "refs/merge-requests/{}/head"
+
+    def __init__(self, *where, **facts):
+        super().__init__(*where, **facts)
+        self.node = f"gid://gitlab/MergeRequest/{self.created}"
+        self.notes, self.drafts, self.versions, self.batches = [], [], [], []
+        self.states, self.approvers, self.verdicts = {}, [], {}
+        self.commands = []
+        """The quick actions that have run."""
+        self.unreadable = False
+        self.unpublishable, self.keeps_failed_drafts = "", False
+        """A draft that holds this text fails to be published, in silence."""
+        self.blocked_by = ""
+        """A rule against merging, as `detailed_merge_status` names it."""
+        self.follow()
+
+    @property
+    def url(self):
+        return f"{self.site.url}/{self.repo.slug}/-/merge_requests/{self.number}"
+
+    def follow(self):
+        if not super().follow():
+            return
+        base = str(self.repo.git.merge_base(self.target_tip, self.head))
+        self.versions.insert(0, {"base": base, "start": self.target_tip, "head": self.head})
+        self.waiting = None
+        for note in self.notes:
+            note.position = note.position and self._traced(note.position)
+
+    def _traced(self, position):
+        """A position follows a push while its line is in the diff, unchanged."""
+        lines = self._lines(position["new_path"], position["head_sha"])
+        text = next(it[2] for it in lines if it[:2] == _numbers(position))
+        for old, new, same, _ in self._lines(position["new_path"], self.head):
+            if same == text:
+                return position | {"head_sha": self.head, "old_line": old, "new_line": new}
+        return position
+
+    def _lines(self, path, commit):
+        """Each line's two numbers, its text, and its code."""
+        for header, lines in self.diff(commit)[0].get(path, ()):
+            left, right = map(int, re.findall(r"[-+](\d+)", header)[:2])
+            for old, new, text in lines:
+                code = f"{sha1(path.encode()).hexdigest()}_{left}_{right}"
+                yield old if old > 0 else None, new if new > 0 else None, text, code
+                left, right = left + (old > 0), right + (new > 0)
+
+    def add_draft(self, by, body, position=None):
+        if position:
+            shas = {key: position[f"{key}_sha"] for key in ("base", "start", "head")}
+            lines = list(self._lines(position["new_path"], position["head_sha"]))
+            codes = {end["line_code"] for end in position.get("line_range", {}).values()}
+            is_placed = shas in self.versions and _numbers(position) in [it[:2] for it in lines]
+            if not is_placed or codes - {it[3] for it in lines}:
+                raise Refusal("400 Bad request - line_code can't be blank", 400)
+        self.drafts.append(Note(self.site.tick(), by, body, position=position))
+        return self.drafts[-1]
+
+    def drafts_of(self, by):
+        return [draft for draft in self.drafts if draft.by == by]
+
+    def publish(self, by, drafts):
+        batch = Batch(by, self.verdicts.pop(by, "comment"), self.head)
+        for draft in drafts:
+            fails = self.unpublishable and self.unpublishable in draft.body
+            if not fails:
+                batch.notes.append(self.say(by, draft.body, position=draft.position))
+                batch.commit = (draft.position or {}).get("head_sha", batch.commit)
+            if not (fails and self.keeps_failed_drafts):
+                self.drafts.remove(draft)
+        self.batches.append(batch)
+
+    def say(self, by, body, **facts):
+        """A note is no update of the request if there has just been one."""
+        id = self.site.tick()
+        if id - self.updated > 60:
+            self.updated = id
+        self.notes.append(Note(id, by, body.strip(), **{"discussion": id} | facts))
+        self.commands += [] if facts.get("system") else commands_in(body)
+        return self.notes[-1]
+
+    def judge(self, by, stance):
+        words, state = _VERDICTS[stance]
+        self.approvers = [it for it in self.approvers if it != by] + [by] * (stance == "approve")
+        if by in self.states or stance == "request-changes":
+            self.states[by] = state
+        self.verdicts[by] = stance
+        self._list_asked()
+        return self.say(by, words, system=True)
+
+    def _list_asked(self):
+        self.asked = [name for name, state in self.states.items() if state == "UNREVIEWED"]
+
+    def ask(self, reviewer="me", by="author"):
+        self.states[reviewer] = "UNREVIEWED"
+        self.approvers = [it for it in self.approvers if it != reviewer]
+        self._list_asked()
+        self.say(by, f"requested review from @{reviewer}", system=True)
+        self.updated = self.site.now
+        return self
+
+    def withdraw(self, reviewer="me"):
+        del self.states[reviewer]
+        self._list_asked()
+        self.say("author", f"removed review request for @{reviewer}", system=True)
+        self.updated = self.site.now
+
+    def comment(self, by, body):
+        return self.say(by, body)
+
+    def said_by(self, login):
+        together = [note for batch in self.batches for note in batch.notes]
+        plain = (it for it in self.notes if not (it.system or it.position or it in together))
+        return [note.body for note in plain if note.by == login]
+
+    def review(self, by, stance="comment", body="", inline=()):
+        """As in the browser. `inline` holds (path, line, body), and `stance` may be pending."""
+        for path, line, text in inline:
+            old = next(it[0] for it in self._lines(path, self.head) if it[1] == line)
+            shas = {f"{key}_sha": sha for key, sha in self.versions[0].items()}
+            self.add_draft(by, text, shas | {"new_path": path, "old_line": old, "new_line": line})
+        if body:
+            self.add_draft(by, body)
+        if stance == "pending":
+            return None
+        verdict = self.judge(by, stance)
+        self.publish(by, self.drafts_of(by))
+        return verdict
+
+    def approve(self, by):
+        return self.review(by, "approve")
+
+    def request_changes(self, by):
+        return self.review(by, "request-changes", "Not yet.")
+
+    def dismiss(self, review, by="author"):
+        self.approvers.remove(review.by)
+        self.states |= {review.by: "UNAPPROVED"} if review.by in self.states else {}
+        self.say(by, f"reset approvals from @{review.by} by pushing to the branch", system=True)
+
+    def posted(self, by="me"):
+        pending = Batch(by, "pending", self.head, self.drafts_of(by))
+        return [
+            Posted(
+                batch.stance,
+                batch.commit,
+                "\n\n".join(note.body for note in batch.notes if not note.position),
+                [_inline(note) for note in batch.notes if note.position],
+            )
+            for batch in (*self.batches, pending)
+            if batch.by == by and (batch.notes or batch is not pending)
+        ]
+
+
+def _numbers(position):
+    return position.get("old_line"), position.get("new_line")
+
+
+def _inline(note):
+    old, new = _numbers(note.position)
+    return note.position["new_path"], new or -old, note.body

@@ -1,0 +1,206 @@
+"""The REST operations. Projects are known here only by number, as one that has moved would be."""
+
+import re
+
+from tests.support.gitlab.schema import check_call
+from tests.support.standin.faults import Refusal, Reply
+
+_STATUSES = {"success": "success", "failure": "failed", "pending": "running"}
+_PULL = "/projects/{project}/merge_requests/{iid}"
+
+
+class Rest:
+    def __init__(self, site, me, call, query, body):
+        self.site, self.me, self.call, self.query, self.body = site, me, call, query, body or {}
+
+    def answer(self):
+        method, path = self.call.method, self.call.path.removeprefix(self.site.api)
+        for (verb, shape), serve in _SERVED.items():
+            found = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>\\w+)", shape), path)
+            if found and verb == method:
+                if method != "GET" and "api" not in self.site.scopes:
+                    return Reply.of({"error": "insufficient_scope"}, 403)
+                said = serve(self, **self._named(**found.groupdict()))
+                check_call(method, shape, self.query, self.body, said)
+                return self._reply(said)
+        raise AssertionError(f"The stand-in does not know {method} {path}")
+
+    def _named(self, project=None, iid=None, **rest):
+        self.repo = project and self.site.repos[int(project) - 1]
+        self.pull = iid and self.repo.pulls[int(iid) - 1]
+        return rest
+
+    def _reply(self, said):
+        if not isinstance(said, list) or "draft_notes" in self.call.path:
+            return (
+                said if isinstance(said, Reply) else Reply(204) if said is None else Reply.of(said)
+            )
+        page, size = int(self.query.get("page", 1)), min(int(self.query.get("per_page", 20)), 100)
+        more = {"Link": f'<{self.site.url}/next>; rel="next"'} if page * size < len(said) else {}
+        return Reply.of(said[(page - 1) * size : page * size], 200, more)
+
+    def _may_write(self, status=403):
+        if self.me in self.site.readers:
+            raise Refusal(f"{status} {'Forbidden' if status == 403 else 'Unauthorized'}", status)
+
+    def token(self):
+        return {"scopes": self.site.scopes}
+
+    def project(self):
+        methods = self.repo.methods
+        option = (
+            "never"
+            if "squash" not in methods
+            else "default_off"
+            if "merge" in methods
+            else "always"
+        )
+        return {"default_branch": "main", "merge_method": "merge", "squash_option": option}
+
+    def users(self):
+        people = (it for it in self.site.people if self.query.get("search", "") in it)
+        return [{"id": self.site.id_of(it), "username": it, "state": "active"} for it in people]
+
+    def show(self):
+        state = "merged" if self.pull.is_merged else "opened"
+        return {
+            "state": state,
+            "merge_error": None,
+            "detailed_merge_status": self.pull.blocked_by or "mergeable",
+        }
+
+    def update(self):
+        self._may_write()
+        pull, body = self.pull, self.body
+        labels = dict.fromkeys([*pull.labels, *body.get("add_labels", ())])
+        pull.labels = [it for it in labels if it not in body.get("remove_labels", ())]
+        if "reviewer_ids" in body:
+            wanted = [self.site.people[id - 1] for id in body["reviewer_ids"]][
+                : self.site.most_reviewers
+            ]
+            for name in [it for it in pull.states if it not in wanted]:
+                pull.withdraw(name)
+            for name in (it for it in wanted if it not in pull.states):
+                pull.ask(name, self.me)
+        pull.retarget(body.get("target_branch", pull.target))
+        return self.show()
+
+    def versions(self):
+        return [{f"{key}_commit_sha": sha for key, sha in it.items()} for it in self.pull.versions]
+
+    def drafts(self):
+        return [{"id": it.id, "note": it.body} for it in self.pull.drafts_of(self.me)]
+
+    def add_draft(self):
+        return {"id": self.pull.add_draft(self.me, self.body["note"], self.body.get("position")).id}
+
+    def _draft(self, id):
+        return next(it for it in self.pull.drafts_of(self.me) if it.id == int(id))
+
+    def discard(self, id):
+        self.pull.drafts.remove(self._draft(id))
+
+    def publish(self, id=None):
+        self.pull.publish(self.me, [self._draft(id)] if id else self.pull.drafts_of(self.me))
+
+    def _at_head(self):
+        if self.body["sha"] != self.pull.head:
+            raise Refusal(f"SHA does not match HEAD of source branch: {self.pull.head}", 409)
+
+    def approve(self):
+        self._at_head()
+        self._may_write(401)
+        if self.me in self.pull.approvers:
+            raise Refusal("401 Unauthorized", 401)
+        self.pull.judge(self.me, "approve")
+        return {"user_has_approved": True}
+
+    def unapprove(self):
+        self.pull.approvers.remove(self.me)
+        self.pull.say(self.me, "unapproved this merge request", system=True)
+        return {"user_has_approved": False}
+
+    def merge(self):
+        self._may_write(401)
+        pull, method = self.pull, "squash" if self.body["squash"] else "merge"
+        if (
+            pull.state != "OPEN"
+            or pull.conflicts
+            or pull.blocked_by
+            or method not in self.repo.methods
+        ):
+            raise Refusal("405 Method Not Allowed", 405)
+        self._at_head()
+        order = method, self.body.get(f"{method}_commit_message", "")
+        if self.body.get("auto_merge") and any(
+            it.state != "success" for it in pull.checks.values()
+        ):
+            pull.waiting = order
+        else:
+            pull.merge(*order)
+        return self.show()
+
+    def _pipeline(self, id):
+        """A job named `bridge / name` is in a child pipeline, whose number is 10**10 higher."""
+        number = int(id) % 10**10
+        (pull,) = (it for it in self.site.pulls.values() if it.created == number)
+        return [
+            job for job in pull.checks.values() if (" / " in job.name) == (int(id) != number)
+        ], pull
+
+    def _job(self, job):
+        return {"id": job.id, "name": job.name.rpartition(" / ")[2], "status": _STATUSES[job.state]}
+
+    def jobs(self, id):
+        own = (job for job in self._pipeline(id)[0] if job.log is not None)
+        return [self._job(job) | {"web_url": job.url, "allow_failure": False} for job in own]
+
+    def bridges(self, id):
+        below, pull = self._pipeline(int(id) + 10**10)
+        child = {"id": pull.created + 10**10, "project_id": self.site.repos.index(pull.repo) + 1}
+        return [
+            {
+                "id": 1,
+                "name": job.name.partition(" / ")[0],
+                "status": "success",
+                "web_url": job.url,
+                "downstream_pipeline": child,
+            }
+            for job in below[: int(id) < 10**10]
+        ]
+
+    def statuses(self, sha):
+        jobs = self._pipeline(self.query["pipeline_id"])[0]
+        return [self._job(job) | {"target_url": job.url or None} for job in jobs]
+
+    def trace(self, id):
+        return self.site.stored_log(self.site.job_numbered(id)[1])
+
+    def retry(self, id):
+        self._may_write()
+        job = self.site.job_numbered(id)[1]
+        job.state = "pending"
+        return self._job(job)
+
+
+_SERVED = {
+    ("GET", "/personal_access_tokens/self"): Rest.token,
+    ("GET", "/projects/{project}"): Rest.project,
+    ("GET", "/projects/{project}/users"): Rest.users,
+    ("GET", _PULL): Rest.show,
+    ("PUT", _PULL): Rest.update,
+    ("GET", f"{_PULL}/versions"): Rest.versions,
+    ("GET", f"{_PULL}/draft_notes"): Rest.drafts,
+    ("POST", f"{_PULL}/draft_notes"): Rest.add_draft,
+    ("POST", f"{_PULL}/draft_notes/bulk_publish"): Rest.publish,
+    ("PUT", f"{_PULL}/draft_notes/{{id}}/publish"): Rest.publish,
+    ("DELETE", f"{_PULL}/draft_notes/{{id}}"): Rest.discard,
+    ("POST", f"{_PULL}/approve"): Rest.approve,
+    ("POST", f"{_PULL}/unapprove"): Rest.unapprove,
+    ("PUT", f"{_PULL}/merge"): Rest.merge,
+    ("GET", "/projects/{project}/pipelines/{id}/jobs"): Rest.jobs,
+    ("GET", "/projects/{project}/pipelines/{id}/bridges"): Rest.bridges,
+    ("GET", "/projects/{project}/repository/commits/{sha}/statuses"): Rest.statuses,
+    ("GET", "/projects/{project}/jobs/{id}/trace"): Rest.trace,
+    ("POST", "/projects/{project}/jobs/{id}/retry"): Rest.retry,
+}

@@ -1,0 +1,95 @@
+"""GitLab's published schemas: GraphQL as of 15.0, and REST where a copy has been installed."""
+
+import json
+import re
+from functools import cache
+
+import graphql
+
+from tests.support.standin.graph import execute
+from tests.support.standin.shapes import check_reply, check_request
+from tests.support.tools import gitlab_schemas
+
+MOST_COMPLEX = 250
+# No package has a later schema. These are from GitLab's source.
+_SINCE = """
+extend enum MergeRequestReviewState { APPROVED REQUESTED_CHANGES UNAPPROVED }
+input MergeRequestRequestChangesInput { projectPath: ID! iid: String! }
+type MergeRequestRequestChangesPayload { errors: [String!]! }
+extend type Mutation {
+  mergeRequestRequestChanges(input: MergeRequestRequestChangesInput!): MergeRequestRequestChangesPayload
+}"""
+
+
+@cache
+def _schema(is_old):
+    if not is_old:
+        return graphql.extend_schema(_schema(True), graphql.parse(_SINCE), assume_valid=True)
+    published = json.loads((gitlab_schemas() / "graphql.json").read_bytes())
+    return graphql.build_client_schema(published.get("data", published), assume_valid=True)
+
+
+@cache
+def _checked(query):
+    document = graphql.parse(query)
+    errors = graphql.validate(_schema(False), document)
+    assert not errors, errors
+    fragments = {d.name.value: d for d in document.definitions if d.kind == "fragment_definition"}
+    assert _fields(document.definitions[0], fragments) <= MOST_COMPLEX
+    return document
+
+
+def _fields(node, fragments):
+    """Each field adds at least one to a query's complexity."""
+    node = fragments[node.name.value] if node.kind == "fragment_spread" else node
+    inner = node.selection_set.selections if node.selection_set else ()
+    return (node.kind == "field") + sum(_fields(selection, fragments) for selection in inner)
+
+
+def run(query, variables, root, *, is_old):
+    document = _checked(query)
+    if is_old and (errors := graphql.validate(_schema(True), document)):
+        return {"errors": [{"message": error.message} for error in errors]}
+    return execute(_schema(False), document, root, variables, needs_size=False)
+
+
+@cache
+def _description():
+    path = gitlab_schemas() / "rest.json"
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def _inlined(node, depth=0):
+    """Swagger 2 cannot say that a value may be null, and some of its types hold themselves."""
+    if "$ref" in node:
+        name = node["$ref"].rpartition("/")[2]
+        return _inlined(_description()["definitions"][name], depth + 1) if depth < 3 else {}
+    inner = {"items": _inlined(node["items"], depth)} if "items" in node else {}
+    if "properties" in node:
+        inner["properties"] = {key: _inlined(it, depth) for key, it in node["properties"].items()}
+    return node | inner | {"nullable": True}
+
+
+@cache
+def _operation(method, path):
+    shape = re.sub(r"\{\w+\}", "{}", f"/api/v4{path}")
+    paths = _description()["paths"].items()
+    (methods,) = (it for known, it in paths if re.sub(r"\{\w+\}", "{}", known) == shape)
+    return methods[method.lower()]
+
+
+def check_call(method, path, query, body, reply):
+    """`path` has placeholders. Without the REST description, nothing is checked."""
+    if not _description():
+        return
+    operation = _operation(method, path)
+    parameters = operation.get("parameters", ())
+    assert query.keys() <= {it["name"] for it in parameters if it["in"] == "query"}
+    if body:
+        (schema,) = (it["schema"] for it in parameters if it["in"] == "body")
+        check_request(_inlined(schema), body)
+    described = [it for code, it in operation["responses"].items() if code < "3" and "schema" in it]
+    if described and isinstance(reply, dict | list):
+        schema = described[0]["schema"]
+        for item in reply if isinstance(reply, list) else [reply]:
+            check_reply(_inlined(schema.get("items", schema)), item)

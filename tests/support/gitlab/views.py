@@ -1,0 +1,203 @@
+"""The model as GraphQL shows it to one user."""
+
+from datetime import UTC, datetime
+
+from tests.support.standin.faults import Refusal
+
+_HIDDEN = (
+    "The resource that you are attempting to access does not exist or you don't have permission "
+    "to perform this action"
+)
+_STATES = {"OPEN": "opened", "MERGED": "merged", "CLOSED": "closed"}
+
+
+def _time(seconds):
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _number(global_id):
+    return int(global_id.rpartition("/")[2])
+
+
+class Views:
+    def __init__(self, site, me):
+        self.site, self.me = site, me
+
+    def root(self):
+        site, pulls = self.site, self.site.pulls.values()
+
+        def listed(is_mine):
+            return lambda **filters: self._list(filter(is_mine, pulls), **filters)
+
+        def projects(ids):
+            return [site.repos[_number(id) - 1] for id in ids], self._project
+
+        return {
+            "currentUser": self._user(self.me)
+            | {
+                "reviewRequestedMergeRequests": listed(lambda it: self.me in it.states),
+                "authoredMergeRequests": listed(lambda it: it.by == self.me),
+            },
+            "project": lambda fullPath: self._project(site.find(fullPath)),
+            "projects": projects,
+            "mergeRequest": lambda id: self._pull(site.pulls.get(id)),
+            **{
+                name: self._mutation(change)
+                for name, change in {
+                    "createNote": self._create_note,
+                    "updateNote": self._update_note,
+                    "discussionToggleResolve": self._resolve,
+                    "mergeRequestReviewerRereview": self._ask_again,
+                    "mergeRequestRequestChanges": self._request_changes,
+                }.items()
+            },
+        }
+
+    def _user(self, login):
+        name = login.removesuffix("[bot]")
+        id = f"gid://gitlab/User/{self.site.id_of(login)}"
+        return {"id": id, "username": name, "bot": name != login}
+
+    def _list(self, pulls, state=None, sort=None, draft=None, iids=None, sourceBranches=None):
+        return [
+            pull
+            for pull in pulls
+            if state in (None, _STATES[pull.state])
+            and draft in (None, pull.draft)
+            and (iids is None or str(pull.number) in iids)
+            and (sourceBranches is None or pull.branch in sourceBranches)
+        ], self._pull
+
+    def _project(self, repo):
+        return repo and {
+            "id": f"gid://gitlab/Project/{self.site.repos.index(repo) + 1}",
+            "fullPath": repo.slug,
+            "httpUrlToRepo": f"{self.site.url}/{repo.slug}.git",
+            "mergeRequests": lambda **filters: self._list(repo.pulls, **filters),
+            "mergeRequest": lambda iid: self._pull(next(iter(repo.pulls[int(iid) - 1 :]), None)),
+            "labels": lambda **_: (repo.labels, lambda title: {"title": title}),
+        }
+
+    def _pull(self, pull):
+        if pull is None:
+            return None
+        project, states = (
+            self.site.repos.index(pull.repo) + 1,
+            {it.state for it in pull.checks.values()},
+        )
+        worst = {"failure": "FAILED", "pending": "RUNNING", "success": "SUCCESS"}
+        status = next((told for state, told in worst.items() if state in states), None)
+
+        def reviewer(login):
+            state = pull.states[login]
+            state = "UNREVIEWED" if self.site.is_old else state
+            return self._user(login) | {"mergeRequestInteraction": {"reviewState": state}}
+
+        return {
+            "id": pull.node,
+            "iid": str(pull.number),
+            "projectId": project,
+            "project": self._project(pull.repo),
+            "sourceProjectId": 1000 if pull.fork else project,
+            "sourceProject": {"fullPath": f"{pull.fork}/app" if pull.fork else pull.repo.slug},
+            "state": _STATES[pull.state],
+            "draft": pull.draft,
+            "title": pull.title,
+            "description": pull.body,
+            "webUrl": pull.url,
+            "author": self._user(pull.by),
+            "updatedAt": _time(pull.updated),
+            "sourceBranch": pull.branch,
+            "targetBranch": pull.target,
+            "diffHeadSha": pull.head,
+            "diffRefs": {"startSha": pull.target_tip},
+            "diffStatsSummary": lambda: dict(
+                zip(("fileCount", "additions", "deletions"), pull.diff()[1], strict=True)
+            ),
+            "conflicts": bool(pull.conflicts),
+            "mergeStatusEnum": "CHECKING" if pull.conflicts is None else "CAN_BE_MERGED",
+            "headPipeline": status
+            and {
+                "id": f"gid://gitlab/Ci::Pipeline/{pull.created}",
+                "status": status,
+                "project": self._project(pull.repo),
+            },
+            "labels": (pull.labels, lambda title: {"title": title}),
+            "reviewers": (list(pull.states), reviewer),
+            "approvedBy": (pull.approvers, self._user),
+            "userNotesCount": sum(not note.system for note in pull.notes),
+            "notes": Refusal("Internal server error")
+            if pull.unreadable
+            else (pull.notes, lambda note: self._note(pull, note)),
+            "defaultMergeCommitMessage": f"Merge branch '{pull.branch}' into '{pull.target}'",
+            "defaultSquashCommitMessage": pull.title,
+            "squashOnMerge": False,
+            "autoMergeEnabled": bool(pull.waiting),
+            "userPermissions": {"canMerge": self.me not in self.site.readers},
+        }
+
+    def _note(self, pull, note):
+        place = note.position
+        return {
+            "id": f"gid://gitlab/Note/{note.id}",
+            "body": note.body,
+            "system": note.system,
+            "createdAt": _time(note.id),
+            "author": self._user(note.by),
+            "url": f"{pull.url}#note_{note.id}",
+            "resolved": note.resolved,
+            "discussion": {"id": f"gid://gitlab/Discussion/{note.discussion}"},
+            "userPermissions": {"resolveNote": self.me not in self.site.readers},
+            "position": place
+            and {
+                "filePath": place["new_path"],
+                "oldLine": place.get("old_line"),
+                "newLine": place.get("new_line"),
+                "diffRefs": {"headSha": place["head_sha"]},
+            },
+        }
+
+    def _mutation(self, change):
+        def run(input):
+            if "api" not in self.site.scopes:
+                raise Refusal(_HIDDEN)
+            return {"errors": change(**input) or []}
+
+        return run
+
+    def _notes(self):
+        return (note for pull in self.site.pulls.values() for note in pull.notes)
+
+    def _create_note(self, noteableId, body, discussionId=None):
+        facts = {}
+        if discussionId:
+            first = next(it for it in self._notes() if it.discussion == _number(discussionId))
+            facts = {
+                "discussion": first.discussion,
+                "position": first.position,
+                "resolved": first.resolved,
+            }
+        self.site.pulls[noteableId].say(self.me, body, **facts)
+
+    def _update_note(self, id, body):
+        (note,) = (it for it in self._notes() if (it.id, it.by) == (_number(id), self.me))
+        note.body = body
+
+    def _resolve(self, id, resolve):
+        if self.me in self.site.readers:
+            raise Refusal(_HIDDEN)
+        for note in (it for it in self._notes() if it.discussion == _number(id)):
+            note.resolved = resolve
+
+    def _named(self, projectPath, iid):
+        return self.site.find(projectPath).pulls[int(iid) - 1]
+
+    def _ask_again(self, userId, **where):
+        self._named(**where).ask(self.site.people[_number(userId) - 1], self.me)
+
+    def _request_changes(self, **where):
+        pull = self._named(**where)
+        if self.me not in pull.states:
+            return ["Reviewer not found"]
+        pull.judge(self.me, "request-changes")
+        return []
