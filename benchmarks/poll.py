@@ -1,4 +1,4 @@
-"""What a poll of GitHub costs, against the tests' stand-in on loopback.
+"""What a poll and a job's log cost, against the tests' stand-ins on loopback.
 
     python -m benchmarks.poll
 
@@ -8,6 +8,7 @@ of the machine as the real GitHub would not.
     quiet poll   HTTP requests made, and rows rewritten, when none of 100 open requests has changed.
     nodes        The most nodes that any one query asks for, as GitHub counts them.
     keys         From `j` or `k` in a pty to the next frame: idle, and while a poll rereads 1,000.
+    log          From `enter` on a failed job to its failure, in a log of 200 MB, and the memory added.
 """
 
 import multiprocessing
@@ -21,31 +22,56 @@ from pathlib import Path
 from benchmarks.terminal import Terminal
 from tests.support.github.schema import MAX_NODES
 from tests.support.github.site import TOKEN, GitHub
+from tests.support.gitlab.site import GitLab
 from tests.support.world import Runner, World
 
 _IDLE_KEYS = 60
 
 
-def quiet_poll(folder):
-    github = GitHub(World(folder))
-    github.open_many(100)
-    me = github.visitor()
+def quiet_poll(folder, forge):
+    site = forge(World(folder))
+    site.tokens[TOKEN] = "me"
+    site.open_many(100)
+    me = site.visitor()
     me.run("poll")
-    first, nodes = len(github.calls), max(call.nodes for call in github.calls)
+    first, nodes = len(site.calls), max(call.nodes for call in site.calls)
     database = me.workspace().database
     database.run("CREATE TABLE rewritten (key)")
     database.run(
         "CREATE TRIGGER spy AFTER UPDATE ON rows BEGIN INSERT INTO rewritten VALUES (new.key); END"
     )
     me.run("poll")
+    site.close()
+    quiet, rewritten = len(site.calls) - first, len(database.run("SELECT * FROM rewritten"))
+    print(f"first poll of 100   {first} HTTP requests to {site.kind}")
+    print(f"quiet poll of 100   {quiet} HTTP requests, {rewritten} rows rewritten")
+    if nodes:
+        print(f"largest query       {nodes:,} nodes, of the {MAX_NODES:,} allowed")
+    return quiet <= 3 and not rewritten
+
+
+def long_log(folder):
+    github, passed = GitHub(World(folder)), b"\x1b[32mPASSED\x1b[0m tests/test_app.py::test_value\n"
+    half = passed * (100_000_000 // len(passed))
+    log = half + b"FAILED test_factor\n##[error]Exit code 1\n" + half + b"The last line\n"
+    github.open().ask().job("tests", "failure", log)
+    me = github.reviewer()
+    me.run("poll")
+    command = [sys.executable, "-P", "-m", "cockpit"]
+    with Terminal(command, cwd=me.folder, env={"COCKPIT_HOME": str(me.home)}) as terminal:
+        terminal.wait("polled ")
+        terminal.press("K", "1 failing")
+        before, unasked = terminal.peak_mb, len(github.storage_calls)
+        opened = terminal.press("\r", "FAILED test_factor")
+        terminal.press("/", "Search the log")
+        found = terminal.press("last line\r", "The last line")
+        added = terminal.peak_mb - before
     github.close()
-    rewritten = len(database.run("SELECT * FROM rewritten"))
-    print(f"first poll of 100   {first} HTTP requests")
+    print(f"log of 200 MB       open in {opened:.1f} s, 100 MB searched in {found:.1f} s")
     print(
-        f"quiet poll of 100   {len(github.calls) - first} HTTP requests, {rewritten} rows rewritten"
+        f"                    {added:.0f} MB above the app's {before:.0f}; {unasked} fetched unasked"
     )
-    print(f"largest query       {nodes:,} nodes, of the {MAX_NODES:,} allowed")
-    return len(github.calls) - first <= 3 and not rewritten
+    return added < 100 and not unasked
 
 
 def _serve(folder, pipe):
@@ -106,10 +132,12 @@ def keys_during_a_poll(folder):
 
 def main():
     os.environ["FORGE_TOKEN"] = TOKEN
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        met = quiet_poll(Path(one))
-        keys_during_a_poll(Path(other))
-    return 0 if met else 1
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(4))
+        met = [quiet_poll(next(folders), forge) for forge in (GitHub, GitLab)]
+        met.append(long_log(next(folders)))
+        keys_during_a_poll(next(folders))
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -198,7 +198,6 @@ def check_document(check: "Check") -> Document:
         "name": check.name,
         "state": check.state,
         "url": check.url or None,
-        "log": bool(check.job),
     }
 
 

@@ -79,6 +79,8 @@ class Api:
                     raise httpx2.HTTPStatusError(
                         refused, request=response.request, response=response
                     )
+                if "html" in response.headers.get("content-type", ""):
+                    raise NotOnForge(f"{self.host.name} sent a web page, such as one to sign in.")
                 for piece in response.iter_bytes():
                     write(piece)
             return response

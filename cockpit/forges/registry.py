@@ -134,6 +134,11 @@ def _host(forge: ForgeSettings) -> Host:
     return host._replace(api=forge.api.rstrip("/") or host.api)
 
 
+def has_subgroups(kind: str) -> bool:
+    """Whether a built-in kind's repositories have paths of any depth."""
+    return kind in kinds() and "{nested_repo}" in kinds()[kind].REQUEST_PAGE
+
+
 def head_ref(request: Request) -> str:
     """The ref under which a request's repository publishes its head."""
     if not request.number:

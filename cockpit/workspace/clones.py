@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cockpit.errors import NotFound
 from cockpit.forges.hosts import Host
+from cockpit.forges.registry import has_subgroups
 from cockpit.git.remotes import Remote, list_remotes, unreachable
 from cockpit.git.repo import UNLOCATED, Repo
 from cockpit.git.run import NETWORK_SECONDS, run_git
@@ -90,6 +91,9 @@ def _without_web_root(remote: Remote, settings: Settings) -> Remote:
     *above, owner, name = address.slug.split("/")
     for forge in settings.forges:
         root = forge.api.lower().partition("/api/")[0].split("/")[3:]
+        if forge.host == address.host and has_subgroups(forge.kind):
+            slug = address.slug.removeprefix("".join(f"{it}/" for it in root if not address.ssh))
+            return remote._replace(address=address._replace(slug=slug))
         if forge.host == address.host and (address.ssh or root in (above, [])):
             return remote._replace(address=address._replace(slug=f"{owner}/{name}"))
     return remote

@@ -106,7 +106,7 @@ class Driver:
 
     def at_cursor(self, text):
         marked = [line for line in self.lines if "▌" in line]
-        assert any(text in line.rpartition("▌")[2] for line in marked), self.text
+        assert any(text in line.rpartition("▌")[2] for line in marked), self.text + self.toasts
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Sequence
+from itertools import count
 
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reading import FAILED
@@ -26,6 +27,9 @@ _ALLOWED = {
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
 _TO_MERGE = "write access to the code, leave to merge into a protected branch, and a token with `write:repository`"
 _TO_LABEL = "write access to pull requests, and a token with `write:issue`"
+_TO_READ_LOGS = (
+    "read access to Actions; before Gitea 1.26, only a private repository's owners have it"
+)
 _CHECKING_SECONDS = 15
 
 
@@ -47,20 +51,28 @@ class Landing:
         return checks
 
     def log(self, request: Request, check: Check, write: Callable[[bytes], object]) -> None:
+        try:
+            with self._api.reading():
+                path = f"/repos/{request.slug}/actions/jobs/{self._job_id(request, check)}/logs"
+        except ForgeError as error:
+            if error.status not in (403, 404):
+                raise
+            # Beside the API, the job's page offers its log to all who may see it without a login.
+            path = f"/../../{request.slug}{check.job}/logs"
+        with needing(_TO_READ_LOGS):
+            self._api.download(path, write)
+
+    def _job_id(self, request: Request, check: Check) -> int:
         """A status names its job only by the job's page, which has other numbers than the API."""
-        actions = f"/repos/{request.slug}/actions"
-        with needing("read access to Actions"), self._api.reading():
-            runs = self._api.get(f"{actions}/runs", head_sha=request.head, limit=PAGE)[
-                "workflow_runs"
-            ]
-            page, _, index = check.job.rpartition("/jobs/")
-            for run in (it for it in runs if it["html_url"].endswith(page)):
-                for number in range(1, int(index) // min(PAGE, 10) + 2):
-                    jobs = self._api.get(
-                        f"{actions}/runs/{run['id']}/jobs", page=number, limit=PAGE
-                    )["jobs"]
-                    for job in (it for it in jobs or () if it["html_url"].endswith(check.job)):
-                        return self._api.download(f"{actions}/jobs/{job['id']}/logs", write)
+        runs, page = f"/repos/{request.slug}/actions/runs", check.job.rpartition("/jobs/")[0]
+        listed = self._api.get(runs, head_sha=request.head, limit=PAGE)["workflow_runs"]
+        for run in (it for it in listed if it["html_url"].endswith(page)):
+            for number in count(1):
+                answer = self._api.page(f"{runs}/{run['id']}/jobs", number, limit=PAGE)
+                if not (jobs := self._api.json(answer)["jobs"]):
+                    break
+                for job in (it for it in jobs if it["html_url"].endswith(check.job)):
+                    return int(job["id"])
         raise Declined(f"{self._api.host.name} has no job for {check.name}.", f"See {check.url}")
 
     def rerun(self, request: Request, checks: Sequence[Check]) -> None:

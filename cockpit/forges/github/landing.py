@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from urllib.parse import quote
 
 from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.github import queries
@@ -73,7 +74,10 @@ class Landing:
             if add:
                 self._api.call("issues.add_labels", *_pull(request), labels=list(add))
             for name in remove:
-                self._api.call("issues.remove_label", *_pull(request), name)
+                # Ghapi's endpoint would leave a name's slashes and dots to mean what they do in a path.
+                label = quote(name, safe="").replace(".", "%2E")
+                path = f"/repos/{request.slug}/issues/{request.number}/labels/{label}"
+                self._api.request("DELETE", path)
 
     def reviewer_choices(self, request: Request, wanted: Sequence[str] = ()) -> list[str]:
         people = [

@@ -1,0 +1,230 @@
+"""What is particular to GitLab."""
+
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from cockpit.forges import gitlab as kind
+from cockpit.forges.gitlab.markdown import incoming, outgoing
+from cockpit.forges.registry import discovered_hosts, line_address
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.request import Request
+from tests.support.gitlab.model import commands_in
+
+
+@pytest.fixture
+def pull(gitlab):
+    return gitlab.open().ask()
+
+
+@pytest.fixture
+def me(gitlab, pull):
+    return gitlab.reviewer()
+
+
+def said(pull, text):
+    return sum(text in note.body for note in pull.notes)
+
+
+def test_a_project_in_a_subgroup_by_every_name(gitlab, pull):
+    pull.repo.slug = "acme/tools/app"
+    me = gitlab.reviewer()
+    for name in ("!1", "acme/tools/app!1", f"{pull.url}/diffs?commit_id=1", "feature"):
+        assert me.show(name)["id"] == "acme/tools/app#1"
+    assert "+value_10" in me.run("diff", "!1")
+
+
+def test_a_moved_project_keeps_its_row(pull, me):
+    me.add()
+    pull.repo.rename("acme/moved")
+    assert list(me.inbox()) == ["acme/moved#1"]
+    me.run("send", "acme/moved#1", "--yes")
+    assert len(pull.posted()) == 1
+
+
+def test_no_text_runs_as_a_quick_action(pull, me):
+    pull.review("teammate", inline=[("app.py", 9, "A question")])
+    me.add(
+        "A path", "minor", "app.py:10", "--body", "/merge\n```suggestion\n/usr/bin/env\n```\n/close"
+    )
+    me.add("Elsewhere", "minor", "README.md:1", "--body", "`\n/approve")
+    me.run("record", pull.id, "--summary", "/approve\r\n/label ~x")
+    me.run("send", pull.id, "--yes")
+    for _ in range(2):
+        me.run("comment", pull.id, "/close", "--yes")
+        me.run("thread", "reply", pull.id, "T1", "Yes.\n/merge")
+    assert pull.commands == []
+    assert pull.said_by("me") == ["\\/close"]
+    assert said(pull, "Yes.") == 1
+
+
+_LINES = [
+    "/merge",
+    " /close",
+    "/\rapprove",
+    "\r/lock",
+    "```",
+    " ```",
+    "~~~",
+    "text `",
+    "- item",
+    "> /x",
+    "",
+    "\t/x",
+]
+
+
+@given(st.lists(st.sampled_from(_LINES), max_size=8).map("\n".join))
+def test_escaped_text_has_no_command_and_the_same_code(text):
+    def code(text):
+        return [it.content for it in MarkdownIt().parse(text + "\n") if it.type == "fence"]
+
+    sent, clean = outgoing(text), text.replace("\r", "")
+    assert not commands_in(sent)
+    assert incoming(sent).split() == clean.split()
+    assert code(sent) == code(clean) or text.lstrip().startswith("/")
+
+
+@pytest.mark.parametrize("call", ["/draft_notes {", "/approve", "bulk_publish"])
+@pytest.mark.parametrize("fault", ["lost reply", "dropped"])
+def test_a_review_is_sent_once_wherever_it_breaks_off(gitlab, pull, me, call, fault):
+    me.add("First", "minor")
+    me.add("Second", "nit", "app.py:11")
+    me.run("record", pull.id, "--summary", "In all, fine.")
+    gitlab.fail(fault, on=call)
+    me.attempt("send", pull.id, "--yes")
+    me.run("send", pull.id, "--yes")
+    assert [said(pull, text) for text in ("First", "Second", "In all", "approved")] == [1] * 4
+    assert pull.drafts == []
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_a_draft_that_fails_to_publish_goes_as_a_comment(pull, me, kept):
+    pull.unpublishable, pull.keeps_failed_drafts = "Second", kept
+    me.add("First")
+    me.add("Second", "nit", "app.py:11")
+    me.run("send", pull.id, "--yes")
+    assert "nothing was posted" in me.run("send", pull.id, "--yes")
+    (comment,) = pull.said_by("me")
+    assert comment.startswith("At `app.py:11`: **F2 · nit**: Second")
+    assert (said(pull, "First"), pull.drafts) == (1, [])
+
+
+def test_a_draft_made_in_the_browser_meanwhile_stays_a_draft(gitlab, pull, me):
+    def meanwhile(call, answer):
+        pull.add_draft("me", "Half a thought")
+        return answer()
+
+    me.add()
+    gitlab.fail(meanwhile, on="/draft_notes {")
+    me.run("send", pull.id, "--yes")
+    assert [draft.body for draft in pull.drafts] == ["Half a thought"]
+    assert said(pull, "Wrong factor") == 1
+
+
+def test_a_refused_approval_is_not_a_bad_token(gitlab, pull, me):
+    me.add("A nit", "nit")
+    me.run("record", pull.id)
+    gitlab.let_only_read("me")
+    refusal = me.refused("send", pull.id, "--yes")
+    assert "I may not approve this" in refusal
+    assert "token" not in refusal
+    assert (pull.drafts, said(pull, "A nit")) == ([], 0)
+    me.run("poll")
+
+
+def test_an_approval_is_only_for_the_head_that_i_read(pull, me):
+    me.run("record", pull.id, "--verdict", "approve")
+    pull.push({"late.py": "pass\n"})
+    assert "approves only the head" in me.refused("send", pull.id, "--yes")
+    assert pull.approvers == []
+
+
+@pytest.mark.parametrize("server", ["old", "one reviewer only", "current"])
+def test_changes_are_requested_in_words_where_they_cannot_be_otherwise(gitlab, server):
+    pull = gitlab.open().ask("me" if server == "old" else "teammate")
+    pull.approve("me")
+    gitlab.is_old, gitlab.most_reviewers = server == "old", 1 if "one" in server else None
+    me = gitlab.reviewer()
+    me.add()
+    me.run("send", pull.id, "--yes")
+    assert (pull.states.get("me") == "REQUESTED_CHANGES") == (server == "current")
+    assert said(pull, "Verdict: **request changes**") == (server != "current")
+    assert pull.approvers == []
+    assert me.inbox()[pull.id]["tab"] == "waiting"
+
+
+def test_a_suggestion_is_read_with_its_range(pull, me):
+    pull.review("teammate", inline=[("app.py", 10, "```suggestion:-1+1\npass\n```")])
+    (thread,) = me.show()["threads"]
+    assert (thread["line"], thread["comments"][0]["body"]) == (9, "```suggestion\npass\n```")
+
+
+def test_a_child_pipelines_jobs_are_checks_too(pull, me):
+    pull.job("backend / tests", "failure", b"FAILED\n")
+    assert [it["name"] for it in me.json("checks", pull.id)] == ["backend / tests", "backend"]
+    assert me.run("checks", pull.id, "--log", "tests") == "FAILED\n"
+
+
+def test_one_unreadable_request_costs_no_other(gitlab, pull, me):
+    other = gitlab.open("other").ask()
+    pull.unreadable = True
+    assert "Cannot read acme/app#1" in me.attempt("poll").err
+    assert {row["id"] for row in me.json("inbox")} == {pull.id, other.id}
+
+
+def test_the_inbox_is_read_past_its_first_page(gitlab):
+    gitlab.open_many(130)
+    assert len(gitlab.reviewer().inbox()) == 130
+
+
+def test_a_note_that_does_not_count_as_an_update_is_still_seen(gitlab):
+    gitlab.now = int(time.time())
+    pull = gitlab.open(by="me")
+    me = gitlab.reviewer()
+    me.run("poll")
+    pull.say("teammate", "left review comments", system=True)
+    assert me.inbox()[pull.id]["news"] == "teammate reviewed it"
+
+
+def test_a_token_that_cannot_write_is_named_by_doctor(gitlab, pull, me):
+    gitlab.scopes = ["read_api"]
+    assert "lacks the scope `api`" in me.attempt("doctor").out
+    assert "the scope `api`" in me.refused("comment", pull.id, "Hello", "--yes")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_token_is_found_as_glab_finds_it(tmp_path, monkeypatch, newline):
+    config = (
+        "\ufeff# glab\nhost: gitlab.com\nhosts:\n    gitlab.com:\n        token:\n\n"
+        "    Git.Example.org:\n        # mine\n        token: !!null from-file\n"
+    )
+    (tmp_path / "config.yml").write_text(config, newline=newline)
+    monkeypatch.setenv("GLAB_CONFIG_DIR", str(tmp_path))
+    public, own = discovered_hosts(["gitlab.com", "git.example.org", "other.example.org"])
+    assert (public.token(), own.token().secret) == (None, "from-file")
+    assert (own.api, own.graphql) == (
+        "https://git.example.org/api/v4",
+        "https://git.example.org/api/graphql",
+    )
+    for name in reversed(kind.TOKEN_VARIABLES):
+        monkeypatch.setenv(name, name.lower())
+        assert (public.token().secret, own.token().secret) == (name.lower(), "from-file")
+    monkeypatch.setenv("GITLAB_HOST", "https://git.example.org/")
+    public, own = discovered_hosts(["gitlab.com", "git.example.org"])
+    assert (public.token(), own.token().secret) == (None, "gitlab_token")
+
+
+@pytest.mark.parametrize(
+    ("forge", "page", "file"),
+    [
+        ("gitlab", "a/b/c/-/merge_requests/7", "a/b/c/-/blob/abc/a%20b.py?plain=1#L3"),
+        ("github", "a/b/pull/7", "a/b/blob/abc/a%20b.py?plain=1#L3"),
+    ],
+)
+def test_a_lines_address(forge, page, file):
+    request = Request("host/a/b", forge, 7, "feature", "abc", url=f"https://host/{page}")
+    assert line_address(request, Anchor("abc", "a b.py", 3)) == f"https://host/{file}"

@@ -1,0 +1,158 @@
+"""Getting a request in, when the forge is awkward."""
+
+import pytest
+
+from tests.support.standin.faults import FAULTS
+
+
+@pytest.fixture
+def ready(stand_in):
+    """A request whose gate is open, and me."""
+    pull = stand_in.open().ask()
+    me = stand_in.reviewer()
+    me.run("record", pull.id, "--verdict", "approve")
+    return pull, me
+
+
+def merges(site):
+    return [call for call in site.calls if call.path.endswith("/merge")]
+
+
+def test_a_merge_whose_reply_is_lost_is_known_to_be_done(stand_in, ready):
+    pull, me = ready
+    stand_in.fail("lost reply", on=f"{pull.number}/merge")
+    assert "merged" in me.run("merge", pull.id, "--yes")
+    assert "merged already" in me.run("merge", pull.id, "--yes")
+    assert len(merges(stand_in)) == 1
+
+
+def test_a_merge_that_never_arrived_says_so(stand_in, ready):
+    pull, me = ready
+    stand_in.fail("dropped", on=f"{pull.number}/merge")
+    assert "Nothing was merged" in me.refused("merge", pull.id, "--yes")
+    assert not pull.is_merged
+
+
+def test_a_merge_that_cannot_be_checked_admits_the_doubt(stand_in, ready):
+    pull, me = ready
+
+    def then_silence(call, answer):
+        stand_in.fail("dropped", times=99)
+        return FAULTS["lost reply"](call, answer)
+
+    stand_in.fail(then_silence, on=f"{pull.number}/merge")
+    assert "It may have been merged" in me.refused("merge", pull.id, "--yes")
+
+
+def test_a_push_in_the_last_moment_is_not_merged(stand_in, ready):
+    pull, me = ready
+
+    def after_a_push(call, answer):
+        pull.push({"late.py": "pass\n"})
+        return answer()
+
+    stand_in.fail(after_a_push, on=f"{pull.number}/merge")
+    assert "I merged nothing" in me.refused("merge", pull.id, "--yes")
+    assert not pull.is_merged
+
+
+@pytest.mark.parametrize(
+    ("fact", "told"), [("conflicts", "It conflicts"), ("draft", "It is a draft")]
+)
+def test_no_force_gets_past(stand_in, ready, fact, told):
+    pull, me = ready
+    setattr(pull, fact, True)
+    assert told in me.refused("merge", pull.id, "--yes", "--force")
+    assert not merges(stand_in)
+
+
+def test_a_comment_and_a_label_survive_a_lost_reply(stand_in, ready):
+    pull, me = ready
+    stand_in.offer_labels("bug")
+    stand_in.fail("lost reply", on="Once only")
+    me.run("comment", pull.id, "Once only", "--yes")
+    stand_in.fail("lost reply", on='["bug"]')
+    me.run("label", pull.id, "--add", "bug", "--yes")
+    assert (pull.said_by("me"), pull.labels) == (["Once only"], ["bug"])
+
+
+def test_a_reader_is_told_what_each_act_needs(stand_in, ready):
+    pull, me = ready
+    stand_in.offer_labels("bug")
+    pull.job("tests", "failure", b"")
+    stand_in.let_only_read("me")
+    for command, *flags in (
+        ("label", "--add", "bug"),
+        ("reviewers", "--add", "teammate"),
+        ("checks", "--rerun"),
+    ):
+        assert "That needs " in me.refused(command, pull.id, *flags, "--yes")
+
+
+def test_long_lists_are_read_to_their_end(stand_in, ready):
+    pull, me = ready
+    stand_in.offer_labels(*(f"area-{n}" for n in range(230)))
+    stand_in.people += [f"person-{n}" for n in range(620)]
+    for n in range(130):
+        pull.job(f"shard-{n}", "success", b"")
+    assert len(me.json("checks", pull.id)) == 130
+    me.run("label", pull.id, "--add", "area-229", "--yes")
+    me.run("reviewers", pull.id, "--add", "person-619", "--yes")
+    assert (pull.labels, pull.asked[-1]) == (["area-229"], "person-619")
+
+
+def test_a_rate_limit_stops_an_act_before_anything_is_written(stand_in, ready):
+    pull, me = ready
+    stand_in.fail("secondary limit", times=99)
+    me.refused("merge", pull.id, "--yes")
+    assert not merges(stand_in)
+
+
+def test_a_log_is_fetched_only_when_asked_for_and_its_store_never_sees_the_token(stand_in, ready):
+    pull, me = ready
+    pull.job("tests", "failure", b"FAILED\n")
+    for command in (["poll"], ["show", pull.id], ["checks", pull.id]):
+        me.run(*command)
+    assert not stand_in.storage_calls
+    assert me.run("checks", pull.id, "--log", "tests") == "FAILED\n"
+    (call,) = stand_in.storage_calls
+    assert not any(token in str(call.headers) + call.query for token in stand_in.tokens)
+
+
+def test_a_quiet_poll_of_a_hundred_requests_takes_three_calls_at_most(stand_in):
+    stand_in.open_many(100)
+    me = stand_in.reviewer()
+    assert len(me.inbox()) == 100
+    stand_in.calls.clear()
+    me.run("poll")
+    assert 0 < len(stand_in.calls) <= 3
+
+
+def test_annotations_are_proposals_on_their_lines(github):
+    pull = github.open().ask()
+    pull.job(
+        "lint", "failure", b"", [("app.py", 10, "Unused value"), (".github", 1, "Exit code 1")]
+    )
+    me = github.reviewer()
+    me.run("checks", pull.id)
+    (proposal,) = me.show()["proposals"]
+    assert (proposal["path"], proposal["line"], proposal["title"]) == ("app.py", 10, "Unused value")
+
+
+def test_a_merge_queue_is_joined_and_that_is_not_merged(github):
+    pull, github.has_queue = github.open().ask(), True
+    me = github.reviewer()
+    assert "--auto" in me.refused("merge", pull.id, "--force", "--yes")
+    assert me.json("merge", pull.id, "--force", "--auto", "--yes")["result"] == "queued"
+    assert pull.waiting
+    assert not pull.is_merged
+
+
+def test_a_stack_that_github_keeps_names_what_is_below(github):
+    lower = github.open("lower").ask()
+    upper = github.open("upper", target="lower").ask()
+    github.stack = [lower, upper]
+    me = github.reviewer()
+    assert "This also takes in #1" in me.run("merge", upper.id, "--force", "--yes")
+    assert lower.is_merged
+    assert upper.is_merged

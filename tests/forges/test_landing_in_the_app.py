@@ -1,0 +1,114 @@
+"""Getting a request in, by keyboard alone."""
+
+from tests.support.driver import app_of
+from tests.support.gitea import WORKFLOW
+from tests.support.world import CHANGED
+
+LOG = (
+    b"".join(b"passed %d\n" % n for n in range(300)) + b"\x1b[31mFAILED test_factor\x1b[0m\ndone\n"
+)
+
+
+async def test_a_stack_of_two_from_a_red_check_to_merged(hosted):
+    lower = hosted.open("lower", {"app.py": CHANGED} | WORKFLOW).ask()
+    hosted.open("aside").ask()
+    upper = hosted.open("upper", target="lower").ask()
+    hosted.allow_only("squash")
+    lower.job("tests", "failure", LOG)
+    me = hosted.reviewer()
+    async with app_of(me, lower.id) as app:
+        await app.press("K")
+        app.sees("1 failing")
+        await app.press("enter")
+        app.at_cursor("FAILED test_factor")
+        await app.press("/", *"passed 17", "enter")
+        app.at_cursor("passed 17")
+        await app.press("escape", "escape", '"')
+        await app.type("The factor fails, @au", "tab", "enter")
+        assert lower.said_by("me") == ["The factor fails, @author"]
+
+        lower.push({"app.py": CHANGED.replace("factor=70", "factor=71")})
+        lower.job("tests", "success", b"passed\n")
+        await app.press("R", ")")
+        app.sees("waits on #1")
+        await app.press("d", "w", "enter")
+        await app.press("g", "d", "w", "enter")
+        await app.press("g", "(")
+        assert "below this one" in app.toasts
+        await app.press("J")
+        app.sees("Merge acme/app#1 into main", "squash", "#3 will be pointed at main")
+        await app.press("enter")
+        assert lower.is_merged, app.text + app.toasts
+        assert upper.target == "main"
+
+        author = hosted.author
+        author.git("fetch", "--quiet", "origin", "main")
+        author.git("rebase", "--quiet", "--onto", "FETCH_HEAD", "upper~1", "upper")
+        upper.push()
+        upper.job("tests", "success", b"passed\n")
+        await app.press("R")
+        assert me.show(upper.id)["round"] == 1
+        await app.press("d", "w", "enter")
+        assert me.show(upper.id)["round"] == 2
+        await app.press("G", "J")
+        app.sees("Merge acme/app#3 into main")
+        await app.press("enter")
+        assert upper.is_merged, app.text + app.toasts
+
+
+async def test_no_lone_key_and_no_keys_typed_ahead_merge(github):
+    pull = github.open().ask()
+    me = github.reviewer()
+    me.run("record", pull.id, "--verdict", "approve")
+    async with app_of(me) as app:
+        await app.press("J", "enter", "enter", "y", "ctrl+s")
+        app.sees("Merge acme/app#1 into main")
+        assert not pull.is_merged
+
+        pull.push({"late.py": "pass\n"})
+        await app.type(" and more", "enter")
+        assert "so I merged nothing" in app.toasts
+        await app.press("J")
+        assert "which I have not read" in app.toasts
+    assert not pull.is_merged
+
+
+async def test_a_shut_gate_takes_a_tick_and_a_refusal_keeps_my_message(gitlab):
+    pull = gitlab.open().ask()
+    pull.blocked_by = "discussions_not_resolved"
+    async with app_of(gitlab.reviewer()) as app:
+        await app.press("J")
+        await app.press("enter")
+        assert "all the same" in app.toasts
+        await app.press("tab", "tab", "space", "tab", *"Mine: ", "enter")
+        assert "every thread has to be resolved" in app.toasts
+        await app.press("J")
+        app.sees("Mine: ")
+    assert not pull.is_merged
+
+
+async def test_labels_reviewers_bumps_and_a_snooze(github):
+    first, second, third = (github.open(f"bump-{name}").ask() for name in "abc")
+    github.offer_labels("bug", "chore")
+    async with app_of(github.reviewer()) as app:
+        await app.press("#")
+        await app.type("cho", "space", "enter")
+        await app.press("@")
+        await app.type("team", "space", "enter")
+        assert (first.labels, first.asked) == (["chore"], ["me", "teammate"])
+        await app.press("/", *"chore", "enter")
+        app.sees("Add bump-a")
+        app.misses("Add bump-b")
+        await app.press("escape", "v", "v", "J")
+        app.sees("Approve 2 requests", "Add bump-a", "Add bump-b")
+        await app.press("enter")
+        app.sees("2 requests done")
+        assert [pull.is_merged for pull in (first, second, third)] == [True, True, False]
+
+        await app.press("escape", "Z")
+        await app.type("soon", "enter")
+        app.sees("is not a time")
+        await app.press("ctrl+u", *"2h", "enter")
+        app.sees("waiting 1")
+        await app.press("z")
+        app.sees("my turn 1")
