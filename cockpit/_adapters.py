@@ -129,6 +129,13 @@ def on_click(self: object, event: object) -> None:
     """Nothing is left to do, since a dialog's hints take their own clicks."""
 
 
+def do_unfold(self: Any) -> None:
+    if self.focused is self.files:
+        self.do_next_pane()
+    else:
+        self.view.unfold()
+
+
 def do_next_choice(self: Any) -> None:
     self.arrows.do_next_choice()
 

@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 
 MOVED = {
     "tui.diff.layout:is_same": "tui.diff.kinds:is_same",
+    "tui.diff.screen:DiffScreen.do_unfold": "_adapters:do_unfold",
+    "tui.diff.view:DiffView.do_unfold": "unfold",
     "actions.agent.exchanges:settle": "actions.agent.exchanges:finish_exchange",
     "actions.agent.live:alone_on": "actions.agent.live:holding_run_lock",
     "actions.agent.setup": "workspace.agent",
     "actions.agent.setup:hire": "workspace.agent:open_agent",
     "actions.backoff": "workspace.backoff",
-    "forges.github.reading:all_nodes": "forges.connections:all_nodes",
     "actions.backoff:after": "workspace.backoff:health_after",
     "actions.brief": "actions.author.brief",
     "actions.checkout": "actions.code.checkout",

@@ -91,14 +91,14 @@ class Settings(RepoSettings):
     mute: tuple[str, ...] = ()
     notify: bool = True
     side_by_side: bool = False
-    study: bool = True
-    """Whether opening a diff starts on its folds, its impact and the index."""
     reviewers: tuple[str, ...] = ()
     dialects: dict[str, str] = field(default_factory=dict)
     forges: tuple[ForgeSettings, ...] = ()
     agent: AgentSettings = AgentSettings()
     keys: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
     repos: dict[str, Table] = field(default_factory=dict)
+    study: bool = True
+    """Whether opening a diff starts on its folds, its impact and the index."""
 
     def for_repo(self, repo: str, folder: Path | None = None) -> RepoSettings:
         """The settings with each `[repos]` table for `owner/name`, its host or its folder applied."""

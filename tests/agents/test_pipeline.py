@@ -1,5 +1,7 @@
 """The full review, branch by branch, with a scripted agent as a real process."""
 
+import json
+
 from tests.agents.script import LINES, claim, finds, risk
 from tests.support.world import CHANGED
 
@@ -295,3 +297,14 @@ def test_running_again_neither_loses_a_finding_nor_repeats_one_that_i_dismissed(
     assert agent.calls("read")[0]["given"]["earlier_findings"][0]["reason"] == "It is meant."
     agent.play()
     assert "P1  major" in me.run("review", "feature", "--quick")
+
+
+def test_the_agent_is_told_of_callers_that_the_change_left_alone(world, me, agent):
+    author = world.author
+    author.git("checkout", "--quiet", "main")
+    author.commit({"lib.py": "def scale(a): ...\n", "far.py": "import lib\nlib.scale(2)\n"}, "Add")
+    author.git("push", "--quiet", "origin", "main")
+    author.propose("wider", {"lib.py": "def scale(a, b): ...\n"})
+    me.run("poll")
+    me.run("review", "wider")
+    assert "scale at lib.py:1 (signature): far.py:2" in json.dumps(agent.calls("risk")[0]["given"])

@@ -151,7 +151,8 @@ def test_a_number_is_the_projects_when_origin_is_my_fork(github):
 
 
 @pytest.mark.parametrize(
-    ("kind", "named"), [("svn", "gitea, github or local, not 'svn'"), ("gitea", "needs a `host`")]
+    ("kind", "named"),
+    [("svn", "gitea, github, gitlab or local, not 'svn'"), ("gitea", "needs a `host`")],
 )
 def test_a_forge_that_cannot_be_placed_is_named_and_never_saved(me, kind, named):
     assert named in me.refused("config", "set", "forges", f'[{{kind = "{kind}"}}]')

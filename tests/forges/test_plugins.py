@@ -122,7 +122,7 @@ def test_a_broken_one_is_named_with_its_fault(user, plugin, old, new, named):
 
 def test_an_unknown_kind_is_told_the_installed_ones(user):
     user.configure('[[forges]]\nkind = "acne"')
-    assert "acme, gitea, github or local, not 'acne'" in user.refused("inbox")
+    assert "acme, gitea, github, gitlab or local, not 'acne'" in user.refused("inbox")
 
 
 def test_nothing_is_looked_up_for_a_built_in_kind(me):

@@ -42,7 +42,7 @@ def test_settings_as_people_save_them(home, saved):
         ("poll_seconds = 0", "`poll_seconds`"),
         ('watch = ["app"]', "owner/name"),
         ('watch = ["a/b is:secret"]', "owner/name"),
-        ('mute = ["bots"]', "team:, author:, repo: or drafts"),
+        ('mute = ["bots"]', "team:, author:, repo:, label: or drafts"),
         ('[repos."a/b"]\npush = 3', '[repos."a/b"]'),
     ],
 )

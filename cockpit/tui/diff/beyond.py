@@ -172,7 +172,7 @@ async def unfold(page: DiffScreen) -> None:
     elif isinstance(item, Pictures):
         _enlarge(page)
     elif item:
-        page.view.do_unfold()
+        page.view.unfold()
 
 
 def _enlarge(page: DiffScreen) -> None:

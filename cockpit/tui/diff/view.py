@@ -236,7 +236,7 @@ class DiffView(SearchableList):
     def _open_match(self, step: int) -> None:
         if isinstance(item := self.item, Folded) and self.needle and self.matches(self.cursor):
             found = [line for line in item.lines if self.needle in line.text.casefold()][::step][0]
-            self.do_unfold()
+            self.unfold()
             items = enumerate(self.sheet.items(self.cursor[0]))
             self.go_to((self.cursor[0], next(at for at, it in items if found in lines_in(it))))
 
@@ -355,7 +355,7 @@ class DiffView(SearchableList):
         self.side = Side.NEW
         self.redraw()
 
-    def do_unfold(self) -> None:
+    def unfold(self) -> None:
         file, item = self.file, self.item_at(self.cursor)
         self.relay(lambda: self.sheet.unfold(file, item))
         if isinstance(item, Header):

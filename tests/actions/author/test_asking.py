@@ -1,5 +1,6 @@
 """`cockpit ask` and `cockpit mcp`, as an agent uses them."""
 
+import json
 import os
 import sys
 from contextlib import contextmanager
@@ -93,7 +94,8 @@ async def test_an_agent_goes_round_the_loop_over_mcp(me):
             return result.content[0].text
 
         tools = {tool.name for tool in (await client.list_tools()).tools}
-        assert tools == {"inbox", "show", "diff", "brief", "propose", "answer", "ask"}
+        code = {"code_def", "code_refs", "code_impact", "code_folds"}
+        assert tools == {"inbox", "show", "diff", "brief", "propose", "answer", "ask", *code}
         assert '"id": "."' in await call("inbox")
         first, second = await call("diff"), await call("diff", page=2)
         assert len(first) < PAGE + 100 and "page=2" in first[-50:]
@@ -112,4 +114,11 @@ async def test_an_agent_goes_round_the_loop_over_mcp(me):
         await call("answer", id="F1", fixed=True)
         assert '"by": "robot <me@example.com>"' in await call("show")
         assert "robot says that it is fixed" in await call("brief", pr=".")
+
+        me.write({"lib.py": "def scale(a):\n    return a\n\n\nscale(1)\n"})
+        for tool, line in (("code_def", 1), ("code_refs", 5)):
+            (trail,) = json.loads(await call(tool, places=["lib.py:5:1"]))
+            assert line in [it["line"] for it in trail["found"]]
+        assert "scale" in [it["name"] for it in json.loads(await call("code_impact"))]
+        assert json.loads(await call("code_folds")) == []
     assert me.findings(".")["F1"]["outcome"] == "open"

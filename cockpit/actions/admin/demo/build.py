@@ -15,6 +15,7 @@ from cockpit.actions.code.read import open_code
 from cockpit.actions.inbox.listing import take_arrivals
 from cockpit.actions.inbox.lookup import find
 from cockpit.actions.inbox.poll import poll
+from cockpit.actions.inbox.snooze import snooze
 from cockpit.actions.proposals.importing import import_files
 from cockpit.actions.publish import share
 from cockpit.actions.rounds import findings
@@ -74,6 +75,8 @@ class _Step:
     request: str = ""
     reports: str = ""
     """What tools said of `request`, as rdjsonl."""
+    snooze: str = ""
+    """Until when I put `request` aside."""
 
     @property
     def person(self) -> str:
@@ -102,6 +105,9 @@ def build_demo(folder: Path, home: Home) -> Workspace:
             _edit_and_ask(workspace, clone, step)
         elif step.approve:
             remote.git("fast-import", "--quiet", input="".join(_approval(step, remote)).encode())
+        elif step.snooze:
+            poll(workspace)
+            snooze(workspace, find(workspace, step.request).row.key, step.snooze)
         elif step.reports:
             _import(workspace, step, clone.git_dir / "demo-reports.rdjsonl")
         else:
