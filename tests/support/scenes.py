@@ -16,7 +16,8 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 
-from cockpit.actions.admin.demo.build import build_demo
+from cockpit.actions.admin.demo import build
+from cockpit.actions.inbox.snooze import snooze
 from cockpit.store.home import Home
 from tests.support.driver import app_of
 from tests.support.world import ROOT, Runner
@@ -56,8 +57,12 @@ async def pictures(folder, size=SIZE):
     with (
         time_machine.travel(_NOW, tick=False),
         patch.object(secrets, "token_hex", lambda _: next(uids)),
+        # The poll's own clock would find a short snooze over.
+        patch.object(
+            build, "snooze", lambda workspace, key, _: snooze(workspace, key, "2050-01-03")
+        ),
     ):
-        demo = Runner(build_demo(folder / "parcel", Home(home, home)).folder, home)
+        demo = Runner(build.build_demo(folder / "parcel", Home(home, home)).folder, home)
         async with app_of(demo, size=size, study=True) as driver:
             for name, keys in _SCENES.items():
                 for burst in _bursts(keys):  # where a view scrolls to depends on its last frame
