@@ -41,7 +41,7 @@ class Samples(defaultdict):
             times = median(map(truediv, ours, theirs)) if paired else median(ours) / median(theirs)
             ratio = f"{times:.3g}x {against}"
         print(
-            f"{name:<44}{value:>9.1f} {unit:<4}{ratio:<36}{target and f'target {target}'}",
+            f"{name:<44}{value:>9.2f} {unit:<4}{ratio:<36}{target and f'target {target}'}",
             flush=True,
         )
 

@@ -4,7 +4,6 @@ Only the table in `_moved.py` leads here, and only when a program asks for one o
 """
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from cockpit.actions.code.checkout import check_out
 from cockpit.actions.publish.send import OutgoingReview, send_review
 from cockpit.actions.publish.share import push_notes, sync_notes
 from cockpit.cli.arguments import Parser, Subcommands
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.finding import digest
 from cockpit.review.model.round import Verdict
@@ -46,7 +46,7 @@ class OpenedWorkspace(Workspace):
         vars(self).update(vars(opened))
 
 
-@dataclass(frozen=True)
+@frozen
 class Checkout:
     report: tuple[str, ...]
     obstacles: tuple[str, ...] = ()

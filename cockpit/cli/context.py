@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from cockpit.actions.inbox.lookup import find
 from cockpit.cli.output import warn_all
 from cockpit.review.model.row import Row
 from cockpit.text import sentence
@@ -18,6 +17,8 @@ def open_workspace(args: Namespace) -> Workspace:
 
 
 def open_row(args: Namespace, *, network: bool = True) -> tuple[Workspace, Row]:
+    from cockpit.actions.inbox.lookup import find  # slow to load, and `inbox` needs none
+
     workspace = open_workspace(args)
     found = find(workspace, args.request, network=network)
     warn_all([found.offline, *(f"Cannot read {fault}" for fault in found.row.note_faults)])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -28,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = _parse(sys.argv[1:] if argv is None else argv)
+    args = _parse_as_a_program() if argv is None else _parse(argv)
     try:
         return _run(args)
     except CockpitError as error:
@@ -65,13 +67,23 @@ def _restart_in_utf8() -> None:
     os.execv(sys.executable, [in_utf8(word) for word in words])
 
 
+def _parse_as_a_program() -> Namespace:
+    """Parsing loads the command's modules. Looking for garbage among those, then or at exit, is waste."""
+    gc.disable()
+    args = _parse(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return args
+
+
 def _parse(words: Sequence[str]) -> Namespace:
     if not words:  # the usual way to open the app, which need not wait for argparse
         flags: dict[str, object] = {"folders": [], "pr": None, "local": False, "debug": False}
         return cast("Namespace", SimpleNamespace(run=run_app, cause="cockpit", **flags))
     from cockpit.cli.parser import build_parser
 
-    parser = build_parser(lazy=True)
+    parser = build_parser(lazy=True, first=words[0])
     args = parser.parse_args(words)
     if args.pr is not None and args.run is not run_app:
         parser.error("--pr opens the app, so it takes no command")

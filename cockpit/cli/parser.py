@@ -11,7 +11,7 @@ from cockpit.cli.arguments import Parser, Subcommands
 _COMMANDS = (
     ("demo", "app", "build a scratch repository and open the app on it"),
     ("open", "app", "open the app on a request; by default, on my uncommitted work"),
-    ("poll", "inbox.rows", "read the forges into the inbox"),
+    ("poll", "inbox.polling", "read the forges into the inbox"),
     ("inbox", "inbox.rows", "list the requests"),
     ("show", "inbox.show", "print one request with its findings"),
     ("history", "inbox.rows", "print what happened to a row, and why"),
@@ -52,6 +52,17 @@ _COMMANDS = (
 )
 """Each command, the module whose `add_commands` binds it, and its line in `--help`."""
 
+_JOBS = {
+    "find what awaits me": "open inbox poll show history skip done reopen snooze",
+    "review": "diff code checkout finding record send thread adopt",
+    "get it merged": "checks comment label reviewers approve merge",
+    "answer a review, or let an agent": "ask brief mcp",
+    "bring in other reviewers": "import review export verify retro stats",
+    "require review in a team": "init gate note",
+    "set up": "demo doctor config prune completion",
+}
+"""How `--help` groups them."""
+
 _EXAMPLES = """\
 PR is a number, #N, owner/repo#N, a URL or a branch name. It may also be `.` for
 the work in this working tree, a range A..B, or a commit.
@@ -69,13 +80,30 @@ examples:
 """
 
 
-def build_parser(*, lazy: bool = False) -> Parser:
-    """The whole command line. If `lazy`, a command's module is imported only when it is named."""
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def add_argument(self, action: argparse.Action) -> None:
+        if action.nargs != argparse.PARSER:  # the commands are listed by job instead
+            super().add_argument(action)
+
+
+def _by_job() -> str:
+    helps = {name: help for name, _, help in _COMMANDS}
+    return "".join(
+        f"{job}:\n" + "".join(f"  {name:<12}{helps[name]}\n" for name in names.split()) + "\n"
+        for job, names in _JOBS.items()
+    )
+
+
+def build_parser(*, lazy: bool = False, first: str = "") -> Parser:
+    """The whole command line. If `lazy`, a command's module is imported only when it is named.
+
+    If the `first` word is a command, those of other modules are left out, which is quicker.
+    """
     parser = Parser(
         prog="cockpit",
         description="Review pull requests by keyboard, with every round kept as a git note.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=_by_job() + _EXAMPLES,
+        formatter_class=_Formatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"cockpit {__version__}")
@@ -90,8 +118,10 @@ def build_parser(*, lazy: bool = False) -> Parser:
     def load(module: str) -> None:
         import_module(f"cockpit.cli.{module}").add_commands(commands)
 
+    needed = {module for name, module, _ in _COMMANDS if name == first}
     for name, module, help in _COMMANDS:
-        commands.announce(name, help).load = partial(load, module)
+        if module in needed or not needed:
+            commands.announce(name, help).load = partial(load, module)
     if not lazy:
         for _, module, _ in _COMMANDS:
             load(module)

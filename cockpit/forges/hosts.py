@@ -3,11 +3,13 @@
 import os
 import subprocess
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Token:
     secret: str = field(repr=False)
     source: str

@@ -1,18 +1,23 @@
 """What cockpit asks of a forge."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from cockpit.errors import CockpitError, Unavailable
-from cockpit.review.gate.browser import BrowserReviews
+from cockpit.frozen import frozen
 from cockpit.review.inbox.poll import Observed
-from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
-from cockpit.review.model.check import Check
-from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request
-from cockpit.review.publish.compose import Review
+
+if TYPE_CHECKING:
+    from cockpit.review.gate.browser import BrowserReviews
+    from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
+    from cockpit.review.model.check import Check
+    from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
+    from cockpit.review.publish.compose import Review
 
 
 class ForgeError(Unavailable):
@@ -69,7 +74,7 @@ class Survey:
     faults: list[CockpitError] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Lack:
     """Something that the token may not do, with what follows from that."""
 

@@ -3,10 +3,10 @@
 import re
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from cockpit.frozen import frozen
 from cockpit.git.diffs import changed_files, diff
 from cockpit.git.repo import Repo
 from cockpit.text import encode
@@ -24,7 +24,7 @@ _NEUTRAL = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Replay:
     commit: str
     """The reviewed change, as if it had been made on the new base."""

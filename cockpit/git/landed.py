@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
+from cockpit.frozen import frozen
 from cockpit.git.diffs import bare_patches, touched_paths
 from cockpit.git.repo import NotDownloaded, Repo
 from cockpit.git.run import GitError
@@ -15,14 +15,14 @@ _SEARCHED = 5000
 _ON_A_COMMAND_LINE = 1000
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     base: str
     head: str
     subject: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     size: Size
     patch: str

@@ -1,5 +1,6 @@
 """A repository: finding it, its config and its refs."""
 
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,8 @@ _SIGNS_OF_DAMAGE = ("unable to read", "is corrupt", "bad object", "inflate")
 _IN_UTF8 = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
 _SIGNS_OF_NO_IDENTITY = ("identity unknown", "who you are", "empty ident", "name consists only")
 _UNWRITABLE = "Check the disk's free space and permissions, and that no git process holds a lock."
+_FEW = 4
+"""So many runs of git take less time than loading libgit2."""
 
 
 class NoRepository(NotFound):
@@ -43,6 +46,7 @@ class Repo:
         self.common_dir = common_dir
         self.work_tree = work_tree
         self.env: dict[str, str | None] = dict(UNLOCATED)
+        self._checks = _FEW if "pygit2" in sys.modules else 0
 
     @classmethod
     def find(cls, folder: Path, *, exactly: bool = False) -> "Repo":
@@ -150,7 +154,10 @@ class Repo:
         return not result.code
 
     def has(self, commit: str) -> bool:
-        return self.objects.commit(commit) is not None
+        self._checks += 1
+        is_worth_opening = "objects" in vars(self) or self._checks > _FEW
+        objects = self.objects if is_worth_opening else ExecutableObjects(self)
+        return objects.commit(commit) is not None
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return commit == ancestor or self.objects.merge_base(commit, ancestor) == ancestor
@@ -171,10 +178,13 @@ class Repo:
 
     def is_cut_short(self, *revisions: str) -> bool:
         """Whether a shallow clone may lack some of the commits that `git rev-list` would select."""
-        if not self.is_shallow:
-            return False
-        edge = set((self.common_dir / "shallow").read_text().split())
-        return not edge.isdisjoint(self.git("rev-list", *revisions).text.split())
+        edge = self.shallow_edge
+        return bool(edge) and not edge.isdisjoint(self.git("rev-list", *revisions).text.split())
+
+    @property
+    def shallow_edge(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        return set((self.common_dir / "shallow").read_text().split()) if self.is_shallow else set()
 
     @property
     def is_partial(self) -> bool:

@@ -9,13 +9,13 @@ import textwrap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from itertools import count, repeat
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryDirectory
 
 from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.git.repo import Repo
 from cockpit.git.run import Result
 from cockpit.process import Supervised
@@ -68,7 +68,7 @@ class NeedsPrompt(Refused):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Signed:
     """A claim that the holder of an address signed these bytes."""
 
@@ -77,7 +77,7 @@ class Signed:
     signature: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Verified:
     """The fingerprint of the key that made a good signature, or else what is wrong with it."""
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.model.finding import Severity
 from cockpit.text import nearest
 
@@ -29,7 +30,7 @@ def find(markers: Markers, text: str) -> re.Match[str] | None:
     return next(filter(None, (pattern(marker).search(text) for marker in markers)), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Unfolding:
     """One way of packing several findings into one comment."""
 
@@ -46,7 +47,7 @@ class Unfolding:
     label: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     logins: tuple[str, ...] = ()
     """Without `[bot]`. The first is the name that its proposals go by."""

@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from cockpit.errors import CockpitError, Refused
+from cockpit.frozen import frozen
 from cockpit.importers.dialects import Dialects
 from cockpit.importers.fields import Node, text
 from cockpit.importers.github import SavedLists
@@ -27,7 +27,7 @@ _OF_A_FINDING = frozenset(
 _START = re.compile(r"[^\s\ufeff\x1a]")
 
 
-@dataclass(frozen=True)
+@frozen
 class Read:
     heard: Heard
     suppressed: int = 0

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from cockpit.frozen import frozen
 from cockpit.importers.dialects import Dialect, Dialects, bare, find, pattern
 from cockpit.importers.markup import shield
 from cockpit.importers.paths import Paths, anchor_at
@@ -19,7 +20,7 @@ from cockpit.review.publish.threads import without_markers
 _SAME_REVIEW_SECONDS = 120
 
 
-@dataclass(frozen=True)
+@frozen
 class Post:
     """A comment that is no reply, or the body of a review."""
 

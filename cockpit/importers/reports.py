@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from cockpit.frozen import frozen
 from cockpit.importers.paths import Paths, anchor_at
 from cockpit.importers.wording import LONGEST_TITLE, headline
 from cockpit.review.model.finding import Severity, digest
@@ -20,7 +21,7 @@ LEVELS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     message: str
     rule: str = ""

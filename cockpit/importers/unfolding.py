@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from urllib.parse import unquote
 
+from cockpit.frozen import frozen
 from cockpit.importers.dialects import Dialect, Unfolding, find, pattern
 from cockpit.importers.markup import Fold, folds, plain, unshield
 from cockpit.importers.wording import graded, is_noise
@@ -19,7 +20,7 @@ _DIFF_LINK = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     """One finding's shielded text, and what the markup around it says of it."""
 

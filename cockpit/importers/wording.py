@@ -1,9 +1,9 @@
 """One finding's title, severity and body, out of the markup that its reviewer wrapped it in."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
 
+from cockpit.frozen import frozen
 from cockpit.importers import markup
 from cockpit.importers.dialects import Dialect, find, pattern
 from cockpit.importers.markup import Fold, is_code_block, plain, unshield, words
@@ -22,7 +22,7 @@ _TRACKING = re.compile(r"(?<=[?&])utm_\w{1,20}=[^&#]{0,200}&?")
 _LEAST_SCORES = ((9, Severity.MAJOR), (5, Severity.MINOR), (0, Severity.NIT))
 
 
-@dataclass(frozen=True)
+@frozen
 class Wording:
     title: str
     body: str

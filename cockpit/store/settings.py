@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.review.inbox.listing import MUTE_DRAFTS, MUTE_KINDS, mute_label
 from cockpit.review.model.repo_id import RepoId
 from cockpit.store.home import Home
@@ -25,7 +26,7 @@ _TYPES = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class ForgeSettings:
     """One `[[forges]]` table."""
 
@@ -35,7 +36,7 @@ class ForgeSettings:
     token_env: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentSettings:
     """The `[agent]` table."""
 
@@ -70,7 +71,7 @@ class AgentSettings:
 _AGENT_KEYS_AT_TOP = ("auto_review", "receipt", "languages", "guidance", "read_paths")
 
 
-@dataclass(frozen=True)
+@frozen
 class RepoSettings:
     """What can differ between repositories. At the top of the file, these are the defaults."""
 
@@ -81,7 +82,7 @@ class RepoSettings:
     send: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings(RepoSettings):
     """The settings in force: `config.toml` over `saved.toml`."""
 

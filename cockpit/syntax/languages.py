@@ -7,13 +7,14 @@ from importlib.resources import files
 
 import msgspec
 
+from cockpit.frozen import frozen
 from cockpit.review.names.codebase import Manners
 
 Child = str | int
 """A child of a node: the name of its field, or its place among the named children."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Expressions:
     """The types of node that make up a chain such as `a.b().c`."""
 
@@ -49,7 +50,7 @@ class Expressions:
     """Parameters and arguments that stand for any number."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """What a formatter may change without changing the meaning."""
 

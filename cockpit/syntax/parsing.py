@@ -1,6 +1,5 @@
 """Parsing one file, or saying why not."""
 
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
@@ -8,6 +7,7 @@ from importlib.resources import files
 import tree_sitter
 from tree_sitter import Node
 
+from cockpit.frozen import frozen
 from cockpit.syntax.languages import Child, Language
 
 MAX_BYTES = 2_000_000
@@ -17,7 +17,7 @@ _SMALL = 2000
 """In a file of fewer bytes, no flaw is small."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Parsed:
     language: Language
     source: bytes

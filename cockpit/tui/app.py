@@ -163,6 +163,9 @@ class Cockpit(App[None], inherit_bindings=False):
     async def _poll_and_preload(self) -> None:
         """Start both once the inbox is drawn whole, since they would slow that down."""
         await self.keyboard.ready.wait()
+        drawn = asyncio.Event()
+        self.home.detail.call_after_refresh(drawn.set)
+        await drawn.wait()
         self.poll()
         self.watcher.follow_store()
         await asyncio.sleep(_QUICK)

@@ -66,6 +66,14 @@ class CaseReader:
             else self._repo.commit_of(f"{head}^") or head
         )
 
+    @property
+    def grounds(self) -> object:
+        """Changes whenever `read` could give another case. Commits fix the files that it reads."""
+        it, notes = self._request, self._notes
+        request = it.head, it.base, it.branch, it.number, it.state, it.author, it.mine, it.hosted
+        clone = self._clone.path, self.me, sorted(self._repo.shallow_edge)
+        return clone, request, self._rules.tip, self._tip, notes.stamp, self._row.first_number
+
     def read(self, browser: BrowserReviews | None = None, *, human: bool = False) -> Case:
         """The case. `human` leaves agents out, whatever the policy says of them."""
         policy, signers = self._rules.policy or Policy(), self._rules.signers

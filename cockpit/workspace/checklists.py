@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError, NotFound, Refused, Unavailable
 from cockpit.forges.protocol import ListsReviews
 from cockpit.forges.registry import discovered_hosts
+from cockpit.frozen import frozen
 from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.gate.policy import POLICY_FILE
 from cockpit.review.gate.verdict import Gate, GateResult
@@ -15,11 +16,12 @@ from cockpit.review.model.checklist import Checklist, Requirement
 from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.row import Row, Tab
-from cockpit.store.codec import dump
 from cockpit.store.fact_kinds import FactKind
+from cockpit.store.records import rounds_text
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import connected_hosts, forge_of
+from cockpit.workspace.judged import judged_once
 from cockpit.workspace.rules import Rules
 from cockpit.workspace.targets import Targets
 from cockpit.workspace.workspace import Workspace, facts_of
@@ -32,7 +34,7 @@ _PER_POLL = 25
 _KEPT_ON_A_ROW = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class _Read:
     """The forge's reviews, with the stamp that the request had then."""
 
@@ -62,11 +64,16 @@ def judge_row(
                 browser = _browser_reviews(workspace, row, afresh)
             except CockpitError as error:
                 unread.append(Requirement("forge reviews", False, f"cannot be read. {error}"))
-        case = reader.read(browser, human=human)
+
+        def afresh_from_git() -> tuple[Gate, bool]:
+            case = reader.read(browser, human=human)
+            return judge(case, reader.me, unread), case.people.is_author(reader.me)
+
+        grounds = reader.grounds, browser, unread, human
+        return judged_once(workspace, row.key, grounds, afresh_from_git)
     except (Refused, NotFound) as error:  # a bad file, which shuts the gate for all
         unread = [Requirement("policy", False, str(error))]
         return Gate(GateResult.UNREVIEWED, requirements=tuple(unread)), False
-    return judge(case, reader.me, unread), case.people.is_author(reader.me)
 
 
 def _browser_reviews(workspace: Workspace, row: Row, afresh: bool) -> BrowserReviews | None:
@@ -123,8 +130,8 @@ def _condensed(requirements: Sequence[Requirement]) -> tuple[Requirement, ...]:
 
 
 def _stamp(row: Row, rules: Rules) -> str:
-    request, rounds = row.request, [replace(round, pushed=False) for round in row.rounds]
-    return digest(request.head, request.target, request.stamp, rules.stamp, dump(rounds))
+    request = row.request
+    return digest(request.head, request.target, request.stamp, rules.stamp, rounds_text(row.rounds))
 
 
 def known_rules(workspace: Workspace, targets: Targets, request: Request) -> Rules:

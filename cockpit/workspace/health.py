@@ -1,12 +1,11 @@
 """What the status line is drawn from: how each forge's last poll went, and what is not pushed."""
 
-from dataclasses import dataclass
-
+from cockpit.frozen import frozen
 from cockpit.store.fact_kinds import FactKind
 from cockpit.workspace.workspace import facts_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Health:
     """How the last poll of one forge went."""
 

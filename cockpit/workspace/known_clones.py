@@ -1,9 +1,10 @@
 """The clones that cockpit knows, and which of them serves a row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
+from cockpit.frozen import frozen
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.git.run import GitError
 from cockpit.review.model.repo_id import RepoId
@@ -19,7 +20,7 @@ from cockpit.workspace.clones import Clone, credentials, own_clone_path
 from cockpit.workspace.connections import Connections
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownClone:
     repos: tuple[str, ...]
     renamed: tuple[str, ...] = ()

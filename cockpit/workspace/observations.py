@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from cockpit.errors import CockpitError, NotFound, Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.git.interdiff import is_same_change
 from cockpit.review.inbox.poll import Observed, apply
 from cockpit.review.model.reference import Reference
@@ -141,7 +142,7 @@ def _only_rebased(clone: Clone, row: Row, request: Request) -> bool:
         return False
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     row: Row
     offline: str = ""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from cockpit.git.anchors import Anchors
 from cockpit.git.notes import remote as note_remote
 from cockpit.git.run import GitError
 from cockpit.review.model.anchor import Place
@@ -29,6 +28,8 @@ def notes_lock(workspace: Workspace) -> Iterator[None]:
 
 
 def places_at(clone: Clone, row: Row, head: str, base: str) -> dict[str, Place]:
+    from cockpit.git.anchors import Anchors  # slow to load, and most places are known
+
     anchors = Anchors(clone.repo, head, base)
     placed = {finding.uid: anchors.place(finding) for finding in (*row.findings, *row.remarks)}
     return {uid: place for uid, place in placed.items() if place}
@@ -49,9 +50,11 @@ def with_places(clone: Clone, row: Row) -> dict[str, Place]:
     return row.places
 
 
-def save_rounds(workspace: Workspace, clone: Clone, reader: RoundReader, row: Row) -> Row:
+def save_rounds(
+    workspace: Workspace, clone: Clone, reader: RoundReader, row: Row, *, remember: bool = False
+) -> Row:
     """Bring one row up to date. Git is read first, so that the store is not held meanwhile."""
-    preview = reader.fill(row)
+    preview = reader.fill(row, remember=remember)
     preview = replace(preview, places=with_places(clone, preview))
     if preview == row:
         return row
@@ -73,8 +76,10 @@ def refresh_rounds(workspace: Workspace, key: int) -> Row:
         return row
     with notes_lock(workspace):
         reader = RoundReader(clone)
-        count_unpushed(workspace, clone, reader)
-        return save_rounds(workspace, clone, reader, workspace.rows.get(key))
+        row = workspace.rows.get(key)
+        if not reader.has_filled(row):
+            count_unpushed(workspace, clone, reader)
+        return save_rounds(workspace, clone, reader, row, remember=True)
 
 
 def refresh_clone(workspace: Workspace, clone: Clone) -> None:

@@ -2,27 +2,24 @@
 
 import time
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from cockpit.git.landed import Change, Measure, landed, measure_each
+from cockpit import __version__
 from cockpit.git.notes import remote as note_remote
 from cockpit.git.notes.index import NoteIndex
 from cockpit.git.notes.tree import NOTES_REF, PRIVATE_NOTES_REF, Notes
 from cockpit.git.run import GitError
 from cockpit.review.inbox.status import after_answers
 from cockpit.review.model.finding import digest
-from cockpit.review.model.request import Request, State
-from cockpit.review.model.round import Round
+from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
-from cockpit.review.rounds.belonging import belongs, branch_names, has_its_number, latest_chain
-from cockpit.review.rounds.chain import with_distinct_ids, with_uids
+from cockpit.review.rounds.belonging import branch_names
 from cockpit.review.rounds.note.labels import labels_for
-from cockpit.review.rounds.note.merge import merge_notes
-from cockpit.review.rounds.note.reader import Unreadable, read_note
-from cockpit.review.rounds.recording import with_rounds
-from cockpit.text import short
 from cockpit.workspace.clones import Clone
-from cockpit.workspace.offers import Offers
+
+if TYPE_CHECKING:
+    from cockpit.workspace.offers import Offers
 
 UNREAD_NOTES = "the notes: "
 """How a row's fault begins when git could not read its notes at all."""
@@ -49,7 +46,9 @@ class RoundReader:
         return RoundReader(self._clone, PRIVATE_NOTES_REF)
 
     @cached_property
-    def _offers(self) -> Offers:
+    def _offers(self) -> "Offers":
+        from cockpit.workspace.offers import Offers
+
         return Offers(self.private)
 
     @property
@@ -88,65 +87,48 @@ class RoundReader:
         notes = mine.about(labels)
         if theirs is None:
             return notes
+        from cockpit.review.rounds.note.merge import merge_notes
+
         remote = theirs.about(labels)
         base = {c: data for c in notes | remote if (data := self._common.read(c)) is not None}
         return merge_notes(base, notes, remote).notes
 
-    def fill(self, row: Row) -> Row:
+    def fill(self, row: Row, *, remember: bool = False) -> Row:
         """The row with its request's rounds as the notes now have them.
 
-        Where git cannot read them, it keeps the rounds that it has, and says why.
+        Where git cannot read them, it keeps the rounds that it has, and says why. `remember`
+        marks a row as read even if nothing else changes, which is worth a write only for one in use.
         """
         try:
-            before, row = row, self.of(row.request)._filled(row)
+            before, reader = row, self.of(row.request)
+            if not reader.has_filled(row):
+                row = reader._filled(row)
+                # Until there is a base, the commits that decide which notes are its may be missing.
+                is_final = row.request.base and (remember or row.rounds)
+                if remember or row != before:
+                    row = replace(row, notes_read=reader._read_from(row) if is_final else "")
             offered = self._offers.to(row) if self.private.tip else None
             return after_answers(before, replace(row, offered=offered), time.time())
         except GitError as error:
             return replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
 
+    def has_filled(self, row: Row) -> bool:
+        return row.notes_read == self._read_from(row)
+
+    def _read_from(self, row: Row) -> str:
+        """Sums up all that `_filled` goes by, and what it gave."""
+        it = row.request
+        request = it.branch, it.number, it.head, it.base, it.target_tip, it.state
+        given = [round.commit for round in row.rounds], row.last_number, row.note_faults
+        return digest(__version__, self._clone.path, self.stamp, request, row.first_number, given)
+
     def _filled(self, row: Row) -> Row:
+        from cockpit.workspace.round_chain import with_chain  # slow to load, and seldom needed
+
         request = row.request
         for index in filter(None, self._indexes):
             for commit in (request.head, *(round.commit for round in row.rounds)):
                 if commit in index.unreadable:
                     raise index.unreadable[commit]
-        read = [read_note(commit, data) for commit, data in self.notes_about(request).items()]
-        rounds = [round for round in read if isinstance(round, Round)]
-        own = [r for r in rounds if belongs(r, request, partial(self._repo.contains, request.head))]
-        namesakes = [round for round in rounds if round.branch == request.branch]
-        latest = latest_chain(round for round in own if round.number >= row.first_number)
-        chain = [round for round in latest if not self._is_old(round, row)]
-        if chain and not row.rounds and self._was_squashed(chain[-1], request):
-            row, chain = replace(row, first_number=chain[-1].number + 1), []
-        chain = [replace(r, pushed=r.commit not in self.unpushed) for r in with_uids(chain)]
-        broken = [u for u in read if isinstance(u, Unreadable) and u.branch == request.branch]
-        noted: list[Round | Unreadable] = [*chain, *broken]
-        return replace(
-            with_rounds(row, with_distinct_ids(chain)),
-            last_number=max((round.number for round in (*own, *namesakes)), default=0),
-            note_faults=tuple(
-                f"the note on {short(n.commit)}, {f}" for n in noted for f in n.faults
-            ),
-            clone=self._clone.path if not all(round.pushed for round in chain) else "",
-        )
-
-    def _is_old(self, round: Round, row: Row) -> bool:
-        """Whether a round judged earlier work under this branch name, which is merged by now."""
-        request = row.request
-        proven = has_its_number(round, request)
-        if proven or request.state is not State.OPEN or round.commit == request.head:
-            return False
-        return self._repo.contains(request.base or request.target_tip, round.commit)
-
-    def _was_squashed(self, round: Round, request: Request) -> bool:
-        repo = self._repo
-        proven = has_its_number(round, request)
-        if proven or request.state is not State.OPEN or repo.contains(request.head, round.commit):
-            return False
-        base = repo.objects.merge_base(round.commit, request.target_tip)
-        if base is None:
-            return False
-        change = Change(base, round.commit)
-        measured = measure_each(repo, [change])[change]
-        patches = {change: measured.patch} if isinstance(measured, Measure) else {}
-        return bool(landed(repo, request.target_tip, patches))
+        row = with_chain(row, self._repo, self.notes_about(request), self.unpushed)
+        return replace(row, clone="" if all(it.pushed for it in row.rounds) else self._clone.path)

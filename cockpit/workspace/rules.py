@@ -1,10 +1,10 @@
 """A team's rules: the policy and the files that go with it, as one commit has them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 from cockpit.errors import CockpitError, NotFound, Refused
+from cockpit.frozen import frozen
 from cockpit.git.repo import Repo
 from cockpit.review.gate.owners import OWNERS_FILES, Owners, read_owners
 from cockpit.review.gate.policy import POLICY_FILE, Policy, read_policy
@@ -12,7 +12,7 @@ from cockpit.review.gate.signers import Signers, read_signers
 from cockpit.review.model.finding import digest
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     """The policy and the files that it names, at one commit. A bad file is refused when it is read."""
 

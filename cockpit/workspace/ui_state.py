@@ -1,9 +1,10 @@
 """What is kept for next time: half-typed text, the place in a diff, and conversations."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.proposals.collection import Pile
@@ -14,14 +15,14 @@ if TYPE_CHECKING:
     from cockpit.review.model.diff import FileDiff
 
 
-@dataclass(frozen=True)
+@frozen
 class Typing:
     """A form as it was left."""
 
     values: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     reviewed: dict[str, str] = field(default_factory=dict)
     """The fingerprint of each reviewed file's change, so that a mark lasts until that differs."""

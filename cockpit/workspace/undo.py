@@ -1,15 +1,16 @@
 """A step is one change to a row that I made, and can take back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.inbox.undo import undone, was_recorded_since
 from cockpit.review.model.row import Row
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     label: str
     before: Row

@@ -1,5 +1,6 @@
 """The list of commands, and what starting one of them loads."""
 
+import re
 import subprocess
 import sys
 from argparse import _SubParsersAction
@@ -40,3 +41,10 @@ def test_only_the_named_command_is_loaded(words, subjects):
     printed = subprocess.check_output([sys.executable, "-c", probe, *words], text=True).split()
     loaded = {name.removeprefix("cockpit.cli.") for name in printed if "cockpit.cli." in name}
     assert loaded - {"app", "arguments", "output", "parser"} == subjects
+
+
+def test_the_help_lists_each_command_once_under_a_job():
+    parser = build_parser()
+    listed = re.findall(r"(?m)^  ([a-z]+)  ", parser.format_help())
+    commands = [it.prog.split()[1] for it in commands_of(parser) if it.prog.count(" ") == 1]
+    assert sorted(name for name in listed if name != "cockpit") == sorted(commands)

@@ -2,12 +2,12 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import msgspec
 
 from cockpit.errors import NotFound, Refused
 from cockpit.forges.registry import configured_hosts
+from cockpit.frozen import frozen
 from cockpit.store.home import Home
 from cockpit.store.saved import save_setting
 from cockpit.store.settings import check_setting, full_name, load_settings, read_toml
@@ -16,7 +16,7 @@ from cockpit.text import nearest
 Name = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     name: Name
     value: object

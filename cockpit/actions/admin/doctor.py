@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -12,6 +11,7 @@ from cockpit.errors import CockpitError
 from cockpit.forges.hosts import Host
 from cockpit.forges.local.refs import Refs
 from cockpit.forges.protocol import ChecksToken
+from cockpit.frozen import frozen
 from cockpit.git import remotes
 from cockpit.git.notes.tree import Notes
 from cockpit.git.run import run_git
@@ -26,7 +26,7 @@ _OLDEST_GIT = (2, 31)
 _FULL_GIT = (2, 38)
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     grade: Grade
     subject: str

@@ -3,11 +3,11 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from cockpit.errors import CockpitError
+from cockpit.frozen import frozen
 from cockpit.git import snapshots
 from cockpit.git.notes.index import cache_folder
 from cockpit.git.notes.tree import PARKED
@@ -24,7 +24,7 @@ from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Cache:
     name: str
     size: int

@@ -1,9 +1,9 @@
 """`auto_review`: which rows the poll has an agent draft, and when it holds back."""
 
 import time
-from dataclasses import dataclass
 from functools import partial
 
+from cockpit.frozen import frozen
 from cockpit.review.inbox.listing import is_muted, mute_labels
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row, Status, Tab
@@ -19,7 +19,7 @@ _LONGEST_WAIT = 6 * 3600
 _ALL = "all"
 
 
-@dataclass(frozen=True)
+@frozen
 class Backoff:
     failures: int = 0
     retry_at: float = 0

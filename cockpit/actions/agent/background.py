@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
 from cockpit.errors import Unavailable
+from cockpit.frozen import frozen
 from cockpit.store.codec import dump
 from cockpit.store.writer import By, current_writer
 from cockpit.workspace.workspace import Workspace
@@ -13,7 +13,7 @@ from cockpit.workspace.workspace import Workspace
 STARTED = "started"
 
 
-@dataclass(frozen=True)
+@frozen
 class Errand:
     """The work for a background process: an order, a question, or else every row that is due."""
 

@@ -1,7 +1,6 @@
 """Gathering what a run starts from: the change, the conversation, and earlier runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from cockpit.actions.agent.order import Order
 from cockpit.actions.code.read import Code
@@ -11,6 +10,7 @@ from cockpit.agents.pipeline.context import brief
 from cockpit.agents.pipeline.ledger import Briefing, Ledger
 from cockpit.agents.runtime.source import Source
 from cockpit.errors import Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.run import Mode, Run
@@ -20,7 +20,7 @@ from cockpit.workspace.ui_state import conversations
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     whole: Sequence[FileDiff]
     fresh: Sequence[FileDiff]

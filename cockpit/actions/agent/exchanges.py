@@ -1,14 +1,15 @@
 """My questions to the agent on a row, and its answers."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.store.fact_kinds import FactKind
 from cockpit.workspace.workspace import Workspace, facts_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """A finding, a proposal, a thread, a line, or the request as a whole."""
 
@@ -20,7 +21,7 @@ class Subject:
     """The uids of the proposals in it that I have not triaged."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Exchange:
     id: str
     subject: Subject

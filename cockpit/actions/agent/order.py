@@ -1,8 +1,9 @@
 """What a review is asked to be, and the guards that can decline it before it costs anything."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from cockpit.errors import CockpitError, NotFound, Refused
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import left_alone
 from cockpit.review.model.row import Row
 from cockpit.review.model.run import Mode, RunState
@@ -11,7 +12,7 @@ from cockpit.text import short
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Order:
     key: int
     mode: Mode = Mode.FULL

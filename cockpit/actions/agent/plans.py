@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
@@ -13,6 +12,7 @@ from cockpit.agents.pipeline.plans import PlanReview, Readback, read_back, revie
 from cockpit.agents.runtime.process import AgentError, run_program
 from cockpit.agents.runtime.source import Source
 from cockpit.errors import Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.git.repo import NoRepository, Repo
 from cockpit.review.model.finding import digest
 from cockpit.review.model.run import describe_spend
@@ -28,14 +28,14 @@ MAX_READINGS = 2
 MAX_DOCUMENT = 2 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Readings:
     times: int = 0
     content: str = ""
     """A digest of the text as it was last read."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PlanReport:
     review: PlanReview
     readback: Readback | str

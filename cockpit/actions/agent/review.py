@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -21,6 +21,7 @@ from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.process import Stopped
 from cockpit.agents.runtime.source import Source
 from cockpit.errors import CockpitError, Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.review.model.run import CANCELLED, Mode, Run, RunState
 from cockpit.store.writer import current_writer, writing_as
 from cockpit.text import one_line
@@ -29,7 +30,7 @@ from cockpit.workspace.runs import save_run
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Reviewed:
     run: Run
     ledger: Ledger | None

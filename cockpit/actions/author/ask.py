@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import StrEnum
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import asked, is_put_away
 from cockpit.review.model.finding import digest
 from cockpit.review.model.request import State
@@ -26,7 +26,7 @@ class Reply(StrEnum):
     TIMED_OUT = "timed out"
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """What was asked about, and which rounds there were then."""
 

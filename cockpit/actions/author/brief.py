@@ -1,5 +1,6 @@
 """One markdown hand-off of everything that is open, for an author or a fixing agent."""
 
+import re
 from collections.abc import Iterator
 
 from cockpit.actions.code.read import Code, open_code
@@ -147,13 +148,17 @@ def _cut(line: str) -> str:
 
 def _contained(text: str) -> str:
     """Someone's markdown, quoted if it would pass for a section or swallow the next one."""
-    from markdown_it import MarkdownIt
-
     kept = text[:_LONGEST_TEXT].replace("\r\n", "\n").replace("\r", "\n")
-    tokens = MarkdownIt().parse(f"{kept}\n\n## The next finding")
-    sections = [t for t in tokens if t.type == "heading_open" and t.level == 0 and t.tag < "h3"]
-    if [token.map and token.map[0] for token in sections] != [kept.count("\n") + 2]:
+    if re.search(r"(?m)^ *[#`~<=-]", kept) and _breaks_out(kept):
         kept = "\n".join(f"> {line}".rstrip() for line in kept.split("\n"))
     if len(text) > _LONGEST_TEXT:
         kept += "\n\n*(Cut short. `cockpit show --json` has the whole text.)*"
     return kept
+
+
+def _breaks_out(text: str) -> bool:
+    from markdown_it import MarkdownIt  # slow to load, and plain prose needs none
+
+    tokens = MarkdownIt().parse(f"{text}\n\n## The next finding")
+    sections = [t for t in tokens if t.type == "heading_open" and t.level == 0 and t.tag < "h3"]
+    return [token.map and token.map[0] for token in sections] != [text.count("\n") + 2]

@@ -1,13 +1,12 @@
 """Sending my answers to the forge, and asking the reviewers to look again."""
 
-from dataclasses import dataclass
-
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
 from cockpit.errors import CockpitError, Refused
 from cockpit.fences import close_fence
 from cockpit.forges.protocol import AsksReviewers
+from cockpit.frozen import frozen
 from cockpit.review.author.points import Point, all_points
 from cockpit.review.model.answer import Answer
 from cockpit.review.model.conversation import Conversation
@@ -21,7 +20,7 @@ from cockpit.workspace.forge_access import forge_of
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class HandBack:
     """All that would be posted, read once, so that the preview is exactly that."""
 

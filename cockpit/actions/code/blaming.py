@@ -1,11 +1,12 @@
 """Why a line is as it is: the commit that wrote it, and what reviews have said of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from cockpit.actions.code.read import Code
 from cockpit.errors import NotFound
+from cockpit.frozen import frozen
 from cockpit.git.anchors import Anchors
 from cockpit.git.notes.tree import Notes
 from cockpit.git.searching import Blame, Tree, blame
@@ -26,7 +27,7 @@ class Earlier(NamedTuple):
     """None for a finding of my draft."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LineStory:
     blame: Blame
     round: Round | None

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from cockpit.errors import NotFound
+from cockpit.frozen import frozen
 from cockpit.git.repo import Repo
 from cockpit.review.names import lookup
 from cockpit.review.names.lookup import Odds, Reading
@@ -36,7 +37,7 @@ class Mention(NamedTuple):
     sure: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Trail:
     """Where a name leads."""
 

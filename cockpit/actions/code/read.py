@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from cockpit.errors import NotFound
+from cockpit.frozen import frozen
 from cockpit.git import diffs, interdiff
 from cockpit.git.landed import commits_in
 from cockpit.git.repo import NoIdentity
@@ -23,7 +24,7 @@ from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """Two commits to compare, and what a reader should know about the comparison."""
 
@@ -44,7 +45,7 @@ class Span:
     """What it was, before it was narrowed to the files that I own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SubjectCode:
     """The code of a subject whose head and base are in a clone. It needs no inbox row."""
 
@@ -90,8 +91,17 @@ class SubjectCode:
         if blob.strip("0"):
             with suppress(GitError):  # a submodule's id is no blob
                 return diffs.lines_of(next(self.clone.repo.objects.blobs([blob])))
-        data = diffs.read_file(self.clone.repo, commit, path)
-        return None if data is None else diffs.lines_of(data)
+        if (read := self._last_read)[:2] != (commit, path):
+            data = diffs.read_file(self.clone.repo, commit, path)
+            if data is None:
+                return None
+            read = commit, path, data
+            vars(self)["_last_read"] = read  # findings come several to a file
+        return diffs.lines_of(read[2])
+
+    @cached_property
+    def _last_read(self) -> tuple[str, str, bytes]:
+        return "", "", b""
 
     def commits(self) -> list[Span]:
         """A span for each commit, oldest first. Merges are left out, since their diff is what they brought in."""
@@ -178,7 +188,7 @@ class SubjectCode:
         return Span(replayed.commit, self.head, title, notices)
 
 
-@dataclass(frozen=True)
+@frozen
 class Code(SubjectCode):
     """The code of an inbox row."""
 

@@ -1,13 +1,14 @@
 """The gate, for CI and hooks. It never opens on what may be out of date."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from cockpit.actions.code.read import clone_of
 from cockpit.actions.inbox.lookup import find
 from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.registry import head_ref
+from cockpit.frozen import frozen
 from cockpit.git import remotes, snapshots
 from cockpit.review.gate.account import with_account
 from cockpit.review.gate.verdict import Gate, gate_of
@@ -20,6 +21,7 @@ from cockpit.workspace.checklists import judge_row, save_checklist
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_commit, fetch_request, home_remote
 from cockpit.workspace.forge_access import forge_of, local_forge
+from cockpit.workspace.judged import judged_once
 from cockpit.workspace.observations import refresh
 from cockpit.workspace.round_cache import fetch_notes, refresh_rounds
 from cockpit.workspace.round_reader import UNREAD_NOTES, RoundReader
@@ -29,7 +31,7 @@ from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import writers_of
 
 
-@dataclass(frozen=True)
+@frozen
 class GateReport:
     """The gate's answer for a request, and what was amiss in getting it."""
 
@@ -134,8 +136,12 @@ def _judged(
     else:
         gate, is_author = gate_of(row.rounds, request.head, human=human), request.mine
         if has_code and not any(fault.startswith(UNREAD_NOTES) for fault in row.note_faults):
-            case = reader.read()
-            gate, is_author = with_account(gate, case), case.people.is_author(reader.me)
+
+            def accounted(plain: Gate = gate) -> tuple[Gate, bool]:
+                case = reader.read()
+                return with_account(plain, case), case.people.is_author(reader.me)
+
+            gate, is_author = judged_once(workspace, row.key, (reader.grounds, human), accounted)
     if not (human or doubts):
         save_checklist(workspace, row, gate if rules.has_policy else None, rules)
     writers = writers_of(clone, gate.round) if gate.round else ()

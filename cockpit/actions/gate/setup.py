@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from importlib.metadata import distributions
 from importlib.resources import files
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.files import shipped
+from cockpit.frozen import frozen
 from cockpit.review.gate.policy import POLICY_FILE, read_policy
 from cockpit.review.model.request import LOCAL
 from cockpit.text import decode_saved
@@ -38,7 +38,7 @@ class Deed(StrEnum):
     REFUSED = "refused"
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     """What became of one file, or in a dry run would."""
 
@@ -47,7 +47,7 @@ class Written:
     remark: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Setup:
     forge: str
     source: str
@@ -55,7 +55,7 @@ class Setup:
     files: tuple[Written, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Wanted:
     path: str
     text: str

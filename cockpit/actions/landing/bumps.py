@@ -1,7 +1,7 @@
 """Approving several requests from one preview, and merging them if asked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from cockpit.actions.code.read import mark_read, open_code
@@ -11,6 +11,7 @@ from cockpit.actions.publish.send import prepare, send_review
 from cockpit.actions.publish.share import push_notes
 from cockpit.actions.rounds.record import record
 from cockpit.errors import CockpitError, Refused
+from cockpit.frozen import frozen
 from cockpit.review.landing.merge import require_read
 from cockpit.review.model.check import Check
 from cockpit.review.model.request import Stance, State
@@ -24,7 +25,7 @@ from cockpit.workspace.writers import is_my_round
 MOST = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Bump:
     """One line of the preview. What is approved is `row.request.head`."""
 

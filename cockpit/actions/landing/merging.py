@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cockpit.actions.code.read import open_code
 from cockpit.actions.gate.check import check_gate
 from cockpit.actions.landing.checks import read_checks
 from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.forges.protocol import FATAL, Declined, ForgeError, Merges
+from cockpit.frozen import frozen
 from cockpit.review.landing.merge import Merge, require_read
 from cockpit.review.landing.terms import Landed, Order
 from cockpit.review.model.request import State
@@ -27,7 +28,7 @@ class AlreadyMerged(Refused):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     landed: Landed
     told: str

@@ -1,11 +1,11 @@
 """A request's labels and reviewers, changed by the forge's own lists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 from cockpit.errors import NotFound, Refused
 from cockpit.forges.protocol import FATAL, Declined, ForgeError, Routes
+from cockpit.frozen import frozen
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
 from cockpit.text import nearest, quoted
@@ -22,7 +22,7 @@ class Tags(StrEnum):
         return request.labels if self is Tags.LABELS else request.reviewers
 
 
-@dataclass(frozen=True)
+@frozen
 class Routing:
     """What is still to do. Whatever holds already is left out, so a repeat does nothing."""
 

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from cockpit.actions.proposals.collect import offer
 from cockpit.actions.proposals.comment_proposals import paths_of
+from cockpit.frozen import frozen
 from cockpit.git.diffs import changed_files
 from cockpit.importers import files
 from cockpit.importers.dialects import Dialects
@@ -20,7 +21,7 @@ from cockpit.workspace.ui_state import conversations, stored_pile
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Imported:
     pile: Pile
     heard: Heard

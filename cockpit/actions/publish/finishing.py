@@ -1,13 +1,14 @@
 """Finishing a review: what is shown first, and doing exactly that."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from cockpit.actions.code.progress import reading_of
 from cockpit.actions.code.read import Code
 from cockpit.actions.publish import send
 from cockpit.actions.rounds import record
 from cockpit.errors import CockpitError, Refused
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import with_draft
 from cockpit.review.model.conversation import Conversation
 from cockpit.review.model.diff import FileDiff
@@ -27,7 +28,7 @@ from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round, with_writers
 
 
-@dataclass(frozen=True)
+@frozen
 class FinishPreview:
     """What finishing would record and post. It is read once, so that previews can follow typing."""
 

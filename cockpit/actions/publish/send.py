@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cockpit.actions.code.read import Code, Span
 from cockpit.actions.proposals.comments import read_conversation
@@ -11,6 +11,7 @@ from cockpit.actions.rounds import record
 from cockpit.errors import NotFound, Refused, Unavailable
 from cockpit.fences import close_fence
 from cockpit.forges.protocol import Declined, ForgeError
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import after_send
 from cockpit.review.model.conversation import Conversation, PendingReview
 from cockpit.review.model.diff import FileDiff
@@ -30,7 +31,7 @@ from cockpit.workspace.workspace import Workspace
 from cockpit.workspace.writers import is_my_round
 
 
-@dataclass(frozen=True)
+@frozen
 class OutgoingReview:
     """All that goes into a review, read once, so that the preview is exactly what is posted."""
 
@@ -81,7 +82,7 @@ class OutgoingReview:
         return replace(self, stance=stance)
 
 
-@dataclass(frozen=True)
+@frozen
 class Delivery:
     """What came of sending a review."""
 

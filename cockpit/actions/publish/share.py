@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cockpit.errors import NotFound, Refused
+from cockpit.frozen import frozen
 from cockpit.git import remotes
 from cockpit.git.notes import remote as note_remote
 from cockpit.git.notes.index import NoteIndex
@@ -25,7 +26,7 @@ from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class Outgoing:
     commit: str
     round: Round | None
@@ -33,20 +34,20 @@ class Outgoing:
     remote_lacks_commit: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class PushPreview:
     remote: str
     url: str
     notes: tuple[Outgoing, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pushed:
     remote: str
     notes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Synced:
     remote: str
     arrived: frozenset[str] | None = None

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from cockpit.actions.code.read import Code, mark_read
 from cockpit.errors import Refused, Unavailable
+from cockpit.frozen import frozen
 from cockpit.git.notes.tree import PARKED, change_note, park
 from cockpit.review.inbox.status import after_record, is_asked_again, with_status
 from cockpit.review.model.anchor import Place
@@ -42,7 +43,7 @@ class AlreadyRecorded(Refused):
     """My own note is on this commit."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """All that a round needs from git, so that previews can follow the typing."""
 
@@ -56,7 +57,7 @@ class Plan:
         return next_round(row, self.places, reviewer=self.reviewer, date=date, base=self.base)
 
 
-@dataclass(frozen=True)
+@frozen
 class Recorded:
     round: Round
     step: Step

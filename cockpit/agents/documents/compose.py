@@ -1,7 +1,7 @@
 """Making the document of a run, or of any round."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cockpit.agents.documents.document import (
     BY_AGENT,
@@ -20,6 +20,7 @@ from cockpit.agents.pipeline.answers import Chapter
 from cockpit.agents.pipeline.ledger import MAX_PASSES, Candidate, Fate, Ledger, Premise
 from cockpit.agents.pipeline.outcome import coverage, inheritance, limits
 from cockpit.agents.runtime.source import Source
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor, quote_path
 from cockpit.review.model.finding import Finding
 from cockpit.review.model.round import Round, Verdict, earned_verdict, fold
@@ -34,7 +35,7 @@ _DISMISSALS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Composer:
     source: Source
     row: Row

@@ -1,7 +1,9 @@
 """A document as data. What is written and what is read back are this same shape."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from cockpit.frozen import frozen
 
 SUMMARY = "Summary"
 FINDINGS = "Findings"
@@ -20,7 +22,7 @@ STRICTER = "stricter than the findings"
 Pairs = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     """A finding, a checkpoint, or anything else that has an id."""
 
@@ -33,14 +35,14 @@ class Item:
     snippet: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     title: str
     text: str = ""
     items: tuple[Item, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     title: str
     header: Pairs

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from cockpit.agents.pipeline.answers import Account, Claim, Rechecked, Risk
 from cockpit.agents.runtime.runner import Spend
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.finding import Outcome, Severity
 from cockpit.review.model.round import Verdict
@@ -15,7 +16,7 @@ from cockpit.text import count
 MAX_PASSES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     """A checkpoint (`K1`), a requirement (`Q1`) or a part of the focus (`X1`)."""
 
@@ -28,7 +29,7 @@ class Point:
         return self.id.startswith("X")
 
 
-@dataclass(frozen=True)
+@frozen
 class ThreadText:
     """A thread on the forge."""
 
@@ -38,7 +39,7 @@ class ThreadText:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Known:
     """A finding that the request has on record, or a proposal that I have dismissed."""
 
@@ -106,7 +107,7 @@ class Suspicion:
     inherited: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Briefing:
     """The context of a run. It is kept, so that a resumed run is the same run."""
 
@@ -139,7 +140,7 @@ class Briefing:
         return [k for k in self.known if k.recorded and k.outcome is Outcome.OPEN]
 
 
-@dataclass(frozen=True)
+@frozen
 class ReaderWork:
     """One reader's work."""
 

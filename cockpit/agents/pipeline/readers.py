@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from cockpit.agents.pipeline.answers import Reading, Scan, Slice
@@ -10,6 +9,7 @@ from cockpit.agents.pipeline.claims import add_candidate, claim_faults, overview
 from cockpit.agents.pipeline.ledger import ReaderWork, Suspicion
 from cockpit.agents.pipeline.session import Session
 from cockpit.agents.runtime.runner import Fault
+from cockpit.frozen import frozen
 from cockpit.review.model.diff import FileDiff, LineKind
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_]+")
@@ -21,7 +21,7 @@ _SENSITIVE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Reader:
     name: str
     stage: str

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from cockpit.agents.runtime.process import too_much
+from cockpit.frozen import frozen
 from cockpit.text import one_line
 
 MAX_ANSWER = 4 << 20
 Json = Any
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     schema: Json
     model: str

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
 
 from cockpit.errors import Unavailable
+from cockpit.frozen import frozen
 from cockpit.process import Supervised
 from cockpit.text import one_line
 
@@ -26,7 +26,7 @@ class Stopped(AgentError):
         super().__init__("It was stopped.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Exit:
     code: int
     errors: bytes

@@ -2,15 +2,15 @@
 
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from cockpit.agents.runtime.adapters import ADAPTERS, Adapter
 from cockpit.agents.runtime.process import AgentError
+from cockpit.frozen import frozen
 from cockpit.store.settings import AgentSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     settings: AgentSettings
     folder: Path

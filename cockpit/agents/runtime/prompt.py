@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from importlib.resources import files
 
 import msgspec
 
+from cockpit.frozen import frozen
 from cockpit.text import fenced
 
 
-@dataclass(frozen=True)
+@frozen
 class Prompt:
     stage: str
     """Names its file under prompts/."""

@@ -5,12 +5,12 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from errno import EEXIST, EILSEQ, EINVAL, ENAMETOOLONG, ENOTDIR
 from pathlib import Path
 from tempfile import mkdtemp
 
 from cockpit.agents.runtime.source import Source
+from cockpit.frozen import frozen
 from cockpit.git.repo import Repo
 from cockpit.review.model.diff import ABSENT, SUBMODULE, FileDiff
 
@@ -29,7 +29,7 @@ _SHORTEST_TOKEN = 8
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "LD_LIBRARY_PATH")
 
 
-@dataclass(frozen=True)
+@frozen
 class Room:
     top: Path
 

@@ -1,26 +1,21 @@
-"""The commands that fill the inbox, list its rows and settle them."""
+"""The commands that list the inbox's rows and settle them."""
 
-import sys
 import time
 from argparse import Namespace
 from collections import Counter
 
 from cockpit.actions.inbox import listing, settle, snooze
-from cockpit.actions.inbox.poll import poll, poll_changes
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row, open_workspace
 from cockpit.cli.output import say, say_json, say_table, warn, warn_all
 from cockpit.documents import entry_document, row_document
-from cockpit.review.inbox.summary import arrival_notice, round_summary, why_here
-from cockpit.review.model.row import Row, Tab
+from cockpit.review.inbox.summary import round_summary, why_here
+from cockpit.review.model.row import Row
 from cockpit.text import age, count
 from cockpit.workspace.workspace import Workspace
 
 
 def add_commands(commands: Subcommands) -> None:
-    poll = commands.bind("poll", run_poll, pr=False)
-    poll.flag("--watch", "keep polling, and print arrivals")
-    poll.flag("--timed", "give way to a running poll and to a back-off, as the timer does")
     inbox = commands.bind("inbox", run_inbox, pr=False, json=True)
     inbox.flag("--all", "also list archived and muted rows")
     inbox.flag("--muted", "also list muted rows")
@@ -33,39 +28,16 @@ def add_commands(commands: Subcommands) -> None:
     )
 
 
-def run_poll(args: Namespace) -> int:
-    workspace = open_workspace(args)
-    if args.watch:
-        return _watch(workspace)
-    poll(workspace, timed=args.timed)
-    standing = listing.poll_status(workspace)
-    warn_all([*standing.faults, *standing.notices])
-    if standing.faults:
-        return 1
-    tabs = workspace.rows.listing(workspace.scopes, workspace.settings.mute).tabs
-    say(", ".join(f"{len(keys)} {tab}" for tab, keys in tabs.items() if keys or tab is Tab.MY_TURN))
-    return 0
-
-
-def _watch(workspace: Workspace) -> int:
-    told: set[str] = set()
-    while True:
-        poll(workspace, timed=True)
-        standing = listing.poll_status(workspace)
-        warn_all(text for text in (*standing.faults, *standing.notices) if text not in told)
-        told = {*standing.faults, *standing.notices}
-        for row in listing.take_arrivals(workspace):
-            say(f"{time.strftime('%H:%M:%S')}  {arrival_notice([row])}")
-        sys.stdout.flush()
-        time.sleep(workspace.settings.poll_seconds)
-
-
 def run_inbox(args: Namespace) -> int:
     workspace = open_workspace(args)
-    if not listing.poll_status(workspace).polled_at:
-        poll(workspace)  # an inbox that was never filled must not pass for an empty one
-    elif workspace.clone and listing.folders_at_work(workspace):
-        poll_changes(workspace, workspace.clone)  # nor edited work for approved
+    is_unfilled = not listing.poll_status(workspace).polled_at
+    if is_unfilled or (workspace.clone and listing.folders_at_work(workspace)):
+        from cockpit.actions.inbox.poll import poll, poll_changes  # slow to load
+
+        if is_unfilled:
+            poll(workspace)  # an inbox that was never filled must not pass for an empty one
+        elif workspace.clone:
+            poll_changes(workspace, workspace.clone)  # nor edited work for approved
     snooze.wake_snoozed(workspace)
     return print_inbox(workspace, everything=args.all, muted=args.muted, as_json=args.json)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.queries import TEAM_NAME
@@ -16,6 +15,7 @@ from cockpit.forges.protocol import (
     Silent,
     TimedOut,
 )
+from cockpit.frozen import frozen
 
 _SSO_REMEDY = "Authorise the token for that organisation's single sign-on."
 TEAMS, CHECKS, _SCOPE = "teams", "checks", "read:org"
@@ -25,7 +25,7 @@ _TIMED_OUT = re.compile(r"time ?out|timed ?out|in time|resource limits", re.IGNO
 _SMALLEST_PAGE = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     data: Json
     errors: list[Json]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from cockpit.errors import CockpitError
@@ -107,20 +107,24 @@ class Local:
             raise NoTarget(
                 "This repository has no branch with commits yet.", "Commit or fetch something."
             )
-        pairs = [pair for pair in self._pairs(refs, known) if is_wanted(pair[0])]
+        pairs = [pair for pair in self._pairs(refs, known, is_wanted) if is_wanted(pair[0])]
         stale = [pair for pair in pairs if pair[0] is not pair[1]]
         current = [Observed(now) for now, before in pairs if now is before]
         return [*current, *observe(self._repo, stale)]
 
-    def _pairs(self, refs: Refs, known: Sequence[Request]) -> Iterator[Pair]:
+    def _pairs(
+        self, refs: Refs, known: Sequence[Request], is_wanted: Callable[[Request], bool]
+    ) -> Iterator[Pair]:
         """Each request with what was known of it: the same object, where nothing has changed."""
         default = refs.default_branch(self._default_branch)
         targets = {default: refs.target_tip(default)}
-        # Only a saving: where a ref is broken, the merge bases tell the same.
-        merged = self._repo.attempt(
-            "for-each-ref", "--format=%(objectname)", "--merged", targets[default]
-        )
-        in_default = set(merged.text.split())
+
+        @cache
+        def in_default() -> set[str]:
+            """Only a saving: where a ref is broken, the merge bases tell the same."""
+            listing = ("for-each-ref", "--format=%(objectname)", "--merged", targets[default])
+            return set(self._repo.attempt(*listing).text.split())
+
         known = [request for request in known if request.is_branch]
         unclaimed = {request.number or request.branch: request for request in known}
         candidates = list(_candidates(refs, known, default))
@@ -130,19 +134,17 @@ class Local:
             as_branch = unclaimed.pop(branch, None) if len(tips) > 1 or number is None else None
             before = unclaimed.pop(number or "", None) or as_branch
             tip, caveat = head_of(tips, ancestry.contains)
-            if not before and number is None and tip.commit in in_default:
+            is_new = not before and number is None
+            named = Request(self._name, LOCAL, number, branch, tip.commit)
+            if is_new and (not is_wanted(named) or tip.commit in in_default()):
                 continue
             # A branch that tracks another local branch is stacked on it.
             parents = (t.upstream.removeprefix("refs/heads/") for t in tips)
             target = next((name for name in parents if name in refs.branches), default)
             if target not in targets:
                 targets[target] = refs.target_tip(target)
-            now = Request(
-                repo=self._name,
-                forge=LOCAL,
-                number=number,
-                branch=branch,
-                head=tip.commit,
+            now = replace(
+                named,
                 title=tip.subject,
                 author=tip.author,
                 description=tip.body,

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from cockpit.errors import NotFound
+from cockpit.frozen import frozen
 from cockpit.git import remotes as git_remotes
 from cockpit.git.remotes import HOME_REMOTES, Advertised, Remote
 from cockpit.git.repo import Repo
@@ -22,7 +22,7 @@ class NoTarget(NotFound):
     """There is no default branch to compare the others with."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Tip:
     ref: str
     commit: str

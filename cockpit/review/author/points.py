@@ -1,8 +1,7 @@
 """A point is anything that an author is asked to deal with: a finding, a remark or a proposal."""
 
-from dataclasses import dataclass
-
 from cockpit.errors import NotFound
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Place
 from cockpit.review.model.conversation import Conversation, Thread
 from cockpit.review.model.finding import Finding
@@ -11,7 +10,7 @@ from cockpit.review.proposals.collection import Pile, groups_to_triage
 from cockpit.review.publish.threads import threads_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     finding: Finding
     """For a proposal, an open finding that says the same under its id."""

@@ -1,12 +1,11 @@
 """The subject of a review: all that reading its code needs, whether or not it is an inbox row."""
 
-from dataclasses import dataclass
-
+from cockpit.frozen import frozen
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """A change from `base` to `head`: a request, a range of commits or uncommitted work."""
 

@@ -1,8 +1,8 @@
 """One side of a changed file, as the pieces that are compared."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.names.outline import Outline
 
@@ -50,7 +50,7 @@ class Item(NamedTuple):
     """Set for a statement that defines nothing, and so is there for what it does."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Version:
     """One side of a file. A file that is not there has no units."""
 
@@ -60,7 +60,7 @@ class Version:
     outline: Outline | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Edited:
     """A changed file whose sides both parse."""
 

@@ -1,10 +1,11 @@
 """The reviews that people gave on the forge itself, as the gate is told of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from cockpit.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class BrowserReview:
     """An approval or a request for changes that is neither pending nor dismissed."""
 
@@ -19,7 +20,7 @@ class BrowserReview:
     """Whether cockpit sent it, so that its writer has probably said the same in a note."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BrowserReviews:
     """A request's reviews, and what its forge knows of who is who."""
 

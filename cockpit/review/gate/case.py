@@ -1,8 +1,9 @@
 """A case: all that the gate is told of one request. The rule reads nothing else."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from cockpit.frozen import frozen
 from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.gate.people import People
 from cockpit.review.gate.policy import Policy
@@ -11,7 +12,7 @@ from cockpit.review.model.round import Round
 from cockpit.review.model.vote import Vote
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     head: str
     rounds: Sequence[Round]

@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from cockpit.errors import BadLine
+from cockpit.frozen import frozen
 from cockpit.text import nearest, quoted
 from cockpit.toml import Table, line_of, parse_toml
 
@@ -26,7 +27,7 @@ class Carry(StrEnum):
     NEVER = "never"
 
 
-@dataclass(frozen=True)
+@frozen
 class Policy:
     """The `[gate]` and `[people]` tables."""
 

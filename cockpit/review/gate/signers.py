@@ -8,9 +8,9 @@ import base64
 import hashlib
 import re
 from collections.abc import Container
-from dataclasses import dataclass
 
 from cockpit.errors import BadLine
+from cockpit.frozen import frozen
 from cockpit.review.gate.lines import entries
 from cockpit.text import quoted
 
@@ -43,7 +43,7 @@ _FORM = (
 _OPTION_FORM = 'Options are cert-authority, namespaces="…", valid-after="YYYYMMDD" and valid-before="YYYYMMDD".'
 
 
-@dataclass(frozen=True)
+@frozen
 class _Signer:
     """One line of the file."""
 
@@ -64,7 +64,7 @@ def _has_wildcard(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 
 
-@dataclass(frozen=True)
+@frozen
 class Signers:
     """The lines of an allowed signers file."""
 

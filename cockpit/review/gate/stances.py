@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from heapq import merge
 
+from cockpit.frozen import frozen
 from cockpit.review.gate.browser import BrowserReview
 from cockpit.review.gate.case import Case
 from cockpit.review.gate.policy import Carry
@@ -41,7 +42,7 @@ class Opinion:
         return bool((self.voice and self.voice.agent) or (self.review and self.review.is_bot))
 
 
-@dataclass(frozen=True)
+@frozen
 class Stances:
     """What counts for the head that is judged."""
 

@@ -1,9 +1,9 @@
 """The gate: what the notes alone say of a request's head."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.checklist import Claim, Requirement
 from cockpit.review.model.finding import Finding, Outcome
 from cockpit.review.model.round import Round, Verdict, fold
@@ -18,7 +18,7 @@ class GateResult(StrEnum):
     UNREVIEWED = "unreviewed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Gate:
     """Whether a head may be merged, with the round and the findings that decide it."""
 

@@ -8,6 +8,7 @@ holder of the key that signed it.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from cockpit.frozen import frozen
 from cockpit.review.gate.people import People
 from cockpit.review.model.round import Round
 from cockpit.review.model.vote import Verdict, Vote
@@ -17,7 +18,7 @@ from cockpit.text import short
 UNSIGNED = "it is not signed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Write:
     """One version of a note, as a commit of the notes ref left it."""
 
@@ -29,7 +30,7 @@ class Write:
     is_merge: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Proof:
     """The fingerprint of the key that signed a vote, or else what is wrong with its signature."""
 

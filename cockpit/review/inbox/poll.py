@@ -1,15 +1,16 @@
 """What a poll makes of one request. docs/inbox.md has these rules as a table; first match wins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from cockpit.frozen import frozen
 from cockpit.review.inbox.status import left_alone, move, with_status, without_run_fault
 from cockpit.review.model.request import Checks, Deed, Event, Request, Stance, State, Who
 from cockpit.review.model.row import Arrival, Draft, Mark, Row, Status
 from cockpit.text import short
 
 
-@dataclass(frozen=True)
+@frozen
 class Observed:
     """What a poll learnt of one request."""
 
@@ -31,7 +32,7 @@ class Observed:
         return bool(self.fault) and self.request.hosted
 
 
-@dataclass(frozen=True)
+@frozen
 class Move:
     status: Status
     why: str
@@ -39,14 +40,14 @@ class Move:
     filed: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Reword:
     """The status stays, and there is a new reason for the row to be where it is."""
 
     why: str
 
 
-@dataclass(frozen=True)
+@frozen
 class LeaveAlone:
     reason: str
 

@@ -1,9 +1,9 @@
 """Whether a request may be merged, and what to know first."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.gate.verdict import Gate
 from cockpit.review.landing.terms import Order, Sibling, Terms
 from cockpit.review.model.check import Check, CheckState, names_in
@@ -20,7 +20,7 @@ def require_read(request: Request, read: Collection[str]) -> None:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Merge:
     """All that the preview shows. What is merged is `request.head`, whatever happens meanwhile."""
 

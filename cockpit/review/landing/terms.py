@@ -1,9 +1,10 @@
 """What a forge says about merging a request, and what it is told."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from cockpit.frozen import frozen
 
 
 class Sibling(NamedTuple):
@@ -16,7 +17,7 @@ class Sibling(NamedTuple):
     target: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     messages: Mapping[str, str]
     """The methods that the repository allows, its default first, each with the message that it

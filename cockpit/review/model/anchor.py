@@ -1,9 +1,9 @@
 """Where a finding points, and how that is spelled."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.text import UNSAFE, decode, encode
 
 
@@ -12,7 +12,7 @@ class Side(StrEnum):
     OLD = "old"
 
 
-@dataclass(frozen=True)
+@frozen
 class Anchor:
     """A file, line or range at a commit. On the old side, that commit is the merge base."""
 
@@ -44,7 +44,7 @@ class Drift(StrEnum):
         return self in (Drift.SAME, Drift.MOVED)
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where an anchor's code is at a later commit, or the nearest spot to it."""
 

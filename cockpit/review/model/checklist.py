@@ -1,11 +1,10 @@
 """The checklist: what a team's policy asks of one head, and how far that is met."""
 
-from dataclasses import dataclass
-
+from cockpit.frozen import frozen
 from cockpit.review.model.finding import Finding
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirement:
     """One thing that the gate asks for."""
 
@@ -21,7 +20,7 @@ class Requirement:
         return f"[{'x' if self.met else ' '}] {self.name}: {self.text}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     """A finding that still blocks, though the notes say that it does not, or have lost it."""
 
@@ -30,7 +29,7 @@ class Claim:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Checklist:
     """A copy of the gate's answer, so that the screen can paint without git."""
 

@@ -1,13 +1,12 @@
 """What has been said on a request's forge, and which checks fail there."""
 
-from dataclasses import dataclass
-
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.check import Annotation
 from cockpit.review.model.request import Stance, Who
 
 
-@dataclass(frozen=True)
+@frozen
 class Comment:
     id: str
     author: str
@@ -22,7 +21,7 @@ class Comment:
     """For the body of a review, the head that it was written on."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Thread:
     id: str
     anchor: Anchor
@@ -37,13 +36,13 @@ class Thread:
     """The forge shows it as one with another thread, so a reply has to say which it answers."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FailedCheck:
     name: str
     url: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class PendingReview:
     """A review that I began on the forge and did not submit."""
 
@@ -55,7 +54,7 @@ class PendingReview:
     """Whether a reply would become part of it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversation:
     comments: tuple[Comment, ...] = ()
     """Comments on the request as a whole, and the bodies of reviews, oldest first."""

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.request import Size
 from cockpit.text import decode, short
@@ -43,7 +43,7 @@ class Line(NamedTuple):
         return self.old if side is Side.OLD else self.new
 
 
-@dataclass(frozen=True)
+@frozen
 class Hunk:
     old_start: int
     """The first line that it covers; where it covers none, the line that follows."""
@@ -59,7 +59,7 @@ class Hunk:
         return self.new_start <= number < self.new_start + self.new_count
 
 
-@dataclass(frozen=True)
+@frozen
 class FileDiff:
     old_path: str
     path: str

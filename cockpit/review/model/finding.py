@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.text import count, encode
 
@@ -78,7 +79,7 @@ def take_extras(value: Any, *keys: str) -> dict[str, tuple[str, ...]]:
     return taken
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """One problem. Without a severity it is a remark, which never counts toward a verdict."""
 
@@ -114,6 +115,8 @@ class Finding:
     """In a draft: I make its recorded outcome and severity my own, which were only a claim."""
 
     def __post_init__(self) -> None:
+        if not self.extras:
+            return
         for key, values in take_extras(self, "graded", "thread", "link", "covers").items():
             uids = tuple(" ".join(values).split())
             object.__setattr__(self, key, uids if key == "covers" else values[-1])

@@ -1,8 +1,9 @@
 """Proposals: findings from a bot, tool, agent or other person that I have not triaged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.finding import Finding, Outcome, Severity
 
@@ -16,7 +17,7 @@ class PostKind(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
+@frozen
 class Proposal:
     uid: str
     """Derived from what its source calls it, so that reading it again gives the same one."""
@@ -55,7 +56,7 @@ class Nature(StrEnum):
     CLEAN = "clean"
 
 
-@dataclass(frozen=True)
+@frozen
 class Notice:
     """Something that a reviewer said which is no finding."""
 
@@ -68,7 +69,7 @@ class Notice:
     at: float = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Heard:
     """What reviewers said in some comments, a file or an agent's run."""
 

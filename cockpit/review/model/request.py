@@ -1,8 +1,8 @@
 """A request, as its forge describes it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.reference import Reference, parse_reference
 from cockpit.review.model.repo_id import RepoId
 
@@ -55,7 +55,7 @@ class Deed(StrEnum):
     DISMISSED_MY_APPROVAL = "dismissed-my-approval"
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     """One step of the forge's timeline. Its time is by the forge's clock."""
 
@@ -74,14 +74,14 @@ class Event:
         return self.deed in (Deed.COMMENTED, Deed.REVIEWED)
 
 
-@dataclass(frozen=True)
+@frozen
 class Size:
     files: int = 0
     added: int = 0
     removed: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     """Where a request that is a working tree's comes from."""
 
@@ -96,7 +96,7 @@ class Work:
     """Whether a command has named it. Otherwise the poll found it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """A pull request, a branch, a range, a commit or a working tree's work, as last seen."""
 

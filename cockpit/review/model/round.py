@@ -1,10 +1,10 @@
 """A round: one review of one head commit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.model.answer import Answer
 from cockpit.review.model.finding import Extras, Finding, in_id_order, take_extras
 from cockpit.review.model.identity import name_of, same_person
@@ -13,7 +13,7 @@ from cockpit.review.model.vote import Verdict as Verdict
 from cockpit.review.model.vote import Vote
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     """A line of a note that could not be read."""
 
@@ -30,7 +30,7 @@ REPEATED_KEYS = {"agent": "agents", "run": "runs", "insists": "insists", "joins"
 """The header keys that a note may give several times, each with its field of a round."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Round:
     """What one note says."""
 
@@ -104,10 +104,13 @@ def fold(rounds: Sequence[Round]) -> tuple[Finding, ...]:
     """Every finding of an identified chain, as it now stands."""
     standing: dict[str, Finding] = {}
     for _, level in groupby(rounds, key=lambda round: round.number):
-        said: dict[str, Finding] = {}
-        for finding in (f for round in level for f in round.findings):
-            if rival := said.get(finding.uid):
-                finding = merge_finding(standing.get(finding.uid), rival, finding)
-            said[finding.uid] = finding
+        findings = [finding for round in level for finding in round.findings]
+        said = {finding.uid: finding for finding in findings}
+        if len(said) < len(findings):
+            said = {}
+            for finding in findings:
+                if rival := said.get(finding.uid):
+                    finding = merge_finding(standing.get(finding.uid), rival, finding)
+                said[finding.uid] = finding
         standing |= said
     return in_id_order(standing.values())

@@ -1,10 +1,11 @@
 """A row: a request in the inbox, with my status for it and my work on it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Drift, Place
 from cockpit.review.model.answer import Answer
 from cockpit.review.model.checklist import Checklist, Claim
@@ -51,7 +52,7 @@ class Arrival(StrEnum):
     BY_HAND = "by-hand"
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     """What was known when the turn last passed, in the forge's terms and not by my clock."""
 
@@ -71,7 +72,7 @@ class Mark:
         return event.at > self.at or (event.at == self.at and event.id not in self.events)
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """My unrecorded work on a request."""
 
@@ -89,7 +90,7 @@ class Draft:
         return bool(self.findings or self.summary or self.verdict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """My words in my latest round. Once a teammate shares it, the note does not tell them apart."""
 
@@ -98,7 +99,7 @@ class Part:
     remarks: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Sent:
     """A review that I posted on the forge."""
 
@@ -108,7 +109,7 @@ class Sent:
     uids: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     """My last round on some work, which has since become this request's commits."""
 
@@ -117,7 +118,7 @@ class Offer:
     """Whether it judged the very code that the request has, so that its verdict holds here."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Applied:
     """A suggestion that was written into a file, with all that is needed to take it out again."""
 
@@ -149,7 +150,7 @@ class Rung(NamedTuple):
     """With `urgency`, where it sorts, so that a stack's rows sit together."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """All that the store keeps of one request."""
 
@@ -202,6 +203,8 @@ class Row:
     """The last head whose diff I opened."""
     snooze: Snooze | None = None
     rung: Rung | None = None
+    notes_read: str = ""
+    """Sums up what `rounds` were read from, so that they need not be read again."""
 
     @property
     def offer(self) -> Offer | None:

@@ -1,8 +1,8 @@
 """An agent's run, as far as a row knows of it. Its ledger is kept apart."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.round import Verdict
 
 CANCELLED = "I cancelled it."
@@ -20,7 +20,7 @@ class Mode(StrEnum):
     RECHECK = "recheck"
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """An agent's review of one head, as far as it has come."""
 

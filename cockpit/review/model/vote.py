@@ -1,8 +1,8 @@
 """A vote: what one person said in a round, kept apart from what the others said."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.finding import Outcome, Severity
 
 
@@ -11,7 +11,7 @@ class Verdict(StrEnum):
     REQUEST_CHANGES = "request-changes"
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """A closing, ruling or regrade of one finding. None leaves that side of it as it was."""
 
@@ -20,7 +20,7 @@ class Decision:
     severity: Severity | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Vote:
     """One person's verdict on one head, and what they decided. It is what a signature covers."""
 

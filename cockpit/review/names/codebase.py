@@ -1,13 +1,13 @@
 """What the rules need to know of a language, and of the files at one commit."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from cockpit.frozen import frozen
 from cockpit.review.names.outline import Outline
 
 
-@dataclass(frozen=True)
+@frozen
 class Manners:
     """How a language finds what a name means. `syntax/languages.toml` has each language's."""
 

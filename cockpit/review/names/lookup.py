@@ -1,9 +1,9 @@
 """What a name stands for where it is used, and whether a use is one of a given definition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.names import guesses
 from cockpit.review.names.meanings import Meanings
 from cockpit.review.names.outline import Definition, Found, Kind, Use
@@ -19,7 +19,7 @@ class Odds(IntEnum):
     SURE = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     found: Sequence[Found] = ()
     """The best first."""

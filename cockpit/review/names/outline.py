@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
+
+from cockpit.frozen import frozen
 
 Chain = tuple[str, ...]
 """An expression, as a root and its steps: `a.b().c` is `("a", "b", CALL, "c")`. Empty if unknown."""
@@ -112,7 +113,7 @@ class Use(NamedTuple):
     """The last line of the call."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     """Scopes and definitions are in the order of the text. The first scope is the file."""
 

@@ -1,9 +1,10 @@
 """What an expression can stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.names.outline import Found
 
 
@@ -30,7 +31,7 @@ class Outside(NamedTuple):
     is_object: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     """The definitions that a name leads to, the likeliest first."""
 

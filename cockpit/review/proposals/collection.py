@@ -1,8 +1,9 @@
 """The pile: every proposal made on one request, and where each stands with me."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Drift, Place
 from cockpit.review.model.conversation import Thread
 from cockpit.review.model.finding import Finding, Outcome, Severity, digest
@@ -13,7 +14,7 @@ _UNGRADED = Severity.MINOR
 """Where a proposal with no severity sorts, and what it is kept as."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Pile:
     proposals: tuple[Proposal, ...] = ()
     notices: tuple[Notice, ...] = ()
@@ -196,7 +197,7 @@ def by_source(proposals: Iterable[Proposal]) -> dict[str, tuple[str, ...]]:
     return {source: tuple(found) for source, found in uids.items()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     """Proposals that say the same, to be triaged as one. Most groups hold just one."""
 

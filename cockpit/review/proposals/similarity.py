@@ -25,8 +25,9 @@ _FILE_NAME = re.compile(
     r"|h|sh|sql|s?css|html|md|json|ya?ml|toml|xml|properties)\b"
 )
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# These two are slow to compile, so that is left to their first use.
+_WORD = rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+"
+_IS_UNSPACED = f"[{_UNSPACED}]"
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 _FILLER = frozenset(
@@ -42,7 +43,7 @@ _FILLER = frozenset(
 @lru_cache(maxsize=50_000)
 def _terms_of(word: str) -> tuple[tuple[str, float], ...]:
     """Weigh a word: an identifier whole, and less by its parts, since prose often spells it out."""
-    if _IS_UNSPACED.match(word):  # these scripts have no spaces, or glue endings on
+    if re.match(_IS_UNSPACED, word):  # these scripts have no spaces, or glue endings on
         return tuple((word[at : at + 2], 1) for at in range(max(len(word) - 1, 1)))
     parts = [part.lower() for part in _PART.findall(word)] if word.isascii() else [word.casefold()]
     stems = [_ENDING.sub("", p)[:_STEM] for p in parts if p not in _FILLER and len(p) > 1]
@@ -52,7 +53,7 @@ def _terms_of(word: str) -> tuple[tuple[str, float], ...]:
 
 
 def _terms(text: str) -> list[tuple[str, float]]:
-    return [term for word in _WORD.findall(text) for term in _terms_of(word[:80])]
+    return [term for word in re.findall(_WORD, text) for term in _terms_of(word[:80])]
 
 
 def term_counts(title: str, body: str = "") -> Counts:
@@ -74,7 +75,7 @@ def _led(text: str) -> list[tuple[str, float]]:
     An identifier gains nothing by coming first, since it says where the fault is and not what.
     """
     weighted: list[tuple[str, float]] = []
-    for word in _WORD.findall(text[:_LONGEST_TEXT]):
+    for word in re.findall(_WORD, text[:_LONGEST_TEXT]):
         terms = _terms_of(word[:80])
         extra = (_TITLE_WEIGHT - 1) * 0.5 ** (len(weighted) / _LEAD) if len(terms) == 1 else 0
         weighted += ((term, weight + extra) for term, weight in terms)
@@ -90,7 +91,7 @@ def named_files(title: str, body: str) -> frozenset[str]:
 def plain_words(title: str, body: str) -> frozenset[str]:
     """The terms of its prose, without identifiers and numbers."""
     text = _CODE_BLOCK.sub(" ", f"{title}\n{body}"[: 4 * _LONGEST_TEXT])[:_LONGEST_TEXT]
-    terms = (_terms_of(word[:80]) for word in _WORD.findall(text) if word.isalpha())
+    terms = (_terms_of(word[:80]) for word in re.findall(_WORD, text) if word.isalpha())
     return frozenset(term for each in terms if all(w == 1 for _, w in each) for term, _ in each)
 
 

@@ -1,8 +1,9 @@
 """Composing the one review that is posted on a forge."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, PendingReview
 from cockpit.review.model.diff import FileDiff
@@ -20,7 +21,7 @@ _CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
 _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Inline:
     anchor: Anchor
     body: str
@@ -28,7 +29,7 @@ class Inline:
     """The diff that it is placed in, for a forge that wants both sides' line numbers."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Review:
     commit: str
     stance: Stance

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from cockpit.frozen import frozen
 from cockpit.review.model.conversation import Comment, Conversation
 from cockpit.review.model.finding import Severity
 from cockpit.text import count, short, visible_line
@@ -20,7 +21,7 @@ _FIELD = re.compile(r"^(\w+): (.*)$", re.MULTILINE)
 _TEXT_FIELDS = ("pr", "commit", "base", "reviewed_at", "reviewer", "model", "effort")
 
 
-@dataclass(frozen=True)
+@frozen
 class Receipt:
     schema: str
     pr: str

@@ -13,6 +13,9 @@ UPSTREAM_WARNING = (
     "The fault probably lies upstream, in the spec or design."
 )
 
+_SHORT = 10
+_PLACELESS = {"anchor": None, "origin": None}
+
 
 def in_order(rounds: Iterable[Round]) -> list[Round]:
     """Sort rounds, oldest first."""
@@ -23,13 +26,18 @@ def with_uids(rounds: Iterable[Round]) -> list[Round]:
     """Give each finding a uid, and whatever a plainer writer left out of it."""
     known: dict[str, dict[str, Finding]] = {}  # by commit, then by id
     result: list[Round] = []
+    before: list[str] = []  # the commits of the lower rounds, whose findings the next two hold
+    by_id: dict[str, Finding] = {}
+    by_uid: dict[str, Finding] = {}
     for round in in_order(rounds):
-        earlier: dict[str, Finding] = {}
+        for lower in (r for r in result[len(before) :] if r.number < round.number):
+            before.append(lower.commit)
+            by_id |= known[lower.commit]
+            by_uid |= {f.uid: f for f in known[lower.commit].values()}
         # Where two rounds share a number, the one named as `previous` says what an id means.
-        before = [r.commit for r in result if r.number < round.number]
-        for commit in sorted(before, key=lambda c: c.startswith(round.previous or "-")):
+        earlier = dict(by_id)
+        for commit in (c for c in before if c.startswith(round.previous or "-")):
             earlier |= known[commit]
-        by_uid = {f.uid: f for commit in before for f in known[commit].values()}
         findings = []
         for finding in round.findings:
             namesake = earlier.get(finding.id)
@@ -96,3 +104,25 @@ def is_stuck(rounds: Sequence[Round]) -> bool:
     """Whether the third round, or a later one, leaves a blocker or major open."""
     numbers = {round.number for round in rounds}
     return len(numbers) >= 3 and any(finding.blocks for finding in fold(rounds))
+
+
+def with_closed_shared(rounds: Sequence[Round], head: str) -> tuple[Round, ...]:
+    """In a long chain's earlier rounds, a finding that stays closed is one value, and not a copy.
+
+    It keeps the anchor of the round that closed it. The rounds still in use stay exact.
+    """
+    last: dict[str, Finding] = {}
+
+    def shared(finding: Finding) -> Finding:
+        known = last.get(finding.uid)
+        if finding.is_open or not known or vars(known) | _PLACELESS != vars(finding) | _PLACELESS:
+            known = last[finding.uid] = finding
+        return known
+
+    if len(rounds) <= _SHORT:
+        return tuple(rounds)
+    earlier = (
+        it if it.commit == head else replace(it, findings=tuple(map(shared, it.findings)))
+        for it in rounds[:-2]
+    )
+    return (*earlier, *rounds[-2:])

@@ -1,12 +1,12 @@
 """The dialog that picks one of a list, by arrows or by typing part of its name."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from textual.strip import Strip
 from textual.widget import Widget
 
+from cockpit.frozen import frozen
 from cockpit.tui.dialogs.dialog import Dialog
 from cockpit.tui.dialogs.fields import LineField
 from cockpit.tui.widgets.blocks import START, BlockList, Spot
@@ -16,7 +16,7 @@ T = TypeVar("T")
 _TALLEST = 14
 
 
-@dataclass(frozen=True)
+@frozen
 class Option(Generic[T]):
     value: T
     label: str

@@ -1,8 +1,8 @@
 """The kinds of item that a diff is a list of."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.folds.fold import Fold, Rewrite
 from cockpit.review.folds.impact import Impact
 from cockpit.review.model.anchor import Place, Side
@@ -13,17 +13,17 @@ from cockpit.review.model.finding import Finding
 from cockpit.review.proposals.collection import Group
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     """Unchanged lines that are not shown, numbered on the new side."""
 
@@ -52,7 +52,7 @@ class Pair(NamedTuple):
         return self.old is not self.new
 
 
-@dataclass(frozen=True)
+@frozen
 class Card:
     subject: Finding | Thread | Group
     place: Place
@@ -96,26 +96,26 @@ class Folded(NamedTuple):
         return [line for line in self.lines if line.kind is not LineKind.CONTEXT]
 
 
-@dataclass(frozen=True)
+@frozen
 class Was:
     """The old text of an edit inside moved code."""
 
     rewrite: Rewrite
 
 
-@dataclass(frozen=True)
+@frozen
 class Risk:
     """A changed definition that left callers behind."""
 
     impact: Impact
 
 
-@dataclass(frozen=True)
+@frozen
 class Pictures:
     """Both versions of an image."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Message:
     """A commit's whole message."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, zip_longest
 
@@ -12,6 +11,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.diff import Line, LineKind
 from cockpit.tui.diff.kinds import Pair
@@ -55,7 +55,7 @@ def _marked(segments: Sequence[Segment], stretches: list[Stretch], style: Style)
     return list(from_rich(text.render(CONSOLE)))
 
 
-@dataclass(frozen=True)
+@frozen
 class CodePainter:
     highlighter: Highlighter
     palette: Palette

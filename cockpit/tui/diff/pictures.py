@@ -7,7 +7,6 @@ That needs the terminal to itself, since the library asks it what it can do.
 import io
 import sys
 import warnings
-from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from rich.console import Console
 from rich_pixels import Pixels
 from textual.strip import Strip
 
+from cockpit.frozen import frozen
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.paint import BLANK, CONSOLE, PLAIN, from_rich, line
 
@@ -26,7 +26,7 @@ _ROWS = 14
 _THUMBNAIL = (200, 2 * _ROWS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Picture:
     label: str
     data: bytes

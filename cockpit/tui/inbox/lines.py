@@ -48,7 +48,7 @@ def checks_parts(checks: Checks, palette: Palette) -> list[Part]:
 def row_lines(
     row: Row, width: int, palette: Palette, *, here: str, now: float, marked: bool
 ) -> list[Strip]:
-    """A row's lines: its title, why it is here, and where its review stands. `here` is this clone."""
+    """A row's three lines: its title, why it is here, and its review. `here` is this clone."""
     request, last, muted = row.request, row.last_round, palette.muted
     mark: Part = (_MARKS[row.status], status_style(row, palette))
     if marked or row.news:
@@ -67,7 +67,7 @@ def row_lines(
     title += ((f" [{label}]", muted) for label in request.labels)
     who = request.author if request.number else request.source
     facts = joined([checks_parts(request.checks, palette), size_parts(request.size, palette)], " ")
-    room = max(width - cell_len(why_here(row)) - strip(facts).cell_length - 7, width // 4)
+    room = max(width - cell_len(why_here(row)) - 6, width // 4)
     who = who if cell_len(who) <= room else f"{set_cell_size(who, room - 1)}…"
     why: Parts = [(f"  {who} · ", muted), (why_here(row), palette.danger if row.fault else muted)]
     grades = open_counts(row.findings).items()
@@ -81,9 +81,7 @@ def row_lines(
         [(count(row.to_triage, "proposal"), muted)] if row.to_triage else [],
     ]
     first = line(title, width, [(f" {age(now - row.since)} ", muted)])
-    standing = ["  ", *joined(review, (" · ", muted))]
-    # Why it is here matters more than its size, which moves down when there is a line below.
-    if any(review) and strip([*standing, " ", *facts, " "]).cell_length <= width:
-        return [first, line(why, width - 1), line(standing, width, [*facts, " "])]
-    below = [line(standing, width - 1)] if any(review) else []
-    return [first, line(why, width, [*facts, " "]), *below]
+    standing = ["  ", *(joined(review, (" · ", muted)) or [("no round yet", muted)])]
+    if strip([*standing, " ", *facts, " "]).cell_length > width:  # its size matters least
+        facts = checks_parts(request.checks, palette)
+    return [first, line(why, width - 1), line(standing, width, [*facts, " "])]

@@ -1,7 +1,6 @@
 """The screen of the retrospective, and of the statistics."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 
 import rich.table
 from rich.console import JustifyMethod
@@ -10,6 +9,7 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.proposals.scores.tables import Table
 from cockpit.text import visible_line
 from cockpit.tui.shell import outside
@@ -24,7 +24,7 @@ from cockpit.tui.widgets.paint import BLANK, BOLD, CONSOLE, PLAIN, from_rich, li
 _WIDEST = 110
 
 
-@dataclass(frozen=True)
+@frozen
 class Scorecard:
     title: str
     aside: str

@@ -1,7 +1,6 @@
 """The finishing screen: the verdict, the summary, and a preview of all that enter will do."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
 
 from textual.content import Content
 from textual.strip import Strip
@@ -11,6 +10,7 @@ from cockpit.actions.publish import finishing
 from cockpit.actions.publish.finishing import FinishPreview, Outdated
 from cockpit.actions.rounds.record import Plan
 from cockpit.errors import CockpitError
+from cockpit.frozen import frozen
 from cockpit.review.model.merging import both_texts
 from cockpit.review.model.request import Stance
 from cockpit.review.model.round import Verdict, settle_verdict
@@ -36,9 +36,11 @@ _POSTED = {
     Stance.COMMENT: "a comment",
 }
 _CHOSE_COMMENT = Typing({"stance": Stance.COMMENT.value})
+_MOST_LIVE = 50
+"""With more findings, a key keeps only the text. The draft and the preview follow on leaving it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Finish:
     push: bool
     send: bool
@@ -46,7 +48,7 @@ class Finish:
     """Whether I only comment, so that no round was recorded."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     """A tick, and whether it starts ticked."""
 
@@ -92,6 +94,19 @@ class FinishForm(Dialog[Finish]):
         self._warnings = Reader(self._draw_warnings, scrolls=False)
         self._preview = Reader(self._draw_preview).add_class("preview")
         super().__init__(self._heading())
+
+    @property
+    def _unsaved(self) -> Kept:
+        return Kept(self.cockpit, self.shown.row.key, "summary")
+
+    def on_mount(self) -> None:
+        if left := self._unsaved.load().values:  # by a kill in mid-typing
+            was, text = left["saved"], left["text"]
+            self._summary.text = text if was == self._saved else both_texts(text, self._saved)
+            self._summary.move_cursor(self._summary.document.end)
+
+    def on_descendant_blur(self) -> None:
+        self._save_typing(at_once=True)
 
     def _usual_stance(self) -> Stance:
         chose = self._kept and self._kept.load() == _CHOSE_COMMENT
@@ -186,6 +201,8 @@ class FinishForm(Dialog[Finish]):
                     self.cockpit.workspace, self.shown, stance=stance, summary=summary
                 )
                 self._saved, self._saved_stance = text, self._stance.value
+            if self._unsaved.load().values:
+                self._unsaved.clear()
             if not self.finish.comment:
                 settle_verdict(self.shown.row.findings, Verdict(self._stance.value))
         except CockpitError as error:
@@ -208,8 +225,15 @@ class FinishForm(Dialog[Finish]):
         self._save()
 
     def on_text_area_changed(self) -> None:
-        is_new = self._summary.text != self._saved
-        if is_new and not self.answer.done() and not self.cockpit.jobs.holding:
+        self._save_typing(at_once=len(self.shown.row.findings) <= _MOST_LIVE)
+
+    def _save_typing(self, *, at_once: bool) -> None:
+        text = self._summary.text
+        if self.answer.done() or self.cockpit.jobs.holding:
+            return
+        if not at_once:
+            self._unsaved.save(Typing({"saved": self._saved, "text": text}))
+        elif text != self._saved:
             with writing_as("tui", "typing"):
                 self._save()
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from textual import events
 from textual.widget import Widget
 
+from cockpit.frozen import frozen
 from cockpit.review.model.row import Row
 from cockpit.tui.shell.host import Host
 from cockpit.tui.shell.keymap import Keymap
@@ -28,7 +28,7 @@ def key_name(event: events.Key) -> str:
     return event.character if printable and event.character else event.key
 
 
-@dataclass(frozen=True)
+@frozen
 class Held:
     """A key, a paste or a mouse event, with what was on the screen when it came."""
 

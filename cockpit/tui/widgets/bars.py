@@ -15,6 +15,9 @@ from cockpit.tui.shell.page import Page, RequestPage
 from cockpit.tui.widgets.paint import BLANK, BOLD, Part, cell_at, filled, line, strip, wrapped
 
 _STATUS_LINES = 3
+_MOST_HINTS = 6
+_NEXT_STEPS = ("walk", "write", "same_verdict", "send", "merge")
+"""These move a review on, so they are the last to give way in the footer."""
 
 
 class Bar(Widget):
@@ -88,8 +91,10 @@ class Hints(ButtonBar):
         cells = [cell(*hint) for hint in self._shown]
         last = ("help", "help"), ("quit", "quit" if page.is_at_rest and page.is_active else "back")
         always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
-        while cells and sum(row.cell_length for _, row in cells + always) > self.size.width:
-            cells.pop()
+        for least in sorted(cells[::-1], key=lambda cell: cell[0] in _NEXT_STEPS):
+            fits = sum(row.cell_length for _, row in cells + always) <= self.size.width
+            if len(cells) > _MOST_HINTS or not fits:
+                cells.remove(least)
         gap = self.size.width - sum(row.cell_length for _, row in cells + always)
         return [*cells, ("", strip([" " * max(gap, 0)])), *always]
 

@@ -3,7 +3,7 @@
 import time
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from cockpit.actions.publish import share
 from cockpit.actions.rounds import findings
 from cockpit.actions.rounds.record import record
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.git.notes.tree import NOTES_REF
 from cockpit.git.repo import HOOKLESS, UNLOCATED, Repo
 from cockpit.git.run import GitError, run_git
@@ -34,14 +35,14 @@ from cockpit.workspace.ui_state import demos
 from cockpit.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@frozen
 class _Edit:
     path: str
     old: str
     new: str
 
 
-@dataclass(frozen=True)
+@frozen
 class _Finding:
     at: str
     severity: Severity
@@ -49,14 +50,14 @@ class _Finding:
     body: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Answer:
     id: str
     fixed: bool = False
     text: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Step:
     branch: str = ""
     pull: int = 0

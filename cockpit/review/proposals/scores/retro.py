@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
 
+from cockpit.frozen import frozen
 from cockpit.review.model.finding import Outcome
 from cockpit.review.model.proposal import Nature, Notice, PostKind
 from cockpit.review.model.row import Row
@@ -17,7 +17,7 @@ from cockpit.text import count
 _MOST_SAMPLES = 40
 
 
-@dataclass(frozen=True)
+@frozen
 class Reviewer:
     tally: Tally
     unique: int = 0
@@ -36,7 +36,7 @@ class Reviewer:
         return self.tally.raw_total > 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Retro:
     request: str
     head: str

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from cockpit.frozen import frozen
 from cockpit.review.model.proposal import Nature
 from cockpit.review.model.round import Verdict
 from cockpit.review.model.row import Row
@@ -15,7 +15,7 @@ from cockpit.review.proposals.scores.retro import Reviewer
 from cockpit.review.proposals.scores.tally import Record, Tally, tallies
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentStats:
     """How an agent's runs fared with me. Its tally is also among the reviewers'."""
 
@@ -36,7 +36,7 @@ class AgentStats:
         return self.tally.author
 
 
-@dataclass(frozen=True)
+@frozen
 class Stats:
     requests: int
     """How many requests another reviewer said anything on."""

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
+from cockpit.frozen import frozen
 from cockpit.review.model.proposal import PostKind
 
 DECIDED = ("fixed", "accepted", "taken_into_account", "rejected", "suppressed")
@@ -13,7 +14,7 @@ PENDING = "pending"
 _STATUS_LINE = re.compile(r"\s*[*_# ]*+actionable comments posted:", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """One thing that a reviewer said."""
 
@@ -46,7 +47,7 @@ class Comparison(StrEnum):
     INDETERMINATE = "indeterminate"
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """One reviewer's figures. Their names are those of the JSON."""
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from cockpit.errors import Refused
+from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor, Side, parse_anchor
 from cockpit.review.model.finding import Extras, Finding, Outcome, Severity, digest
 from cockpit.review.model.round import NO_PREVIOUS, Fault, Round, Verdict
@@ -23,7 +24,7 @@ _REQUIRED = ("branch", "round", "verdict")
 _STATUSES = {"open": Outcome.OPEN, "resolved": Outcome.FIXED, "wontfix": Outcome.ACCEPTED}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Line:
     number: int
     text: str
@@ -130,7 +131,7 @@ def check_note(data: bytes) -> None:
         raise Refused(f"`{verdict}` is not a verdict.", "Write `approve` or `request-changes`.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Unreadable:
     """A note that claims to be a round, but is too large, or has no sense in its number or verdict."""
 

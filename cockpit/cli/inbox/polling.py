@@ -1,0 +1,47 @@
+"""The command that fills the inbox."""
+
+import sys
+import time
+from argparse import Namespace
+
+from cockpit.actions.inbox import listing
+from cockpit.actions.inbox.poll import poll
+from cockpit.cli.arguments import Subcommands
+from cockpit.cli.context import open_workspace
+from cockpit.cli.output import say, warn_all
+from cockpit.review.inbox.summary import arrival_notice
+from cockpit.review.model.row import Tab
+from cockpit.workspace.workspace import Workspace
+
+
+def add_commands(commands: Subcommands) -> None:
+    parser = commands.bind("poll", run_poll, pr=False)
+    parser.flag("--watch", "keep polling, and print arrivals")
+    parser.flag("--timed", "give way to a running poll and to a back-off, as the timer does")
+
+
+def run_poll(args: Namespace) -> int:
+    workspace = open_workspace(args)
+    if args.watch:
+        return _watch(workspace)
+    poll(workspace, timed=args.timed)
+    standing = listing.poll_status(workspace)
+    warn_all([*standing.faults, *standing.notices])
+    if standing.faults:
+        return 1
+    tabs = workspace.rows.listing(workspace.scopes, workspace.settings.mute).tabs
+    say(", ".join(f"{len(keys)} {tab}" for tab, keys in tabs.items() if keys or tab is Tab.MY_TURN))
+    return 0
+
+
+def _watch(workspace: Workspace) -> int:
+    told: set[str] = set()
+    while True:
+        poll(workspace, timed=True)
+        standing = listing.poll_status(workspace)
+        warn_all(text for text in (*standing.faults, *standing.notices) if text not in told)
+        told = {*standing.faults, *standing.notices}
+        for row in listing.take_arrivals(workspace):
+            say(f"{time.strftime('%H:%M:%S')}  {arrival_notice([row])}")
+        sys.stdout.flush()
+        time.sleep(workspace.settings.poll_seconds)
