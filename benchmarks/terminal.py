@@ -95,6 +95,12 @@ class Terminal:
                 raise ChildProcessError(f"It exited before {pattern!r} showed:\n{self.text}")
         raise TimeoutError(f"{pattern!r} did not show:\n{self.text}")
 
+    def gather(self, seconds):
+        """Take in frames for so long without emulating them, which would delay the later ones' stamps."""
+        until = time.perf_counter() + seconds
+        while time.perf_counter() < until and self._listen():
+            pass
+
     def last_frame(self, quiet):
         """Seconds from the last key to the last output before `quiet` seconds of silence."""
         while select.select([self._fd], [], [], quiet)[0] and self._listen():

@@ -91,7 +91,8 @@ class Hints(ButtonBar):
         cells = [cell(*hint) for hint in self._shown]
         last = ("help", "help"), ("quit", "quit" if page.is_at_rest and page.is_active else "back")
         always = [cell(id, hint) for id, hint in last if app.keymap.actions[id].keys]
-        for least in sorted(cells[::-1], key=lambda cell: cell[0] in _NEXT_STEPS):
+        by_worth = sorted(cells, key=lambda cell: cell[0] not in _NEXT_STEPS)
+        for least in reversed(by_worth):
             fits = sum(row.cell_length for _, row in cells + always) <= self.size.width
             if len(cells) > _MOST_HINTS or not fits:
                 cells.remove(least)
