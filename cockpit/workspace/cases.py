@@ -27,6 +27,7 @@ from cockpit.review.rounds.belonging import belongs, branch_names, has_its_numbe
 from cockpit.review.rounds.note.labels import labels_for
 from cockpit.review.rounds.note.reader import read_note
 from cockpit.review.rounds.note.votes import signed_text
+from cockpit.store.records import rounds_text
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_commit, home_remote
 from cockpit.workspace.note_writes import writes_of
@@ -72,7 +73,9 @@ class CaseReader:
         it, notes = self._request, self._notes
         request = it.head, it.base, it.branch, it.number, it.state, it.author, it.mine, it.hosted
         clone = self._clone.path, self.me, sorted(self._repo.shallow_edge)
-        return clone, request, self._rules.tip, self._tip, notes.stamp, self._row.first_number
+        # The row was read before these notes were, and they may have changed in between.
+        rounds = rounds_text(self._row.rounds), self._row.first_number
+        return clone, request, self._rules.tip, self._tip, notes.stamp, rounds
 
     def read(self, browser: BrowserReviews | None = None, *, human: bool = False) -> Case:
         """The case. `human` leaves agents out, whatever the policy says of them."""

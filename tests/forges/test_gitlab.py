@@ -228,3 +228,36 @@ def test_the_token_is_found_as_glab_finds_it(tmp_path, monkeypatch, newline):
 def test_a_lines_address(forge, page, file):
     request = Request("host/a/b", forge, 7, "feature", "abc", url=f"https://host/{page}")
     assert line_address(request, Anchor("abc", "a b.py", 3)) == f"https://host/{file}"
+
+
+def test_many_watched_projects_and_withdrawn_requests_stay_within_the_limit(gitlab):
+    slugs = [f"acme/app{n}" for n in range(5)]
+    withdrawn = [gitlab.open("other", repo=slug, draft=True).ask() for slug in slugs]
+    for slug in slugs:
+        gitlab.open(repo=slug)
+    me = gitlab.visitor(f"watch = {slugs}")
+    assert len(me.inbox()) == 10
+    for pull in withdrawn:
+        pull.withdraw()
+    assert [me.inbox()[pull.id]["tab"] for pull in withdrawn] == ["settled"] * 5
+
+
+def test_a_pipeline_that_failed_unseen_is_never_taken_for_green(gitlab, pull, me):
+    me.run("record", pull.id, "--verdict", "approve")
+    pull.is_misconfigured = True
+    assert "1 check failed: pipeline" in me.refused("merge", pull.id, "--yes")
+    pull.job("backend / tests", "failure", b"")
+    gitlab.fail("502", on="/jobs", after=1)
+    assert "502" in me.refused("checks", pull.id)
+
+
+def test_a_merge_commit_is_made_although_squash_is_ticked(pull, me):
+    pull.squash = True
+    me.run("merge", pull.id, "--method", "merge", "--force", "--yes")
+    assert len(pull.repo.git[pull.repo.tip("refs/heads/main")].parents) == 2
+
+
+def test_text_in_gitlabs_own_spelling_is_posted_once(pull, me):
+    for _ in range(2):
+        me.run("comment", pull.id, "```suggestion:-1+0\npass\n```", "--yes")
+    assert len(pull.said_by("me")) == 1

@@ -2,6 +2,8 @@
 
 import pytest
 
+from cockpit.actions.landing import merging
+from cockpit.errors import Refused
 from tests.support.standin.faults import FAULTS
 
 
@@ -29,7 +31,7 @@ def test_a_merge_whose_reply_is_lost_is_known_to_be_done(stand_in, ready):
 def test_a_merge_that_never_arrived_says_so(stand_in, ready):
     pull, me = ready
     stand_in.fail("dropped", on=f"{pull.number}/merge")
-    assert "Nothing was merged" in me.refused("merge", pull.id, "--yes")
+    assert "It is not merged so far" in me.refused("merge", pull.id, "--yes")
     assert not pull.is_merged
 
 
@@ -153,6 +155,44 @@ def test_a_stack_that_github_keeps_names_what_is_below(github):
     upper = github.open("upper", target="lower").ask()
     github.stack = [lower, upper]
     me = github.reviewer()
+    assert "cannot merge" in me.refused("merge", lower.id, "--auto", "--force", "--yes")
     assert "This also takes in #1" in me.run("merge", upper.id, "--force", "--yes")
     assert lower.is_merged
     assert upper.is_merged
+
+
+@pytest.mark.parametrize("news", ["check", "round", "target"])
+def test_what_arrives_during_the_preview_stops_the_merge(github, news):
+    pull = github.open().ask()
+    github.open("other")
+    me = github.reviewer()
+    me.run("record", pull.id, "--verdict", "approve")
+    workspace = me.workspace()
+    row = workspace.rows.numbered("github.test/acme/app", pull.number)
+    plan = merging.preview(workspace, row)
+    if news == "check":
+        pull.check("unit", "failure")
+    elif news == "round":
+        me.run("record", pull.id, "--verdict", "request-changes", "--force")
+    else:
+        pull.retarget("other")
+    with pytest.raises(Refused, match=r"(?i)nothing was merged"):
+        merging.merge(workspace, row.key, plan, plan.order())
+    assert not merges(github)
+
+
+@pytest.mark.parametrize("fate", ["closed", "squashed", "merged, and still its target"])
+def test_a_child_does_not_bring_in_what_nobody_approved(github, fate):
+    lower = github.open("lower").ask()
+    upper = github.open("upper", target="lower").ask()
+    me = github.reviewer()
+    me.run("poll")
+    me.run("record", upper.id, "--verdict", "approve")
+    lower.close() if fate == "closed" else lower.merge("squash")
+    if "target" not in fate:
+        upper.retarget("main")
+    me.run("poll")
+    told = me.attempt("merge", upper.id, "--yes").err
+    assert ("which my round left out" in told) == (fate == "closed")
+    assert ("would land nowhere" in told) == ("target" in fate)
+    assert upper.is_merged == (fate == "squashed")

@@ -86,3 +86,17 @@ async def test_a_push_under_the_form_does_not_move_the_round(author, me, typed):
         await app.type(typed, "enter")
         assert "no longer the tip" in app.toasts
     assert notes(me).split()[1:] == [shown]
+
+
+async def test_a_summary_beside_very_many_findings_survives_a_kill(me, monkeypatch):
+    monkeypatch.setattr("cockpit.tui.publish.finish_form._MOST_LIVE", 0)
+    me.add()
+    async with app_of(me) as app:
+        await app.press("w")
+        await app.type("Half a")
+        async with app_of(me) as after_a_kill:
+            await after_a_kill.press("w")
+            await after_a_kill.type(" thought", "tab")
+            assert after_a_kill.text.count("Half a thought") >= 2  # the preview has followed
+            await after_a_kill.press("enter")
+            assert me.show()["rounds"][0]["summary"] == "Half a thought"

@@ -11,6 +11,7 @@ from cockpit.errors import CockpitError, Refused, Unavailable
 from cockpit.forges.protocol import FATAL, Declined, ForgeError, Merges
 from cockpit.frozen import frozen
 from cockpit.review.landing.merge import Merge, require_read
+from cockpit.review.landing.stacks import TRUNKS
 from cockpit.review.landing.terms import Landed, Order
 from cockpit.review.model.request import State
 from cockpit.review.model.row import Row
@@ -58,33 +59,34 @@ def preview(workspace: Workspace, shown: Row, progress: Progress = lambda _: Non
     require_read(request, heads_read(workspace, replace(code.row, request=shown.request)))
     with able_to(workspace, request, Merges, "merge") as forge:
         terms, siblings = forge.terms(request), forge.siblings(request)
-    gate, fault = None, ""
+    rows = [it.request for it in workspace.rows.of_repo(request.repo)]
+    merged = [it for it in rows if it.state is State.MERGED]
+    commits = set(code.clone.repo.git("rev-list", f"{code.base}..{request.head}").text.split())
+    round = code.row.round_on(request.head)
+    unread = commits - {it.head for it in merged} - {it.head for it in siblings}
+    plan = Merge(
+        request=request,
+        terms=terms,
+        checks=(),
+        gate=None,
+        siblings=siblings,
+        commits=commits,
+        target_merged=request.target not in (terms.default_branch, *TRUNKS)
+        and any((it.branch, it.head) == (request.target, request.target_tip) for it in merged),
+        unpushed=len(RoundReader(code.clone).unpushed) if code.clone.notes_remote else 0,
+        unread_below=round.base if round and round.base in unread else "",
+    )
+    return _judged(workspace, row, plan)
+
+
+def _judged(workspace: Workspace, row: Row, plan: Merge) -> Merge:
+    """The plan with the gate and the checks as they are now."""
+    request, gate, fault = plan.request, None, ""
     try:
         gate = check_gate(workspace, request.url or request.id, head=request.head).gate
     except CockpitError as error:
         fault = str(error)
-    parents = (
-        workspace.rows.on_branch(request.target) if request.target != terms.default_branch else []
-    )
-    parents = [
-        it
-        for it in parents
-        if (it.request.repo, it.request.branch) == (request.repo, request.target)
-    ]
-    return Merge(
-        request=request,
-        terms=terms,
-        checks=read_checks(workspace, row),
-        gate=gate,
-        gate_fault=fault,
-        siblings=siblings,
-        commits=set(code.clone.repo.git("rev-list", f"{code.base}..{request.head}").text.split()),
-        target_merged=any(
-            it.request.state is State.MERGED and it.request.head == request.target_tip
-            for it in parents
-        ),
-        unpushed=len(RoundReader(code.clone).unpushed) if code.clone.notes_remote else 0,
-    )
+    return replace(plan, gate=gate, gate_fault=fault, checks=read_checks(workspace, row))
 
 
 def merge(workspace: Workspace, key: int, plan: Merge, order: Order) -> Outcome:
@@ -99,6 +101,9 @@ def merge(workspace: Workspace, key: int, plan: Merge, order: Order) -> Outcome:
                 f"{now.id} now targets {now.target}, so nothing was merged.", "Look at it again."
             )
         is_done = now.state is State.MERGED
+        objections = [] if is_done else _judged(workspace, row, plan).objections
+        if new := [it for it in objections if it not in plan.objections]:
+            raise Refused(f"Since the preview: {' '.join(new)}", "Nothing was merged.")
         landed = Landed.MERGED if is_done else _tell_forge(workspace, row, plan, order)
         if not is_done:
             forced = f", forced: {' '.join(plan.objections)}" if plan.objections else ""
@@ -155,6 +160,8 @@ def _tell_forge(workspace: Workspace, row: Row, plan: Merge, order: Order) -> La
         return Landed.MERGED
     if is_waiting:
         return waiting
+    if not isinstance(fault, Declined):  # the forge may still be at it
+        raise ForgeError(fault.cause, "It is not merged so far. To try again is safe.")
     raise Declined(fault.cause, f"{fault.remedy} Nothing was merged.".strip())
 
 

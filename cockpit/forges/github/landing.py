@@ -118,7 +118,7 @@ class Landing:
                 messages={it.lower(): "\n\n".join(parts[it]).strip() for it in methods if repo[it]},
                 default_branch=repo["defaultBranchRef"]["name"],
                 lacks="" if repo["viewerPermission"] in _WRITERS else _TO_MERGE,
-                can_wait=has_queue or (repo["autoMergeAllowed"] and not below),
+                can_wait=has_queue or (repo["autoMergeAllowed"] and below is None),
                 wait_caveat="" if has_queue else _KEEPS_WAITING,
                 has_queue=has_queue,
                 is_waiting=bool(pull["isInMergeQueue"] or pull["autoMergeRequest"]),

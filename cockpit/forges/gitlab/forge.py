@@ -9,7 +9,7 @@ from cockpit.forges.gitlab import queries
 from cockpit.forges.gitlab.api import GitLabApi, global_id, node_of
 from cockpit.forges.gitlab.conversation import read_conversation
 from cockpit.forges.gitlab.landing import Landing
-from cockpit.forges.gitlab.markdown import outgoing
+from cockpit.forges.gitlab.markdown import incoming, outgoing
 from cockpit.forges.gitlab.posting import Drafts
 from cockpit.forges.gitlab.reading import read_request
 from cockpit.forges.gitlab.survey import Surveyor
@@ -96,12 +96,20 @@ class GitLab(Landing):
             if instead_of:
                 self._api.change("updateNote", id=instead_of.id, body=outgoing(text))
             else:
-                self._api.change("createNote", noteableId=global_id(request), body=outgoing(text))
+                self._say(request, text)
 
     def reply(self, request: Request, thread: Thread, text: str) -> None:
-        where = {"noteableId": global_id(request), "discussionId": thread.id}
         with needing(_TO_SPEAK):
-            self._api.change("createNote", **where, body=outgoing(text))
+            self._say(request, text, discussionId=thread.id)
+
+    def _say(self, request: Request, text: str, **where: str) -> None:
+        body = outgoing(text)
+        if incoming(body) != text:  # it reads back changed, so only here can a repeat be told
+            with self._api.reading():
+                said = [it["body"] for it in self._api.notes(request) if not it["system"]]
+            if said and said[-1].split() == body.split():
+                return
+        self._api.change("createNote", noteableId=global_id(request), body=body, **where)
 
     def resolve(self, request: Request, thread: Thread, resolved: bool) -> None:
         with needing("the Developer role, or that the request is mine"):

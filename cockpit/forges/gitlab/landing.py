@@ -28,6 +28,7 @@ _RULES = {
     "need_rebase": "it has to be rebased",
     "requested_changes": "a reviewer has asked for changes",
 }
+_UNSETTLED = (CheckState.FAILING, CheckState.PENDING)
 _DEEPEST = 3
 """GitLab allows two levels of child pipelines below the first."""
 
@@ -59,15 +60,24 @@ class Landing:
             path = f"/projects/{project}/repository/commits/{request.head}/statuses"
             for it in self._api.pages(path, pipeline_id=id, per_page=100):
                 checks.setdefault(it["id"], Check(it["name"], _state(it), it["target_url"] or ""))
+            whole = _state({"status": pipeline["status"].lower()})
+            if whole in _UNSETTLED and all(it.state is not whole for it in checks.values()):
+                # As with a broken .gitlab-ci.yml, which starts no job.
+                checks[0] = Check("pipeline", whole, f"{request.url}/pipelines")
             return list(checks.values())
 
     def _jobs(self, project: int, pipeline: int, *within: str) -> Iterator[tuple[int, Check]]:
         path = f"/projects/{project}/pipelines/{pipeline}"
-        listing = self._api.pages_if_allowed if within else self._api.pages
-        for job in listing(f"{path}/jobs", per_page=100):
+        try:
+            jobs = self._api.pages(f"{path}/jobs", per_page=100)
+        except ForgeError as error:
+            if within and error.status in (403, 404):  # another project's, which I may not see
+                return
+            raise
+        for job in jobs:
             name, address = " / ".join([*within, job["name"]]), f"{project}/jobs/{job['id']}"
             yield job["id"], Check(name, _state(job), job["web_url"], address, address)
-        for bridge in listing(f"{path}/bridges", per_page=100):
+        for bridge in self._api.pages(f"{path}/bridges", per_page=100):
             names, child = (*within, bridge["name"]), bridge["downstream_pipeline"]
             yield bridge["id"], Check(" / ".join(names), _state(bridge), bridge["web_url"])
             if child and len(names) < _DEEPEST:
@@ -160,6 +170,10 @@ class Landing:
             body |= {"merge_when_pipeline_succeeds": True, "auto_merge": True}
         refusal = f"I may not merge here: that needs {_TO_MERGE}."
         with needing(_TO_MERGE), self._api.forbidding(refusal), self._api.reading():
+            if not body["squash"] and self._api.about(request, "squashOnMerge")["squashOnMerge"]:
+                self._api.request(
+                    "PUT", path_of(request), {"squash": False}
+                )  # merging ignores a no
             try:
                 told = self._api.json(self._api.request("PUT", f"{path_of(request)}/merge", body))
             except (Declined, NotOnForge) as error:

@@ -1,9 +1,12 @@
-"""The GraphQL documents. They keep to what GitLab 15.0 has, and to its complexity limit of 250."""
+"""The GraphQL documents. They keep to what GitLab 15.0 has, and to its complexity limit of 250.
+
+A list multiplies the cost of its fields by up to two, and by up to six if it picks by number.
+"""
 
 from cockpit.forges.connections import PAGE_INFO
 
-PROJECTS_AT_ONCE = 6
-GLANCES_AT_ONCE = 100
+PROJECTS_AT_ONCE = 3
+GLANCES_AT_ONCE = 20
 DETAILS_AT_ONCE = 10
 NOTES_AT_ONCE = 100
 
@@ -35,7 +38,7 @@ notes(first: {NOTES_AT_ONCE}, after: $after) {{ {PAGE_INFO} nodes {{
   {_NOTE} url resolved discussion {{ id }} userPermissions {{ resolveNote }}
   position {{ filePath oldLine newLine diffRefs {{ headSha }} }}
 }} }}"""
-PIPELINE = "headPipeline { id project { id } }"
+PIPELINE = "headPipeline { id status project { id } }"
 TERMS = """defaultMergeCommitMessage defaultSquashCommitMessage squashOnMerge autoMergeEnabled
   userPermissions { canMerge }"""
 
@@ -75,10 +78,11 @@ def lists(aliases: list[str]) -> str:
 def numbered(count: int, *, in_detail: bool) -> str:
     """Requests by their numbers, `$numbersN`, in each of several projects, `$projectN`."""
     name, fragment = ("Detail", _DETAIL) if in_detail else ("Glance", _GLANCE)
+    most = DETAILS_AT_ONCE if in_detail else GLANCES_AT_ONCE
     variables = ", ".join(f"$project{n}: ID!, $numbers{n}: [String!]" for n in range(count))
     fields = " ".join(
         f"""project{n}: projects(ids: [$project{n}], first: 1)
-        {{ nodes {{ mergeRequests(iids: $numbers{n}) {{ nodes {{ ...{name} }} }} }} }}"""
+        {{ nodes {{ mergeRequests(iids: $numbers{n}, first: {most}) {{ nodes {{ ...{name} }} }} }} }}"""
         for n in range(count)
     )
     return f"query {name}s({variables}) {{ {fields} }} {fragment}"

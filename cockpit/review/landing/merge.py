@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from cockpit.errors import Refused
 from cockpit.frozen import frozen
 from cockpit.review.gate.verdict import Gate
+from cockpit.review.landing.stacks import TRUNKS
 from cockpit.review.landing.terms import Order, Sibling, Terms
 from cockpit.review.model.check import Check, CheckState, names_in
 from cockpit.review.model.request import Request, State
@@ -36,6 +37,8 @@ class Merge:
     target_merged: bool = False
     """Whether its target is the branch of a request that has been merged already."""
     unpushed: int = 0
+    unread_below: str = ""
+    """The base that I judged it against, if that would now go in too, and nothing else covers it."""
 
     @property
     def along(self) -> list[int]:
@@ -45,16 +48,18 @@ class Merge:
 
     @property
     def children(self) -> list[Sibling]:
-        """The requests that target its branch. The default branch outlives any merge."""
+        """The requests that are stacked on it."""
         branch = self.request.branch
-        return [it for it in self.siblings if it.target == branch != self.terms.default_branch]
+        return [it for it in self.siblings if it.target == branch and not self._lasts(branch)]
 
     @property
     def parent(self) -> Sibling | None:
         target = self.request.target
-        return next(
-            (it for it in self.siblings if it.branch == target != self.terms.default_branch), None
-        )
+        below = (it for it in self.siblings if it.branch == target and not self._lasts(target))
+        return next(below, None)
+
+    def _lasts(self, branch: str) -> bool:
+        return branch in (self.terms.default_branch, *TRUNKS)
 
     @property
     def blocks(self) -> list[str]:
@@ -84,6 +89,8 @@ class Merge:
                 f" {it.name}: {it.text}." for it in self.gate.requirements if not it.met
             )
             yield f"The gate is shut: {self.gate.headline}.{unmet}"
+        if self.unread_below:
+            yield f"It now brings the commits up to {short(self.unread_below)}, which my round left out."
         if self.target_merged:
             yield f"Its target, {self.request.target}, has been merged already, so this would land nowhere."
 

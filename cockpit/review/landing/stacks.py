@@ -8,7 +8,8 @@ from cockpit.review.model.request import State
 from cockpit.review.model.row import Row, Rung
 
 _STEP = 1e-6
-_TRUNKS = ("main", "master", "develop", "trunk")
+TRUNKS = ("main", "master", "develop", "trunk")
+"""Branches that outlive any merge, so that targeting one makes no stack."""
 
 
 def rungs(rows: Iterable[Row]) -> dict[int, Rung]:
@@ -20,8 +21,7 @@ def rungs(rows: Iterable[Row]) -> dict[int, Rung]:
     roots: list[Row] = []
     for row in alive:
         parent = by_branch.get((row.request.repo, row.request.target))
-        # Every request targets `main`, and a release of `main` makes no stack of them.
-        is_stacked = parent and parent is not row and parent.request.branch not in _TRUNKS
+        is_stacked = parent and parent is not row and parent.request.branch not in TRUNKS
         (children[parent.key] if parent and is_stacked else roots).append(row)
     found: dict[int, Rung] = {}
     for root in (row for row in roots if children[row.key]):  # a circle has no root, and no stack

@@ -54,6 +54,10 @@ class MergeRequest(HostedPull):
         self.unreadable = False
         self.unpublishable, self.keeps_failed_drafts = "", False
         """A draft that holds this text fails to be published, in silence."""
+        self.squash = False
+        """The tick on its page, which merging can set and cannot clear."""
+        self.is_misconfigured = False
+        """Its pipeline has failed, with no job."""
         self.blocked_by = ""
         """A rule against merging, as `detailed_merge_status` names it."""
         self.follow()

@@ -82,6 +82,7 @@ class Rest:
                 pull.withdraw(name)
             for name in (it for it in wanted if it not in pull.states):
                 pull.ask(name, self.me)
+        pull.squash = body.get("squash", pull.squash)
         pull.retarget(body.get("target_branch", pull.target))
         return self.show()
 
@@ -122,7 +123,7 @@ class Rest:
 
     def merge(self):
         self._may_write(401)
-        pull, method = self.pull, "squash" if self.body["squash"] else "merge"
+        pull, method = self.pull, "squash" if self.body["squash"] or self.pull.squash else "merge"
         if (
             pull.state != "OPEN"
             or pull.conflicts

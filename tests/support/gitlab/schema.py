@@ -11,6 +11,21 @@ from tests.support.standin.shapes import check_reply, check_request
 from tests.support.tools import gitlab_schemas
 
 MOST_COMPLEX = 250
+_COSTS = {
+    None: 0,
+    "reviewers": 5,
+    "labels": 5,
+    "diffStatsSummary": 2,
+    "diffHeadSha": 2,
+    "conflicts": 2,
+}
+_RESOLVED = (
+    "projects",
+    "notes",
+    "mergeRequests",
+    "authoredMergeRequests",
+    "reviewRequestedMergeRequests",
+)
 # No package has a later schema. These are from GitLab's source.
 _SINCE = """
 extend enum MergeRequestReviewState { APPROVED REQUESTED_CHANGES UNAPPROVED }
@@ -35,15 +50,21 @@ def _checked(query):
     errors = graphql.validate(_schema(False), document)
     assert not errors, errors
     fragments = {d.name.value: d for d in document.definitions if d.kind == "fragment_definition"}
-    assert _fields(document.definitions[0], fragments) <= MOST_COMPLEX
+    assert (cost := _cost(document.definitions[0], fragments)) <= MOST_COMPLEX, cost
     return document
 
 
-def _fields(node, fragments):
-    """Each field adds at least one to a query's complexity."""
+def _cost(node, fragments):
+    """A query's complexity, as GitLab's `BaseField` and `BaseResolver` work it out."""
     node = fragments[node.name.value] if node.kind == "fragment_spread" else node
     inner = node.selection_set.selections if node.selection_set else ()
-    return (node.kind == "field") + sum(_fields(selection, fragments) for selection in inner)
+    name = node.name.value if node.kind == "field" else None
+    cost = _COSTS.get(name, 1) + sum(_cost(selection, fragments) for selection in inner)
+    if name in _RESOLVED:
+        given = {it.name.value: it.value for it in node.arguments}
+        size = next((int(given[key].value) for key in ("first", "last") if key in given), 100)
+        cost = int((cost + ("sort" in given)) * (1 + size * (0.05 if "iids" in given else 0.01)))
+    return cost
 
 
 def run(query, variables, root, *, is_old):

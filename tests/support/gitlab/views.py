@@ -88,6 +88,8 @@ class Views:
         worst = {"failure": "FAILED", "pending": "RUNNING", "success": "SUCCESS"}
         status = next((told for state, told in worst.items() if state in states), None)
 
+        status = "FAILED" if pull.is_misconfigured else status
+
         def reviewer(login):
             state = pull.states[login]
             state = "UNREVIEWED" if self.site.is_old else state
@@ -131,7 +133,7 @@ class Views:
             else (pull.notes, lambda note: self._note(pull, note)),
             "defaultMergeCommitMessage": f"Merge branch '{pull.branch}' into '{pull.target}'",
             "defaultSquashCommitMessage": pull.title,
-            "squashOnMerge": False,
+            "squashOnMerge": pull.squash,
             "autoMergeEnabled": bool(pull.waiting),
             "userPermissions": {"canMerge": self.me not in self.site.readers},
         }
