@@ -125,6 +125,7 @@ MOVED = {
     "cli.documents": "documents",
     "cli.finding": "cli.rounds.finding",
     "cli.inbox": "cli.inbox.rows",
+    "cli.inbox:run_poll": "cli.inbox.polling:run_poll",
     "cli.note": "cli.rounds.note",
     "cli.reviewers": "cli.proposals",
     "cli.round": "cli.rounds.record",

@@ -72,7 +72,8 @@ def describe_checkout(tree: "TreeReport") -> list[str]:
     if tree.branch:  # one without commits is no ref yet, so it has to be started again
         back = ("" if tree.commit else "--orphan ") + shlex.quote(tree.branch)
     earlier = [f"Before it was detached, HEAD was on {tree.last_branch}."] * bool(tree.last_branch)
-    return [*earlier, f"Detached at {short(tree.request.head)}. The way back: git switch {back}"]
+    now = f"On {tree.onto}" if tree.onto else f"Detached at {short(tree.request.head)}"
+    return [*earlier, f"{now}. The way back: git switch {back}"]
 
 
 def describe_hand_back(letter: "HandBack") -> list[str]:

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -27,6 +28,12 @@ _NOT_OURS = (
     "SSH_",
 )
 _NOR_THESE = ("EDITOR", "VISUAL", "BROWSER", "TMUX", "NO_COLOR", "COCKPIT_HOME", "EMAIL")
+
+
+def pytest_collection_finish():
+    """Collecting garbage would otherwise walk every loaded module and schema again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

@@ -104,11 +104,11 @@ def _preview(plan: Merge, args: Namespace) -> str:
         f"gate     {plan.gate.headline if plan.gate else 'unknown'}",
         f"conflict {'yes' if request.conflicts else 'none known'}",
         f"method   {method} (allowed: {', '.join(messages)})",
-        *(f"! {it}" for it in (*plan.blocks, *plan.objections, *plan.notices)),
-        *([f"! {plan.terms.wait_caveat}"] if args.auto and plan.terms.wait_caveat else []),
+        *(f"✗ {it}" for it in (*plan.blocks, *plan.objections)),
+        *(f"· {it}" for it in (*plan.notices, plan.terms.wait_caveat * args.auto) if it),
     ]
     if plan.unpushed and not args.push:
-        lines.append(f"! {count(plan.unpushed, 'note')} not pushed; --push does that first.")
+        lines.append(f"· {count(plan.unpushed, 'note')} not pushed; --push does that first.")
     message = messages.get(method) and (args.message or messages[method])
     return "\n".join(map(visible_line, lines)) + (
         f"\n\n{indent(message, '    ')}\n" if message else ""

@@ -83,7 +83,8 @@ def _parse(words: Sequence[str]) -> Namespace:
         return cast("Namespace", SimpleNamespace(run=run_app, cause="cockpit", **flags))
     from cockpit.cli.parser import build_parser
 
-    parser = build_parser(lazy=True, first=words[0])
+    rest = words[2:] if words[0] == "-C" else words
+    parser = build_parser(lazy=True, first=rest[0] if rest else "")
     args = parser.parse_args(words)
     if args.pr is not None and args.run is not run_app:
         parser.error("--pr opens the app, so it takes no command")

@@ -1,23 +1,19 @@
 """What cockpit asks of a forge."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from cockpit.errors import CockpitError, Unavailable
 from cockpit.frozen import frozen
+from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
+from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
+from cockpit.review.model.check import Check
+from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request
-
-if TYPE_CHECKING:
-    from cockpit.review.gate.browser import BrowserReviews
-    from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
-    from cockpit.review.model.check import Check
-    from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
-    from cockpit.review.publish.compose import Review
+from cockpit.review.publish.compose import Review
 
 
 class ForgeError(Unavailable):

@@ -43,8 +43,17 @@ def obstacles(repo: Repo) -> list[str]:
 
 
 def detach(repo: Repo, head: str) -> None:
+    _check_out(repo, "--detach", head)
+
+
+def switch(repo: Repo, branch: str) -> None:
+    """Go to a local branch. No branch's name can begin with a dash."""
+    _check_out(repo, "--no-guess", branch)
+
+
+def _check_out(repo: Repo, *where: str) -> None:
     # Ignored files can be precious, and by default git overwrites them without a word.
-    result = repo.attempt("checkout", "--quiet", "--no-overwrite-ignore", "--detach", head, "--")
+    result = repo.attempt("checkout", "--quiet", "--no-overwrite-ignore", *where, "--")
     if result.code and (names := re.findall(r"^\t(.*)", result.err, re.MULTILINE)):
         files = ", ".join(names)
         raise GitError(f"The request would overwrite untracked files: {files}.", "Move them first.")

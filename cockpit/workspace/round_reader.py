@@ -112,6 +112,13 @@ class RoundReader:
         except GitError as error:
             return replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
 
+    def check_readable(self, row: Row) -> None:
+        """Raise if git can no longer read a note that the row's rounds came from."""
+        for notes in (self.mine, self.theirs):
+            ids = filter(None, (notes.blob_id(round.commit) for round in row.rounds))
+            for _ in self._repo.objects.blobs(list(ids)):
+                pass
+
     def has_filled(self, row: Row) -> bool:
         return row.notes_read == self._read_from(row)
 

@@ -204,3 +204,27 @@ def test_a_private_log_on_gitea_is_for_its_owners(gitea, monkeypatch):
     assert "before Gitea 1.26" in me.refused("checks", pull.id, "--log", "tests")
     monkeypatch.setenv("FORGE_TOKEN", gitea.server.tokens["admin"])
     assert "FAILED test_factor" in me.run("checks", pull.id, "--log", "tests")
+
+
+def test_reviewed_work_is_offered_to_the_new_branch_that_it_is_committed_on(github):
+    me = github.reviewer()
+    me.write({"app.py": CHANGED})
+    me.run("record", ".", "--verdict", "approve")
+    me.git("checkout", "--quiet", "-b", "tax")
+    me.commit({})
+    assert "my review of its work is on offer" in me.inbox()["tax"]["why"]
+    me.git("checkout", "--quiet", "-b", "unrelated", "main")
+    me.commit({"other.txt": "text\n"})
+    assert "unrelated" not in me.inbox()
+
+
+def test_after_fixes_the_row_says_that_i_am_asked_again(github):
+    pull = github.open().ask()
+    me = github.reviewer()
+    me.add()
+    me.run("record", pull.id)
+    me.run("send", pull.id, "--yes")
+    pull.push({"app.py": CHANGED + "# fixed\n"})
+    me.run("poll")
+    pull.ask()
+    assert me.inbox()[pull.id]["why"].startswith("author asked again")

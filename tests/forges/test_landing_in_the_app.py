@@ -94,7 +94,7 @@ async def test_labels_reviewers_bumps_and_a_snooze(github):
         await app.press("#")
         await app.type("cho", "space", "enter")
         await app.press("@")
-        await app.type("team", "space", "enter")
+        await app.type("team", "enter")
         assert (first.labels, first.asked) == (["chore"], ["me", "teammate"])
         await app.press("/", *"chore", "enter")
         app.sees("Add bump-a")
@@ -112,3 +112,17 @@ async def test_labels_reviewers_bumps_and_a_snooze(github):
         app.sees("waiting 1")
         await app.press("z")
         app.sees("my turn 1")
+
+
+async def test_an_author_is_told_that_it_is_their_move_and_lands_on_their_branch(github):
+    pull = github.open(by="me")
+    pull.review("teammate", "request-changes", "Not yet.", [("app.py", 10, "Wrong factor")])
+    me = github.reviewer()
+    me.git("branch", "feature", "origin/feature")
+    me.show()
+    async with app_of(me) as app:
+        app.sees("It is my move on 1")
+        await app.press("l", "l", "O")
+        app.sees("F answer", "switch to feature")
+        await app.press("enter")
+    assert me.git("branch", "--show-current") == "feature"

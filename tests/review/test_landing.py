@@ -53,7 +53,7 @@ def test_what_no_force_gets_past(change, wish, told):
         ({"gate": None, "gate_fault": "Offline."}, "The gate cannot be judged. Offline."),
         (
             {"gate": Gate(GateResult.UNREVIEWED, requirements=UNMET)},
-            "shut: unreviewed. owners: needs one.",
+            "shut: unreviewed. It waits for owners (needs one).",
         ),
         ({"target_merged": True}, "so this would land nowhere."),
         ({"unread_below": "base"}, "up to base, which my round left out."),

@@ -164,7 +164,7 @@ async def test_a_key_that_cannot_act_says_why(me):
 
 async def test_the_mouse_picks_rows_and_tabs(three):
     async with app_of(three) as app:
-        await app.pilot.click(offset=(10, 4))
+        await app.pilot.click(offset=(10, 5))
         await app.settle()
         app.at_cursor("Add second")
         await app.pilot.click(offset=(app.lines[-1].index("skip"), 43))

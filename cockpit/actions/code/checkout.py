@@ -25,10 +25,17 @@ class TreeReport:
     moved: bool = False
     last_branch: str = ""
     """Where HEAD was before that, if it was detached already."""
+    onto: str = ""
+    """The branch that it goes to, in place of detaching."""
 
 
-def check_out(workspace: Workspace, key: int, *, check: bool = False) -> TreeReport:
-    """Report how the working tree stands, then detach at the head unless something is in the way."""
+def check_out(
+    workspace: Workspace, key: int, *, check: bool = False, attach: bool = False
+) -> TreeReport:
+    """Report how the working tree stands, then detach at the head unless something is in the way.
+
+    With `attach`, a request of my own goes to my branch if that is at its head, so that I can push.
+    """
     row, clone = workspace.rows.get(key), workspace.clone
     if not clone or not clone.repo.work_tree:
         raise NotFound("There is no working tree here.", "Run this in a clone that has one.")
@@ -44,8 +51,19 @@ def check_out(workspace: Workspace, key: int, *, check: bool = False) -> TreeRep
     tracked = repo.config.get(f"branch.{branch}.merge", "")
     its_own = branch == request.branch.rpartition(":")[2] or tracked == head_ref(request)
     report = TreeReport(request, branch, commit, its_own, relation, tuple(tree.obstacles(repo)))
+    mine = request.branch.rpartition(":")[2]
+    if (
+        attach
+        and request.mine
+        and mine[:1] != "-"
+        and repo.ref(f"refs/heads/{mine}") == request.head
+    ):
+        report = replace(report, onto=mine)
     if check or report.obstacles:
         return report
     last = "" if branch else tree.last_branch(repo)
-    tree.detach(repo, request.head)
+    if report.onto:
+        tree.switch(repo, report.onto)
+    else:
+        tree.detach(repo, request.head)
     return replace(report, moved=True, last_branch=last)

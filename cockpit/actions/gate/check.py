@@ -10,6 +10,7 @@ from cockpit.errors import CockpitError, NotFound, Unavailable
 from cockpit.forges.registry import head_ref
 from cockpit.frozen import frozen
 from cockpit.git import remotes, snapshots
+from cockpit.git.run import GitError
 from cockpit.review.gate.account import with_account
 from cockpit.review.gate.verdict import Gate, gate_of
 from cockpit.review.model.reference import Reference
@@ -83,8 +84,13 @@ def check_gate(
         doubts.attempt(partial(targets.fetch, request))
     stored = refresh_rounds(workspace, found.row.key)
     row = replace(stored, request=request, draft=Draft())
+    reader = RoundReader(clone)
     if request.head != stored.request.head:
-        row = RoundReader(clone).fill(row)
+        row = reader.fill(row)
+    try:
+        reader.check_readable(row)
+    except GitError as error:
+        row = replace(row, note_faults=(f"{UNREAD_NOTES}{error}",))
     doubts += (
         Unavailable(f"Cannot read {f}") for f in row.note_faults if f.startswith(UNREAD_NOTES)
     )

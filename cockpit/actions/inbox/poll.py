@@ -12,6 +12,7 @@ from cockpit.forges.local.refs import NoTarget
 from cockpit.forges.protocol import Survey
 from cockpit.git.worktree import is_checked_out
 from cockpit.review.model.reference import Reference
+from cockpit.review.model.request import Work
 from cockpit.review.model.row import Row, Tab
 from cockpit.review.rounds.work import commit_under
 from cockpit.store.locks import locked
@@ -25,6 +26,7 @@ from cockpit.workspace.forge_access import connected_hosts, local_forge
 from cockpit.workspace.health import Health, healths
 from cockpit.workspace.observations import save_observations, save_range, save_work
 from cockpit.workspace.round_cache import fetch_notes, refresh_clone
+from cockpit.workspace.round_reader import RoundReader
 from cockpit.workspace.runs import mark_cut_off
 from cockpit.workspace.stacks import restack
 from cockpit.workspace.workspace import Workspace
@@ -73,22 +75,30 @@ def poll_changes(workspace: Workspace, clone: Clone) -> None:
     works += [work_here(clone.repo)] if is_checked_out(clone.repo) else []
     for work in {(work.folder, work.branch): work for work in works}.values():
         with suppress(CockpitError):  # a row says why by itself, and so does naming `.`
-            if row := save_work(workspace, clone, work):
-                _follow_commit(workspace, clone, row)
+            save_work(workspace, clone, work)
+            _follow_commit(workspace, clone, work, rows)
     for request in (request for request in requests if request.is_range):
         with suppress(CockpitError):
             save_range(workspace, clone, request.branch)
 
 
-def _follow_commit(workspace: Workspace, clone: Clone, row: Row) -> None:
+def _follow_commit(workspace: Workspace, clone: Clone, work: Work, rows: Sequence[Row]) -> None:
     """Once reviewed work is committed, read its branch at once, so that its row can offer the round."""
-    work, round = row.request.work, row.last_round
-    if work and round and row.tab is not Tab.ARCHIVED and work.commit != commit_under(round):
-        known = [r for r in workspace.rows.on_branch(work.branch) if r.request.repo == clone.name]
-        if all(it.request.head != work.commit for it in known):
-            branches = [it.request for it in known if not it.request.hosted]
-            if seen := local_forge(clone).read_again(Reference(branch=work.branch), branches):
-                save_observations(workspace, [seen], known)
+    judged_on = {
+        it.request.work.branch: it.tab is not Tab.ARCHIVED
+        for it in rows
+        if it.request.work and it.request.work.folder == work.folder
+        if it.last_round and work.commit != commit_under(it.last_round)
+    }
+    known = [r for r in workspace.rows.on_branch(work.branch) if r.request.repo == clone.name]
+    if judged_on and all(it.request.head != work.commit for it in known):
+        branches = [it.request for it in known if not it.request.hosted]
+        seen = local_forge(clone).read_again(Reference(branch=work.branch), branches)
+        # A branch that was made for the commit is told from any other by the offer itself.
+        if seen and (
+            judged_on.get(work.branch) or RoundReader(clone).fill(Row(seen.request)).offer
+        ):
+            save_observations(workspace, [seen], known)
 
 
 def _refresh_checklists(workspace: Workspace, polled: Sequence[Row]) -> None:

@@ -168,7 +168,7 @@ def _on_my_turn(row: Row, seen: Observed, news: Sequence[Event]) -> Decision:
     ask = _last(news, Deed.ASKED_ME)
     if request.asks_me and ask:
         again = Move(Status.AWAITING, f"{ask.actor} asked again, {ask.when}", Arrival.ASKED)
-        return again if row.arrival is Arrival.ASKED else _asked(ask)
+        return again if row.arrival is Arrival.ASKED or row.sent else _asked(ask)
     reviewed = _my_review(news) is not None
     # The search keeps a request whose team is still asked, although my part is done.
     if reviewed and (seen.in_search is False or (seen.in_search and not request.asks_me)):

@@ -85,10 +85,12 @@ class Merge:
         if self.gate is None:
             yield f"The gate cannot be judged. {self.gate_fault}"
         elif not self.gate.opens:
-            unmet = "".join(
-                f" {it.name}: {it.text}." for it in self.gate.requirements if not it.met
+            unmet = "; ".join(
+                f"{it.name} ({it.text})" for it in self.gate.requirements if not it.met
             )
-            yield f"The gate is shut: {self.gate.headline}.{unmet}"
+            yield f"The gate is shut: {self.gate.headline}." + f" It waits for {unmet}." * bool(
+                unmet
+            )
         if self.unread_below:
             yield f"It now brings the commits up to {short(self.unread_below)}, which my round left out."
         if self.target_merged:

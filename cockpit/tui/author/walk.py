@@ -125,6 +125,7 @@ class AuthorWalk(RequestPage):
         if not (file := file_in(repo, anchor.path)):
             raise NotFound(f"{anchor.path} is gone from the working tree, or is behind a link.")
         edit_file(self.app, file, anchor.line)
+        self.cockpit.tell("Edits are in the working tree. They show here once they are pushed.")
 
     async def do_answer_fixed(self) -> None:
         await self._answer(fixed=True, text="")

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from textual.widget import Widget
 
 from cockpit.tui.dialogs.dialog import Dialog
-from cockpit.tui.dialogs.fields import LineField
+from cockpit.tui.dialogs.fields import LineField, Reader
+from cockpit.tui.widgets.paint import wrapped
 
 
 class Prompt(Dialog[str]):
@@ -18,14 +19,18 @@ class Prompt(Dialog[str]):
         *,
         on_change: Callable[[str], None] = lambda _: None,
         required: bool = False,
+        help: str = "",
     ) -> None:
         super().__init__(title)
         self._field = LineField(value)
         self._on_change = on_change
-        self._required = required
+        self._required, self._help = required, help
 
     def body(self) -> Iterable[Widget]:
         yield self._field
+        if self._help:
+            words = [(self._help, self.cockpit.palette.muted)]
+            yield Reader(lambda width: wrapped(words, width), scrolls=False)
 
     def keep(self) -> None:
         self._on_change(self._field.value)

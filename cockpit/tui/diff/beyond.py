@@ -20,7 +20,7 @@ from cockpit.tui.dialogs.picker import Option, Picker
 from cockpit.tui.dialogs.prompt import Prompt
 from cockpit.tui.diff.file_screen import FileScreen
 from cockpit.tui.diff.folding import side_of_impact
-from cockpit.tui.diff.kinds import Folded, Pictures, Risk
+from cockpit.tui.diff.kinds import Fact, Folded, Pictures, Risk
 from cockpit.tui.diff.places import Entry, PlacesScreen
 from cockpit.tui.diff.screen import DiffScreen
 from cockpit.tui.shell.code import code_of
@@ -169,7 +169,7 @@ async def unfold(page: DiffScreen) -> None:
         page.do_next_pane()
     elif isinstance(item, Risk):
         await _show_impact(page, [item.impact])
-    elif isinstance(item, Pictures):
+    elif isinstance(item, Fact | Pictures) and page.sheet.pictures.get(page.view.file.path):
         _enlarge(page)
     elif item:
         page.view.unfold()
@@ -207,4 +207,7 @@ async def shell(page: RequestPage) -> None:
         in_terminal(page.app, throwaway.welcome(code), lambda: throwaway.run_shell(folder))
     finally:
         told = await app.work("Removing it", lambda: throwaway.remove_worktree(code, folder))
-        app.announce("", told, 12)
+        if folder.exists():  # I edited it, and need to know where it is
+            app.announce("", told, 12)
+        else:
+            app.tell(told)

@@ -62,7 +62,7 @@ async def diff(page: RequestPage) -> None:
 async def checkout(page: RequestPage) -> None:
     app, row = page.cockpit, page.row
 
-    run = partial(check_out, app.workspace, row.key)
+    run = partial(check_out, app.workspace, row.key, attach=True)
 
     async def show(result: TreeReport, deed: str = "") -> bool | None:
         stop = ["", "The working tree is in use, so it stays as it is:"] if result.obstacles else []
@@ -72,7 +72,7 @@ async def checkout(page: RequestPage) -> None:
     result = await app.read("Fetching the code", lambda: run(check=True))
     if result.obstacles:
         await show(result)
-    elif await show(result, "detach at its head"):
+    elif await show(result, f"switch to {result.onto}" if result.onto else "detach at its head"):
         await show(await app.work("Checking out", lambda: run(check=False)))
 
 

@@ -150,7 +150,14 @@ class InboxScreen(RequestPage):
             return [(warning, app.palette.danger), "\n\n".join(faults)]
         if not app.standing.polled_at:
             return [("Looking for requests…", app.palette.muted)]
-        return [("\n\n".join([_EMPTY[self.tab], *app.standing.notices]), app.palette.muted)]
+        empty = _EMPTY[self.tab]
+        if self.tab is Tab.MY_TURN:
+            mine = map(app.workspace.rows.get, listing.tabs[Tab.MINE])
+            if due := sum(row.whose_move == "mine" for row in mine):
+                empty = (
+                    f"Nobody awaits my review. It is my move on {due} of my own, in the mine tab."
+                )
+        return [("\n\n".join([empty, *app.standing.notices]), app.palette.muted)]
 
     def _show_detail(self) -> None:
         self.current = self.list.row_at(self.list.cursor[1])

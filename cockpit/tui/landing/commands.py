@@ -71,7 +71,7 @@ async def _route(page: RequestPage, tags: Tags) -> None:
     if change:
         await app.work("Saving", lambda: routing.route(app.workspace, change))
         app.reload()
-        app.tell(f"Changed the {change}.")
+    app.tell(f"Changed the {change}." if change else "Nothing was changed.")
     kept.clear()
 
 
@@ -150,7 +150,7 @@ async def snooze(page: RequestPage) -> None:
     when, steps, problem = "", list[Step](), ""
     while not steps and (
         typed := await app.ask(
-            Prompt(problem or f"Snooze until: {snoozing.FORMS}", when, required=True)
+            Prompt("Snooze until", when, required=True, help=problem or snoozing.FORMS)
         )
     ):
         when = typed

@@ -124,4 +124,6 @@ class TickList(Picker[str]):
             self._changes.update()
 
     def do_accept(self) -> None:
+        if self._field.value.strip():  # a name that is typed is meant
+            self.do_toggle()
         self.close("")

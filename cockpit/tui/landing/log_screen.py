@@ -1,6 +1,7 @@
 """A job's log, open at its failure."""
 
 from rich.ansi import AnsiDecoder
+from rich.filesize import decimal
 from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
@@ -104,7 +105,7 @@ class LogScreen(Page):
         self.view = LogView(log)
 
     def compose(self) -> ComposeResult:
-        size = f" {self._log.size / 1e6:,.1f} MB ", self.cockpit.palette.muted
+        size = f" {decimal(self._log.size)} ", self.cockpit.palette.muted
         title = Bar(lambda width: request_title(self._about, size, width), "top")
         return with_footer(title, Container(self.view, id="panes"))
 

@@ -25,7 +25,7 @@ from cockpit.wording import describe_checks
 T = TypeVar("T")
 _A_GLANCE = 0.5
 """The seconds after a preview is drawn in which nobody can have read it."""
-_OPTIONS = {"force": "the tick “all the same”", "auto": "the tick for the queue"}
+_OPTIONS = {"force": "the tick below: tab to it, then space", "auto": "the tick for the queue"}
 
 
 class _Final(Dialog[T], Generic[T]):
@@ -106,13 +106,11 @@ class MergePreview(_Final[tuple[Order, bool]]):
             line([(f"{name:<11}", palette.muted), *parts], width) for name, parts in facts.items()
         ]
         notices = [*plan.notices, *filter(None, [plan.terms.wait_caveat * self._wait.value])]
-        for texts, style in (
-            ([*plan.blocks, *plan.objections], palette.danger),
-            (notices, palette.warning),
+        for mark, texts, style in (
+            ("✗ ", [*plan.blocks, *plan.objections], palette.danger),
+            ("· ", notices, palette.warning),
         ):
-            rows += (
-                row for text in texts for row in hanging([("! ", style)], [(text, style)], width)
-            )
+            rows += (row for it in texts for row in hanging([(mark, style)], [(it, style)], width))
         return rows
 
     def _on_method(self) -> None:

@@ -19,6 +19,8 @@ from cockpit.tui.shell.kept import Kept
 from cockpit.tui.shell.outside import in_terminal
 from cockpit.tui.shell.page import RequestPage
 
+_BESIDE_THE_STATUS = 20
+
 
 async def write(page: RequestPage) -> None:
     app, code = page.cockpit, await code_of(page)
@@ -128,6 +130,10 @@ async def _share(
     if finish.send:
         seen = shown.letter(comment=False).review if shown else None
         said.append(await commands.send_now(app, code, preview=not shown, seen=seen))
+    if len(said) > 1 and len(" ".join(said)) > page.size.width - _BESIDE_THE_STATUS:
+        said[0] = (
+            f"{label.partition(':')[0]}."  # what left the machine matters more than the counts
+        )
     app.tell(" ".join(said))
 
 

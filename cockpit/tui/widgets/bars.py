@@ -16,7 +16,7 @@ from cockpit.tui.widgets.paint import BLANK, BOLD, Part, cell_at, filled, line, 
 
 _STATUS_LINES = 3
 _MOST_HINTS = 6
-_NEXT_STEPS = ("walk", "write", "same_verdict", "send", "merge")
+_NEXT_STEPS = ("walk", "not_addressed", "next_point", "write", "same_verdict", "send", "merge")
 """These move a review on, so they are the last to give way in the footer."""
 
 
@@ -75,6 +75,8 @@ class Hints(ButtonBar):
         for action in keymap.within(page.scopes):
             if action.keys:  # the first to claim a key has it
                 hint = action.hint if action.hint and page.offers(action) else ""
+                if hint and action.id == "walk" and cast(RequestPage, page).row.request.mine:
+                    hint = "answer"
                 hints.setdefault(action.keys[0], (action.id, hint))
         shown = [(id, hint) for id, hint in hints.values() if hint]
         if shown != self._shown:
