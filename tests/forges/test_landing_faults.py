@@ -196,3 +196,13 @@ def test_a_child_does_not_bring_in_what_nobody_approved(github, fate):
     assert ("which my round left out" in told) == (fate == "closed")
     assert ("would land nowhere" in told) == ("target" in fate)
     assert upper.is_merged == (fate == "squashed")
+
+
+def test_a_wish_to_wait_whose_reply_is_lost_is_known_to_stand(github):
+    pull = github.open().ask()
+    pull.check("unit", "pending")
+    github.fail("lost reply", on="AutoMerge(")
+    assert (
+        github.reviewer().json("merge", pull.id, "--auto", "--force", "--yes")["result"]
+        == "waiting"
+    )

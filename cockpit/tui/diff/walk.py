@@ -92,7 +92,7 @@ def _changes(sheet: Sheet, place: Place | None, width: int, palette: Palette) ->
 class WalkScreen(RequestPage):
     # A thread's keys apply also without one, so that `c` can say why it cannot answer.
     own_scopes = (Scope.THREAD, Scope.WALK)
-    hidden = ("walk", "skip", "history", "resolve")
+    hidden = ("walk", "skip", "history", "resolve", "write", "go_to_code")
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__()

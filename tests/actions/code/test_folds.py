@@ -269,3 +269,51 @@ def test_no_edit_that_is_planted_in_a_mechanical_change_is_hidden(scratch, chang
                 number,
             )
     assert len(tried) >= 4
+
+
+@pytest.mark.parametrize(
+    ("user", "folds"), [("def g():\n    load(1)\n", True), ("def g(a=load(1)):\n    pass\n", False)]
+)
+def test_a_move_may_pass_a_use_that_waits_for_a_call(scratch, user, folds):
+    rest = user + _PAD["py"]
+    assert (scratch.shown({"a.py": _LOAD + rest}, {"a.py": rest + _LOAD}) == []) == folds
+
+
+def test_a_local_of_the_same_name_does_not_keep_a_move_from_folding(scratch):
+    other = "from a import LIMIT\n\n\ndef g(s, x):\n    LIMIT = 2\n    return LIMIT\n"
+    old = {"a.py": "LIMIT = 1\n" + _LOAD + _PAD["py"], "b.py": other}
+    assert scratch.shown(old, {"a.py": old["a.py"].replace(_LOAD, ""), "b.py": other + _LOAD}) == []
+
+
+def test_another_function_in_its_place_is_no_rename(scratch):
+    new = {path: text.replace("fetch", "load") for path, text in RENAMED.items()}
+    new["a.py"] = new["a.py"].replace("(url):\n    return url", "(path):\n    raise error")
+    assert "+load(1)" in scratch.shown(RENAMED, new)
+
+
+def functions(**bodies):
+    defined = (f"def {name}(a):\n    {body}\n" for name, body in bodies.items())
+    return {"a.py": "".join(defined).replace("; ", "\n    ")}
+
+
+def test_only_the_new_line_of_a_moved_function_shows(scratch):
+    g, h = "check(a); return b; b = a + 1", "check(a); log(a)"
+    old = functions(f="log(a); c = 2; return b", g=g, h=h)
+    new = functions(h=h, g=g, f="log(a); c = 2; log(a); return b")
+    assert scratch.shown(old, new) == ["+log(a)"]
+
+
+def test_a_move_shows_if_git_takes_one_of_its_lines_for_a_new_one(scratch):
+    g, h = "c = 2; log(a); return b", "c = 2; b = a + 1"
+    old, new = (
+        functions(f="c = 2; check(a)", g=g, h=h),
+        functions(f="c = 2; check(a)", h=h, g=f"{g}; c = 2"),
+    )
+    assert "-def h(a):" in scratch.shown(old, new)
+
+
+def test_what_a_statement_passed_shows_however_far_it_went(scratch):
+    steps = [f"step({n})" for n in range(60)]
+    old = functions(f="; ".join(["lock()", *steps]))
+    new = functions(f="; ".join([*(it.replace("(", "( ") for it in steps), "lock()"]))
+    assert "+step( 30)" in scratch.shown(old, new)

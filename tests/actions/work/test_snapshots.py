@@ -6,7 +6,9 @@ import time
 
 import pytest
 
-from cockpit.git import worktree
+from cockpit.git import snapshots, worktree
+from cockpit.git.repo import Repo
+from cockpit.git.run import GitError
 from tests.support.world import CHANGED, SOURCE, Reviewer, git
 
 
@@ -161,3 +163,23 @@ def test_a_file_that_is_written_while_it_is_read_is_read_again(me, tmp_path):
     me.git("config", "filter.edit.clean", once)
     me.write({".gitattributes": "notes.txt filter=edit\n", "notes.txt": "torn\n"})
     assert "+whole" in me.run("diff", ".")
+
+
+@pytest.mark.parametrize(("is_being_written", "readings"), [(True, 4), (False, 1)])
+def test_a_reading_that_fails_is_tried_again_only_while_the_file_changes(
+    me, monkeypatch, is_being_written, readings
+):
+    tries = []
+
+    def failing(*_):
+        tries.append(True)
+        if is_being_written:
+            me.write({"app.py": CHANGED * (len(tries) + 1)})
+        raise GitError("It vanished.")
+
+    me.write({"app.py": CHANGED})
+    monkeypatch.setattr(snapshots, "_read", failing)
+    repo = Repo.find(me.folder)
+    with pytest.raises(GitError):
+        snapshots.tree_of(repo, worktree.read_status(repo))
+    assert len(tries) == readings

@@ -185,3 +185,44 @@ def test_what_could_not_be_read_keeps_it_shut():
 def test_the_hint_says_when_the_gate_waits_for_me(me, approvals, hint):
     case = case_of("", {"approvals": approvals}, owned={("@acme/db",): ["db.sql"]})
     assert judge(case, person(me)).hint == hint
+
+
+@pytest.mark.parametrize(
+    ("owner", "reads_the_forge", "lacks"),
+    [("@unknown", False, True), ("@unknown", True, False), ("@one", False, False)],
+)
+def test_it_says_when_an_owner_has_no_way_to_be_heard(owner, reads_the_forge, lacks):
+    case = case_of("", owned={(owner,): ["db.sql"]})
+    line = judge(case if reads_the_forge else replace(case, browser=None)).requirements[1]
+    assert ("whose address [people] lacks" in line.text) == lacks
+
+
+def test_a_login_that_may_be_an_address_counts_once():
+    assert judge(case_of("unknown approves browser")).opens
+    assert not judge(case_of("three approves, unknown approves browser", {"approvals": 2})).opens
+
+
+def test_the_checklist_of_a_blocked_head_with_no_owned_file():
+    gate = judge(case_of("one blocks", {"owners": True}), person("two"))
+    assert [it.text for it in gate.requirements[1:3]] == [
+        "no CODEOWNERS file gives these files an owner",
+        "F1 still blocks",
+    ]
+    assert (gate.claims, gate.hint) == ((), "")
+    assert judge(case_of("one approves"), person("two")).hint == ""
+
+
+def test_a_finding_with_no_history_is_as_the_notes_say():
+    case = replace(case_of("one blocks, one fixes", {"approvals": 0}), writes=[])
+    assert judge(case).opens
+
+
+@pytest.mark.parametrize(("reviewers", "by"), [((person("one"),), "one@x"), ((), "script@x")])
+def test_a_note_without_votes_speaks_for_its_reviewer_or_else_its_writer(reviewers, by):
+    note = round_on(SECOND, Verdict.APPROVE, reviewers=reviewers)
+    written = {"writes": [Write(person("script"), 1, note)], "notes": {SECOND: note}}
+    assert judge(replace(case_of(""), rounds=[note], **written)).requirements[0].by == (by,)
+
+
+def test_it_says_why_an_approval_in_anothers_name_does_not_count():
+    assert "wrote it for them" in " ".join(judge(case_of("author approves for-one")).remarks)
