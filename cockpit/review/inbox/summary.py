@@ -17,7 +17,10 @@ def why_here(row: Row) -> str:
         if row.rung and row.rung.waits_on and row.tab is not Tab.ARCHIVED
         else ""
     )
-    return "; ".join(filter(None, [fault, waits, hint, row.news or row.why, row.request.caveat]))
+    reasons = (
+        [row.news or row.why, waits, hint] if row.snooze else [waits, hint, row.news or row.why]
+    )
+    return "; ".join(filter(None, [fault, *reasons, row.request.caveat]))
 
 
 def round_summary(row: Row) -> str:
