@@ -1,9 +1,11 @@
 """What the hosted forges share in reading people, times and requests."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from cockpit.errors import Refused
 from cockpit.fences import blank_fences
@@ -18,6 +20,10 @@ GHOST = "ghost"
 MOST_PEOPLE = 500
 """Of a repository's possible reviewers, so many are listed. Any other can still be named."""
 
+CHECKING_SECONDS = 15
+"""How long a forge is given to find out whether a request can still merge, once its target moves."""
+
+_T = TypeVar("_T")
 _FORBIDDEN = re.compile(
     r"not accessible|permission|not allowed to|not authori[sz]ed|insufficient", re.IGNORECASE
 )
@@ -39,6 +45,18 @@ def needing(right: str) -> Iterator[None]:
         if error.status == 405:  # a rule, which the forge's own words name
             raise Declined(error.cause) from None
         raise
+
+
+def once_checked(merge: Callable[[], _T], still_checking: str) -> _T:
+    """Ask again while the forge refuses with these words, as it does just after another merge."""
+    deadline = time.monotonic() + CHECKING_SECONDS
+    while True:
+        try:
+            return merge()
+        except ForgeError as error:
+            if still_checking not in error.cause or time.monotonic() > deadline:
+                raise
+        time.sleep(0.5)
 
 
 def message_parts(message: str) -> tuple[str, str]:

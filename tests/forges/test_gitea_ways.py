@@ -1,5 +1,7 @@
 """Where the real Gitea does what its API's description does not tell."""
 
+import time
+
 import pytest
 
 from cockpit.forges.http import Api
@@ -41,7 +43,7 @@ def test_a_reply_stays_under_its_own_finding_when_two_share_a_line(gitea):
     assert pull.posted()[1].inline[0][2].startswith("> **F1 · major**: First\n\nAbout T1")
 
 
-def test_unmergeable_is_a_conflict_only_when_it_lasts(gitea, author):
+def test_unmergeable_is_a_conflict_only_when_it_lasts(gitea, author, monkeypatch):
     pull = gitea.open().ask()
     me = gitea.reviewer()
 
@@ -51,7 +53,16 @@ def test_unmergeable_is_a_conflict_only_when_it_lasts(gitea, author):
         until(lambda: gitea.call("me", "GET", path)["mergeable"] is mergeable, "the check")
 
     move_main(SOURCE.replace("value_10 =", "tenth ="), False)
-    assert [me.inbox()[pull.id]["conflicts"] for _ in range(2)] == [False, True]
+
+    def conflicts_at(seconds):
+        monkeypatch.setattr("cockpit.forges.gitea.forge.server_time", lambda _: start + seconds)
+        return me.inbox()[pull.id]["conflicts"]
+
+    start = time.time()
+    assert not any(map(conflicts_at, (0, 1, 10)))
+    move_main(SOURCE.replace("value_10 =", "number_ten ="), False)
+    assert not conflicts_at(60), "the target has moved, so this may be a new check"
+    assert conflicts_at(80)
     move_main(SOURCE, True)
     assert not me.inbox()[pull.id]["conflicts"]
 

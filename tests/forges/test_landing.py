@@ -180,7 +180,7 @@ def test_one_bump_that_fails_does_not_stop_the_others(hosted):
         red.id: (True, None, True),
         last.id: (True, "merged", False),
         "#99": (False, None, True),
-    }
+    }, ran.out
     assert [pull.is_merged for pull in (first, red, last)] == [True, False, True]
     assert [(it.stance, it.commit) for it in red.posted()] == [("approve", red.head)]
 

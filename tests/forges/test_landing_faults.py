@@ -4,7 +4,7 @@ import pytest
 
 from cockpit.actions.landing import merging
 from cockpit.errors import Refused
-from tests.support.standin.faults import FAULTS
+from tests.support.standin.faults import FAULTS, Reply
 
 
 @pytest.fixture
@@ -44,6 +44,29 @@ def test_a_merge_that_cannot_be_checked_admits_the_doubt(stand_in, ready):
 
     stand_in.fail(then_silence, on=f"{pull.number}/merge")
     assert "It may have been merged" in me.refused("merge", pull.id, "--yes")
+
+
+def test_github_is_asked_again_when_another_merge_has_just_moved_the_target(github):
+    pull, me = github.open().ask(), github.reviewer()
+    moved = {"message": "Base branch was modified. Review and try the merge again."}
+    github.fail(lambda *_: Reply.of(moved, 405), on=f"{pull.number}/merge")
+    me.run("approve", pull.id, "--merge", "--yes")
+    assert (pull.is_merged, len(merges(github))) == (True, 2)
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_gitlab_is_given_time_to_check_for_conflicts(gitlab, monkeypatch, ends):
+    monkeypatch.setattr("cockpit.forges.hosted.CHECKING_SECONDS", 15 * ends)
+    pull, me = gitlab.open().ask(), gitlab.reviewer()
+    pull.blocked_by = "checking"
+
+    def checked_by_the_second(call, answer):
+        pull.blocked_by = "checking" * (len(merges(gitlab)) < 2)
+        return answer()
+
+    gitlab.fail(checked_by_the_second, on="/merge", times=99)
+    ran = me.attempt("approve", pull.id, "--merge", "--yes")
+    assert (pull.is_merged, "still checking" in ran.out) == (ends, not ends)
 
 
 def test_a_push_in_the_last_moment_is_not_merged(stand_in, ready):

@@ -37,6 +37,9 @@ DEFAULT_PRIVATE = private
 [queue]
 TYPE = channel
 BATCH_LENGTH = 1
+; A channel can lose track of an item, which leaves its request being checked for ever.
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]

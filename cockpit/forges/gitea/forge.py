@@ -9,7 +9,14 @@ from cockpit.forges.gitea import access, reading
 from cockpit.forges.gitea.landing import Landing
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reviews import read_reviews
-from cockpit.forges.hosted import lately_closed, needing, pick_by_branch, seconds, teams_asking
+from cockpit.forges.hosted import (
+    CHECKING_SECONDS,
+    lately_closed,
+    needing,
+    pick_by_branch,
+    seconds,
+    teams_asking,
+)
 from cockpit.forges.http import Api, Json, server_time
 from cockpit.forges.protocol import FATAL, ForgeError, Lack, NotOnForge, Partial, Survey, TimedOut
 from cockpit.review.gate.browser import BrowserReviews
@@ -27,7 +34,7 @@ from cockpit.review.model.request import Checks, Request, Stance, State
 from cockpit.review.publish.compose import Review
 
 _MOST_TIMEOUTS = 5
-_UNMERGEABLE = "unmergeable"
+_UNMERGEABLE = " unmergeable"
 _CLOSED_PER_POLL = 5
 _CHECKS_BEGIN_WITHIN = 3600
 # GitHub's word, APPROVE, is accepted here too, and silently leaves the review pending.
@@ -142,7 +149,7 @@ class Gitea(Landing):
         )
         unchanged = before and same_head and _is_current(before, reading.as_issue(pull))
         if before and unchanged and (not in_search or _in_doubt(before)):
-            return _with_conflicts(self._with_checks(before), pull, before)
+            return _with_conflicts(self._with_checks(before), pull, before, server_time(response))
         path = f"/repos/{pull['base']['repo']['full_name']}"
         reviews = self._api.pages(f"{path}/pulls/{number}/reviews", limit=PAGE)
         timeline = self._lists.timeline(
@@ -170,7 +177,7 @@ class Gitea(Landing):
         request = replace(
             request, asks_teams=teams, stamp=stamp, reviewers=(*request.reviewers, *listed)
         )
-        return _with_conflicts(request, pull, before)
+        return _with_conflicts(request, pull, before, server_time(response))
 
     def _with_checks(self, request: Request) -> Request:
         """Read the checks again if they may have changed, which Gitea counts as no update."""
@@ -277,16 +284,22 @@ def _updated(request: Request) -> str:
 
 def _in_doubt(request: Request) -> bool:
     """Whether Gitea last called it unmergeable. That can change with no update of the request."""
-    return request.conflicts or request.stamp.endswith(_UNMERGEABLE)
+    return request.conflicts or _UNMERGEABLE in request.stamp
 
 
-def _with_conflicts(request: Request, pull: Json, before: Request | None) -> Request:
-    """Mark a conflict once Gitea has said unmergeable twice: it says so while checking, too."""
-    stamp = request.stamp.removesuffix(f" {_UNMERGEABLE}")
+def _with_conflicts(request: Request, pull: Json, before: Request | None, now: float) -> Request:
+    """Mark a conflict once unmergeable has outlasted a check: Gitea says it while checking, too.
+
+    The stamp keeps since when it has said so of this head and this tip of the target.
+    """
+    stamp = request.stamp.partition(_UNMERGEABLE)[0]
     if not reading.is_unmergeable(pull):
         return replace(request, conflicts=False, stamp=stamp)
-    again = before is not None and before.head == request.head and _in_doubt(before)
-    return replace(request, conflicts=again, stamp=f"{stamp} {_UNMERGEABLE}")
+    doubt = f"{_UNMERGEABLE} {request.head} on {pull['base']['sha']} since "
+    since = int((before.stamp.partition(doubt)[2] if before else "") or now)
+    was_known = before is not None and before.conflicts and before.head == request.head
+    conflicts = was_known or now - since >= CHECKING_SECONDS
+    return replace(request, conflicts=conflicts, stamp=f"{stamp}{doubt}{since}")
 
 
 def _is_current(request: Request, issue: Json) -> bool:

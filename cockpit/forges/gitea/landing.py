@@ -1,13 +1,12 @@
 """Getting a pull request in on Gitea: its checks, labels, reviewers and merge."""
 
 import re
-import time
 from collections.abc import Callable, Sequence
 from itertools import count
 
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reading import FAILED
-from cockpit.forges.hosted import message_parts, needing, people_and_teams
+from cockpit.forges.hosted import message_parts, needing, once_checked, people_and_teams
 from cockpit.forges.http import Api, Json
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
@@ -30,7 +29,8 @@ _TO_LABEL = "write access to pull requests, and a token with `write:issue`"
 _TO_READ_LOGS = (
     "read access to Actions; before Gitea 1.26, only a private repository's owners have it"
 )
-_CHECKING_SECONDS = 15
+_CHECKING = "try again later"
+"""Gitea says this while it looks for conflicts, and also when it has found one."""
 
 
 class Landing:
@@ -149,24 +149,15 @@ class Landing:
             "MergeTitleField": title,
             "MergeMessageField": rest,
         }
-        deadline = time.monotonic() + _CHECKING_SECONDS
-        with needing(_TO_MERGE):
-            while True:
-                try:
-                    self._api.request(
-                        "POST", f"/repos/{request.slug}/pulls/{request.number}/merge", body
-                    )
-                    return Landed.MERGED
-                except (
-                    ForgeError
-                ) as error:  # it says so while it checks for conflicts, and if it found one
-                    if "try again later" not in error.cause:
-                        raise
-                    if time.monotonic() > deadline:
-                        raise Declined(
-                            error.cause, f"It may conflict with {request.target}."
-                        ) from None
-                time.sleep(0.25)
+        path = f"/repos/{request.slug}/pulls/{request.number}/merge"
+        try:
+            with needing(_TO_MERGE):
+                once_checked(lambda: self._api.request("POST", path, body), _CHECKING)
+        except Declined as error:
+            if _CHECKING in error.cause:
+                raise Declined(error.cause, f"It may conflict with {request.target}.") from None
+            raise
+        return Landed.MERGED
 
     def retarget(self, request: Request, number: int) -> None:
         with needing("write access to pull requests"):

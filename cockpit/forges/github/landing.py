@@ -11,7 +11,13 @@ from cockpit.forges.github import queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.checks import read_checks
 from cockpit.forges.github.graphql import CHECKS, ask
-from cockpit.forges.hosted import MOST_PEOPLE, message_parts, needing, people_and_teams
+from cockpit.forges.hosted import (
+    MOST_PEOPLE,
+    message_parts,
+    needing,
+    once_checked,
+    people_and_teams,
+)
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Declined, ForgeError, NotOnForge
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
@@ -25,6 +31,7 @@ _WRITERS = ("WRITE", "MAINTAIN", "ADMIN", None)
 _KEEPS_WAITING = (
     "GitHub checks the head now, and goes on waiting if someone with write access pushes."
 )
+_CHECKING = "Base branch was modified"
 _STACK_SECONDS = 60
 
 
@@ -179,7 +186,9 @@ class Landing:
                 except Declined as refusal:
                     if "clean status" not in refusal.cause:  # there is nothing left to wait for
                         raise
-            self._api.call("pulls.merge", *_pull(request), **values)
+            once_checked(
+                lambda: self._api.call("pulls.merge", *_pull(request), **values), _CHECKING
+            )
             return Landed.MERGED
 
     def _merge_stack(self, request: Request, values: dict[str, str]) -> Landed:

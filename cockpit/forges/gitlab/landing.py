@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.gitlab import queries
 from cockpit.forges.gitlab.api import GitLabApi, number_in, path_of, project_id, project_path
-from cockpit.forges.hosted import MOST_PEOPLE, needing
+from cockpit.forges.hosted import MOST_PEOPLE, needing, once_checked
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Declined, ForgeError, NotOnForge
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
@@ -20,7 +20,9 @@ _STATES = {
     "canceled": CheckState.FAILING,
     "skipped": CheckState.SKIPPED,
 }
+_CHECKING = "it is still checking for conflicts"
 _RULES = {
+    **dict.fromkeys(("unchecked", "checking", "preparing"), _CHECKING),
     "ci_must_pass": "its pipeline has to pass",
     "ci_still_running": "its pipeline has to end",
     "discussions_not_resolved": "every thread has to be resolved",
@@ -171,19 +173,9 @@ class Landing:
         refusal = f"I may not merge here: that needs {_TO_MERGE}."
         with needing(_TO_MERGE), self._api.forbidding(refusal), self._api.reading():
             if not body["squash"] and self._api.about(request, "squashOnMerge")["squashOnMerge"]:
-                self._api.request(
-                    "PUT", path_of(request), {"squash": False}
-                )  # merging ignores a no
-            try:
-                told = self._api.json(self._api.request("PUT", f"{path_of(request)}/merge", body))
-            except (Declined, NotOnForge) as error:
-                if error.status not in (405, 422):
-                    raise
-                rule = (
-                    self._api.get(path_of(request)).get("detailed_merge_status") or "not mergeable"
-                )
-                told = _RULES.get(rule) or self._api.quote(rule.replace("_", " "))
-                raise Declined(f"{self._api.host.name} will not merge it yet: {told}.") from None
+                # The merge itself ignores a no.
+                self._api.request("PUT", path_of(request), {"squash": False})
+            told = once_checked(lambda: self._accept(request, body), _CHECKING)
             if told["state"] == "merged":
                 return Landed.MERGED
             if order.wait:
@@ -191,6 +183,17 @@ class Landing:
             raise ForgeError(
                 f"{self._api.host.name} says: {self._api.quote(told['merge_error'] or told['state'])}."
             )
+
+    def _accept(self, request: Request, body: Json) -> Json:
+        """Ask for the merge. A refusal names no rule, so the request is read to find it."""
+        try:
+            return self._api.json(self._api.request("PUT", f"{path_of(request)}/merge", body))
+        except (Declined, NotOnForge) as error:
+            if error.status not in (405, 422):
+                raise
+        rule = self._api.get(path_of(request)).get("detailed_merge_status") or "not mergeable"
+        told = _RULES.get(rule) or self._api.quote(rule.replace("_", " "))
+        raise Declined(f"{self._api.host.name} will not merge it yet: {told}.")
 
     def retarget(self, request: Request, number: int) -> None:
         path = f"{project_path(request)}/merge_requests/{number}"
