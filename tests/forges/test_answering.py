@@ -52,6 +52,7 @@ async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):
         for words in ("value_10 = 70", "Needs a test", "from teammate): Why?"):
             assert words in brief
         assert brief.count("Needs a test") == 1
+        assert author.show("1")["whose_move"] == "mine"
         async with app_of(author, "1") as app:
             await app.press("F")
             app.sees("answering 1 of 4", "a apply")
@@ -71,5 +72,7 @@ async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):
             app.sees("Commit and push", ", in its thread: It is the spec", "review: me, teammate")
             await app.press("enter")
             app.sees("Sent 2 answers, and asked me, teammate again")
+        assert author.show("1")["whose_move"] == "reviewers'"
+        assert "asked me, teammate to look again" in author.history("1")
     assert "asked again" in me.inbox()[pull.id]["why"]
     assert me.findings("1")["F1"]["answers"][0]["fixed"]

@@ -1,5 +1,8 @@
 """Sending my answers to the forge, and asking the reviewers to look again."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.actions.publish import threads
@@ -17,6 +20,7 @@ from cockpit.review.publish.answers import answers_in, posted_as
 from cockpit.store.locks import locked
 from cockpit.workspace.clones import Clone
 from cockpit.workspace.forge_access import forge_of
+from cockpit.workspace.observations import read_afresh
 from cockpit.workspace.workspace import Workspace
 
 
@@ -98,3 +102,7 @@ def ask_again(workspace: Workspace, letter: HandBack) -> None:
                 f"Cockpit cannot ask for a review on {request.forge}.", f"Do that at {request.url}"
             )
         forge.ask(request, letter.reviewers)
+    workspace.rows.tell(letter.row.key, f"asked {', '.join(letter.reviewers)} to look again")
+    with suppress(CockpitError):  # the next poll will see it
+        read_afresh(workspace, letter.row)
+    workspace.rows.update(letter.row.key, lambda row: replace(row, news=""))

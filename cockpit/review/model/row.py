@@ -258,14 +258,22 @@ class Row:
 
     @property
     def needs_fixing(self) -> bool:
-        """Whether checks fail on its head, or changes were asked for and nothing pushed since."""
+        """Whether checks fail on its head, or changes were asked for and I have not responded.
+
+        To push is to respond, and so is to ask those reviewers again or to answer all that blocks.
+        """
         request, round = self.request, self.round_on(self.request.head)
-        asked = Stance.REQUEST_CHANGES in dict(request.stances).values()
-        return (
-            request.checks is Checks.FAILING
-            or (asked and self.mark.head == request.head)
-            or bool(round and round.verdict is Verdict.REQUEST_CHANGES)
-        )
+        if request.checks is Checks.FAILING:
+            return True
+        objecting = {who for who, stance in request.stances if stance is Stance.REQUEST_CHANGES}
+        if objecting and objecting <= set(request.reviewers):
+            return False
+        if objecting and self.mark.head == request.head:
+            return True
+        if not round or round.verdict is not Verdict.REQUEST_CHANGES:
+            return False
+        blocking = {finding.uid for finding in round.findings if finding.blocks}
+        return not (blocking and round.pushed and blocking <= self.answered.keys())
 
     @property
     def status_on_my_turn(self) -> Status:

@@ -33,4 +33,5 @@ async def hand_back(app: Host, code: Code) -> str:
         said.append(describe_handed_back(letter, len(refused)))
     elif request.work:
         await app.work("Saving", lambda: ask(workspace, letter.row.key, anew=True))
+    app.reload()
     return " ".join(said) or "Handed back."

@@ -226,3 +226,14 @@ def test_it_is_the_authors_move_from_a_request_for_changes_until_the_next_push()
     again = Event("9", Deed.REVIEWED, "reviewer", Who.PERSON, 503, stance=Stance.REQUEST_CHANGES)
     row = apply(row, Observed(replace(request, events=(again,))), 503)
     assert replace(row, news="").whose_move == "mine"
+
+
+def test_it_is_the_reviewers_move_once_all_who_objected_are_asked_again():
+    asked = tuple((who, Stance.REQUEST_CHANGES) for who in ("one", "other"))
+    request = Request("host/acme/app", "github", 7, "topic", "a" * 40, mine=True, stances=asked)
+    row = replace(apply(None, Observed(request), 500), news="")
+    moves = [
+        apply(row, Observed(replace(request, reviewers=again)), 501).whose_move
+        for again in (("one",), ("one", "other"))
+    ]
+    assert moves == ["mine", "reviewers'"]
