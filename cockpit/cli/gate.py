@@ -91,14 +91,16 @@ def _next_step(report: GateReport) -> str:
         if gate.word is GateResult.UNREVIEWED and not gate.findings:
             return ""
         return f"Fix or answer what was found, and ask for another look. To read it: cockpit brief {name}"
-    command = f"cockpit record {name} --force --verdict approve{push}"
+    amend = f"cockpit record {name} --force --verdict approve{push}"
+    has_round = any(same_person(writer, report.asker) for writer in report.recorded_by)
+    mine = amend if has_round else f"cockpit record {name} --verdict approve{push}"
     if gate.findings:
-        return f"Then: {command}"
+        return f"Then{' amend my round' * has_round}: {mine}"
     if not report.has_policy:
         who = ", ".join(map(name_of, insisting(gate.round))) or "its reviewer"
-        return f"Only the verdict blocks. To lift it, {who} runs: {command}" if gate.round else ""
+        return f"Only the verdict blocks. {who} can amend it: {amend}" if gate.round else ""
     if gate.hint:
-        return f"{gate.hint.capitalize()}. To give it: {command}"
+        return f"{gate.hint.capitalize()}. To give it{', amend my round' * has_round}: {mine}"
     if any(it.name == VETOES for it in gate.requirements):
-        return f"Whoever asked for changes lifts that with: {command}"
+        return f"Whoever asked for changes lifts that by amending their round: {amend}"
     return ""
