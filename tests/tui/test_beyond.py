@@ -157,7 +157,7 @@ async def test_images_and_notebooks(world):
         await app.press("d")
         app.sees("before: 8 × 6", "after: 16 × 4", "▄" * 16, "after: not readable, 8 bytes")
         app.sees('+ print("b")', "its outputs or metadata changed too")
-        app.misses("cell_type")
+        app.misses("cell_type", "+0 −0")
         await find(app, 'print("b')
         await app.press("c", *"Why b", "ctrl+s", "+")
         app.sees('"text": "b"')

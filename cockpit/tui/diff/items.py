@@ -11,7 +11,7 @@ from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.shell.theme import Palette
 from cockpit.tui.widgets.cards import finding_card, thread_card
 from cockpit.tui.widgets.paint import BLANK, BOLD, Parts, filled, hanging, indented, line, wrapped
-from cockpit.tui.widgets.parts import size_parts
+from cockpit.tui.widgets.parts import file_size_parts
 from cockpit.tui.widgets.proposal_cards import group_heading
 from cockpit.wording import describe_fold, describe_impact
 
@@ -76,7 +76,7 @@ def _header(sheet: Sheet, file: FileDiff, width: int, palette: Palette) -> Strip
         (f"{hidden:,} mechanical  " if hidden else "", palette.muted),
         ("✓ reviewed  " if file.path in sheet.reviewed else "", palette.good),
         ("generated  " if file.is_generated else "", palette.muted),
-        *(size_parts(file.size, palette) if file.patch else ()),
+        *file_size_parts(file, palette),
         " ",
     ]
     arrow = "▸ " if sheet.is_folded(file) else "▾ "

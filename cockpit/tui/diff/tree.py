@@ -6,7 +6,7 @@ from textual.strip import Strip
 from cockpit.tui.diff.sheet import Sheet
 from cockpit.tui.widgets.blocks import BlockList, Spot
 from cockpit.tui.widgets.paint import PLAIN, Part, line, strip
-from cockpit.tui.widgets.parts import letter_part, size_parts
+from cockpit.tui.widgets.parts import file_size_parts, letter_part
 
 _COUNTS = 18
 
@@ -57,7 +57,7 @@ class FileTree(BlockList):
         counts = [
             ("! " if self.sheet.mechanical.risks_in(file) else "", palette.warning),
             (f"◆{open_cards} " if open_cards else "", palette.warning),
-            *(size_parts(file.size, palette) if file.patch else ()),
+            *file_size_parts(file, palette),
         ]
         name = file.path.rpartition("/")[2], palette.muted if reviewed else PLAIN
         return [line([" " if folder else "", mark, " ", name], width, counts)]

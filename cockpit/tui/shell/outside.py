@@ -22,6 +22,8 @@ from cockpit.tui.shell.host import Host
 T = TypeVar("T")
 _TOO_QUICK = 1
 """An editor that ends within this many seconds may have left its window open."""
+_FRESH_SCREEN = "{}\x1b[H"
+"""Newlines push what the terminal showed into its scrollback, where clearing might lose it."""
 _TAKES_A_LINE = re.compile(r"vi|n?vim|nano|emacs(client)?|micro|kak|hx|editor")
 
 
@@ -103,7 +105,13 @@ def in_terminal(app: App[Any], told: str, work: Callable[[], T]) -> T:
     outcome: Future[T] = Future()
     try:
         with app.suspend():  # an exception in here would never resume
-            print(told, file=sys.__stdout__, flush=True)
+            print(
+                _FRESH_SCREEN.format("\n" * app.size.height),
+                told,
+                sep="",
+                file=sys.__stdout__,
+                flush=True,
+            )
             # Ctrl+C ends the program that asks, and not the app.
             handler = signal.signal(signal.SIGINT, lambda *_: None)
             try:

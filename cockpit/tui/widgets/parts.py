@@ -1,5 +1,6 @@
 """A change's size, a file's letter and a verdict, as coloured parts of a line."""
 
+from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.request import Size
 from cockpit.review.model.round import Verdict
 from cockpit.tui.shell.theme import Palette
@@ -10,6 +11,13 @@ def size_parts(size: Size | None, palette: Palette) -> list[Part]:
     if size is None:
         return []
     return [(f"+{size.added:,}", palette.good), " ", (f"−{size.removed:,}", palette.danger)]
+
+
+def file_size_parts(file: FileDiff, palette: Palette) -> list[Part]:
+    """Nothing until its patch is read. A binary file has no lines to count."""
+    if file.is_binary:
+        return [("binary", palette.muted)]
+    return size_parts(file.size, palette) if file.patch else []
 
 
 def letter_part(letter: str, palette: Palette) -> Part:

@@ -21,7 +21,7 @@ from cockpit.tui.inbox.detail.past import history_card, round_card, run_lines
 from cockpit.tui.widgets.cards import finding_card
 from cockpit.tui.widgets.markdown import passages, prose, unwrapped
 from cockpit.tui.widgets.paint import line, wrapped
-from cockpit.tui.widgets.parts import letter_part, size_parts
+from cockpit.tui.widgets.parts import file_size_parts, letter_part
 
 _CLOSED, _FILES = "closed proposals", "files"
 _MOST_CLOSED = 3
@@ -87,7 +87,7 @@ class Detail(NamedTuple):
         counted = all(file.patch is not None for file in shown)  # of many, only a few are read
         rows = []
         for file in shown:
-            size = size_parts(file.size if counted else None, palette)
+            size = file_size_parts(file, palette) if counted else []
             rows.append(line([letter_part(file.letter, palette), " ", file.path], width, size))
         more = len(self.files) - len(shown)
         return rows + ([line([(f"▸ {more:,} more", palette.muted)], width)] if more else [])
