@@ -317,3 +317,11 @@ def test_what_a_statement_passed_shows_however_far_it_went(scratch):
     old = functions(f="; ".join(["lock()", *steps]))
     new = functions(f="; ".join([*(it.replace("(", "( ") for it in steps), "lock()"]))
     assert "+step( 30)" in scratch.shown(old, new)
+
+
+def test_what_an_edited_statement_passed_shows_if_git_takes_it_for_staying(scratch):
+    steps = "".join(f"    step_{n}( {n} )\n" for n in range(40))
+    tidied = steps.replace("( ", "(").replace(" )", ")")
+    old = {"a.py": f"def f():\n    run(\n        1,\n    )\n{steps}"}
+    new = {"a.py": f"def f():\n{tidied}    run(\n        2,\n    )\n"}
+    assert "+step_20(20)" in scratch.shown(old, new)
