@@ -1,9 +1,9 @@
 """A request's code: its diff, what changed since my last round, and its commits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from cockpit.errors import NotFound
 from cockpit.frozen import frozen
@@ -91,17 +91,13 @@ class SubjectCode:
         if blob.strip("0"):
             with suppress(GitError):  # a submodule's id is no blob
                 return diffs.lines_of(next(self.clone.repo.objects.blobs([blob])))
-        if (read := self._last_read)[:2] != (commit, path):
-            data = diffs.read_file(self.clone.repo, commit, path)
-            if data is None:
-                return None
-            read = commit, path, data
-            vars(self)["_last_read"] = read  # findings come several to a file
-        return diffs.lines_of(read[2])
+        data = self._read_file(commit, path)
+        return None if data is None else diffs.lines_of(data)
 
     @cached_property
-    def _last_read(self) -> tuple[str, str, bytes]:
-        return "", "", b""
+    def _read_file(self) -> Callable[[str, str], bytes | None]:
+        """It keeps the last one, since findings come several to a file."""
+        return lru_cache(1)(partial(diffs.read_file, self.clone.repo))
 
     def commits(self) -> list[Span]:
         """A span for each commit, oldest first. Merges are left out, since their diff is what they brought in."""
