@@ -48,12 +48,9 @@ class Api:
             trust_env=False,
             follow_redirects=True,
         )
-        self._transport = self._fitted(GhSyncTransport())  # type: ignore[no-untyped-call]
-
-    def _fitted(self, transport: Any) -> Any:
         # Without a `debug` of ours, GHAPI_DEBUG would print to the screen.
-        transport.client, transport.retries, transport.debug = self._client, 0, lambda *_: None
-        return transport
+        self._transport: Any = GhSyncTransport(debug=lambda *_: None)  # type: ignore[no-untyped-call]
+        self._transport.client, self._transport.retries = self._client, 0
 
     def _url(self, path: str) -> str:
         return path if path == self.host.graphql else self.host.api + path

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from cockpit.actions.rounds import record
-from cockpit.forges.github import api
 from tests.durability.processes import KILLED, die, die_after, forked
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import git
@@ -114,10 +113,7 @@ def test_pushing_an_amended_round(world, me):
     assert kill_at_every_step(world, me, ("note", "push"), check) >= 5
 
 
-def test_sending(world, github, monkeypatch):  # noqa: F811
-    # Building ghapi's endpoints is most of a send's time, so the children share one set.
-    endpoints = api.GhApi(gh_host=f"{github.url}/api/v3", authenticate=False, sync=True)
-    monkeypatch.setattr(api, "GhApi", lambda **_: endpoints)
+def test_sending(world, github):  # noqa: F811
     pull = github.open().ask()
     me = github.reviewer()
     forked(lambda: me.add("Acknowledged", request="1"))

@@ -48,7 +48,7 @@ def test_doctor_says_what_the_token_lacks(github, token, code, words):
 
 
 def test_doctor_builds_the_client_that_sends(github, monkeypatch):
-    monkeypatch.setattr(api, "GhApi", lambda: None)
+    monkeypatch.setattr(api, "SyncOpFunc", lambda: None)
     ran = github.visitor().attempt("doctor")
     assert (ran.code, "ghapi does not work" in ran.out) == (1, True)
 

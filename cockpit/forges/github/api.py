@@ -1,11 +1,11 @@
 """The HTTP client for GitHub: its headers, its GraphQL address and ghapi's endpoints."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import httpx2
-from ghapi.core import GhApi
+from fastspec.oapi import SyncOpFunc  # type: ignore[import-untyped]
+from ghapi.core import pspec
 
 from cockpit.forges.hosts import Host, Token
 from cockpit.forges.http import Api, Json
@@ -19,32 +19,25 @@ class GitHubApi(Api):
         self.withheld: set[str] = set()
         """What GitHub has refused to show this token, so that it is not asked for again."""
 
-    @cached_property
-    def _endpoints(self) -> Any:
-        """Ghapi's client. It takes a fifth of a second to build, and a poll can do without it."""
-        # With `authenticate`, ghapi would let GITHUB_JWT_TOKEN replace the token.
+    def _endpoint(self, operation: str) -> Any:
+        """One of ghapi's endpoints. Its own client would build all 1,200, in a fifth of a second."""
+        (spec,) = (it for it in pspec.ops if f"{it.group}.{it.name}" == operation)
         try:
-            api: Any = GhApi(  # type: ignore[no-untyped-call]
-                gh_host=self.host.api, authenticate=False, sync=True
-            )
+            return SyncOpFunc(spec, self._transport, self.host.api)
         except (TypeError, AttributeError, ImportError) as error:
             raise Unreachable(
                 f"ghapi does not work with the packages installed beside it: {self.quote(error)}.",
                 "Install cockpit again, in an environment of its own.",
             ) from None
-        self._fitted(api.transport)
-        return api
 
     def call(self, operation: str, *args: object, **values: object) -> Json:
         """Call one of ghapi's generated endpoints, such as `pulls.create_review`."""
-        group, name = operation.split(".")
-        endpoint = getattr(getattr(self._endpoints, group), name)
+        endpoint = self._endpoint(operation)
         return self.json(self._send(lambda: endpoint(*args, raw_=True, **values)))
 
     def stream(self, operation: str, write: Callable[[bytes], object], **values: object) -> None:
         """Like `call`, for an answer that is too long to hold, as ghapi itself would."""
-        group, name = operation.split(".")
-        self.download(getattr(getattr(self._endpoints, group), name).path.format(**values), write)
+        self.download(self._endpoint(operation).path.format(**values), write)
 
     def _refusal(self, response: httpx2.Response) -> ForgeError:
         error = super()._refusal(response)
