@@ -1,5 +1,6 @@
 import gc
 import os
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -53,14 +54,28 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for folder in ("hooks", "info"):  # without the sample hooks
+        (home / ".template" / folder).mkdir(parents=True)
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(home / ".template"))
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     monkeypatch.setenv("COCKPIT_HOME", str(home / "cockpit"))
     monkeypatch.chdir(home)
 
 
+@pytest.fixture(scope="session")
+def original(tmp_path_factory):
+    """Gives the world that a function builds, built once. Tests work on copies."""
+
+    @cache
+    def built(build):
+        return build(tmp_path_factory.mktemp("original"))
+
+    return built
+
+
 @pytest.fixture
-def world(tmp_path):
-    return World(tmp_path)
+def world(tmp_path, original):
+    return original(World).copy_to(tmp_path)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.agents.script import Script
@@ -13,19 +11,16 @@ def agent(tmp_path):
     return Script(tmp_path / "agent")
 
 
+def _with_a_branch(folder):
+    world = World(folder)
+    world.author.propose("feature")
+    world.reviewer("me")
+    return world
+
+
 @pytest.fixture
-def clones(tmp_path, tmp_path_factory):
-    """A copy of a world with the branch `feature`, which is cheaper than building one each time."""
-    original = tmp_path_factory.getbasetemp() / "agents-world"
-    if not original.exists():
-        original.mkdir()
-        world = World(original, "--template=")
-        world.author.propose("feature")
-        world.reviewer("me", "--template=")
-    shutil.copytree(original, tmp_path, dirs_exist_ok=True)
-    for config in tmp_path.glob("*/.git/config"):
-        config.write_text(config.read_text().replace(str(original), str(tmp_path)))
-    return tmp_path
+def clones(tmp_path, original):
+    return original(_with_a_branch).copy_to(tmp_path).folder
 
 
 @pytest.fixture

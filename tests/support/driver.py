@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.keys import _character_to_key
 
+from cockpit.actions.inbox.poll import poll
 from cockpit.tui.app import Cockpit
 
 _PATIENCE = 60
@@ -97,12 +98,14 @@ class Driver:
         return "\n".join(toast.message for toast in self.app._notifications)
 
     def sees(self, *texts):
+        shown = self.text
         for text in texts:
-            assert text in self.text, f"{text!r} is not on the screen:\n{self.text}\n{self.toasts}"
+            assert text in shown, f"{text!r} is not on the screen:\n{shown}\n{self.toasts}"
 
     def misses(self, *texts):
+        shown = self.text
         for text in texts:
-            assert text not in self.text, f"{text!r} is on the screen:\n{self.text}"
+            assert text not in shown, f"{text!r} is on the screen:\n{shown}"
 
     def at_cursor(self, text):
         marked = [line for line in self.lines if "▌" in line]
@@ -110,14 +113,24 @@ class Driver:
 
 
 @asynccontextmanager
-async def app_of(runner, request=None, size=(140, 44), settled=True, toasts=False, study=False):
+async def app_of(
+    runner, request=None, size=(140, 44), settled=True, toasts=False, study=False, apart=False
+):
     """The app, running in a reviewer's clone, after its first poll.
 
-    Studying takes a process for each diff, so it is on only where a test asks.
+    Starting a process is most of a short test's time. So studying is on only where a test asks,
+    and the poll runs on a thread unless it is wanted `apart`.
     """
     workspace = runner.workspace()
     workspace.settings = replace(workspace.settings, study=study)
     app = Cockpit(workspace, request)
+
+    def poll_here(*, timed):
+        poll(runner.workspace(), timed=timed)
+        return 0, ""
+
+    if not apart:
+        app.poller.run_apart = poll_here
     async with app.run_test(size=size, notifications=toasts) as pilot:
         driver = Driver(app, pilot)
         if settled:

@@ -119,6 +119,8 @@ def running_gitea():
         config, log = folder / "app.ini", folder / "log.txt"
         config.write_text(_CONFIG.format(user=user.pw_name, port=port, folder=folder))
         env = {"PATH": f"{os.defpath}:{os.environ['PATH']}", "HOME": name, "USER": user.pw_name}
+        # Each push starts Gitea three times for its hooks, and collecting garbage is half of that.
+        env |= {"GOGC": "off", "GOMEMLIMIT": "1GiB"}
         options = {"cwd": folder, "env": env, "stdin": subprocess.DEVNULL}
         if not os.getuid():
             program = shutil.copy(program, folder)

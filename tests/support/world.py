@@ -1,14 +1,18 @@
 """Real repositories for tests: a bare remote, an author's clone, and reviewers' clones."""
 
+import copy
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
+
+import pygit2
 
 from cockpit.cli.main import main
 from cockpit.store.home import Home
@@ -50,8 +54,11 @@ class Ran:
 class Clone:
     def __init__(self, folder, name):
         self.folder = Path(folder)
-        self.git("config", "user.name", name.capitalize())
-        self.git("config", "user.email", f"{name}@example.com")
+        git_dir = self.folder / ".git"
+        if git_dir.is_file():  # a linked worktree
+            git_dir = self.folder / self.git("rev-parse", "--git-common-dir")
+        config = pygit2.Config(str((git_dir if git_dir.exists() else self.folder) / "config"))
+        config["user.name"], config["user.email"] = name.capitalize(), f"{name}@example.com"
 
     def git(self, *args, input=None):
         return git(self.folder, *args, input=input)
@@ -87,7 +94,8 @@ class Clone:
 class Author(Clone):
     def propose(self, branch, files=None, message=None, pull=None, start="main"):
         self.git("checkout", "--quiet", "-B", branch, start)
-        return self.update(branch, files or {"app.py": CHANGED}, message or f"Add {branch}", pull)
+        self.commit(files or {"app.py": CHANGED}, message or f"Add {branch}")
+        return self.publish(branch, pull)
 
     def update(self, branch, files, message="Address the review", pull=None):
         self.git("checkout", "--quiet", branch)
@@ -191,6 +199,16 @@ class World:
         self.author.git("remote", "add", "origin", self.remote)
         self.author.commit({"app.py": SOURCE, "README.md": "# App\n"}, "Start")
         self.author.publish("main")
+
+    def copy_to(self, folder):
+        """A copy of it and its clones, which is far cheaper than building them again."""
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        for config in folder.glob("*/.git/config"):
+            config.write_text(config.read_text().replace(str(self.folder), str(folder)))
+        twin = copy.copy(self)
+        twin.folder, twin.remote = folder, folder / self.remote.name
+        twin.author = Author(folder / "author", "author")
+        return twin
 
     def reviewer(self, name, *clone_flags, url=None):
         git(self.folder, "clone", "--quiet", *clone_flags, url or self.remote, name)

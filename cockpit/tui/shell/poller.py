@@ -49,29 +49,28 @@ class Poller:
         return self._asked > 0
 
     async def poll(self, *, timed: bool) -> None:
-        workspace = self._workspace
+        self._asked += 1
+        try:
+            async with self._lock:
+                code, said = await in_thread(lambda: self.run_apart(timed=timed))
+        finally:
+            self._asked -= 1
+        standing = poll_status(self._workspace)
+        explained = said in (*standing.faults, *standing.notices)
+        self.fault = f"The poll failed. {said}" if code and not explained else ""
+
+    def run_apart(self, *, timed: bool) -> tuple[int, str]:
+        """Run `cockpit poll` to its end. Returns its exit code and its last complaint."""
+        workspace, nowhere = self._workspace, subprocess.DEVNULL
         command = ["cockpit", "-C", str(workspace.folder)]
         command += ["--local", "poll"] if workspace.local_only else ["poll"]
         if timed:
             command.append("--timed")
-
-        def run() -> tuple[int, str]:
-            nowhere = subprocess.DEVNULL
-            process = start_cockpit(
-                workspace, *command, stdin=nowhere, stdout=nowhere, stderr=subprocess.PIPE
-            )
-            self._process = process
-            said = process.communicate()[1].decode("utf-8", "replace")
-            return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
-
-        self._asked += 1
-        try:
-            async with self._lock:
-                code, said = await in_thread(run)
-        finally:
-            self._asked -= 1
-        explained = said in (*poll_status(workspace).faults, *poll_status(workspace).notices)
-        self.fault = f"The poll failed. {said}" if code and not explained else ""
+        self._process = process = start_cockpit(
+            workspace, *command, stdin=nowhere, stdout=nowhere, stderr=subprocess.PIPE
+        )
+        said = process.communicate()[1].decode("utf-8", "replace")
+        return process.returncode, said.strip().rpartition("\n")[2].removeprefix("cockpit: ")
 
     def stop(self) -> None:
         if self._process and self._process.returncode is None:
