@@ -67,7 +67,7 @@ def missing_paths(text, *, from_package=False):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_source_paths_exist(page):
-    assert not missing_paths(PAGES[page], from_package=page.name == "architecture.md")
+    assert not missing_paths(PAGES[page], from_package=page.stem in ("architecture", "extending"))
 
 
 def test_a_stale_source_path_is_noticed():
