@@ -57,7 +57,7 @@ def test_a_receipt_is_posted_edited_and_posted_anew_for_a_new_commit(github, age
     assert pull.posted() == []
 
 
-@pytest.mark.xdist_group("gitea")
+@pytest.mark.slow
 def test_gitea_takes_and_edits_a_receipt(gitea, agent):
     gitea.open().ask()
     me = connected(gitea, agent, ALLOWED + "receipt = true")

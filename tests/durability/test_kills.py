@@ -9,6 +9,8 @@ from tests.durability.processes import KILLED, die, die_after, forked
 from tests.support.github.site import github  # noqa: F401
 from tests.support.world import git
 
+pytestmark = pytest.mark.slow
+
 
 def kill_at_every_step(world, reviewer, command, check, reset=lambda: None):
     """Each time from the same start. Returns how many steps the command has."""

@@ -37,6 +37,7 @@ def clone_of_kind(kind, world):
 
 
 @pytest.mark.parametrize("kind", CLONE_FLAGS)
+@pytest.mark.slow
 def test_two_rounds(kind, tmp_path, monkeypatch):
     if kind == "reftable":
         monkeypatch.setenv("PATH", f"{newer_git()}{os.pathsep}{os.environ['PATH']}")

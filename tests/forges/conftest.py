@@ -5,7 +5,7 @@ from tests.support.github.site import github  # noqa: F401
 from tests.support.gitlab.site import gitlab  # noqa: F401
 from tests.support.plain import plain  # noqa: F401
 
-GITEA = pytest.param("gitea", marks=pytest.mark.xdist_group("gitea"))
+GITEA = pytest.param("gitea", marks=pytest.mark.slow)
 
 
 def _one_of(*names):

@@ -9,7 +9,7 @@ from cockpit.forges.protocol import ListsReviews
 from cockpit.review.model.reference import Reference
 from tests.support.gitea_runner import GiteaRunner
 
-ON_GITEA = pytest.mark.xdist_group("gitea")
+ON_GITEA = pytest.mark.slow
 WORKFLOW = "on: pull_request\njobs:\n  any:\n    runs-on: ubuntu-latest\n    steps: [run: 'true']\n"
 
 

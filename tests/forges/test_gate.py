@@ -84,6 +84,7 @@ def set_up(site):
     return setter, next((setter.folder / n).read_text() for n in written if n.endswith(".yml"))
 
 
+@pytest.mark.slow
 def test_the_github_workflow_judges_a_forks_head_from_a_shallow_checkout(github, tmp_path):
     me, workflow = set_up(github)
     pull, base = github.open("$(touch${IFS}x)", fork="stranger"), github.author.rev("main")
@@ -137,7 +138,7 @@ def test_after_a_review_the_github_workflow_runs_the_last_pushs_job_again(github
     ]
 
 
-@pytest.mark.xdist_group("gitea")
+@pytest.mark.slow
 def test_gitea_starts_the_workflow_for_a_request_and_again_for_its_review(gitea, tmp_path):
     workflow, runner = set_up(gitea)[1], GiteaRunner(gitea)
     pull = gitea.open()

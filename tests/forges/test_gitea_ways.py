@@ -9,7 +9,7 @@ from cockpit.forges.protocol import ForgeError
 from tests.support.gitea_server import until
 from tests.support.world import SOURCE
 
-pytestmark = pytest.mark.xdist_group("gitea")
+pytestmark = pytest.mark.slow
 
 
 def test_long_lists_are_read_to_their_ends(gitea):

@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.world import Ran
+
+pytestmark = pytest.mark.slow
 
 PROGRAM = os.environ.get("COCKPIT_TEST_PROGRAM") or Path(sys.executable).with_name("cockpit")
 

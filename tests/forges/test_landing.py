@@ -195,7 +195,7 @@ def test_a_request_that_would_go_in_too_is_named(hosted):
     assert me.json("merge", upper.id, "--dry-run", "--force")["along"] == [lower.number]
 
 
-@pytest.mark.xdist_group("gitea")
+@pytest.mark.slow
 def test_a_private_log_on_gitea_is_for_its_owners(gitea, monkeypatch):
     pull = gitea.open(files=WORKFLOW).ask()
     pull.job("tests", "failure", LOG)

@@ -238,7 +238,7 @@ def gitea_server():
 
 @pytest.fixture
 def gitea(gitea_server, world, monkeypatch):
-    """Mark its tests with `xdist_group("gitea")`, so that one server does for all of them."""
+    """Mark its tests as `slow`."""
     monkeypatch.setenv("FORGE_TOKEN", gitea_server.tokens["me"])
     site = Gitea(gitea_server, world)
     yield site

@@ -123,6 +123,7 @@ async def test_on_a_small_screen_the_panes_take_turns(me):
 
 
 @pytest.mark.parametrize("way", ["enter", "d", "di", "F"])
+@pytest.mark.slow
 async def test_no_key_crashes_a_tiny_screen(me, way):
     me.add()
     me.run("record", "feature")

@@ -17,6 +17,8 @@ from cockpit.workspace.ui_state import typing
 from tests.support.driver import app_of
 from tests.support.slow_git import SlowGit
 
+pytestmark = pytest.mark.slow
+
 FIRST, LAST = map(int, os.environ.get("COCKPIT_TEST_SEEDS", "1-2").split("-"))
 KEYS = [*sorted({key for action in ACTIONS for key in action.keys}), "backspace", "é", "ctrl+q"]
 SIZES = [(80, 24), (140, 44), (200, 50), (40, 12), (99, 30)]

@@ -11,6 +11,8 @@ import pytest
 from benchmarks.terminal import Terminal
 from tests.support.slow_git import SlowGit
 
+pytestmark = pytest.mark.slow
+
 COCKPIT = Path(sysconfig.get_path("scripts")) / "cockpit"
 
 

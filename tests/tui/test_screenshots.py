@@ -2,7 +2,11 @@ import re
 from collections import defaultdict
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.support import scenes
+
+pytestmark = pytest.mark.slow
 
 
 def seen(svg):

@@ -40,6 +40,7 @@ def test_an_answer_travels_closes_nothing_and_brings_the_row_back(team):
     assert team.answer == "passed" and team.ci.findings()["F1"]["answers"]
 
 
+@pytest.mark.slow
 def test_answers_survive_a_sync_and_the_first_release(team, released):
     team.start(None).first.block()
     team.author.run("finding", "answer", "feature", "F1", "--fixed")

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.world import note
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("COCKPIT_TEST_SEEDS", "4")))
 
 

@@ -226,6 +226,7 @@ def test_a_shallow_clone_still_learns_every_author(team):
     assert ran.code == 1 and "they are an author" in ran.out
 
 
+@pytest.mark.slow
 def test_the_first_release_reads_votes_and_what_it_rewrites_gains_no_approval(team, released):
     team.start("approvals = 2").first.block("major")
     team.author.fetch()
@@ -239,6 +240,7 @@ def test_the_first_release_reads_votes_and_what_it_rewrites_gains_no_approval(te
     assert team.ci.checklist()["approvals"]["by"] == []
 
 
+@pytest.mark.slow
 def test_a_teammate_on_the_first_release_keeps_my_approval(team, released):
     team.start().first.approve()
     for command in (("note", "sync"), ("record", "feature"), ("note", "push")):

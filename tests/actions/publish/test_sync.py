@@ -192,6 +192,7 @@ steps = st.tuples(
 
 @settings(max_examples=6)
 @given(st.lists(steps, min_size=8, max_size=14))
+@pytest.mark.slow
 def test_any_order_of_record_sync_and_push_converges_and_loses_nothing(order):
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))

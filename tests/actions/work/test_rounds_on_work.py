@@ -54,6 +54,7 @@ def test_i_see_only_what_changed_since_my_round(me, author, deed):
     assert [(f["anchor"], f["line"]) for f in told["findings"]] == [("changed", 11), ("moved", 21)]
 
 
+@pytest.mark.slow
 def test_no_push_of_any_version_carries_a_snapshot_or_its_round(me, world, author, released):
     snapshot = reviewed(me)
     me.run("finding", "answer", ".", "F1", "--text", "Private words")
