@@ -42,6 +42,7 @@ class CaseReader:
         self._clone, self._repo, self._row, self._request = clone, clone.repo, row, row.request
         self._tip, self._rules = target_tip, rules
         self._notes = RoundReader(clone).of(row.request)
+        self._read_note = cache(read_note)  # each note is among the history's versions too
 
     @cached_property
     def me(self) -> str:
@@ -103,7 +104,7 @@ class CaseReader:
         request = self._request
         history = NoteHistory(self._notes.mine, self._notes.theirs)
         versions = history.about(labels_for(request.number, branch_names(request)))
-        writes = writes_of(self._repo, request, versions)
+        writes = writes_of(self._repo, request, versions, self._read_note)
 
         @cache
         def has_landed(commit: str) -> bool:
@@ -115,7 +116,7 @@ class CaseReader:
         ]
 
     def _current_notes(self) -> dict[str, Round]:
-        read = (read_note(*it) for it in self._notes.notes_about(self._request).items())
+        read = (self._read_note(*it) for it in self._notes.notes_about(self._request).items())
         rounds = (round for round in read if isinstance(round, Round))
         return {r.commit: r for r in rounds if belongs(r, self._request, lambda _: True)}
 

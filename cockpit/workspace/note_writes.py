@@ -1,7 +1,7 @@
 """A request's notes as the gate hears them: each version, with its writer and what it replaced."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,11 +13,15 @@ from cockpit.review.model.request import Request
 from cockpit.review.model.round import Round
 from cockpit.review.rounds.belonging import belongs
 from cockpit.review.rounds.chain import inherit
-from cockpit.review.rounds.note.reader import read_note
 from cockpit.text import decode
 
 
-def writes_of(repo: Repo, request: Request, versions: Sequence[Version]) -> list[Write]:
+def writes_of(
+    repo: Repo,
+    request: Request,
+    versions: Sequence[Version],
+    read_note: Callable[[str, bytes], object],
+) -> list[Write]:
     """The versions that are rounds of this request, oldest first."""
     blobs = list({blob for it in versions for blob in (it.blob, *it.before) if blob})
     notes = dict(zip(blobs, repo.objects.blobs(blobs), strict=True))

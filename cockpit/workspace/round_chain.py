@@ -1,16 +1,18 @@
 """Choosing a request's rounds from among the notes that may be about it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from cockpit import __version__
 from cockpit.git.landed import Change, Measure, landed, measure_each
 from cockpit.git.repo import Repo
+from cockpit.review.model.finding import digest
 from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.belonging import belongs, has_its_number, latest_chain
-from cockpit.review.rounds.chain import with_closed_shared, with_distinct_ids, with_uids
+from cockpit.review.rounds.chain import reusable, with_closed_shared, with_distinct_ids, with_uids
 from cockpit.review.rounds.note.reader import Unreadable, read_note
 from cockpit.review.rounds.recording import with_rounds
 from cockpit.text import short
@@ -19,22 +21,43 @@ from cockpit.text import short
 def with_chain(row: Row, repo: Repo, notes: Mapping[str, bytes], unpushed: Collection[str]) -> Row:
     """The row with its own rounds among `notes`, which are by commit."""
     request = row.request
-    read = [read_note(commit, data) for commit, data in notes.items()]
+    sources = {commit: digest(__version__, data) for commit, data in notes.items()}
+    kept = {round.commit: round for round in reusable(row.rounds, sources, request.head)}
+    read = [kept.get(commit) or read_note(commit, data) for commit, data in notes.items()]
+    chosen, chain = _chosen(row, repo, read)
+    if kept and (len(chain) < len(row.rounds) or chain[: len(kept)] != list(kept.values())):
+        # It has not simply grown, so what those rounds inherited may be different now.
+        kept, read = {}, [read_note(commit, data) for commit, data in notes.items()]
+        chosen, chain = _chosen(row, repo, read)
+    chain = [replace(r, pushed=r.commit not in unpushed) for r in with_uids(chain, kept)]
+    distinct = [
+        replace(new, source=sources[new.commit] if new == old else "")  # not if renumbered
+        for old, new in zip(chain, with_distinct_ids(chain), strict=True)
+    ]
+    broken = [u for u in read if isinstance(u, Unreadable) and u.branch == request.branch]
+    noted: list[Round | Unreadable] = [*chain, *broken]
+    rounds = with_closed_shared(distinct, request.head)
+    return replace(
+        with_rounds(chosen, rounds),
+        rounds=rounds,  # equal ones may have other sources
+        note_faults=tuple(f"the note on {short(n.commit)}, {f}" for n in noted for f in n.faults),
+    )
+
+
+def _chosen(
+    row: Row, repo: Repo, read: Sequence[Round | Unreadable | None]
+) -> tuple[Row, list[Round]]:
+    """The row with the numbers that are taken, and its rounds, oldest first."""
+    request = row.request
     rounds = [round for round in read if isinstance(round, Round)]
     own = [r for r in rounds if belongs(r, request, partial(repo.contains, request.head))]
     namesakes = [round for round in rounds if round.branch == request.branch]
+    row = replace(row, last_number=max((it.number for it in (*own, *namesakes)), default=0))
     latest = latest_chain(round for round in own if round.number >= row.first_number)
     chain = [round for round in latest if not _is_old(repo, round, row)]
     if chain and not row.rounds and _was_squashed(repo, chain[-1], request):
-        row, chain = replace(row, first_number=chain[-1].number + 1), []
-    chain = [replace(r, pushed=r.commit not in unpushed) for r in with_uids(chain)]
-    broken = [u for u in read if isinstance(u, Unreadable) and u.branch == request.branch]
-    noted: list[Round | Unreadable] = [*chain, *broken]
-    return replace(
-        with_rounds(row, with_closed_shared(with_distinct_ids(chain), request.head)),
-        last_number=max((round.number for round in (*own, *namesakes)), default=0),
-        note_faults=tuple(f"the note on {short(n.commit)}, {f}" for n in noted for f in n.faults),
-    )
+        return replace(row, first_number=chain[-1].number + 1), []
+    return row, chain
 
 
 def _is_old(repo: Repo, round: Round, row: Row) -> bool:

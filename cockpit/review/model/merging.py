@@ -90,7 +90,8 @@ def settle_ids(findings: Iterable[Finding], pushed: Set[tuple[str, str]]) -> dic
     """
     newest: dict[str, Finding] = {}
     for finding in findings:
-        if finding.uid not in newest or finding.number > newest[finding.uid].number:
+        known = newest.get(finding.uid)
+        if not known or (finding.id != known.id and finding.number > known.number):
             newest[finding.uid] = finding
     highest = max((f.number for f in newest.values()), default=0)
     taken: set[str] = set()

@@ -1,6 +1,7 @@
 """A round: one review of one head commit."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import field
 from itertools import groupby
 
 from cockpit.errors import Refused
@@ -62,6 +63,8 @@ class Round:
     """Each reviewer's own say. A note that was written by hand, or by an older cockpit, has none."""
     answers: tuple[Answer, ...] = ()
     """What authors have said of it since."""
+    source: str = field(default="", compare=False)
+    """In a row's long chain, a digest of the note, by which it need not be read again."""
 
     def __post_init__(self) -> None:
         for key, values in take_extras(self, *REPEATED_KEYS).items():

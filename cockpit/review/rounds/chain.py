@@ -1,7 +1,8 @@
 """The rounds of one request, and what they add up to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.finding import Finding, Outcome, Severity, digest
@@ -22,8 +23,11 @@ def in_order(rounds: Iterable[Round]) -> list[Round]:
     return sorted(rounds, key=lambda round: (round.number, round.date, round.commit))
 
 
-def with_uids(rounds: Iterable[Round]) -> list[Round]:
-    """Give each finding a uid, and whatever a plainer writer left out of it."""
+def with_uids(rounds: Iterable[Round], done: Collection[str] = ()) -> list[Round]:
+    """Give each finding a uid, and whatever a plainer writer left out of it.
+
+    The rounds on the commits in `done` have been through this already.
+    """
     known: dict[str, dict[str, Finding]] = {}  # by commit, then by id
     result: list[Round] = []
     before: list[str] = []  # the commits of the lower rounds, whose findings the next two hold
@@ -38,21 +42,26 @@ def with_uids(rounds: Iterable[Round]) -> list[Round]:
         earlier = dict(by_id)
         for commit in (c for c in before if c.startswith(round.previous or "-")):
             earlier |= known[commit]
-        findings = []
-        for finding in round.findings:
-            namesake = earlier.get(finding.id)
-            if finding.uid in by_uid:
-                finding = _inherit_prose(finding, by_uid[finding.uid])
-            elif not finding.uid and namesake:
-                finding = inherit(finding, namesake)
-            elif not finding.uid:
-                finding = replace(finding, uid=digest(round.commit, finding.id, finding.title))
-            findings.append(finding)
+        findings = round.findings
+        if round.commit not in done:
+            findings = tuple(_completed(it, round, earlier, by_uid) for it in findings)
         known[round.commit] = {finding.id: finding for finding in findings}
         if round.previous == "" and before:
             round = replace(round, previous=before[-1])
-        result.append(replace(round, findings=tuple(findings)))
+        result.append(replace(round, findings=findings))
     return result
+
+
+def _completed(
+    finding: Finding, round: Round, by_id: Mapping[str, Finding], by_uid: Mapping[str, Finding]
+) -> Finding:
+    if finding.uid in by_uid:
+        return _inherit_prose(finding, by_uid[finding.uid])
+    if finding.uid:
+        return finding
+    if namesake := by_id.get(finding.id):
+        return inherit(finding, namesake)
+    return replace(finding, uid=digest(round.commit, finding.id, finding.title))
 
 
 def _inherit_prose(finding: Finding, earlier: Finding) -> Finding:
@@ -115,6 +124,8 @@ def with_closed_shared(rounds: Sequence[Round], head: str) -> tuple[Round, ...]:
 
     def shared(finding: Finding) -> Finding:
         known = last.get(finding.uid)
+        if known is finding:
+            return finding
         if finding.is_open or not known or vars(known) | _PLACELESS != vars(finding) | _PLACELESS:
             known = last[finding.uid] = finding
         return known
@@ -126,3 +137,13 @@ def with_closed_shared(rounds: Sequence[Round], head: str) -> tuple[Round, ...]:
         for it in rounds[:-2]
     )
     return (*earlier, *rounds[-2:])
+
+
+def reusable(rounds: Sequence[Round], sources: Mapping[str, str], head: str) -> list[Round]:
+    """The rounds of a long chain that can stand in for their notes, whose digests are `sources`.
+
+    What follows them has to build on an exact round, so only the last may have changed.
+    """
+    same = list(takewhile(lambda it: it.source == sources.get(it.commit), rounds))
+    is_head_shared = any(it.commit == head for it in rounds[:-2])
+    return same if _SHORT < len(rounds) <= len(same) + 1 and not is_head_shared else []

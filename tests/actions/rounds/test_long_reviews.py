@@ -1,10 +1,13 @@
 """A review of many rounds, whose notes are not read again while they stay the same."""
 
+import random
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 
 from cockpit.workspace import cases, judged, round_chain
+from cockpit.workspace.round_reader import RoundReader
 from tests.support.world import note
 
 ROUNDS, EACH = 12, 8
@@ -76,3 +79,56 @@ def test_an_answer_is_not_kept_for_notes_that_changed_while_it_was_worked_out(me
     with patch("cockpit.actions.gate.check._fetch_whole", lambda *_: me.attach(head, blocking)):
         me.attempt("gate", "feature")
     assert me.attempt("gate", "feature").out.startswith("blocked")
+
+
+def test_after_a_push_no_note_is_read_and_after_a_round_only_that(me, author):
+    def read_by(*command):
+        with patch.object(round_chain, "read_note", wraps=round_chain.read_note) as reading:
+            me.run(*command)
+        return {call.args[0] for call in reading.call_args_list}
+
+    me.show()
+    head = author.update("feature", {"step.txt": "more"})
+    assert read_by("poll") == set()
+    assert read_by("record", "feature") == {head}
+    assert read_by("note", "push") == set()
+    assert me.show()["round"] == ROUNDS + 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rounds_that_are_kept_are_those_that_reading_every_note_gives(me, author, seed):
+    chance, workspace = random.Random(seed), me.workspace()
+    me.show()
+    (row,) = workspace.rows.of_repo(workspace.clone.name)
+    notes = RoundReader(workspace.clone).notes_about(row.request)
+
+    def plain_note(number, previous):
+        ids = chance.sample(range(EACH * ROUNDS - 3, EACH * ROUNDS + 4), 4)
+        statuses = chance.choices(["open", "resolved"], k=4)
+        listed = [
+            (f"F{n}", "major", f"app.py:{chance.randint(1, 9)}", "", status)
+            for n, status in zip(ids, statuses, strict=True)
+        ]
+        return note("feature", number, "request-changes", previous, listed)
+
+    for step in range(25):
+        last = row.rounds[-1]
+        which = chance.choice([last, last, row.rounds[-2], chance.choice(row.rounds[1:])])
+        match chance.choice(["next", "next", "next", "rival", "rewrite", "remove", "head"]):
+            case "next":
+                notes[f"{step:040}"] = plain_note(last.number + 1, last.commit)
+            case "rival":
+                notes[f"{step:040}"] = plain_note(which.number, which.previous)
+            case "rewrite":
+                notes[which.commit] = plain_note(which.number, which.previous)
+            case "remove":
+                del notes[which.commit]
+            case "head":
+                row = replace(row, request=replace(row.request, head=which.commit))
+        unpushed = chance.sample(sorted(notes), 2)
+        forgetful = replace(row, rounds=tuple(replace(it, source="") for it in row.rounds))
+        row, afresh = (
+            round_chain.with_chain(it, workspace.clone.repo, notes, unpushed)
+            for it in (row, forgetful)
+        )
+        assert row == afresh, step

@@ -63,7 +63,7 @@ def read_body(round: Round, body: str) -> Round:
             prose[heading["finding"]] = text
         else:
             remarks.append(_remark(round, heading["remark"], heading["at"], text))
-    findings = tuple(replace(f, body=prose.get(f.id, "")) for f in round.findings)
+    findings = tuple(replace(f, body=prose[f.id]) if f.id in prose else f for f in round.findings)
     summary = between(0, starts[0])
     return replace(
         round, summary=summary, findings=findings, remarks=with_distinct_remark_ids(remarks)

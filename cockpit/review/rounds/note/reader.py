@@ -1,7 +1,8 @@
 """Reading a note, forgiving what people type. docs/notes.md describes the format."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from cockpit.errors import Refused
 from cockpit.frozen import frozen
@@ -20,43 +21,49 @@ _KEY = re.compile(r"(?P<indent>[ \t]*)(?P<item>-[ \t]*)?(?P<key>[A-Za-z][\w+-]*)
 FIRST_ITEM = re.compile(r"[ \t]*-[ \t]*id[ \t]*:")
 _NUMBER = re.compile(r"#?0*[1-9][0-9]{0,8}")
 _COMMIT = re.compile(r"[0-9a-f]{4,64}")
+_SEVERITY, _OUTCOME, _SIDE = ("|".join(words) for words in (Severity, Outcome, Side))
 _REQUIRED = ("branch", "round", "verdict")
 _STATUSES = {"open": Outcome.OPEN, "resolved": Outcome.FIXED, "wontfix": Outcome.ACCEPTED}
 
 
-@frozen
-class _Line:
+class _Line(NamedTuple):
     number: int
     text: str
     key: str
     value: str
 
 
-@dataclass
 class _Block:
     """The key lines of the header or of one finding. What nobody takes is extra."""
 
-    faults: list[Fault]
-    lines: list[_Line] = field(default_factory=list)
+    def __init__(self, faults: list[Fault]) -> None:
+        self.faults = faults
+        self.lines: dict[str, list[_Line]] = {}
+
+    def add(self, line: _Line) -> None:
+        self.lines.setdefault(line.key, []).append(line)
+
+    @property
+    def first(self) -> _Line:
+        return next(iter(self.lines.values()))[0]
 
     def value(self, key: str) -> str | None:
-        return next((line.value for line in self.lines if line.key == key), None)
+        return self.lines[key][0].value if key in self.lines else None
 
     def take_all(self, key: str) -> list[_Line]:
-        taken = [line for line in self.lines if line.key == key]
-        self.lines = [line for line in self.lines if line.key != key]
-        return taken
+        return self.lines.pop(key, [])
 
-    def take(self, key: str, allowed: str = ".*", problem: str = "") -> str:
+    def take(self, key: str, allowed: str = "", problem: str = "") -> str:
         """The key's value, or nothing and a fault when it does not match `allowed`."""
-        lines = self.take_all(key)
-        first = next(iter(lines), None)
-        for line in lines[1:]:
+        if key not in self.lines:
+            return ""
+        first, *others = self.take_all(key)
+        for line in others:
             self.faults.append(Fault(line.number, line.text, f"`{key}` is given twice"))
-        if first and not re.fullmatch(allowed, first.value, re.IGNORECASE | re.ASCII | re.DOTALL):
+        if allowed and not re.fullmatch(f"(?ias){allowed}", first.value):
             self.faults.append(Fault(first.number, first.text, problem))
             return ""
-        return first.value if first else ""
+        return first.value
 
     def flag(self, key: str) -> bool:
         value = self.take(key, "yes|no|true|false", "expected yes or no")
@@ -64,7 +71,8 @@ class _Block:
 
     @property
     def extras(self) -> Extras:
-        return tuple((line.key, line.value) for line in self.lines)
+        left = sorted(line for lines in self.lines.values() for line in lines)
+        return tuple((line.key, line.value) for line in left)
 
 
 def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
@@ -91,16 +99,17 @@ def _split(data: bytes) -> tuple[_Block, list[_Block], str]:
             continue
         entry = _Line(index + 1, line, match["key"], match[4].strip())
         if match["item"] and entry.key != "findings":
-            items.append(_Block(header.faults, [entry]))
+            items.append(_Block(header.faults))
+            items[-1].add(entry)
             item_indent = len(match["indent"])
         elif entry.key == "findings":
             listing = True
             if entry.value.lower() not in ("", "[]", "none"):
                 header.faults.append(Fault(index + 1, line, "findings go on the lines below"))
         elif items and (match["indent"] or (not item_indent and entry.key not in _REQUIRED)):
-            items[-1].lines.append(entry)
+            items[-1].add(entry)
         else:
-            header.lines.append(entry)
+            header.add(entry)
     return header, items, ""
 
 
@@ -181,7 +190,7 @@ def read_note(commit: str, data: bytes) -> Round | Unreadable | None:
 
 
 def _findings(items: list[_Block], commit: str, base: str) -> tuple[Finding, ...]:
-    firsts = [item.lines[0] for item in items]
+    firsts = [item.first for item in items]
     findings = [_finding(item, commit, base) for item in items]
     highest = max((finding.number for finding in findings), default=0)
     ids, uids = {""}, set()
@@ -202,18 +211,18 @@ def _findings(items: list[_Block], commit: str, base: str) -> tuple[Finding, ...
 def _finding(item: _Block, commit: str, base: str) -> Finding:
     # What cannot be read errs toward attention: the finding counts as an open major.
     if item.value("severity") is None:
-        first = item.lines[0]
+        first = item.first
         item.faults.append(Fault(first.number, first.text, "no severity, read as major"))
-    word = item.take("severity", "|".join(Severity), "unknown severity, read as major")
+    word = item.take("severity", _SEVERITY, "unknown severity, read as major")
     severity = Severity(word.lower() or Severity.MAJOR)
     if item.flag("nit") and severity is Severity.MINOR:
         severity = Severity.NIT
     status = item.take("status", "|".join(_STATUSES), "unknown status, read as open")
     outcome = _STATUSES[status.lower() or "open"]
-    resolution = item.take("resolution", "|".join(Outcome), "unknown resolution").lower()
+    resolution = item.take("resolution", _OUTCOME, "unknown resolution").lower()
     if resolution and Outcome(resolution).status == outcome.status:
         outcome = Outcome(resolution)
-    side = Side(item.take("side", "|".join(Side), "expected old or new").lower() or Side.NEW)
+    side = Side(item.take("side", _SIDE, "expected old or new").lower() or Side.NEW)
     origin = item.take("origin", f"{_COMMIT.pattern}:.+", "expected sha:path:line")
     origin_commit, _, origin_place = origin.partition(":")
     return Finding(
