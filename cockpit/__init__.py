@@ -28,7 +28,7 @@ _PUBLIC = {
     "review.model.request": "Request Stance State",
     "review.model.round": "Round Verdict",
     "review.model.row": "Row",
-    "review.publish.compose": "Review",
+    "review.model.outgoing": "Review",
     "store.home": "Home",
     "workspace.workspace": "Workspace",
 }

@@ -23,11 +23,11 @@ from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.anchor import Anchor, Side
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
 from cockpit.review.model.finding import Finding, Outcome, Severity
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request, Stance, State
 from cockpit.review.model.round import Round, Verdict
 from cockpit.review.model.row import Row
-from cockpit.review.publish.compose import Review
 from cockpit.store.home import Home
 from cockpit.workspace.workspace import Workspace
 

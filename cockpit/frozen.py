@@ -1,10 +1,10 @@
 """Frozen dataclasses that are quick to define.
 
 `dataclass` compiles six methods for each class, which was half of the time that a command took to
-start. Here the methods are shared, and `__init__` is compiled when it is first needed.
+start. Here the methods are shared, and only `__init__` is compiled, when it is first needed.
 """
 
-from dataclasses import FrozenInstanceError, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields, is_dataclass
 from operator import attrgetter
 from typing import Any, TypeVar, dataclass_transform
 
@@ -16,10 +16,25 @@ class _Init:
         self._cls = cls
 
     def __get__(self, instance: object, owner: type) -> Any:
-        twin: Any = type(self._cls.__name__, (self._cls,), {"__doc__": "A twin."})
-        init = dataclass(twin, frozen=True, eq=False, repr=False).__init__
-        self._cls.__init__ = init  # type: ignore[misc]
+        self._cls.__init__ = init = _compiled_init(self._cls)  # type: ignore[misc]
         return init.__get__(instance, owner)
+
+
+def _compiled_init(cls: Any) -> Any:
+    given = [it for it in fields(cls) if it.init]
+    made = {it.name: it.default_factory for it in given if it.default_factory is not MISSING}
+    lines = [f"def __init__(self, {', '.join(it.name for it in given)}):"]
+    lines += (f" if {name} is _MISSING: {name} = _made[{name!r}]()" for name in made)
+    lines += (f" _set(self, {it.name!r}, {it.name})" for it in given)
+    lines.append(" self.__post_init__()" if hasattr(cls, "__post_init__") else " pass")
+    scope: dict[str, Any] = {"_set": object.__setattr__, "_made": made, "_MISSING": MISSING}
+    exec("\n".join(lines), scope)
+    init = scope["__init__"]
+    optional = (it for it in given if it.default is not MISSING or it.name in made)
+    init.__defaults__ = tuple(it.default for it in optional)
+    init.__annotations__ = {it.name: it.type for it in given} | {"return": None}
+    init.__qualname__ = f"{cls.__qualname__}.__init__"
+    return init
 
 
 def _repr(self: Any) -> str:

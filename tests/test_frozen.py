@@ -29,6 +29,9 @@ def test_it_behaves_as_a_frozen_dataclass(decorator):
     assert hash(point) == hash((1, ()))
     assert repr(point).endswith("Point(x=1, tags=())")
     assert asdict(replace(point, x=3)) == {"x": 3, "tags": (), "secret": "a"}
+    assert Point(1, ("given",)).tags == ("given",)
+    with pytest.raises(TypeError, match=r"Point\.__init__\(\) missing 1 .* 'x'"):
+        Point()
     with pytest.raises(FrozenInstanceError):
         point.x = 2
     with pytest.raises(FrozenInstanceError):

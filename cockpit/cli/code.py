@@ -4,13 +4,11 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from cockpit.actions.code.checkout import check_out
 from cockpit.actions.code.read import mark_read, open_code
 from cockpit.cli.arguments import Subcommands
 from cockpit.cli.context import open_row
 from cockpit.cli.output import say, say_bytes, show_progress, warn
 from cockpit.text import decode, encode, visible, visible_line
-from cockpit.wording import describe_checkout, describe_tree
 
 
 def add_commands(commands: Subcommands) -> None:
@@ -55,6 +53,9 @@ def run_diff(args: Namespace) -> None:
 
 
 def run_checkout(args: Namespace) -> int:
+    from cockpit.actions.code.checkout import check_out  # `diff` is run in loops, and needs neither
+    from cockpit.wording import describe_checkout, describe_tree
+
     workspace, row = open_row(args)
     result = check_out(workspace, row.key, check=args.check)
     for line in (*describe_tree(result), *result.obstacles, *describe_checkout(result)):

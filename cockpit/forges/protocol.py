@@ -11,9 +11,9 @@ from cockpit.review.inbox.poll import Observed
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
 from cockpit.review.model.check import Check
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request
-from cockpit.review.publish.compose import Review
 
 
 class ForgeError(Unavailable):

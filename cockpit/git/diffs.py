@@ -25,13 +25,13 @@ _BATCH = 200
 
 def changed_files(repo: Repo, old: str, new: str) -> list[FileDiff]:
     """List the changed files without patches, which is quick however large those are."""
-    return _parse(repo.git(*_NEUTRAL, "-z", "--raw", old, new).out)[0]
+    return _parse(repo.compare(*_NEUTRAL, "-z", "--raw", old, new).out)[0]
 
 
 def touched_paths(repo: Repo, pairs: Sequence[tuple[str, str]]) -> list[set[str]]:
     """The paths that differ in each (old, new) pair of commits, from one process."""
     flags = ("--stdin", "--always", "--no-renames", "-z", "--raw")
-    fields = iter(repo.git(*_NEUTRAL, *flags, input=_asked(pairs)).text.split("\0")[:-1])
+    fields = iter(repo.compare(*_NEUTRAL, *flags, input=_asked(pairs)).text.split("\0")[:-1])
     touched: list[set[str]] = []
     for field in fields:
         if field.startswith(":"):
@@ -65,7 +65,7 @@ def _patched(
     paths = {path for file in only for path in (file.old_path, file.path)}
 
     def run(*options: str) -> bytes:
-        return repo.git(*_NEUTRAL, *options, old, new, "--", *sorted(paths)).out
+        return repo.compare(*_NEUTRAL, *options, old, new, "--", *sorted(paths)).out
 
     # With -w git leaves out the patches that come to nothing, and some versions their files too.
     if "-w" in flags:
@@ -130,7 +130,9 @@ def bare_patches(
     for start in range(0, len(waiting), _BATCH):
         args = (*_NEUTRAL, "--stdin", "--always", "-p", "-U0")
         asked = _asked(waiting[start : start + _BATCH])
-        out = repo.git(*args, input=asked, env={"GIT_ALLOW_PROTOCOL": ""} if offline else None).out
+        out = repo.compare(
+            *args, input=asked, env={"GIT_ALLOW_PROTOCOL": ""} if offline else None
+        ).out
         # Each patch follows its commit's id, and no line of a patch starts with bare hex digits.
         yield from re.split(rb"(?m)^(?:%s)\n" % OBJECT_ID.pattern.encode(), out)[1:]
 

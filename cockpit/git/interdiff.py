@@ -1,7 +1,6 @@
 """What an author changed since a review, without what a rebase or a merge brought in."""
 
 import re
-import tempfile
 from collections import defaultdict
 from hashlib import sha256
 from pathlib import Path
@@ -88,6 +87,8 @@ def replay(repo: Repo, old_base: str, old_head: str, base: str) -> Replay | None
 
 def _resolved(repo: Repo, tree: str, stages: dict[str, dict[str, tuple[str, str]]]) -> str:
     """Settle each conflict for the target, so that none of its lines passes for the author's."""
+    import tempfile  # slow to load, and seldom needed
+
     with tempfile.TemporaryDirectory() as scratch:
         orders = []
         for path, versions in stages.items():

@@ -98,6 +98,13 @@ class Repo:
             raise GitError(f"git {verb} failed in {self.folder}: {result.reason}.", remedy)
         return result
 
+    def compare(
+        self, *args: str, input: bytes = b"", env: Mapping[str, str | None] | None = None
+    ) -> Result:
+        """Like `git`, for a `diff-tree`. It gets no index, since loading a large one is most of its time."""
+        absent = {"GIT_INDEX_FILE": str(self.git_dir / "no-such-index")}
+        return self.git(*args, input=input, env={**absent, **(env or {})})
+
     @cached_property
     def config(self) -> dict[str, str]:
         """Git's settings, by key. Of a key that is given twice, the last value."""

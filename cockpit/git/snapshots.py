@@ -4,7 +4,6 @@ Only the paths that differ from HEAD are read, through an index of their own, so
 of `git status`, and the user's index is never locked.
 """
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -59,6 +58,8 @@ def _stamp(file: Path) -> object:
 def _read(repo: Repo, paths: list[str], indexed: Mapping[str, Entry]) -> dict[str, Entry]:
     """Store files as git would: with their modes, and through the repository's filters."""
     flags = [*HOOKLESS, *(w for key in _PLAIN_INDEX for w in ("-c", f"{key}=false"))]
+    import tempfile  # slow to load, and a branch's commands need none
+
     with tempfile.TemporaryDirectory(prefix="cockpit-") as scratch:
 
         def git(*args: str, lines: Iterable[str] = ()) -> str:

@@ -7,7 +7,6 @@ from cockpit.actions.code.read import Code, open_code
 from cockpit.actions.proposals.collect import current_pile
 from cockpit.actions.proposals.comments import read_conversation
 from cockpit.errors import CockpitError
-from cockpit.git.anchors import Anchors
 from cockpit.review.author.points import Point, open_points
 from cockpit.review.model.anchor import Drift, Place, Side
 from cockpit.review.model.conversation import Conversation
@@ -97,6 +96,8 @@ def _section(row: Row, code: Code | None, point: Point) -> Iterator[str]:
     grade = finding.severity or ("comment" if whose else "remark")
     yield f"## {finding.id} ({grade}{_cut(whose)}): {_cut(finding.title)}"
     if code and place and not row.request.is_current(place.anchor.commit):
+        from cockpit.git.anchors import Anchors  # slow to load, and most places are known
+
         place = Anchors(code.clone.repo, code.head, code.base).place(finding)
     if place:
         anchor = place.anchor

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from cockpit.git.anchors import Anchors
 from cockpit.git.run import GitError
 from cockpit.review.model.anchor import Place, Side
 from cockpit.review.model.finding import digest
@@ -13,10 +13,13 @@ from cockpit.review.model.proposal import Heard
 from cockpit.review.model.request import Request
 from cockpit.review.model.row import Row
 from cockpit.review.proposals.collection import Pile, answers, by_source, with_proposals
-from cockpit.review.proposals.duplicates import Claim, duplicates
 from cockpit.store.locks import locked
 from cockpit.workspace.ui_state import piles, stored_pile
 from cockpit.workspace.workspace import Workspace
+
+if TYPE_CHECKING:  # these are slow to load, and a row with no proposals needs neither
+    from cockpit.git.anchors import Anchors
+    from cockpit.review.proposals.duplicates import Claim
 
 
 def offer(workspace: Workspace, key: int, heard: Heard) -> Pile:
@@ -32,6 +35,8 @@ def current_pile(workspace: Workspace, key: int) -> Pile:
 
 
 def change_pile(workspace: Workspace, key: int, change: Callable[[Pile, Row], Pile]) -> Pile:
+    from cockpit.review.proposals.duplicates import duplicates
+
     # Grouping can take seconds, so it holds a lock of its own and not the database.
     with locked(workspace.home, f"pile-{key % 16}"):
         row = workspace.rows.get(key)
@@ -54,7 +59,7 @@ def _proposed(pile: Pile, row: Row) -> dict[str, tuple[str, ...]]:
     return by_source(proposal for proposal in pile.proposals if proposal.uid not in repeats)
 
 
-def _placed(pile: Pile, request: Request, anchors: Anchors | None) -> Pile:
+def _placed(pile: Pile, request: Request, anchors: "Anchors | None") -> Pile:
     if not anchors:
         return pile
     places = {}
@@ -67,15 +72,18 @@ def _placed(pile: Pile, request: Request, anchors: Anchors | None) -> Pile:
     return replace(pile, places=places)
 
 
-def _anchors(workspace: Workspace, row: Row) -> Anchors | None:
+def _anchors(workspace: Workspace, row: Row) -> "Anchors | None":
+    from cockpit.git.anchors import Anchors
+
     request, clone = row.request, workspace.clones.of(row)
     if clone and clone.repo.has(request.head):
         return Anchors(clone.repo, request.head, request.base)
     return None
 
 
-def _claims(pile: Pile, row: Row) -> list[Claim]:
+def _claims(pile: Pile, row: Row) -> "list[Claim]":
     """What to search for duplicates: the proposals, and the findings that did not come from them."""
+    from cockpit.review.proposals.duplicates import Claim
 
     def claim(uid: str, source: str, title: str, body: str, place: Place | None) -> Claim:
         anchor = place and place.anchor

@@ -29,9 +29,9 @@ from cockpit.review.model.conversation import (
     PendingReview,
     Thread,
 )
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Checks, Request, Stance, State
-from cockpit.review.publish.compose import Review
 
 _MOST_TIMEOUTS = 5
 _UNMERGEABLE = " unmergeable"

@@ -20,9 +20,9 @@ from cockpit.forges.protocol import Lack, NotOnForge, Survey
 from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.conversation import Comment, Conversation, PendingReview, Thread
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Request
-from cockpit.review.publish.compose import Review
 from cockpit.review.publish.threads import without_markers
 
 _UNNAMED_TEAM = "a team"

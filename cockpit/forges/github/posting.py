@@ -8,8 +8,9 @@ from cockpit.forges.github.graphql import ask
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.model.anchor import Side
 from cockpit.review.model.conversation import PendingReview
+from cockpit.review.model.outgoing import Inline, Review
 from cockpit.review.model.request import Request
-from cockpit.review.publish.compose import Inline, Review, begun_marker, still_to_add
+from cockpit.review.publish.compose import begun_marker, still_to_add
 
 INLINE_AT_ONCE = 20
 """GitHub is reported to answer 403 or 502 above about 30 comments in one call."""

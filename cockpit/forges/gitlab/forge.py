@@ -24,9 +24,9 @@ from cockpit.review.model.conversation import (
     PendingReview,
     Thread,
 )
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Checks, Request
-from cockpit.review.publish.compose import Review
 
 _TO_SPEAK = "an unlocked discussion, and a token with the scope `api`"
 

@@ -5,7 +5,7 @@ from hashlib import sha1
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Declined
 from cockpit.review.model.diff import Line, LineKind
-from cockpit.review.publish.compose import Inline
+from cockpit.review.model.outgoing import Inline
 from cockpit.text import encode
 
 _TYPES = {LineKind.ADDED: {"type": "new"}, LineKind.REMOVED: {"type": "old"}, LineKind.CONTEXT: {}}

@@ -12,8 +12,9 @@ from cockpit.forges.gitlab.reading import approvers, review_states
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import FATAL, Declined, ForgeError, NotOnForge
 from cockpit.review.model.conversation import PendingReview
+from cockpit.review.model.outgoing import Review
 from cockpit.review.model.request import Request, Stance
-from cockpit.review.publish.compose import REVIEW_MARKER, Review, begun_marker
+from cockpit.review.publish.compose import REVIEW_MARKER, begun_marker
 from cockpit.text import count, short
 
 _BEGUN = re.compile(r"\s*(<!-- cockpit:begun:\S+ -->)\s*\Z")

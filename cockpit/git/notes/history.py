@@ -88,7 +88,7 @@ def _read_on(repo: Repo, history: _History, tip: str) -> bool:
         return False
     known = [f"^{history.tip}"] if history.tip else []
     commits = repo.git("rev-list", "--topo-order", "--reverse", tip, *known).out
-    records = repo.git("diff-tree", *_LOG, input=commits).out.split(b"\0")[1:]
+    records = repo.compare("diff-tree", *_LOG, input=commits).out.split(b"\0")[1:]
     found = [version for record in records for version in _versions_in(record, history.clocks)]
     read = iter(labels_in(repo, [version.blob for version in found if version.blob]))
     is_whole = True

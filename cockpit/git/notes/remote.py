@@ -108,7 +108,9 @@ def _without_replaced_notes(mine: Notes, theirs: Notes) -> str | None:
     assert mine.tip and mine.tree
     published = [f"^{theirs.tip}"] if theirs.tip else []
     commits = repo.git("rev-list", mine.tip, *published).out
-    raw = repo.git("diff-tree", "--stdin", "--root", "-r", "-m", "--no-commit-id", input=commits)
+    raw = repo.compare(
+        "diff-tree", "--stdin", "--root", "-r", "-m", "--no-commit-id", input=commits
+    )
     written = {line.split()[3] for line in raw.text.split("\n") if line}
     standing = {*mine.blob_ids().values(), *theirs.blob_ids().values()}
     if all(blob in standing or not blob.strip("0") for blob in written):

@@ -3,7 +3,6 @@
 Neither `git notes add` nor libgit2's note calls are used, because both lose concurrent writes.
 """
 
-import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -69,7 +68,7 @@ class Notes:
             return {}
         if not (self.tip and other.tip):
             return {**dict.fromkeys(other.blob_ids()), **self.blob_ids()}
-        raw = self.repo.git("diff-tree", "-r", "-z", "--no-renames", other.tip, self.tip).text
+        raw = self.repo.compare("diff-tree", "-r", "-z", "--no-renames", other.tip, self.tip).text
         fields = raw.split("\0")
         gone, here = {}, {}
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
@@ -90,7 +89,7 @@ class Notes:
             return []
         listed = self.repo.git("rev-list", "--topo-order", self.tip, "--", *paths).out
         shown = ("--stdin", "--root", "-r", "-c", "--format=%x00%an <%ae>", "--name-status")
-        log = self.repo.git("diff-tree", *shown, "-M100%", "--", *paths, input=listed).text
+        log = self.repo.compare("diff-tree", *shown, "-M100%", "--", *paths, input=listed).text
         writes = []
         for record in log.split("\0")[1:]:
             writer, *changes = filter(None, record.split("\n"))
@@ -140,7 +139,9 @@ def advance(repo: Repo, propose: Callable[[Notes], str | None], ref: str = NOTES
         tip = propose(notes)
         if tip in (None, notes.tip) or repo.swap_ref(ref, notes.tip, tip or ""):
             return
-        time.sleep(random.uniform(0, min(0.005 * (attempt + 1), 0.1)))
+        from random import uniform  # slow to load, and only a clash needs it
+
+        time.sleep(uniform(0, min(0.005 * (attempt + 1), 0.1)))
     raise GitError(f"{ref} kept changing under this write.", "Try again.")
 
 

@@ -1,13 +1,13 @@
 """Composing the one review that is posted on a forge."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import replace
 
-from cockpit.frozen import frozen
 from cockpit.review.model.anchor import Anchor
 from cockpit.review.model.conversation import Conversation, PendingReview
 from cockpit.review.model.diff import FileDiff
 from cockpit.review.model.finding import Finding, digest
+from cockpit.review.model.outgoing import Inline, Review
 from cockpit.review.model.request import Stance, Who
 from cockpit.review.model.round import Round
 from cockpit.review.publish.threads import FINDING_MARKER, threads_of
@@ -19,29 +19,6 @@ REVIEW_MARKER = "<!-- cockpit:review:"
 _ROOM = MAX_BODY - 2_000
 _CUT = "\n\n*(Cut to fit. The review note holds the whole text.)*"
 _VERDICT_LINES = {Stance.APPROVE: "approve", Stance.REQUEST_CHANGES: "request changes"}
-
-
-@frozen
-class Inline:
-    anchor: Anchor
-    body: str
-    file: FileDiff | None = field(default=None, compare=False, repr=False)
-    """The diff that it is placed in, for a forge that wants both sides' line numbers."""
-
-
-@frozen
-class Review:
-    commit: str
-    stance: Stance
-    body: str
-    inline: tuple[Inline, ...]
-    marker: str
-    uids: tuple[str, ...]
-    """The findings and remarks that it posts."""
-    notices: tuple[str, ...] = ()
-    already_there: bool = False
-    begun: PendingReview | None = None
-    """The part of it that an earlier try left on the forge, where only I can see it."""
 
 
 def posted(conversation: Conversation) -> dict[str, str]:

@@ -9,7 +9,7 @@ from cockpit.actions.publish import finishing, share
 from cockpit.actions.publish.send import OutgoingReview, prepare, send_review
 from cockpit.errors import NotFound
 from cockpit.git.notes.remote import PushRefused, PushRejected
-from cockpit.review.publish.compose import Review
+from cockpit.review.model.outgoing import Review
 from cockpit.text import count, short
 from cockpit.tui.dialogs.confirm import Confirm
 from cockpit.tui.publish.previews import SendPreview

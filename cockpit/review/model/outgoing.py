@@ -1,0 +1,32 @@
+"""A review as it is posted on a forge."""
+
+from dataclasses import field
+
+from cockpit.frozen import frozen
+from cockpit.review.model.anchor import Anchor
+from cockpit.review.model.conversation import PendingReview
+from cockpit.review.model.diff import FileDiff
+from cockpit.review.model.request import Stance
+
+
+@frozen
+class Inline:
+    anchor: Anchor
+    body: str
+    file: FileDiff | None = field(default=None, compare=False, repr=False)
+    """The diff that it is placed in, for a forge that wants both sides' line numbers."""
+
+
+@frozen
+class Review:
+    commit: str
+    stance: Stance
+    body: str
+    inline: tuple[Inline, ...]
+    marker: str
+    uids: tuple[str, ...]
+    """The findings and remarks that it posts."""
+    notices: tuple[str, ...] = ()
+    already_there: bool = False
+    begun: PendingReview | None = None
+    """The part of it that an earlier try left on the forge, where only I can see it."""
