@@ -46,7 +46,7 @@ def commit(ref, message, files, parent=""):
 
 
 def new_site(folder, stream):
-    folder.mkdir()
+    folder.mkdir(parents=True)
     site = Site(folder)
     site.run("git", "init", "--quiet", "--initial-branch=main")
     site.run("git", "config", "user.name", "Reviewer")

@@ -71,10 +71,11 @@ def first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (" and more" if len(names) > 3 else "")
 
 
-def nearest(word: str, known: Sequence[str]) -> str:
+def nearest(word: str, known: Sequence[str], likeness: float = 0) -> str:
+    """The known word that is most like this one, or nothing if none has that `likeness`, of 1."""
     from difflib import get_close_matches
 
-    return get_close_matches(word, known, n=1, cutoff=0)[0]
+    return "".join(get_close_matches(word, known, n=1, cutoff=likeness))
 
 
 def sentence(phrase: str) -> str:

@@ -1,7 +1,6 @@
 """Reading a TOML file that a person wrote, and finding the line that an error is about."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,9 +23,9 @@ def parse_toml(data: bytes, name: str) -> Table:
         raise Refused(f"{name} is over the limit of 1 MB.", "Check the file.")
     text = decode_saved(data)
     try:
-        table = tomllib.loads(text)
+        table = _loads(text)
         # In a comment, a stray byte does no harm.
-        if STRAY_BYTE.search(text) and table != tomllib.loads(STRAY_BYTE.sub("?", text)):
+        if STRAY_BYTE.search(text) and table != _loads(STRAY_BYTE.sub("?", text)):
             lines = enumerate(text.split("\n"), 1)
             line = next(n for n, it in lines if STRAY_BYTE.search(it) and it.lstrip()[0] != "#")
             raise BadLine(name, line, "this is not UTF-8", "Save the file as UTF-8.")
@@ -43,7 +42,7 @@ def line_of(data: bytes, *keys: str) -> int:
     """The line on which a valid TOML file first sets a key, such as `"gate", "carry"`."""
     header: tuple[str, ...] = ()
     for line, statement in _statements(decode_saved(data)):
-        found: Any = tomllib.loads(statement)
+        found: Any = _loads(statement)
         if statement.lstrip().startswith("["):
             header = ()
             while found and isinstance(found, dict):
@@ -52,6 +51,12 @@ def line_of(data: bytes, *keys: str) -> int:
         if header[: len(keys)] == keys[: len(header)] and _holds(found, keys[len(header) :]):
             return line
     raise KeyError(keys)
+
+
+def _loads(text: str) -> Table:
+    import tomllib  # late, since with no settings and no policy there is nothing to parse
+
+    return tomllib.loads(text)
 
 
 def _holds(value: Any, keys: tuple[str, ...]) -> bool:

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import field, fields
-from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -81,7 +80,7 @@ def _path(text: str) -> str:
 
 def _resembled(word: str, known: list[str]) -> str:
     """The known word that this one is, or is a slip of the hand away from."""
-    return "".join(get_close_matches(_plain(word), known, n=1, cutoff=0.75))
+    return nearest(_plain(word), known, 0.75)
 
 
 def _mistakes(table: Table) -> Iterator[_Mistake]:
