@@ -4,7 +4,7 @@ from tests.support.world import CHANGED
 
 async def test_two_rounds_from_the_inbox_to_another_clone(world, author, me):
     first = author.rev("feature")
-    async with app_of(me) as app:
+    async with app_of(me, apart=True) as app:
         app.sees("my turn 1", "Add feature", "ahead of main")
         await app.press("enter", "d", "]", "j", "c")
         await app.type("The factor is wrong", "up", "enter")

@@ -7,6 +7,7 @@ LATE = (
     *("ghapi", "httpx2", "markdown_it", "pygit2", "watchfiles", "cockpit.forges.protocol"),
     *("cockpit.git.notes", "cockpit.review.gate", "cockpit.review.proposals"),
     *("cockpit.review.publish", "cockpit.review.rounds.note", "cockpit.tui.diff"),
+    *("cockpit.review.model.diff", "hashlib", "tomllib"),
 )
 
 
