@@ -132,7 +132,7 @@ def run_blame(args: Namespace) -> None:
 def run_shell(args: Namespace) -> None:
     workspace, code = _open(args)
     folder = throwaway.make_worktree(workspace, code)
-    warn(throwaway.welcome(code))
+    warn_all(throwaway.welcome(code).split("\n"))
     handler = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is the shell's meanwhile
     try:
         throwaway.run_shell(folder)

@@ -24,7 +24,7 @@ def make_worktree(workspace: Workspace, code: Code) -> Path:
 
 def welcome(code: Code) -> str:
     return (
-        f"A throwaway worktree of {code.row.request.id} at {short(code.head)}. "
+        f"A throwaway worktree of {code.row.request.label} at {short(code.head)}.\n"
         "What you run here is the author's code. `exit` removes it."
     )
 

@@ -69,7 +69,7 @@ def available(
         Verb.PROPOSALS: row.to_triage > 0,
         Verb.AGENT_REPORT: bool(row.run),
         Verb.SKIP: row.status.my_turn,
-        Verb.REOPEN: not row.status.my_turn and subject is None,
+        Verb.REOPEN: row.tab in (Tab.WAITING, Tab.SETTLED) and subject is None,
         Verb.SEND: row.request.hosted and bool(row.draft or row.unsent),
         Verb.PUSH: not row.request.work and any(not round.pushed for round in row.rounds),
         Verb.CHECKS: row.request.checks is Checks.FAILING and row.tab is not Tab.ARCHIVED,

@@ -105,6 +105,8 @@ class InboxScreen(RequestPage):
     def offers(self, action: Action) -> bool:
         if action.id == "approve":
             return bool(self.list.marked and self.current and self.current.request.hosted)
+        if action.id == "next_tab":  # with no row here, that is the one way on
+            return self.current is None
         if action.id == "expand":
             return self.detail.block.folds
         return self.cockpit.standing.unpushed > 0 if action.id == "push" else super().offers(action)

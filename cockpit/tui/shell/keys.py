@@ -176,7 +176,7 @@ ACTIONS = (
     *_group(
         Scope.INBOX, "",
         ("open", "enter", "Open the request", "open"),
-        ("next_tab", "l right", "Next tab"),
+        ("next_tab", "l right", "Next tab", "next tab"),
         ("previous_tab", "h left", "Previous tab"),
         ("mark", "v", "Mark several, to settle, snooze, approve or merge together"),
         ("show_muted", "-", "Show or hide muted rows"),

@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 from textual.app import App, SuspendNotSupported
 
 from cockpit.errors import CockpitError, Refused, Unavailable
-from cockpit.text import decode_saved, encode, visible_line
+from cockpit.text import decode_saved, encode, visible, visible_line
 from cockpit.tui.shell.host import Host
 
 T = TypeVar("T")
@@ -107,7 +107,7 @@ def in_terminal(app: App[Any], told: str, work: Callable[[], T]) -> T:
         with app.suspend():  # an exception in here would never resume
             print(
                 _FRESH_SCREEN.format("\n" * app.size.height),
-                told,
+                visible(told),
                 sep="",
                 file=sys.__stdout__,
                 flush=True,
