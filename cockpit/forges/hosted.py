@@ -1,15 +1,13 @@
 """What the hosted forges share in reading people, times and requests."""
 
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from cockpit.errors import Refused
 from cockpit.fences import blank_fences
-from cockpit.forges.protocol import FATAL, Declined, ForgeError
+from cockpit.forges.protocol import FATAL, Declined, ForgeError, StillChecking
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.reference import Reference
 from cockpit.review.model.request import Deed, Event, Request, Stance, State, Who
@@ -20,10 +18,6 @@ GHOST = "ghost"
 MOST_PEOPLE = 500
 """Of a repository's possible reviewers, so many are listed. Any other can still be named."""
 
-CHECKING_SECONDS = 15
-"""How long a forge is given to find out whether a request can still merge, once its target moves."""
-
-_T = TypeVar("_T")
 _FORBIDDEN = re.compile(
     r"not accessible|permission|not allowed to|not authori[sz]ed|insufficient", re.IGNORECASE
 )
@@ -47,16 +41,15 @@ def needing(right: str) -> Iterator[None]:
         raise
 
 
-def once_checked(merge: Callable[[], _T], still_checking: str) -> _T:
-    """Ask again while the forge refuses with these words, as it does just after another merge."""
-    deadline = time.monotonic() + CHECKING_SECONDS
-    while True:
-        try:
-            return merge()
-        except ForgeError as error:
-            if still_checking not in error.cause or time.monotonic() > deadline:
-                raise
-        time.sleep(0.5)
+@contextmanager
+def checking_if(words: str, remedy: str = "") -> Iterator[None]:
+    """Take a refusal with these words to mean that the forge is still looking for conflicts."""
+    try:
+        yield
+    except ForgeError as error:
+        if words in error.cause:
+            raise StillChecking(error.cause, remedy) from None
+        raise
 
 
 def message_parts(message: str) -> tuple[str, str]:

@@ -54,6 +54,14 @@ class Declined(ForgeError):
     """The forge understood the request and said no, so nothing was stored."""
 
 
+class StillChecking(Declined):
+    """It cannot tell yet whether the request can merge, as happens just after another merge."""
+
+
+CHECKING_SECONDS = 15
+"""How long a forge is given to find that out."""
+
+
 class Partial(ForgeError):
     """Part of an answer is missing. The rest is good, and waiting would not help."""
 

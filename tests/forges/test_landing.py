@@ -1,13 +1,16 @@
 """Getting a request in, on every hosted forge."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
 from cockpit.actions.landing import merging
 from cockpit.errors import CockpitError
+from cockpit.forges.protocol import StillChecking
 from cockpit.workspace.forge_access import forge_of
 from tests.support.gitea import WORKFLOW
+from tests.support.gitea_server import until
 from tests.support.world import CHANGED
 
 LOG = b"collecting\n\x1b]0;title\x07\x1b[31mFAILED test_factor\x1b[0m\n1 failed\n"
@@ -129,8 +132,13 @@ def test_the_forge_itself_is_told_the_head(hosted):
     row = workspace.rows.numbered(f"{hosted.host}/acme/app", pull.number)
     plan = merging.preview(workspace, row)
     pull.push({"late.py": "pass\n"})
-    with pytest.raises(CockpitError, match="409"), forge_of(workspace, row.request) as forge:
-        forge.merge(plan.request, plan.terms, plan.order())
+
+    def merge_once_checked():
+        with suppress(StillChecking), forge_of(workspace, row.request) as forge:
+            return forge.merge(plan.request, plan.terms, plan.order())
+
+    with pytest.raises(CockpitError, match="409"):
+        until(merge_once_checked, "the check")
     with pytest.raises(CockpitError, match="since the preview, so I merged nothing"):
         merging.merge(workspace, row.key, plan, plan.order())
     assert not pull.is_merged

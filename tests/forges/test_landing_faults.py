@@ -46,17 +46,47 @@ def test_a_merge_that_cannot_be_checked_admits_the_doubt(stand_in, ready):
     assert "It may have been merged" in me.refused("merge", pull.id, "--yes")
 
 
-def test_github_is_asked_again_when_another_merge_has_just_moved_the_target(github):
-    pull, me = github.open().ask(), github.reviewer()
-    moved = {"message": "Base branch was modified. Review and try the merge again."}
-    github.fail(lambda *_: Reply.of(moved, 405), on=f"{pull.number}/merge")
-    me.run("approve", pull.id, "--merge", "--yes")
-    assert (pull.is_merged, len(merges(github))) == (True, 2)
+def refuse_once_while_checking(site, pull, meanwhile):
+    """On GitLab, the check is over by the time that cockpit asks why it was refused."""
+
+    def refuse(call, answer):
+        moved = {"message": "Base branch was modified. Review and try the merge again."}
+        pull.blocked_by = "checking"
+        reply = answer() if site.kind == "gitlab" else Reply.of(moved, 405)
+        pull.blocked_by = ""
+        meanwhile()
+        return reply
+
+    site.fail(refuse, on=f"{pull.number}/merge")
+
+
+def test_a_merge_is_tried_again_when_another_has_just_moved_the_target(stand_in, ready):
+    pull, me = ready
+    refuse_once_while_checking(stand_in, pull, lambda: None)
+    me.run("merge", pull.id, "--yes")
+    assert (pull.is_merged, len(merges(stand_in))) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (lambda pull: pull.retarget("other"), "now targets other"),
+        (lambda pull: pull.push({"late.py": "1\n"}), "has moved"),
+        (lambda pull: pull.check("unit", "failure"), "Since the preview"),
+    ],
+    ids=["target", "head", "checks"],
+)
+def test_each_try_is_held_to_the_preview(stand_in, ready, change, told):
+    pull, me = ready
+    stand_in.open("other")
+    refuse_once_while_checking(stand_in, pull, lambda: change(pull))
+    assert told in me.refused("merge", pull.id, "--yes")
+    assert (pull.is_merged, len(merges(stand_in))) == (False, 1)
 
 
 @pytest.mark.parametrize("ends", [True, False])
 def test_gitlab_is_given_time_to_check_for_conflicts(gitlab, monkeypatch, ends):
-    monkeypatch.setattr("cockpit.forges.hosted.CHECKING_SECONDS", 15 * ends)
+    monkeypatch.setattr(merging, "CHECKING_SECONDS", 15 * ends)
     pull, me = gitlab.open().ask(), gitlab.reviewer()
     pull.blocked_by = "checking"
 

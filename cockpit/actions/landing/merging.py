@@ -1,5 +1,6 @@
 """Merging a request: the preview, and then exactly what it showed."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,14 @@ from cockpit.actions.code.read import open_code
 from cockpit.actions.gate.check import check_gate
 from cockpit.actions.landing.checks import read_checks
 from cockpit.errors import CockpitError, Refused, Unavailable
-from cockpit.forges.protocol import FATAL, Declined, ForgeError, Merges
+from cockpit.forges.protocol import (
+    CHECKING_SECONDS,
+    FATAL,
+    Declined,
+    ForgeError,
+    Merges,
+    StillChecking,
+)
 from cockpit.frozen import frozen
 from cockpit.review.landing.merge import Merge, require_read
 from cockpit.review.landing.stacks import TRUNKS
@@ -91,27 +99,43 @@ def _judged(workspace: Workspace, row: Row, plan: Merge) -> Merge:
 
 def merge(workspace: Workspace, key: int, plan: Merge, order: Order) -> Outcome:
     """Tell the forge to merge the previewed head. It is safe to repeat."""
-    request = plan.request
     with locked(workspace.home, f"merge-{key}"):
-        row = read_afresh(workspace, workspace.rows.get(key))
-        now = row.request
-        _require_unmoved(row, order)
-        if now.state is State.OPEN and now.target != request.target:
-            raise Refused(
-                f"{now.id} now targets {now.target}, so nothing was merged.", "Look at it again."
-            )
-        is_done = now.state is State.MERGED
-        objections = [] if is_done else _judged(workspace, row, plan).objections
-        if new := [it for it in objections if it not in plan.objections]:
-            raise Refused(f"Since the preview: {' '.join(new)}", "Nothing was merged.")
-        landed = Landed.MERGED if is_done else _tell_forge(workspace, row, plan, order)
-        if not is_done:
-            forced = f", forced: {' '.join(plan.objections)}" if plan.objections else ""
-            workspace.rows.tell(key, f"{_deed(landed, plan, order)}{forced}")
+        landed = _merge_once_checked(workspace, key, plan, order)
         warnings = tuple(_point_children(workspace, plan)) if landed is Landed.MERGED else ()
         with suppress(CockpitError):  # the next poll will see it
-            read_afresh(workspace, row)
-    return Outcome(landed, f"{request.id}: {_deed(landed, plan, order)}.", warnings)
+            read_afresh(workspace, workspace.rows.get(key))
+    return Outcome(landed, f"{plan.request.id}: {_deed(landed, plan, order)}.", warnings)
+
+
+def _merge_once_checked(workspace: Workspace, key: int, plan: Merge, order: Order) -> Landed:
+    """Try until the forge has looked for conflicts. Each try is held to the preview anew."""
+    deadline = time.monotonic() + CHECKING_SECONDS
+    while True:
+        is_last = time.monotonic() >= deadline
+        try:
+            return _merge_as_previewed(workspace, key, plan, order)
+        except StillChecking as refusal:
+            if is_last:
+                raise _unmerged(refusal) from None
+        time.sleep(1)
+
+
+def _merge_as_previewed(workspace: Workspace, key: int, plan: Merge, order: Order) -> Landed:
+    row = read_afresh(workspace, workspace.rows.get(key))
+    now = row.request
+    _require_unmoved(row, order)
+    if now.state is State.MERGED:
+        return Landed.MERGED
+    if now.state is State.OPEN and now.target != plan.request.target:
+        raise Refused(
+            f"{now.id} now targets {now.target}, so nothing was merged.", "Look at it again."
+        )
+    if new := [it for it in _judged(workspace, row, plan).objections if it not in plan.objections]:
+        raise Refused(f"Since the preview: {' '.join(new)}", "Nothing was merged.")
+    landed = _tell_forge(workspace, row, plan, order)
+    forced = f", forced: {' '.join(plan.objections)}" if plan.objections else ""
+    workspace.rows.tell(key, f"{_deed(landed, plan, order)}{forced}")
+    return landed
 
 
 def _deed(landed: Landed, plan: Merge, order: Order) -> str:
@@ -138,7 +162,7 @@ def _tell_forge(workspace: Workspace, row: Row, plan: Merge, order: Order) -> La
             if order.wait and plan.terms.is_waiting and plan.terms.has_queue:
                 return waiting
             return forge.merge(row.request, plan.terms, order)
-    except FATAL:
+    except (*FATAL, StillChecking):
         raise
     except ForgeError as error:
         fault = error
@@ -162,7 +186,11 @@ def _tell_forge(workspace: Workspace, row: Row, plan: Merge, order: Order) -> La
         return waiting
     if not isinstance(fault, Declined):  # the forge may still be at it
         raise ForgeError(fault.cause, "It is not merged so far. To try again is safe.")
-    raise Declined(fault.cause, f"{fault.remedy} Nothing was merged.".strip())
+    raise _unmerged(fault)
+
+
+def _unmerged(refusal: Declined) -> Declined:
+    return Declined(refusal.cause, f"{refusal.remedy} Nothing was merged.".strip())
 
 
 def _point_children(workspace: Workspace, plan: Merge) -> Iterator[str]:

@@ -9,16 +9,18 @@ from cockpit.forges.gitea import access, reading
 from cockpit.forges.gitea.landing import Landing
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reviews import read_reviews
-from cockpit.forges.hosted import (
-    CHECKING_SECONDS,
-    lately_closed,
-    needing,
-    pick_by_branch,
-    seconds,
-    teams_asking,
-)
+from cockpit.forges.hosted import lately_closed, needing, pick_by_branch, seconds, teams_asking
 from cockpit.forges.http import Api, Json, server_time
-from cockpit.forges.protocol import FATAL, ForgeError, Lack, NotOnForge, Partial, Survey, TimedOut
+from cockpit.forges.protocol import (
+    CHECKING_SECONDS,
+    FATAL,
+    ForgeError,
+    Lack,
+    NotOnForge,
+    Partial,
+    Survey,
+    TimedOut,
+)
 from cockpit.review.gate.browser import BrowserReviews
 from cockpit.review.inbox.poll import Observed
 from cockpit.review.model.anchor import Anchor, Side

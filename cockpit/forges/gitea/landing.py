@@ -6,7 +6,7 @@ from itertools import count
 
 from cockpit.forges.gitea.paging import PAGE, Lists
 from cockpit.forges.gitea.reading import FAILED
-from cockpit.forges.hosted import message_parts, needing, once_checked, people_and_teams
+from cockpit.forges.hosted import checking_if, message_parts, needing, people_and_teams
 from cockpit.forges.http import Api, Json
 from cockpit.forges.protocol import Declined, ForgeError
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
@@ -150,13 +150,8 @@ class Landing:
             "MergeMessageField": rest,
         }
         path = f"/repos/{request.slug}/pulls/{request.number}/merge"
-        try:
-            with needing(_TO_MERGE):
-                once_checked(lambda: self._api.request("POST", path, body), _CHECKING)
-        except Declined as error:
-            if _CHECKING in error.cause:
-                raise Declined(error.cause, f"It may conflict with {request.target}.") from None
-            raise
+        with checking_if(_CHECKING, f"It may conflict with {request.target}."), needing(_TO_MERGE):
+            self._api.request("POST", path, body)
         return Landed.MERGED
 
     def retarget(self, request: Request, number: int) -> None:

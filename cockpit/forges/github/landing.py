@@ -11,13 +11,7 @@ from cockpit.forges.github import queries
 from cockpit.forges.github.api import GitHubApi
 from cockpit.forges.github.checks import read_checks
 from cockpit.forges.github.graphql import CHECKS, ask
-from cockpit.forges.hosted import (
-    MOST_PEOPLE,
-    message_parts,
-    needing,
-    once_checked,
-    people_and_teams,
-)
+from cockpit.forges.hosted import MOST_PEOPLE, checking_if, message_parts, needing, people_and_teams
 from cockpit.forges.http import Json
 from cockpit.forges.protocol import Declined, ForgeError, NotOnForge
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
@@ -186,9 +180,8 @@ class Landing:
                 except Declined as refusal:
                     if "clean status" not in refusal.cause:  # there is nothing left to wait for
                         raise
-            once_checked(
-                lambda: self._api.call("pulls.merge", *_pull(request), **values), _CHECKING
-            )
+            with checking_if(_CHECKING):
+                self._api.call("pulls.merge", *_pull(request), **values)
             return Landed.MERGED
 
     def _merge_stack(self, request: Request, values: dict[str, str]) -> Landed:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from cockpit.forges.connections import all_nodes, nodes
 from cockpit.forges.gitlab import queries
 from cockpit.forges.gitlab.api import GitLabApi, number_in, path_of, project_id, project_path
-from cockpit.forges.hosted import MOST_PEOPLE, needing, once_checked
+from cockpit.forges.hosted import MOST_PEOPLE, needing
 from cockpit.forges.http import Json
-from cockpit.forges.protocol import Declined, ForgeError, NotOnForge
+from cockpit.forges.protocol import Declined, ForgeError, NotOnForge, StillChecking
 from cockpit.review.landing.terms import Landed, Order, Sibling, Terms
 from cockpit.review.model.check import Check, CheckState
 from cockpit.review.model.request import Request
@@ -20,9 +20,10 @@ _STATES = {
     "canceled": CheckState.FAILING,
     "skipped": CheckState.SKIPPED,
 }
-_CHECKING = "it is still checking for conflicts"
+_CHECKING = ("unchecked", "checking", "preparing")
 _RULES = {
-    **dict.fromkeys(("unchecked", "checking", "preparing"), _CHECKING),
+    **dict.fromkeys(_CHECKING, "it is still checking for conflicts"),
+    "mergeable": "it names no rule",
     "ci_must_pass": "its pipeline has to pass",
     "ci_still_running": "its pipeline has to end",
     "discussions_not_resolved": "every thread has to be resolved",
@@ -175,7 +176,7 @@ class Landing:
             if not body["squash"] and self._api.about(request, "squashOnMerge")["squashOnMerge"]:
                 # The merge itself ignores a no.
                 self._api.request("PUT", path_of(request), {"squash": False})
-            told = once_checked(lambda: self._accept(request, body), _CHECKING)
+            told = self._accept(request, body)
             if told["state"] == "merged":
                 return Landed.MERGED
             if order.wait:
@@ -189,11 +190,13 @@ class Landing:
         try:
             return self._api.json(self._api.request("PUT", f"{path_of(request)}/merge", body))
         except (Declined, NotOnForge) as error:
-            if error.status not in (405, 422):
+            if (status := error.status) not in (405, 422):
                 raise
         rule = self._api.get(path_of(request)).get("detailed_merge_status") or "not mergeable"
         told = _RULES.get(rule) or self._api.quote(rule.replace("_", " "))
-        raise Declined(f"{self._api.host.name} will not merge it yet: {told}.")
+        has_just_checked = (status, rule) == (405, "mergeable")
+        refusal = StillChecking if rule in _CHECKING or has_just_checked else Declined
+        raise refusal(f"{self._api.host.name} will not merge it yet: {told}.")
 
     def retarget(self, request: Request, number: int) -> None:
         path = f"{project_path(request)}/merge_requests/{number}"
