@@ -1,5 +1,7 @@
 """The author's side on a forge: the brief, the walk, and answers as replies."""
 
+from cockpit.actions.author import handing_back
+from cockpit.actions.inbox.settle import clear_news
 from tests.support.driver import app_of
 from tests.support.world import CHANGED
 
@@ -39,6 +41,60 @@ def test_answers_reach_a_reviewer_as_replies_and_only_once(hosted, monkeypatch):
     author.run("note", "push")
     me.run("poll")
     assert [len(finding["answers"]) for finding in me.findings("1").values()] == [1, 1]
+
+
+def move_once_read(author):
+    """Whose move it is for the author, once any flag has been seen."""
+    author.run("poll")
+    workspace = author.workspace()
+    (row,) = workspace.rows.with_number(1)
+    clear_news(workspace, row.key)
+    return author.show("1")["whose_move"]
+
+
+def test_an_answer_to_an_earlier_round_does_not_answer_the_next(stand_in, monkeypatch):
+    pull, me = stand_in.open().ask(), stand_in.reviewer()
+    me.add()
+    for command in (("record", "1"), ("note", "push")):
+        me.run(*command)
+    with monkeypatch.context() as context:
+        author = as_author(stand_in, context)
+        author.run("finding", "answer", "1", "F1", "--fixed")
+        assert move_once_read(author) == "mine"
+        author.run("note", "push")
+        assert move_once_read(author) == "reviewers'"
+    pull.push({"more.py": "1\n"})
+    for command in (("poll",), ("record", "1"), ("note", "push")):
+        me.run(*command)
+    monkeypatch.setenv("FORGE_TOKEN", "the-authors")
+    assert move_once_read(author) == "mine"
+
+
+def test_asking_one_reviewer_again_does_not_hide_anothers_blocker(github, monkeypatch):
+    pull, me = github.open().ask(), github.reviewer()
+    pull.review("teammate", "request-changes", "Needs a test.", [])
+    with monkeypatch.context() as context:
+        author = as_author(github, context)
+        author.run("send", "1", "--ask-again", "--yes")
+        assert move_once_read(author) == "reviewers'"
+    me.add("Data loss", "blocker")
+    for command in (("record", "1"), ("note", "push")):
+        me.run(*command)
+    monkeypatch.setenv("FORGE_TOKEN", "the-authors")
+    assert move_once_read(author) == "mine"
+
+
+def test_a_review_that_comes_during_the_preview_is_still_news(stand_in, monkeypatch):
+    pull = stand_in.open().ask()
+    pull.review("teammate", "request-changes", "Needs a test.", [])
+    author = as_author(stand_in, monkeypatch)
+    move_once_read(author)
+    workspace = author.workspace()
+    (row,) = workspace.rows.with_number(1)
+    letter = handing_back.prepare(workspace, workspace.clone, row.key)
+    pull.review("me", "comment", "This drops a table.", [])
+    handing_back.ask_again(workspace, letter)
+    assert "me reviewed" in workspace.rows.get(row.key).news
 
 
 async def test_the_walk_from_a_review_to_asking_again(hosted, monkeypatch):

@@ -103,6 +103,9 @@ def ask_again(workspace: Workspace, letter: HandBack) -> None:
             )
         forge.ask(request, letter.reviewers)
     workspace.rows.tell(letter.row.key, f"asked {', '.join(letter.reviewers)} to look again")
+    seen = letter.row.news  # what came after the preview is still news
+    row = workspace.rows.update(
+        letter.row.key, lambda row: replace(row, news="") if row.news == seen else row
+    )
     with suppress(CockpitError):  # the next poll will see it
-        read_afresh(workspace, letter.row)
-    workspace.rows.update(letter.row.key, lambda row: replace(row, news=""))
+        read_afresh(workspace, row)

@@ -260,20 +260,21 @@ class Row:
     def needs_fixing(self) -> bool:
         """Whether checks fail on its head, or changes were asked for and I have not responded.
 
-        To push is to respond, and so is to ask those reviewers again or to answer all that blocks.
+        To push is to respond. So is to ask again those who objected on the forge, and to answer
+        all that blocks in this head's round.
         """
         request, round = self.request, self.round_on(self.request.head)
         if request.checks is Checks.FAILING:
             return True
         objecting = {who for who, stance in request.stances if stance is Stance.REQUEST_CHANGES}
-        if objecting and objecting <= set(request.reviewers):
-            return False
-        if objecting and self.mark.head == request.head:
+        has_asked = bool(objecting) and objecting <= set(request.reviewers)
+        if objecting and not has_asked and self.mark.head == request.head:
             return True
         if not round or round.verdict is not Verdict.REQUEST_CHANGES:
             return False
         blocking = {finding.uid for finding in round.findings if finding.blocks}
-        return not (blocking and round.pushed and blocking <= self.answered.keys())
+        unanswered = blocking - {answer.uid for answer in round.answers}
+        return bool(unanswered) or not (has_asked or (blocking and round.pushed))
 
     @property
     def status_on_my_turn(self) -> Status:
