@@ -12,7 +12,13 @@ from cockpit.review.model.request import Request, State
 from cockpit.review.model.round import Round
 from cockpit.review.model.row import Row
 from cockpit.review.rounds.belonging import belongs, has_its_number, latest_chain
-from cockpit.review.rounds.chain import reusable, with_closed_shared, with_distinct_ids, with_uids
+from cockpit.review.rounds.chain import (
+    builds_on,
+    reusable,
+    with_closed_shared,
+    with_distinct_ids,
+    with_uids,
+)
 from cockpit.review.rounds.note.reader import Unreadable, read_note
 from cockpit.review.rounds.recording import with_rounds
 from cockpit.text import short
@@ -25,8 +31,7 @@ def with_chain(row: Row, repo: Repo, notes: Mapping[str, bytes], unpushed: Colle
     kept = {round.commit: round for round in reusable(row.rounds, sources, request.head)}
     read = [kept.get(commit) or read_note(commit, data) for commit, data in notes.items()]
     chosen, chain = _chosen(row, repo, read)
-    if kept and (len(chain) < len(row.rounds) or chain[: len(kept)] != list(kept.values())):
-        # It has not simply grown, so what those rounds inherited may be different now.
+    if kept and (len(chain) < len(row.rounds) or not builds_on(chain, list(kept.values()))):
         kept, read = {}, [read_note(commit, data) for commit, data in notes.items()]
         chosen, chain = _chosen(row, repo, read)
     chain = [replace(r, pushed=r.commit not in unpushed) for r in with_uids(chain, kept)]

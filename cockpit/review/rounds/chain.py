@@ -132,11 +132,9 @@ def with_closed_shared(rounds: Sequence[Round], head: str) -> tuple[Round, ...]:
 
     if len(rounds) <= _SHORT:
         return tuple(rounds)
-    earlier = (
-        it if it.commit == head else replace(it, findings=tuple(map(shared, it.findings)))
-        for it in rounds[:-2]
-    )
-    return (*earlier, *rounds[-2:])
+    # The head's round goes through this too, so that the others are the same wherever the head is.
+    pairs = ((it, replace(it, findings=tuple(map(shared, it.findings)))) for it in rounds[:-2])
+    return (*(exact if exact.commit == head else lean for exact, lean in pairs), *rounds[-2:])
 
 
 def reusable(rounds: Sequence[Round], sources: Mapping[str, str], head: str) -> list[Round]:
@@ -147,3 +145,12 @@ def reusable(rounds: Sequence[Round], sources: Mapping[str, str], head: str) -> 
     same = list(takewhile(lambda it: it.source == sources.get(it.commit), rounds))
     is_head_shared = any(it.commit == head for it in rounds[:-2])
     return same if _SHORT < len(rounds) <= len(same) + 1 and not is_head_shared else []
+
+
+def builds_on(chain: Sequence[Round], kept: Sequence[Round]) -> bool:
+    """Whether a chain has simply grown from rounds that were reused, and needs no more of them.
+
+    A finding with no uid inherits its place, which an earlier round may not have kept exactly.
+    """
+    added = (finding for round in chain[len(kept) :] for finding in round.findings)
+    return list(chain[: len(kept)]) == list(kept) and all(finding.uid for finding in added)

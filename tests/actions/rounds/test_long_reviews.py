@@ -95,6 +95,20 @@ def test_after_a_push_no_note_is_read_and_after_a_round_only_that(me, author):
     assert me.show()["round"] == ROUNDS + 1
 
 
+def test_a_plain_note_inherits_the_place_that_a_closed_finding_last_had(me, author):
+    heads = me.git("rev-list", "--reverse", "origin/main..origin/feature").split()[-ROUNDS:]
+    listed = {1: "app.py:10", 2: "app.py:10", 3: "app.py:30"}
+    for number, (previous, head) in enumerate(zip(["none", *heads], heads, strict=False), 1):
+        findings = [("F1", "major", listed[number], "T", "resolved")] if number in listed else []
+        me.attach(head, note("feature", number, "approve", previous, findings))
+    me.show()
+    head = author.update("feature", {"step.txt": "more"})
+    me.git("fetch", "--quiet")
+    reopened = b"  - id: F1\n    severity: major\n    status: open\n"
+    me.attach(head, note("feature", ROUNDS + 1, "request-changes", heads[-1]) + reopened)
+    assert me.findings()["F1"]["line"] == 30
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_rounds_that_are_kept_are_those_that_reading_every_note_gives(me, author, seed):
     chance, workspace = random.Random(seed), me.workspace()
@@ -109,7 +123,13 @@ def test_rounds_that_are_kept_are_those_that_reading_every_note_gives(me, author
             (f"F{n}", "major", f"app.py:{chance.randint(1, 9)}", "", status)
             for n, status in zip(ids, statuses, strict=True)
         ]
-        return note("feature", number, "request-changes", previous, listed)
+        text = note("feature", number, "request-changes", previous, listed)
+        if chance.random() < 0.7:  # as cockpit writes it
+            uids = {it.id: it.uid for round in row.rounds for it in round.findings}
+            for id, *_ in listed:
+                uid = uids.get(id) or f"{chance.getrandbits(48):012x}"
+                text = text.replace(f"id: {id}\n".encode(), f"id: {id}\n    uid: {uid}\n".encode())
+        return text
 
     for step in range(25):
         last = row.rounds[-1]
