@@ -35,10 +35,8 @@ class DetailPane(SearchableList):
         """Whether the conversation needs reading."""
         self._painted = False
 
-    def on_mount(self) -> None:
-        self.call_after_refresh(self._after_first_frame)
-
-    def _after_first_frame(self) -> None:
+    def fill(self) -> None:
+        """Add all that the first frame left out."""
         self._painted = True
         self.show(self._row)
         cockpit_of(self).keyboard.ready.set()
