@@ -45,10 +45,9 @@ def _repr(self: Any) -> str:
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: type[T]) -> type[T]:
     """The same as `@dataclass(frozen=True)`."""
-    if is_dataclass(cls):  # by inheritance
-        return dataclass(frozen=True)(cls)
     cls.__doc__ = cls.__doc__ or cls.__name__  # or it would be made from `__init__`
-    made: Any = dataclass(init=False, repr=False, eq=False)(cls)
+    inherits = is_dataclass(cls)  # from a frozen one, and then `dataclass` insists on being told
+    made: Any = dataclass(init=False, repr=False, eq=False, frozen=inherits)(cls)
     key = attrgetter("__class__", *(it.name for it in fields(made) if it.compare))
 
     def equals(self: object, other: object) -> Any:

@@ -11,17 +11,24 @@ from cockpit.review.model.request import Size
 
 
 @pytest.mark.parametrize("decorator", [frozen, dataclass(frozen=True)])
-def test_it_behaves_as_a_frozen_dataclass(decorator):
+@pytest.mark.parametrize("inner", [frozen, dataclass(frozen=True)])
+def test_it_behaves_as_a_frozen_dataclass(decorator, inner):
     @decorator
     class Point:
         x: int
         tags: tuple = field(default_factory=tuple)
         secret: str = field(default="", repr=False, compare=False)
 
-    @dataclass(frozen=True)
+    @inner
     class Deeper(Point):
         z: int = 0
 
+    deeper = Deeper(1, z=2)
+    assert (deeper, hash(deeper)) == (replace(Deeper(1), z=2), hash((1, (), 2)))
+    assert repr(deeper).endswith("Deeper(x=1, tags=(), z=2)")
+    for name in ("x", "z", "other"):
+        with pytest.raises(FrozenInstanceError):
+            setattr(deeper, name, 2)
     assert list(inspect.signature(Point).parameters) == ["x", "tags", "secret"]
     point = Point(1, secret="a")
     assert point == Point(1) != Point(2)

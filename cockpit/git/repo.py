@@ -160,11 +160,12 @@ class Repo:
             raise GitError(f"Cannot write {name}: {result.reason}.", _UNWRITABLE)
         return not result.code
 
-    def has(self, commit: str) -> bool:
+    def has(self, commit: str, *more: str) -> bool:
+        """Whether all these commits are here."""
         self._checks += 1
-        is_worth_opening = "objects" in vars(self) or self._checks > _FEW
-        objects = self.objects if is_worth_opening else ExecutableObjects(self)
-        return objects.commit(commit) is not None
+        if "objects" in vars(self) or self._checks > _FEW:
+            return all(self.objects.commit(id) for id in (commit, *more))
+        return ExecutableObjects(self).commits(commit, *more).keys() == {commit, *more}
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return commit == ancestor or self.objects.merge_base(commit, ancestor) == ancestor

@@ -154,6 +154,8 @@ class Cockpit(App[None], inherit_bindings=False):
         super().panic(*renderables)
 
     def on_ready(self) -> None:
+        # The first frame is out. Left to itself, the pane would learn that a tick later.
+        self.home.detail.call_later(self.home.detail.fill)
         for warning in self._warnings:
             self.announce("", warning, 12, "warning")
         self.jobs.start(self._poll_and_preload())

@@ -10,7 +10,6 @@ from cockpit.forges.protocol import ListsReviews
 from cockpit.forges.registry import discovered_hosts
 from cockpit.frozen import frozen
 from cockpit.review.gate.browser import BrowserReviews
-from cockpit.review.gate.policy import POLICY_FILE
 from cockpit.review.gate.verdict import Gate, GateResult
 from cockpit.review.model.checklist import Checklist, Requirement
 from cockpit.review.model.finding import digest
@@ -22,6 +21,7 @@ from cockpit.workspace.clones import Clone
 from cockpit.workspace.fetch import fetch_request
 from cockpit.workspace.forge_access import connected_hosts, forge_of
 from cockpit.workspace.judged import judged_once
+from cockpit.workspace.quick_look import may_have_policy
 from cockpit.workspace.rules import Rules
 from cockpit.workspace.targets import Targets
 from cockpit.workspace.workspace import Workspace, facts_of
@@ -157,28 +157,10 @@ def refresh_checklists(workspace: Workspace, clone: Clone, rows: Sequence[Row]) 
                 left -= left > 0 and _refresh(workspace, clone, targets, row)
 
 
-def may_have_policy(clone: Clone, rows: Sequence[Row]) -> bool:
-    """A quick look, by one run of git, so that a repository without a policy pays next to nothing."""
-    if not rows or any(row.checklist for row in rows):
-        return bool(rows)
-    repo, tips = clone.repo, {row.request.target_tip for row in rows}
-    if any(row.request.hosted for row in rows):  # its forge may name a tip that is not here yet
-        tips |= set(repo.refs("refs/remotes/*/HEAD", "refs/cockpit/targets").values())
-    if repo.is_partial:  # where git would fetch what it lacks
-        return any(Rules(repo, tip).has_policy for tip in tips)
-    asked = "".join(f"{tip}:{POLICY_FILE}\n" for tip in tips if tip)
-    return (
-        "blob"
-        in repo.attempt(
-            "cat-file", "--batch-check=%(objecttype)", input=asked.encode()
-        ).text.split()
-    )
-
-
 def _refresh(workspace: Workspace, clone: Clone, targets: Targets, row: Row) -> bool:
     """Bring one row's checklist up to date. Returns whether that was any work."""
     request, repo = row.request, clone.repo
-    if request.hosted and not (repo.has(request.head) and repo.has(request.target_tip)):
+    if request.hosted and not repo.has(request.head, request.target_tip):
         fetch_request(clone, replace(request, base=""))
     rules = known_rules(workspace, targets, request)
     if not rules.has_policy:

@@ -22,9 +22,9 @@ class HeadMissing(Unavailable):
 def fetch_request(clone: Clone, request: Request) -> str:
     """Make sure that the clone has a request's head and its merge base. Returns that base."""
     repo = clone.repo
-    if request.base and repo.has(request.base) and repo.has(request.head):
+    if request.base and repo.has(request.base, request.head):
         return request.base
-    if request.hosted and not (repo.has(request.head) and repo.has(request.target_tip)):
+    if request.hosted and not repo.has(request.head, request.target_tip):
         remote = clone.remote_for(request)
         pull, target = _refspecs(request)
         if not repo.has(request.head):

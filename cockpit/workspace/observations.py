@@ -135,7 +135,7 @@ def _only_rebased(clone: Clone, row: Row, request: Request) -> bool:
     try:
         base = request.base or fetch_request(clone, request)
         old_base = row.mark.base or repo.objects.merge_base(row.mark.head, base)
-        if not (old_base and repo.has(row.mark.head) and repo.has(old_base)):
+        if not (old_base and repo.has(row.mark.head, old_base)):
             return False
         return is_same_change(repo, old_base, row.mark.head, base, request.head)
     except (Unavailable, Refused):

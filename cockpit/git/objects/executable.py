@@ -27,16 +27,16 @@ class ExecutableObjects:
         self._repo = repo
 
     def commit(self, id: str) -> Commit | None:
-        if not OBJECT_ID.fullmatch(id):
-            return None
+        return self.commits(id).get(id)  # git would also follow a tag, or complete an id
+
+    def commits(self, *ids: str) -> dict[str, Commit]:
+        """By their ids, in one run of git. If any is missing, none may be found."""
+        if not all(map(OBJECT_ID.fullmatch, ids)):
+            return {}
         # `--missing` keeps a partial clone from going to the network just to answer no.
-        asked = ("--missing=allow-any", "--no-walk", "--format=%T %P", id, "--")
-        result = self._repo.attempt("rev-list", *asked)
-        header, _, facts = result.text.partition("\n")
-        if header != f"commit {id}":  # git would also follow a tag, or complete an id
-            return None
-        tree, *parents = facts.split()
-        return Commit(tree, tuple(parents))
+        asked = ("--missing=allow-any", "--no-walk", "--format=%T %P", *ids, "--")
+        told = self._repo.attempt("rev-list", *asked).text.split("commit ")[1:]
+        return {id: Commit(tree, tuple(parents)) for id, tree, *parents in map(str.split, told)}
 
     def tree(self, id: str, *flags: str) -> list[TreeEntry]:
         entries = []

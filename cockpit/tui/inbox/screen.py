@@ -126,9 +126,6 @@ class InboxScreen(RequestPage):
         self._show(listing, key, lingers=has_left)
 
     def on_screen_resume(self) -> None:
-        if not self.cockpit.keyboard.ready.is_set():
-            # Textual draws the first frame on this event. After a refresh would be a tick later.
-            self.call_later(self.detail.fill)
         if self._lingers:
             self.reload()
 

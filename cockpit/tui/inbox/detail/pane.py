@@ -35,11 +35,15 @@ class DetailPane(SearchableList):
         """Whether the conversation needs reading."""
         self._painted = False
 
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.fill)
+
     def fill(self) -> None:
         """Add all that the first frame left out."""
-        self._painted = True
-        self.show(self._row)
-        cockpit_of(self).keyboard.ready.set()
+        if not self._painted:
+            self._painted = True
+            self.show(self._row)
+            cockpit_of(self).keyboard.ready.set()
 
     @property
     def block(self) -> Block:
