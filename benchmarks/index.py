@@ -54,7 +54,8 @@ def spread(values, unit, scale=1):
 
 def study(site, repo, old, new):
     """Run the app's helper to its end. Returns its seconds, and how many blobs it indexed."""
-    command = [sys.executable, "-m", "cockpit.actions.code.studied", repo.git_dir, old, new]
+    helper = "import sys, cockpit.actions.code.studied as it; it.main(*sys.argv[1:])"
+    command = [sys.executable, "-c", helper, repo.git_dir, old, new]
     before = len(Names(repo, new).codebase._index.keys())
     seconds = timed(site.run, *command)
     return seconds, len(Names(repo, new).codebase._index.keys()) - before

@@ -4,10 +4,13 @@ As a program, this is the app's helper, since parsing in a thread would slow eve
 the folding, the impact and then the index's progress, as one `News` on each line.
 """
 
+import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from cockpit.actions.code.placing import Placer
@@ -111,5 +114,13 @@ def main(folder: str, old: str, new: str) -> None:
         print(dump(News(error=str(error))), flush=True)
 
 
+def _stop_with_the_app() -> None:
+    """The app holds my input open, so its end means that the app has gone, however it went."""
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # its parent may ignore that
+    Thread(target=_stop_with_the_app, daemon=True).start()
     main(*sys.argv[1:])

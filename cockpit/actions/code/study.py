@@ -1,6 +1,7 @@
 """Studying a comparison: both sides of its source files, and which lines are mechanical."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cockpit.actions.code.names import Names
@@ -16,6 +17,7 @@ from cockpit.review.names.outline import Found
 from cockpit.syntax.chains import uses
 from cockpit.syntax.languages import language_of
 from cockpit.syntax.units import Swaps, version_of
+from cockpit.text import WORD, decode
 
 
 class Study:
@@ -59,13 +61,7 @@ class Study:
 
     def _swaps(self) -> dict[str, Swaps]:
         """For each file at the base, the names that surely follow a rename."""
-        wanted = {
-            Found(path, it.old): it.new.name
-            for path, renames in self.renames.items()
-            for it in renames.values()
-            # A capital decides what Go exports, and what JSX takes for a component.
-            if it.old.name[0].isupper() == it.new.name[0].isupper() and self._is_unused(it, path)
-        }
+        wanted = {Found(path, it.old): it.new.name for path, it in self._plain_renames()}
         swaps: dict[str, Swaps] = defaultdict(lambda: Swaps({}, {}))
         sightings, _ = self.base.sightings(wanted, [file.old_path for file in self._sources])
         for found, name in wanted.items():
@@ -75,22 +71,37 @@ class Study:
                     swaps[path].uses[use.at] = name
         return swaps
 
-    def _is_unused(self, rename: Rename, path: str) -> bool:
-        """Whether the new name meant nothing at the base, and a local's old one nothing now."""
-        codebase, name = self.base.codebase, rename.new.name
-        outline = codebase.outline(path)
-        if outline and outline.is_shared(rename.old):
-            holders = codebase.tree.holding([name], codebase.endings(path))
-            files = map(codebase.parsed, holders)
-            return all(parsed and not any(uses(parsed, [name])) for parsed in files)
-        now = next(file.path for file in self._sources if file.old_path == path)
-        return not any(
-            self._in_its_function(names, where, definition.scope, word)
-            for names, where, definition, word in (
-                (self.base, path, rename.old, name),
-                (self.head, now, rename.new, rename.old.name),
-            )
-        )
+    def _plain_renames(self) -> Iterator[tuple[str, Rename]]:
+        """Those whose new name meant nothing at the base, and, of locals, whose old one is gone."""
+        codebase, now = self.base.codebase, {file.old_path: file.path for file in self._sources}
+        shared: dict[tuple[str, ...], list[tuple[str, Rename]]] = defaultdict(list)
+        for path, renames in self.renames.items():
+            outline = codebase.outline(path)
+            for it in renames.values():
+                # A capital decides what Go exports, and what JSX takes for a component.
+                if it.old.name[0].isupper() != it.new.name[0].isupper():
+                    continue
+                if outline and outline.is_shared(it.old):
+                    shared[tuple(codebase.endings(path))].append((path, it))
+                elif not (
+                    self._in_its_function(self.base, path, it.old.scope, it.new.name)
+                    or self._in_its_function(self.head, now[path], it.new.scope, it.old.name)
+                ):
+                    yield path, it
+        for endings, family in shared.items():
+            taken = self._in_use({it.new.name for _, it in family}, endings)
+            yield from ((path, it) for path, it in family if it.new.name not in taken)
+
+    def _in_use(self, names: set[str], endings: Sequence[str]) -> set[str]:
+        """Which of these names the base's code has. In a file that is not parsed, any word counts."""
+        codebase, free = self.base.codebase, set(names)
+        odd = {name for name in names if not WORD.fullmatch(name)}  # such as Ruby's `empty?`
+        for path in codebase.tree.holding(sorted(names), endings):
+            text = decode(codebase.source(path)) if path in codebase.tree.blobs else ""
+            held = free & {*WORD.findall(text), *(name for name in odd if name in text)}
+            parsed = held and codebase.parsed(path)
+            free -= {use.name for use in uses(parsed, held)} if parsed else held
+        return names - free
 
     def _in_its_function(self, names: Names, path: str, scope: int, name: str) -> bool:
         parsed, outline = names.codebase.parsed(path), names.codebase.outline(path)

@@ -40,13 +40,12 @@ class Student:
         from cockpit.actions.code.studied import News
 
         if self._process is None and not self.is_stopped:
-            nowhere = subprocess.DEVNULL
             self._process = start_cockpit(
                 self._workspace,
                 *self._command,
-                stdin=nowhere,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=nowhere,
+                stderr=subprocess.DEVNULL,
             )
         if not (self._process and self._process.stdout):
             return None

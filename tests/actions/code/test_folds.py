@@ -6,10 +6,12 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 
 from benchmarks.folds import changed_lines, changes_meaning, plant
+from cockpit.git.searching import Tree
 from cockpit.review.code import follow
 from cockpit.review.folds.fold import lines_of
 from cockpit.review.model.anchor import Side
@@ -223,6 +225,17 @@ def test_a_rename_to_a_name_in_use_is_not_folded(scratch):
     old = RENAMED | {"c.py": "load = 1\n"}
     new = {path: text.replace("fetch", "load") for path, text in RENAMED.items()}
     assert scratch.study(old, new).folding.folds == ()
+
+
+def test_many_renames_take_one_search_and_each_is_judged_by_itself(scratch):
+    def files(verb):
+        return {f"m{n}.py": BODY.format(f"{verb}{n}", n) + f"{verb}{n}(1)\n" for n in range(5)}
+
+    others = {"code.py": "load1 = 1\n", "words.py": "# load2\n", "blob.py": b"\0 load3 "}
+    with patch.object(Tree, "holding", autospec=True, side_effect=Tree.holding) as search:
+        shown = scratch.shown(files("fetch") | others, files("load"))
+    assert [line for line in shown if line.startswith("+load")] == ["+load1(1)", "+load3(1)"]
+    assert search.call_count == 1
 
 
 def test_a_local_rename_folds_unless_it_missed_a_use_or_names_a_key(scratch):
