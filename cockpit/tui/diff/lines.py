@@ -1,9 +1,10 @@
 """Drawing lines of code: gutter, syntax colour, changed words and wrapping."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from rich.cells import chop_cells
 from rich.segment import Segment
@@ -48,11 +49,20 @@ def _text(segments: Sequence[Segment]) -> Text:
 
 
 def _marked(segments: Sequence[Segment], stretches: list[Stretch], style: Style) -> list[Segment]:
-    """The segments, with `style` laid over some stretches of their text."""
-    text = _text(segments)
-    for start, end in stretches:
-        text.stylize(style, start, end)
-    return list(from_rich(text.render(CONSOLE)))
+    """The segments, with `style` laid over some stretches of their text, which are in order.
+
+    Going through Rich's `Text` for this was a tenth of opening a diff.
+    """
+    edges, marked, start = [edge for stretch in stretches for edge in stretch], [], 0
+    for text, own, _ in segments:
+        end, passed = start + len(text), bisect_right(edges, start)
+        cuts = start, *edges[passed : bisect_left(edges, end)], end
+        for index, (left, right) in enumerate(pairwise(cuts), passed):
+            if left < right:
+                look = (own or PLAIN) + style if index % 2 else own
+                marked.append(Segment(text[left - start : right - start], look))
+        start = end
+    return marked
 
 
 @frozen

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     Subject = Finding | Group | Thread
 
+_VERBS = frozenset(Verb)
 NARROW = 100
 """Below this many columns, panes take turns or stack."""
 
@@ -177,9 +178,10 @@ class RequestPage(Page):
     def offers(self, action: Action) -> bool:
         if self.current is None or action.id in self.hidden:
             return False
+        if action.id not in _VERBS:
+            return True
         has_dismissed = bool(self.cockpit.last_dismissal)
-        verbs = available(self.current, self.at_cursor, has_dismissed=has_dismissed)
-        return action.id in verbs or action.id not in set(Verb)
+        return action.id in available(self.current, self.at_cursor, has_dismissed=has_dismissed)
 
     async def triaged(self) -> None:
         """Move on from the finding at the cursor, which was just fixed or dismissed."""
